@@ -1,0 +1,70 @@
+"""Grammars and their queries, loaded on first use, and run against a deadline."""
+
+import re
+import threading
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from time import thread_time
+
+from tree_sitter import Language, Node, Parser, Query, QueryCursor
+
+from ctxdeck.engine.syntax.languages import LANGUAGES
+
+Captures = dict[str, list[Node]]
+Match = tuple[int, Captures]
+
+_QUERIES = Path(__file__).with_name("queries")
+_INCLUDE = re.compile(r"^; include (\S+)$", re.MULTILINE)
+_READ_BYTES = 1 << 16
+
+
+class DeadlineError(Exception):
+    """Parsing or querying one file used up its CPU time."""
+
+
+class Grammar:
+    def __init__(self, name: str) -> None:
+        module, _, function = LANGUAGES[name].grammar.partition(":")
+        self._language = Language(getattr(import_module(module), function or "language")())
+        self._query = Query(self._language, _query_source(name))
+        self._threads = threading.local()
+
+    def run(self, source: bytes, seconds: float) -> tuple[Node, list[Match]]:
+        """The tree and all the query's matches. The limit is CPU time, so a busy machine changes nothing."""
+        deadline = thread_time() + seconds
+        calls = 0
+
+        def late(*_: object) -> bool:
+            nonlocal calls
+            calls += 1
+            # Reading the CPU clock is a system call, and tree-sitter asks very often.
+            return not calls & 63 and thread_time() > deadline
+
+        parser = self._parser()
+        try:
+            # tree-sitter ignores the progress callback unless the source is a callback too.
+            tree = parser.parse(lambda at, _: source[at : at + _READ_BYTES], progress_callback=late)
+        except ValueError:
+            parser.reset()
+            raise DeadlineError from None
+        matches = QueryCursor(self._query).matches(tree.root_node, progress_callback=late)
+        if thread_time() > deadline:
+            raise DeadlineError
+        return tree.root_node, matches
+
+    def _parser(self) -> Parser:
+        parser: Parser | None = getattr(self._threads, "parser", None)
+        if parser is None:
+            parser = self._threads.parser = Parser(self._language)
+        return parser
+
+
+@cache
+def grammar_of(language: str) -> Grammar:
+    return Grammar(language)
+
+
+def _query_source(name: str) -> str:
+    text = (_QUERIES / f"{name}.scm").read_text(encoding="utf-8")
+    return _INCLUDE.sub(lambda match: _query_source(match[1]), text)

@@ -1,0 +1,95 @@
+"""One parse of one file: its chunks and names for search, and its facts for the graph."""
+
+import re
+from typing import Literal
+
+from tree_sitter import Node
+
+from ctxdeck.engine.syntax.chunks import Chunker, chunk_kind
+from ctxdeck.engine.syntax.density import density_chunks
+from ctxdeck.engine.syntax.grammar import DeadlineError, grammar_of
+from ctxdeck.engine.syntax.languages import language_of
+from ctxdeck.engine.syntax.lines import Lines, line_chunks
+from ctxdeck.engine.syntax.model import Name, Parsed
+from ctxdeck.engine.syntax.prose import markdown_chunks, rst_chunks
+from ctxdeck.engine.syntax.scan import Scan
+
+PARSE_SECONDS = 4.0
+
+_UNNAMED_KINDS = ("namespace", "extension", "type_parameter", "test", "handler")
+_CPP_HEADER = re.compile(
+    r"^[ \t]*(?:namespace\s+[\w{]|template\s*<|class\s+\w[^;\n]*$|public:)", re.MULTILINE
+)
+_RST_TITLE = re.compile(r"^\S.*\n={4,}\r?$", re.MULTILINE)
+# The Python grammar's scanner overruns its buffer at about 500 levels of indentation.
+_DEEP_INDENT = re.compile(r"\n[ \t]{400}")
+_MAX_INDENT_LEVELS = 300
+
+
+def parse_source(
+    path: str,
+    text: str,
+    *,
+    chunking: Literal["legacy", "ast-density"] = "legacy",
+    budget_chars: int = 1200,
+    plain: bool = False,
+) -> Parsed:
+    """Only a line feed ends a line of `text`. With `plain`, no parser is touched."""
+    lines = Lines(text)
+    language = _dialect(language_of(path), text)
+    root = None
+    if plain or language != "python":
+        parsed = _without_grammar(language, lines)
+    elif language == "python" and _too_deep(text, lines):
+        parsed = _without_grammar(language, lines, "indented too deeply for the parser")
+    else:
+        try:
+            parsed, root = _with_grammar(path, language, text, lines)
+        except DeadlineError:
+            parsed = _without_grammar(language, lines, f"parsing took more than {PARSE_SECONDS:g} seconds")
+    if chunking == "ast-density":
+        chunks = density_chunks(lines, root, parsed.chunks, budget_chars)
+        return Parsed(chunks, parsed.names, parsed.imports, parsed.comments, parsed.facts, parsed.note)
+    return parsed
+
+
+def _dialect(language: str, text: str) -> str:
+    """Two suffixes say too little: `.h` is often C++, and `.txt` is often reStructuredText."""
+    if language == "c" and _CPP_HEADER.search(text):
+        return "cpp"
+    if language == "text" and _RST_TITLE.search(text):
+        return "rst"
+    return language
+
+
+def _too_deep(text: str, lines: Lines) -> bool:
+    if lines.count < _MAX_INDENT_LEVELS or not _DEEP_INDENT.search(text):
+        return False
+    return len({len(line) - len(line.lstrip()) for line in lines.text}) > _MAX_INDENT_LEVELS
+
+
+def _without_grammar(language: str, lines: Lines, note: str = "") -> Parsed:
+    if language == "markdown":
+        return Parsed(markdown_chunks(lines))
+    if language == "rst":
+        return Parsed(rst_chunks(lines))
+    return Parsed(line_chunks(lines, "text" if language in ("text", "asciidoc") else "code"), note=note)
+
+
+def _with_grammar(path: str, language: str, text: str, lines: Lines) -> tuple[Parsed, Node]:
+    source = text.encode(errors="replace")
+    root, matches = grammar_of(language).run(source, PARSE_SECONDS)
+    scan = Scan(source, matches)
+    modules = [scan.text(found.captures["module"][0]) for found in scan.imports if "module" in found.captures]
+    chunks = Chunker(lines, scan, root).chunks()
+    return Parsed(chunks, _names(scan), list(dict.fromkeys(modules)), scan.comments), root
+
+
+def _names(scan: Scan) -> list[Name]:
+    names = []
+    for definition in scan.definitions:
+        if definition.kind not in _UNNAMED_KINDS and "name" in definition.captures:
+            outer = definition.outer
+            member = (outer is not None and outer.kind != "namespace") or "owner" in definition.captures
+            names.append(Name(definition.name, definition.line, chunk_kind(definition), member))
+    return names

@@ -1,0 +1,199 @@
+"""Turns a query's matches into nested scopes with their definitions, bindings, calls and imports.
+
+Nothing here knows a language. Each pattern has one capture that gives its role, and what it finds belongs to
+the innermost scope around it. `docs/languages.md` lists the captures.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from ctxdeck.engine.syntax.grammar import Captures, Match
+from ctxdeck.engine.syntax.lines import Span
+from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS, Binding, Definition, Scope, last_line
+
+_DEFINITIONS = {*TYPE_KINDS, *CALLABLE_KINDS, "namespace", "extension", "field", "type_parameter"}
+_VARIABLES = {"variable", "assignment", "local"}
+_MAX_NAME_CHARS = 100
+# Definitions nested deeper than this are left inside their parent, which bounds all later recursion.
+_MAX_NESTING = 40
+
+
+class Found(NamedTuple):
+    role: str
+    node: Node
+    captures: Captures
+    scope: Scope
+
+
+class Scan:
+    def __init__(self, source: bytes, matches: list[Match]) -> None:
+        self.source = source
+        self.file = Scope(len(source) + 1, None)
+        self.definitions: list[Definition] = []
+        self.top_level: list[Definition] = []
+        self.calls: list[Found] = []
+        self.casts: list[Found] = []
+        self.imports: list[Found] = []
+        self.exports: list[Found] = []
+        self.attributes: list[Found] = []
+        self.packages: list[Node] = []
+        self.comments: list[Span] = []
+        self.file_doc: Node | None = None
+        self.leading: dict[int, tuple[int, str, Node]] = {}
+        """Comments and decorators on lines of their own: last line -> first line, role and node."""
+        self._sweep(matches)
+
+    def text(self, node: Node) -> str:
+        return self.source[node.start_byte : node.end_byte].decode(errors="replace")
+
+    def _sweep(self, matches: list[Match]) -> None:
+        roles: dict[int, tuple[str, bool]] = {}
+        events = []
+        claimed: dict[int, int] = {}
+        for order, (pattern, captures) in enumerate(matches):
+            known = roles.get(pattern)
+            if known is None:
+                role = next(name for name in captures if name in _HANDLERS)
+                known = roles[pattern] = (
+                    role,
+                    role in _DEFINITIONS or role in _VARIABLES or role == "parameter",
+                )
+            role, names_something = known
+            node = captures[role][0]
+            name_at = -1
+            if names_something:
+                # Where several patterns match one name, the first in the query file wins.
+                name_at = captures["name"][0].start_byte if "name" in captures else node.start_byte
+                if claimed.get(name_at, pattern + 1) <= pattern:
+                    continue
+                claimed[name_at] = pattern
+            events.append((node.start_byte, -node.end_byte, pattern, order, name_at, role, node, captures))
+        events.sort()
+        scope = self.file
+        for start, negative_end, pattern, _, name_at, role, node, captures in events:
+            while start >= scope.end or (name_at >= 0 and scope.is_sibling(start, -negative_end)):
+                scope = scope.parent or self.file
+            if name_at < 0 or claimed[name_at] == pattern:
+                scope = _HANDLERS[role](self, role, node, captures, scope) or scope
+
+    def _define(self, kind: str, node: Node, captures: Captures, scope: Scope) -> Scope | None:
+        outer = scope.definition
+        if outer and outer.depth >= _MAX_NESTING:
+            return None
+        name = self._name(kind, node, captures)
+        if not name:
+            return None
+        definition = Definition(len(self.definitions), kind, name, node, captures, scope)
+        self.definitions.append(definition)
+        (outer.children if outer else self.top_level).append(definition)
+        if kind in CALLABLE_KINDS or kind == "class":
+            scope.bind(name, Binding(0, None, scope, definition))
+        return definition
+
+    def _name(self, kind: str, node: Node, captures: Captures) -> str:
+        if "name" not in captures:
+            return "default" if kind in ("function", "class") else self.text(node)[:_MAX_NAME_CHARS]
+        name = self.text(captures["name"][0])
+        if "title" in captures:
+            title = self.text(captures["title"][0]).strip("'\"`")
+            name = f"{name} {title}"
+        return name if name.isidentifier() else " ".join(name.strip("'\"`:").split())[:_MAX_NAME_CHARS]
+
+    def _variable(self, role: str, node: Node, captures: Captures, scope: Scope) -> Scope | None:
+        """A top-level variable, a field or a local, according to where it stands."""
+        while isinstance(scope, Definition) and scope.kind in ("variable", "field"):
+            scope = scope.parent or self.file
+        if role != "local":
+            kind = scope.kind if isinstance(scope, Definition) else "block"
+            if scope is self.file or kind == "namespace":
+                return self._define("variable", node, captures, scope)
+            if kind in TYPE_KINDS or kind == "extension":
+                return self._define("field", node, captures, scope)
+        name = captures["name"][0] if "name" in captures else node
+        last = captures.get("value") or captures.get("iterable")
+        since = last[0].end_byte if last and last[0].start_byte > name.start_byte else name.start_byte
+        scope.bind(self.text(name), Binding(since, captures, scope, reassigns=role == "assignment"))
+        return None
+
+    def _parameter(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
+        name = self.text(captures["name"][0] if "name" in captures else node)
+        binding = Binding(0, captures, scope)
+        if isinstance(scope, Definition):
+            binding.position = len(scope.parameters)
+            scope.parameters.append((name, node, captures))
+        scope.bind(name, binding)
+
+    def _scope(self, role: str, node: Node, captures: Captures, scope: Scope) -> Scope | None:
+        end = node.end_byte
+        if isinstance(scope, Definition) and scope.body_end == end and node.start_byte <= scope.body_start:
+            return None
+        return Scope(end, scope, is_function=role == "closure")
+
+    def _call(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
+        self.calls.append(Found(role, node, captures, scope))
+
+    def _collect(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
+        found = {"cast": self.casts, "export": self.exports, "attribute": self.attributes}
+        found.get(role, self.imports).append(Found(role, node, captures, scope))
+
+    def _package(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
+        self.packages.append(node)
+
+    def _branch(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
+        if scope.function:
+            scope.function.branches += 1
+
+    def _return(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
+        if scope.function and not scope.in_closure:
+            scope.function.returns.append((node, scope))
+
+    def _base(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
+        if isinstance(scope, Definition):
+            scope.bases.append(node)
+
+    def _section(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
+        if isinstance(scope, Definition):
+            scope.sections.append(node)
+
+    def _doc(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
+        if isinstance(scope, Definition):
+            scope.doc = node
+        elif scope is self.file:
+            self.file_doc = node
+        self.comments.append((node.start_point[0] + 1, last_line(node)))
+
+    def _lead(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
+        """A comment, decorator or other prefix, which belongs to the definition that follows it."""
+        start = node.start_byte
+        if role == "decorator" and isinstance(scope, Definition) and start < scope.name_start:
+            scope.decorators.append(node)
+            return
+        row, column = node.start_point
+        if column > 200 or self.source[start - column : start].strip():
+            return
+        last = last_line(node)
+        if role == "comment":
+            end = node.end_byte
+            if self.source[end - 1] != ord("\n") and self.source[end : end + 8].partition(b"\n")[0].strip():
+                return
+            self.comments.append((row + 1, last))
+        self.leading.setdefault(last, (row + 1, role, node))
+
+
+_HANDLERS: dict[str, Callable[[Scan, str, Node, Captures, Scope], Scope | None]] = {
+    **dict.fromkeys(_DEFINITIONS, Scan._define),
+    **dict.fromkeys(_VARIABLES, Scan._variable),
+    **dict.fromkeys(("scope", "closure"), Scan._scope),
+    **dict.fromkeys(("call", "new"), Scan._call),
+    **dict.fromkeys(("cast", "import", "use", "export", "attribute"), Scan._collect),
+    **dict.fromkeys(("comment", "decorator", "prefix"), Scan._lead),
+    "parameter": Scan._parameter,
+    "package": Scan._package,
+    "branch": Scan._branch,
+    "return": Scan._return,
+    "base": Scan._base,
+    "section": Scan._section,
+    "doc": Scan._doc,
+}

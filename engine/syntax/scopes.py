@@ -1,0 +1,114 @@
+"""The scopes of one file while it is being read."""
+
+from tree_sitter import Node
+
+from ctxdeck.engine.syntax.grammar import Captures
+
+TYPE_KINDS = frozenset({"class", "interface", "enum", "alias"})
+CALLABLE_KINDS = frozenset({"function", "method", "constructor", "macro", "test", "handler"})
+
+
+def last_line(node: Node) -> int:
+    """Some nodes, such as a C macro, end with their line feed."""
+    row, column = node.end_point
+    return row + 1 if column or node.start_byte == node.end_byte else row
+
+
+class Binding:
+    """One place where a local name gets a value."""
+
+    __slots__ = ("captures", "definition", "position", "reassigns", "scope", "since", "value")
+
+    def __init__(
+        self,
+        since: int,
+        captures: Captures | None,
+        scope: "Scope",
+        definition: "Definition | None" = None,
+        *,
+        reassigns: bool = False,
+    ) -> None:
+        self.since = since
+        self.captures = captures
+        self.scope = scope
+        self.definition = definition
+        self.reassigns = reassigns
+        self.position = -1
+        """Its place among a definition's parameters, if it is one."""
+        self.value: tuple[str, ...] | None = None
+
+
+class Scope:
+    __slots__ = ("bindings", "definition", "end", "function", "in_closure", "parent")
+
+    def __init__(self, end: int, parent: "Scope | None", *, is_function: bool = False) -> None:
+        self.end = end
+        self.parent = parent
+        self.definition: Definition | None = parent.definition if parent else None
+        self.function: Definition | None = parent.function if parent else None
+        self.in_closure: bool = is_function or (parent is not None and parent.in_closure)
+        self.bindings: dict[str, list[Binding]] = {}
+
+    def bind(self, name: str, binding: Binding) -> None:
+        if name in self.bindings:
+            self.bindings[name].append(binding)
+        else:
+            self.bindings[name] = [binding]
+
+    def is_sibling(self, start: int, end: int) -> bool:
+        """Whether a definition with this range is declared by the same node, as in `int a, b;`."""
+        return False
+
+
+class Definition(Scope):
+    __slots__ = (
+        *(
+            "bases",
+            "body_end",
+            "body_start",
+            "branches",
+            "captures",
+            "children",
+            "decorators",
+            "depth",
+            "doc",
+        ),
+        *("first", "index", "kind", "last", "line", "name", "name_start", "node", "outer", "parameters"),
+        *("returns", "sections", "start"),
+    )
+
+    def __init__(
+        self, index: int, kind: str, name: str, node: Node, captures: Captures, parent: Scope
+    ) -> None:
+        super().__init__(node.end_byte, parent)
+        self.index = index
+        self.kind = kind
+        self.name = name
+        self.node = node
+        self.captures = captures
+        self.outer = parent.definition
+        self.depth: int = self.outer.depth + 1 if self.outer else 0
+        self.definition = self
+        if kind in CALLABLE_KINDS:
+            self.function = self
+            self.in_closure = False
+        name_node = captures["name"][0] if "name" in captures else node
+        self.start = node.start_byte
+        self.name_start = name_node.start_byte
+        self.first = node.start_point[0] + 1
+        self.line = name_node.start_point[0] + 1
+        self.last = last_line(node)
+        body = captures.get("body")
+        self.body_start = body[0].start_byte if body else -1
+        self.body_end = body[0].end_byte if body else -1
+        self.children: list[Definition] = []
+        self.parameters: list[tuple[str, Node, Captures]] = []
+        self.returns: list[tuple[Node, Scope]] = []
+        self.bases: list[Node] = []
+        self.decorators: list[Node] = []
+        self.sections: list[Node] = []
+        self.doc: Node | None = None
+        self.branches = 0
+
+    def is_sibling(self, start: int, end: int) -> bool:
+        return start == self.start and end == self.end
