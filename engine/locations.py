@@ -1,0 +1,79 @@
+"""Where a project's root, socket, lock and log are.
+
+Every short-lived command imports this, so it keeps to `os.path`: pathlib is slow to import.
+"""
+
+import hashlib
+import os
+import stat
+
+from ctxdeck.engine.errors import EngineError
+
+# sun_path holds 104 bytes on macOS and 108 on Linux.
+MAX_SOCKET_PATH_BYTES = 100
+
+
+def state_home() -> str:
+    return os.path.realpath(os.path.expanduser(os.environ.get("CTXDECK_HOME", "").strip() or "~/.ctxdeck"))
+
+
+def project_root(given: "str | os.PathLike[str] | None" = None) -> str:
+    """The folder given, else the git worktree that holds the working directory, else that directory."""
+    if given is not None:
+        root = os.path.realpath(os.path.expanduser(given))
+        if not os.path.isdir(root):
+            raise EngineError("no_project", f"{os.fspath(given)} is not a folder.")
+        return root
+    try:
+        start = os.getcwd()
+    except FileNotFoundError:
+        raise EngineError("no_project", "The working directory is gone. Pass --project DIR.") from None
+    return enclosing_worktree(start) or start
+
+
+def enclosing_worktree(folder: str) -> str | None:
+    while not os.path.exists(os.path.join(folder, ".git")):
+        parent = os.path.dirname(folder)
+        if parent == folder:
+            return None
+        folder = parent
+    return folder
+
+
+def path_key(path: str) -> str:
+    return hashlib.blake2b(os.fsencode(path), digest_size=8).hexdigest()
+
+
+class RunFiles:
+    """The files through which clients find one worktree's engine. No setting moves them."""
+
+    def __init__(self, root: str) -> None:
+        self.folder = os.path.join(state_home(), "run")
+        stem = os.path.join(self.folder, path_key(root))
+        self.lock = f"{stem}.lock"
+        self.log = f"{stem}.log"
+        self.socket = f"{stem}.sock"
+        if len(os.fsencode(self.socket)) > MAX_SOCKET_PATH_BYTES:
+            # Not TMPDIR: agents start their hooks and their MCP servers with different environments.
+            short = f"/tmp/ctxdeck-{os.getuid()}"
+            make_private_folder(short)
+            self.socket = os.path.join(short, f"{path_key(stem)}.sock")
+
+
+def make_private_folder(folder: str) -> None:
+    """Create a folder that only this user can enter, and refuse one that somebody else controls."""
+    try:
+        os.makedirs(os.path.dirname(folder), mode=0o700, exist_ok=True)
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+        found = os.lstat(folder)
+        if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid():
+            raise EngineError("state_unsafe", f"{folder} is a link or another user's. Remove it.", 500)
+        if found.st_mode & 0o077:
+            os.chmod(folder, 0o700)
+    except OSError as error:
+        raise unwritable_state(folder, error) from None
+
+
+def unwritable_state(path: str, error: OSError) -> EngineError:
+    advice = "Make it writable, or set CTXDECK_HOME to a folder that is."
+    return EngineError("state_unwritable", f"Cannot write to {path}: {error.strerror}. {advice}", 500)

@@ -1,0 +1,54 @@
+"""Everything that one engine process holds for its worktree."""
+
+import logging
+import threading
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from ctxdeck.engine.api.settings import Settings
+from ctxdeck.engine.index.index import Index
+from ctxdeck.engine.service.events import Events
+from ctxdeck.engine.workspace.project import Project
+from ctxdeck.engine.workspace.settings import LiveSettings
+
+log = logging.getLogger(__name__)
+
+P = TypeVar("P", bound="Part")
+
+
+class Part:
+    """A feature's long-lived state. `Engine.part` builds each on first use, so unused ones cost nothing."""
+
+    def __init__(self, engine: "Engine") -> None:
+        self.engine = engine
+
+    def close(self) -> None:
+        """Called once, when the engine exits."""
+
+
+class Engine:
+    def __init__(self, root: Path, events: Events) -> None:
+        self.live_settings = LiveSettings(root)
+        self.project = Project.open(root, self.live_settings.refresh().settings)
+        self.events = events
+        self.index = Index(self.project, self.live_settings)
+        self._parts: dict[type[Any], Part] = {}
+        self._building = threading.RLock()
+
+    @property
+    def settings(self) -> Settings:
+        return self.live_settings.loaded.settings
+
+    def part(self, kind: type[P]) -> P:
+        if kind not in self._parts:
+            with self._building:
+                if kind not in self._parts:
+                    self._parts[kind] = kind(self)
+        return cast(P, self._parts[kind])
+
+    def close(self) -> None:
+        for closable in (*reversed(self._parts.values()), self.index):
+            try:
+                closable.close()
+            except Exception:
+                log.exception("Could not close %s", type(closable).__name__)

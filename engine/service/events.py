@@ -1,0 +1,34 @@
+"""Events, from any engine thread to the clients that listen."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+
+import msgspec
+
+Listener = Callable[[bytes], None]
+
+
+class Events:
+    def __init__(self) -> None:
+        self._listeners: tuple[Listener, ...] = ()
+
+    @property
+    def heard(self) -> bool:
+        """Whether anyone listens, so that costly event data need not be built for nobody."""
+        return bool(self._listeners)
+
+    def publish(self, kind: str, data: object = None) -> None:
+        """Never blocks. `data` is anything that msgspec can encode."""
+        if self._listeners:
+            frame = b"event: %s\ndata: %s\n\n" % (kind.encode(), msgspec.json.encode(data))
+            for listener in self._listeners:
+                listener(frame)
+
+    @contextlib.contextmanager
+    def listening(self, listener: Listener) -> Iterator[None]:
+        """Enter and leave on one thread only: the server's."""
+        self._listeners += (listener,)
+        try:
+            yield
+        finally:
+            self._listeners = tuple(other for other in self._listeners if other is not listener)

@@ -1,0 +1,116 @@
+"""The life of an engine process: from a claim on the worktree until it idles or is stopped."""
+
+import asyncio
+import contextlib
+import gc
+import logging
+import os
+import signal
+import sys
+import threading
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+from ctxdeck.engine.api.settings import Settings
+from ctxdeck.engine.launch import Claim
+from ctxdeck.engine.locations import RunFiles
+from ctxdeck.engine.service.engine import Engine
+from ctxdeck.engine.service.events import Events
+from ctxdeck.engine.service.status import StatusFeed
+from ctxdeck.engine.workspace.stamps import stamp_of
+
+log = logging.getLogger(__name__)
+
+MAX_LOG_BYTES = 1_000_000
+CHECK_SECONDS = 1.0
+SHUTDOWN_SECONDS = 2.0
+
+
+class EngineProcess:
+    def __init__(self, root: str, claim: Claim, *, passive: bool) -> None:
+        self._root = root
+        self._claim = claim
+        self._passive = passive
+        self._files = RunFiles(root)
+        self._socket_inode = stamp_of(self._files.socket)[3]
+        self._events = Events()
+        self._engine: Engine | None = None
+        self._opening = threading.Lock()
+
+    def run(self) -> None:
+        os.umask(0o077)
+        _start_log(self._files.log)
+        # Workers and git must not keep the lock or the socket alive after we are killed.
+        os.set_inheritable(self._claim.lock, False)
+        self._claim.listener.set_inheritable(False)
+        with contextlib.suppress(OSError):
+            os.pwrite(self._claim.lock, f"{os.getpid()}\n".encode(), 0)
+        # A search gives up the interpreter often, and would wait 5 ms behind the indexer each time.
+        sys.setswitchinterval(0.0005)
+        gc.set_threshold(50_000)
+        try:
+            # Before the server's imports, so that parsing starts sooner. Requests retry and report a failure.
+            self._open_engine()
+        except Exception as error:
+            log.warning("Cannot open %s yet: %s", self._root, error)
+        try:
+            asyncio.run(self._serve())
+        finally:
+            if self._engine:
+                self._engine.close()
+
+    def _open_engine(self) -> Engine:
+        with self._opening:
+            if self._engine is None:
+                engine = Engine(Path(self._root), self._events)
+                engine.part(StatusFeed)
+                engine.index.start(build=not self._passive)
+                self._engine = engine
+            return self._engine
+
+    async def _serve(self) -> None:
+        stopping = asyncio.Event()
+        for ending in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(ending, stopping.set)
+
+        from aiohttp import web
+
+        from ctxdeck.engine.service.server import Server
+
+        server = Server(self._root, self._events, self._open_engine)
+        # Cancellation is how a vanished listener's event stream ends.
+        protocol = web.Server(server.handle, access_log=None, handler_cancellation=True)
+        runner = web.ServerRunner(protocol, shutdown_timeout=SHUTDOWN_SECONDS)
+        await runner.setup()
+        await web.SockSite(runner, self._claim.listener).start()
+        gc.freeze()
+        while not stopping.is_set() and not self._is_done(server.idle_seconds()):
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(stopping.wait(), CHECK_SECONDS)
+        if self._is_reachable():
+            with contextlib.suppress(OSError):
+                os.unlink(self._files.socket)
+        server.end_streams()
+        await runner.cleanup()
+
+    def _is_done(self, idle_seconds: float) -> bool:
+        if not os.path.isdir(self._root) or not self._is_reachable():
+            log.warning("The project folder or the socket has gone; exiting")
+            return True
+        limit = (self._engine.settings if self._engine else Settings()).engine.idle_seconds
+        return 0 < limit <= idle_seconds and not (self._engine and self._engine.index.busy)
+
+    def _is_reachable(self) -> bool:
+        return stamp_of(self._files.socket)[3] == self._socket_inode
+
+
+def _start_log(path: str) -> None:
+    handler = RotatingFileHandler(path, maxBytes=MAX_LOG_BYTES, backupCount=1, errors="replace", delay=True)
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(name)s: %(message)s", handlers=[handler])
+    logging.raiseExceptions = False
+
+
+def serve_and_exit(root: str, claim: Claim, *, passive: bool) -> None:
+    EngineProcess(root, claim, passive=passive).run()
+    # Everything is committed, and a call that is still running must not keep the lock.
+    os._exit(0)

@@ -1,0 +1,117 @@
+"""A project: its root, its repository, and where its state is kept."""
+
+import contextlib
+import os
+import re
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+
+from ctxdeck.engine.api.settings import Settings
+from ctxdeck.engine.errors import EngineError, bad_argument
+from ctxdeck.engine.locations import enclosing_worktree, make_private_folder, path_key, state_home
+from ctxdeck.engine.workspace.git import run_git
+
+ID_FILE = "ctxdeck-id"
+_VALID_ID = re.compile(r"[0-9a-f]{16,32}")
+
+
+@dataclass(frozen=True)
+class Repository:
+    git_dir: Path
+    """This worktree's own: HEAD and the index."""
+    common_dir: Path
+    """Shared by all worktrees."""
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    repository: Repository | None
+    shared_dir: Path
+    """State that all worktrees of the repository share: memory and the embedding cache."""
+
+    @classmethod
+    def open(cls, root: Path, settings: Settings) -> "Project":
+        repository = find_repository(root)
+        storage = storage_dir(settings)
+        shared_dir = storage / _repository_id(root, repository, storage)
+        make_private_folder(str(shared_dir))
+        return cls(root, repository, shared_dir)
+
+    @property
+    def name(self) -> str:
+        return self.root.name or "root"
+
+    @property
+    def index_dir(self) -> Path:
+        """State of this worktree alone, all of which can be rebuilt."""
+        return self.shared_dir / "worktrees" / path_key(str(self.root))
+
+    def branch(self) -> str:
+        """The branch, a short commit id when detached, or nothing outside git."""
+        if self.repository is None:
+            return ""
+        try:
+            head = (self.repository.git_dir / "HEAD").read_text(errors="replace").strip()
+        except OSError:
+            return ""
+        return head.removeprefix("ref: refs/heads/") if head.startswith("ref:") else head[:8]
+
+    def relative(self, given: str) -> str:
+        """A caller's path as the index spells it; empty for the root. Refuses one that leads outside."""
+        if "\0" in given:
+            raise bad_argument("A path cannot hold a NUL character.")
+        spelt = Path(os.path.normpath(self.root / given))
+        real = Path(os.path.realpath(spelt))
+        if not real.is_relative_to(self.root):
+            raise EngineError("outside_project", f"{given} leads outside the project ({self.root}).", 403)
+        inside = spelt if spelt.is_relative_to(self.root) else real
+        return "/".join(inside.relative_to(self.root).parts)
+
+
+def storage_dir(settings: Settings) -> Path:
+    return Path(state_home(), os.path.expanduser(settings.storage.path or "projects"))
+
+
+def find_repository(root: Path) -> Repository | None:
+    """None outside git, where git refuses the repository, and in a folder that the repository ignores."""
+    top = enclosing_worktree(str(root))
+    if top is None:
+        return None
+    try:
+        found = os.fsdecode(run_git(root, "rev-parse", "--git-dir", "--git-common-dir")).split("\n")
+        if top != str(root) and run_git(root, "check-ignore", ".", accept=(0, 1)):
+            return None
+    except EngineError:
+        return None
+    return Repository((root / found[0]).resolve(), (root / found[1]).resolve())
+
+
+def _repository_id(root: Path, repository: Repository | None, storage: Path) -> str:
+    """A random id inside git's own folder moves with the repository. Without one, the path is the id."""
+    by_path = path_key(str(root))
+    if repository is None:
+        return by_path
+    file = repository.common_dir / ID_FILE
+    if not file.exists():
+        # A folder that was used before `git init` keeps its memory.
+        _write_once(file, by_path if (storage / by_path).exists() else secrets.token_hex(16))
+    with contextlib.suppress(OSError):
+        if _VALID_ID.fullmatch(written := file.read_text(errors="replace").strip()):
+            return written
+    return path_key(str(repository.common_dir))
+
+
+def _write_once(file: Path, text: str) -> None:
+    """Of several engines that start together, one wins and none sees half a file."""
+    draft = file.with_name(f"{file.name}.{secrets.token_hex(4)}")
+    with contextlib.suppress(OSError):
+        draft.write_text(f"{text}\n")
+        try:
+            os.link(draft, file)
+        except OSError:
+            # Some file systems have no hard links.
+            if not file.exists():
+                draft.rename(file)
+        draft.unlink(missing_ok=True)

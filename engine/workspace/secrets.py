@@ -1,0 +1,111 @@
+"""Secret files, which are never read, and secret values, which are redacted with line numbers intact."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+_SECRET_FILE = re.compile(
+    r"""(?:^|/)(?:
+        \.env(?:rc|[.\-_][^/]*)? | [^/]+\.env
+      | [^/]*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfstate\.backup|tfvars)
+      | id_(?:rsa|dsa|ecdsa|ed25519)(?:[-_][\w-]+)?(?:\.(?:pub|bak|old))?
+      | \.?(?:credentials|secrets?)\.(?:json|ya?ml|toml|ini|xml|properties|csv|txt)
+      | (?:service[-_]?account|client_secret)[^/]*\.json
+      | [._]netrc | \.(?:npmrc|pypirc|pgpass|htpasswd|git-credentials|dockercfg|s3cfg)
+      | \.aws/(?:credentials|config) | \.docker/config\.json | \.kube/config
+      | kubeconfig | \.ssh/.* | \.gnupg/.*
+    )$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_PLACEHOLDER = re.compile(
+    r"example|sample|dummy|placeholder|change.?me|your|redacted|fake|test|xxxx|\*\*\*|\.\.\.|[<{$%]|^pass(word)?$",
+    re.IGNORECASE,
+)
+
+
+def is_secret_file(path: str) -> bool:
+    return _SECRET_FILE.search(path) is not None
+
+
+def _looks_random(value: str) -> bool:
+    """Tells a generated credential from a name, a path or a word that happens to be assigned to `token`."""
+    if _PLACEHOLDER.search(value) or "://" in value or len(set(value)) < 6:
+        return False
+    letters_and_digits = len(re.findall(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])", value))
+    case_changes = len(re.findall(r"[a-z][A-Z]", value))
+    return letters_and_digits >= 3 or (len(value) >= 20 and case_changes > len(value) / 5)
+
+
+def _is_real_password(value: str) -> bool:
+    return not _PLACEHOLDER.search(value)
+
+
+@dataclass(frozen=True)
+class _Rule:
+    label: str
+    clues: tuple[str, ...]
+    """Lower-case text without which the pattern cannot match. Looking for it is far cheaper."""
+    pattern: re.Pattern[str]
+    """Its last group that matched, if it has groups, is the secret."""
+    confirm: Callable[[str], bool] | None = None
+
+
+def _vendor(label: str, clues: str, pattern: str) -> _Rule:
+    return _Rule(label, tuple(clues.split()), re.compile(pattern))
+
+
+_KEY_BEGIN = r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+_KEY_END = r"-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+_KEY_GAP = r"""(?:[\s"'`+,#*>]|\\[rn]?|//){0,60}+"""
+_KEY_LINE = r"[A-Za-z0-9+/=]{16,}+"
+_KEY_FIELD = r"[A-Z][\w-]{2,20}: [^\n\\]{1,80}+"
+# Base64 must follow the opening line, so that code which only names the marker is left alone.
+_PRIVATE_KEY = (
+    rf"{_KEY_BEGIN}(?:{_KEY_GAP}{_KEY_FIELD}){{0,4}}(?:{_KEY_GAP}{_KEY_LINE})++"
+    rf"(?:(?:{_KEY_GAP}[A-Za-z0-9+/=]{{1,15}}+){{0,2}}{_KEY_GAP}{_KEY_END})?"
+)
+_ASSIGNED = (
+    r"(?i:secret|token|passw(?:or)?d|api[_-]?key|access[_-]?key|private[_-]?key)[\w-]{0,20}+"
+    r"""["']?\]?(?::[ ]?\w{1,10}[ ]?(?==))?[ \t]*+(?::=|=>|[:=])[ \t]*+"""
+    r"""(?:[a-z]?["'`]([^\s"'`\\]{8,500})["'`]|([A-Za-z0-9+/=_-]{16,500}+)(?![^\s&"']))"""
+)
+# A vendor's prefix is proof enough, even where the rest spells EXAMPLE.
+_RULES = (
+    _vendor("PRIVATE_KEY", "-----begin", _PRIVATE_KEY),
+    _vendor("AWS_KEY", "akia asia", r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
+    _vendor("GITHUB_TOKEN", "ghp_ gho_ ghu_ ghs_ ghr_", r"gh[pousr]_[A-Za-z0-9]{30,}"),
+    _vendor("GITHUB_TOKEN", "github_pat_", r"github_pat_\w{22,}"),
+    _vendor("GITLAB_TOKEN", "glpat-", r"glpat-[\w-]{20,}"),
+    _vendor("SLACK_TOKEN", "xox xapp-", r"(?:xox[abeoprs]|xapp)-[A-Za-z0-9-]{10,}"),
+    _vendor("SLACK_WEBHOOK", "hooks.slack", r"hooks\.slack\.com/services/(T\w+/B\w+/\w{16,})"),
+    _vendor("STRIPE_KEY", "k_live_", r"[sr]k_live_[A-Za-z0-9]{16,}"),
+    _vendor("API_KEY", "sk-", r"\bsk-(?:(?:ant|proj|svcacct|or)-[\w-]{20,}|[A-Za-z0-9]{32,})"),
+    _vendor("GOOGLE_KEY", "aiza", r"AIza[\w-]{35}"),
+    _vendor(
+        "PACKAGE_TOKEN", "npm_ pypi-a hf_", r"\b(?:npm_[A-Za-z0-9]{36}|hf_[A-Za-z0-9]{34}|pypi-Ag[\w-]{50,})"
+    ),
+    _vendor("JWT", "eyj", r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}"),
+    _Rule("PASSWORD", ("://",), re.compile(r"://[^\s/:@\"']{0,100}:([^\s/@\"']{4,200})@"), _is_real_password),
+    _Rule("TOKEN", ("bearer ",), re.compile(r"[Bb]earer ([\w.~+/=-]{20,})"), _looks_random),
+    _Rule("SECRET", ("secret", "token", "passw", "key"), re.compile(_ASSIGNED), _looks_random),
+)
+
+
+def redact_secrets(text: str) -> str:
+    """Replace each secret value with `[REDACTED:LABEL]`. The number of lines does not change."""
+    lowered = text.lower()
+    for rule in _RULES:
+        if any(clue in lowered for clue in rule.clues):
+            text = _apply(rule, text)
+    return text
+
+
+def _apply(rule: _Rule, text: str) -> str:
+    def replace(found: re.Match[str]) -> str:
+        group = found.lastindex or 0
+        if rule.confirm and not rule.confirm(found[group]):
+            return found[0]
+        mark = f"[REDACTED:{rule.label}]" + "\n" * found[group].count("\n")
+        return text[found.start() : found.start(group)] + mark + text[found.end(group) : found.end()]
+
+    return rule.pattern.sub(replace, text)

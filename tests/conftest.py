@@ -1,0 +1,76 @@
+import contextlib
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from pytest_textual_snapshot import SVGImageExtension
+
+from ctxdeck.engine.client import Client
+from tests.support.repos import Repo
+from tests.support.running import MODELS, scratch_environment
+
+ROOT = Path(__file__).resolve().parents[1]
+
+SVGImageExtension.dirname = classmethod(
+    lambda cls, *, test_location: str(ROOT / "snapshots" / test_location.basename)
+)
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """This test's `$CTXDECK_HOME`. Engines that it starts are ended afterwards."""
+    with scratch_environment(monkeypatch, tmp_path_factory.mktemp("h")) as folder:
+        yield folder
+
+
+@pytest.fixture
+def configure(home):
+    """Write the user's settings file."""
+
+    def write(text):
+        home.mkdir(exist_ok=True)
+        (home / "config.toml").write_text(text)
+
+    return write
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """An empty git repository."""
+    return Repo(tmp_path / "project")
+
+
+@pytest.fixture
+def client(repo):
+    """A client for `repo`. Its first call starts a real engine, which takes about half a second."""
+    return Client(repo)
+
+
+@pytest.fixture
+def with_model(home, monkeypatch):
+    """Let this test's engines use the real embedding model, which is downloaded once."""
+    MODELS.mkdir(parents=True, exist_ok=True)
+    home.mkdir(exist_ok=True)
+    (home / "models").symlink_to(MODELS)
+    monkeypatch.setenv("CTXDECK_EMBED_BACKEND", "local")
+
+
+@pytest.fixture(scope="module")
+def shared_engine(tmp_path_factory):
+    """For tests that only read: `shared_engine(files)` gives `(repo, client)`, indexed, for a whole module."""
+    with contextlib.ExitStack() as engines:
+
+        def start(files, name="project"):
+            folder = tmp_path_factory.mktemp("s")
+            with pytest.MonkeyPatch.context() as patch:
+                engines.enter_context(scratch_environment(patch, folder))
+                repo = Repo(folder / name, files).commit()
+                client = Client(repo)
+                client.call("reindex")
+            return repo, client
+
+        yield start
