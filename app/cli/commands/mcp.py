@@ -1,0 +1,21 @@
+import sys
+
+import click
+
+from ctxdeck.app.agents.mcp.bridge import Bridge
+from ctxdeck.app.agents.mcp.rpc import Connection
+from ctxdeck.app.cli.shared import project_option
+from ctxdeck.engine.client import Client
+
+
+@click.command("mcp")
+@click.option(
+    "--tools", type=click.Choice(["core", "all"]), help="Which tools the agent sees. Default: `tools.set`."
+)
+@project_option
+def command(tools: str | None, project: str | None) -> None:
+    """Serve the tools to an agent, over MCP on standard input and output."""
+    # An editor with no folder open passes its variable on as it is.
+    if project is not None and (not project or project.startswith("${")):
+        project = None
+    Connection(Bridge(Client(project), tools).handle, sys.stdout.buffer).serve(sys.stdin.buffer)

@@ -1,0 +1,60 @@
+"""What an agent's system prompt says about the tools."""
+
+from collections.abc import Collection
+
+# Some clients show nothing but this line.
+_OPENING = (
+    "ctxdeck has this project indexed: to find or understand code, call context_search before grep or "
+    "reading whole files."
+)
+# Each piece of advice, after the tools that it names.
+_ADVICE = (
+    (
+        "context_search",
+        'Ask context_search one thing at a time, in a short phrase or by identifier ("where failed uploads '
+        'are retried"). Skip it if you already know the file and lines, or need every occurrence.',
+    ),
+    (
+        "context_search expand_chunk",
+        "Hits quote current code with path:lines, so there is no need to read them again. A cut is marked: "
+        "pass the hit's id to expand_chunk for the rest. On low confidence, rephrase once in the code's "
+        "own words, then use grep.",
+    ),
+    ("search_code", "search_code finds every occurrence of a string or regex, as a rename needs."),
+    (
+        "code_map read_symbol",
+        "For a large file or an unknown folder, get the outline from code_map, then fetch only the "
+        "definition that you need with read_symbol.",
+    ),
+    (
+        "trace_path detect_changes",
+        "Before changing a function, see its callers with trace_path; afterwards, detect_changes lists what "
+        "the diff can affect. Check an edge marked as guessed.",
+    ),
+    (
+        "get_architecture query_graph",
+        "get_architecture gives an overview; query_graph answers structural questions in read-only Cypher.",
+    ),
+    (
+        "session_recall record_decision",
+        "Before settling a design question, try session_recall. by=owner means that a person confirmed it: "
+        "follow it. by=agent is only a lead. Save a lasting choice and its reason with record_decision, "
+        "and set ask_owner if a person should confirm it.",
+    ),
+    (
+        "",
+        "The index follows edits by itself. An answer says so if it may be stale or the first build is "
+        "still running; then use your own tools for the moment.",
+    ),
+    (
+        "",
+        "Command output may be shortened without loss: `took {3, 5} ms` stands for one line per value, and "
+        "matches are listed under their file's name.",
+    ),
+)
+
+
+def write_guidance(tools: Collection[str]) -> str:
+    """Names only the tools given."""
+    advice = [f"- {text}" for needs, text in _ADVICE if all(tool in tools for tool in needs.split())]
+    return "\n".join([_OPENING, *advice])

@@ -1,0 +1,144 @@
+"""Just enough of the shell's grammar to tell what a command line runs, and where. It never fails.
+
+`shlex` does not serve: it loses which words were quoted and stops at an unclosed quote.
+"""
+
+import os
+import re
+from dataclasses import dataclass
+
+MAX_COMMAND_CHARS = 100_000
+MAX_NESTED_SHELLS = 3
+
+SEARCHERS = frozenset({"grep", "egrep", "fgrep", "rg", "ag", "ack", "ugrep", "git grep"})
+LISTERS = frozenset({"ls", "find", "fd", "fdfind", "tree", "git ls-files"})
+READERS = frozenset({"cat", "bat", "batcat", "head", "tail", "sed", "nl", "less", "more", "tac", "awk"})
+
+_SHELLS = frozenset({"sh", "bash", "zsh", "dash"})
+_PREFIXES = frozenset(
+    {"{", "}", "!", "if", "then", "else", "elif", "while", "until", "do"}
+    | {"builtin", "command", "env", "exec", "nice", "nohup", "sudo", "time", "timeout", "xargs"}
+)
+_PREFIX_ARGUMENT = re.compile(r"\w+=.*|-.*|\d+[smh]?", re.DOTALL)
+_GIT_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree")
+_TOKEN = re.compile(
+    r"""(?P<blank>(?:[ \t\r]|\\\n)++|\#[^\n]*+)
+      | (?P<redirect>\d?(?:<<<|<<-?|[<>]&|>>|[<>])|&>>?)
+      | (?P<operator>&&|\|\||\|&|[;&|()\n])
+      | (?P<word>(?:'[^']*+'?|"(?:\\.|[^"\\])*+"?|`[^`]*+`?|\$\((?:[^()]|\([^()]*+\))*+\)?
+                   |\\.?|[^ \t\r\n;&|()<>])++)""",
+    re.VERBOSE | re.DOTALL,
+)
+_QUOTED = re.compile(r"""'([^']*+)'?|"((?:\\.|[^"\\])*+)"?|\\(.)""", re.DOTALL)
+_SINGLE_QUOTED = re.compile(r"'[^']*'|\\.")
+
+
+@dataclass(frozen=True)
+class Command:
+    """One simple command."""
+
+    program: str
+    """Its base name. For git, with the subcommand: `git diff`."""
+    arguments: tuple[str, ...]
+    computed: bool
+    """The shell would expand a variable or a substitution in it."""
+    piped: bool
+    """It reads the output of the one before."""
+    subshells: tuple[int, ...]
+    """The parentheses around it, each with a number of its own."""
+
+    @property
+    def operands(self) -> list[str]:
+        return [word for word in self.arguments if word == "-" or not word.startswith("-")]
+
+
+def parse(line: str, depth: int = 0) -> list[Command]:
+    commands: list[Command] = []
+    subshells: tuple[int, ...] = ()
+    piped = False
+    for number, (words, operator) in enumerate(_split(line[:MAX_COMMAND_CHARS])):
+        if command := _command(words, piped, subshells):
+            commands += _unwrapped(command, number, depth)
+        if words or operator not in ("\n", "("):
+            piped = operator in ("|", "|&")
+        if operator == "(":
+            subshells = (*subshells[:MAX_NESTED_SHELLS], number)
+        elif operator == ")":
+            subshells = subshells[:-1]
+    return commands
+
+
+def sources(line: str) -> list[Command]:
+    """The commands whose output starts a pipeline, leaving out those that only move or label."""
+    return [c for c in parse(line) if not c.piped and c.program not in ("cd", "pushd", "popd", "true", "")]
+
+
+def only_runs(line: str, programs: frozenset[str]) -> bool:
+    found = sources(line)
+    return bool(found) and all(command.program in programs for command in found)
+
+
+def _split(line: str) -> list[tuple[list[str], str]]:
+    """Each command's raw words and the operator that ends it, without redirections and here-documents."""
+    found: list[tuple[list[str], str]] = []
+    words: list[str] = []
+    delimiters: list[str] = []
+    redirect, position = "", 0
+    while token := _TOKEN.match(line, position):
+        position = token.end()
+        if token.lastgroup == "redirect":
+            redirect = token[0]
+        elif token.lastgroup == "word":
+            if redirect in ("<<", "<<-"):
+                delimiters.append(_unquoted(token[0]))
+            elif not redirect:
+                words.append(token[0])
+            redirect = ""
+        elif token.lastgroup == "operator":
+            found.append((words, token[0]))
+            words, redirect = [], ""
+            while token[0] == "\n" and delimiters:
+                position = _after_document(line, position, delimiters.pop(0))
+    return [*found, (words, "")]
+
+
+def _after_document(line: str, position: int, delimiter: str) -> int:
+    end = re.compile(rf"^\t*{re.escape(delimiter)}$", re.MULTILINE).search(line, position)
+    return end.end() if end else len(line)
+
+
+def _unquoted(word: str) -> str:
+    def inside(found: re.Match[str]) -> str:
+        return re.sub(r'\\([\\"$`])', r"\1", found[2]) if found[2] else found[1] or found[3] or ""
+
+    return _QUOTED.sub(inside, word)
+
+
+def _command(raw: list[str], piped: bool, subshells: tuple[int, ...]) -> Command | None:
+    words = [_unquoted(word) for word in raw]
+    start = 0
+    while start < len(words) and (words[start] in _PREFIXES or _PREFIX_ARGUMENT.fullmatch(words[start])):
+        start += 1
+    if start == len(words):
+        return None
+    program, arguments = os.path.basename(words[start]), words[start + 1 :]
+    if program == "git":
+        at = 0
+        while at < len(arguments) and arguments[at].startswith("-"):
+            at += 2 if arguments[at] in _GIT_OPTIONS_WITH_VALUE else 1
+        program, arguments = " ".join(["git", *arguments[at : at + 1]]), arguments[at + 1 :]
+    computed = any(re.search(r"[$`]", _SINGLE_QUOTED.sub("", word)) for word in raw[start:])
+    # What xargs starts reads files, not the pipe.
+    return Command(program, tuple(arguments), computed, piped and "xargs" not in words[:start], subshells)
+
+
+def _unwrapped(command: Command, number: int, depth: int) -> list[Command]:
+    """`bash -lc SCRIPT` is its script, in a subshell."""
+    takes_script = any(re.fullmatch(r"-[a-z]*c", word) for word in command.arguments)
+    if command.program not in _SHELLS or not takes_script or depth >= MAX_NESTED_SHELLS:
+        return [command]
+    return [
+        Command(c.program, c.arguments, c.computed, c.piped, (*command.subshells, number, *c.subshells))
+        for script in command.operands[:1]
+        for c in parse(script, depth + 1)
+    ]

@@ -1,0 +1,54 @@
+"""What an agent's tool call means, whichever client made it."""
+
+import os
+import re
+from typing import Any, Literal
+
+from ctxdeck.engine.api.context import ToolUse
+
+Kind = Literal["shell", "read", "edit", "write", "search", "list", "other"]
+
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("bash", "shell", "exec_command", "shell_command"), "shell"),
+    **dict.fromkeys(("edit", "multiedit", "notebookedit", "apply_patch"), "edit"),
+    **dict.fromkeys(("ls", "find", "glob"), "list"),
+    "read": "read",
+    "write": "write",
+    "grep": "search",
+}
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
+_PART_ONLY = re.compile(r"\[(?:Showing lines \d|\d+ more lines in file|Line \d+ is )[^\n]*\]\s*\Z")
+
+
+def kind_of(use: ToolUse) -> Kind:
+    return _KINDS.get(use.tool.lower(), "other")
+
+
+def command_of(use: ToolUse) -> str:
+    return _text(use.arguments, "command", "cmd") if kind_of(use) == "shell" else ""
+
+
+def paths_of(use: ToolUse, cwd: str) -> list[str]:
+    """The absolute paths that a file tool was given."""
+    if kind_of(use) in ("shell", "other"):
+        return []
+    named = [_text(use.arguments, "path", "file_path", "notebook_path")]
+    if use.tool == "apply_patch":
+        named = _PATCHED_FILE.findall(_text(use.arguments, "command", "input", "patch"))
+    return [
+        os.path.normpath(os.path.join(cwd, os.path.expanduser(path.removeprefix("@"))))
+        for path in named
+        if path and "\0" not in path
+    ]
+
+
+def shows_whole_file(use: ToolUse) -> bool:
+    """Whether the agent has all of the file's text from this call alone."""
+    if use.failed or kind_of(use) not in ("read", "write"):
+        return False
+    partial = use.arguments.get("limit") or use.arguments.get("offset") not in (None, 0, 1)
+    return not partial and not _PART_ONLY.search(use.output[-500:])
+
+
+def _text(arguments: dict[str, Any], *names: str) -> str:
+    return next((value for name in names if isinstance(value := arguments.get(name), str)), "")
