@@ -1,0 +1,1 @@
+"""What outlives a session and the index: decisions, code areas, facts and the timeline."""

@@ -1,0 +1,122 @@
+"""Rotating copies of a memory file, and the way back from a damaged one."""
+
+import contextlib
+import logging
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from ctxdeck.engine.index.database import transaction
+from ctxdeck.engine.index.sqlite import Connection, connect, sqlite3
+from ctxdeck.engine.memory.salvage import salvage
+
+log = logging.getLogger(__name__)
+
+KEPT = 3
+GENERATION_SECONDS = 24 * 3600
+SMALLEST_DATABASE_BYTES = 512
+
+
+class Backups:
+    """The newest copy is refreshed often, and the others are at least a day apart."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._folder = path.with_name("backups")
+        self._slots = [self._folder / f"{path.stem}.{number}.db" for number in range(1, KEPT + 1)]
+        self._restored = path.with_name(f"{path.name}.restored")
+
+    def existing(self) -> list[Path]:
+        """Newest first."""
+        return [slot for slot in self._slots if slot.exists()]
+
+    def age(self) -> float:
+        return min((time.time() - slot.stat().st_mtime for slot in self.existing()), default=float("inf"))
+
+    def set_aside(self) -> list[Path]:
+        return sorted(self._path.parent.glob(f"{self._path.name}.damaged-*"))
+
+    def make(self, db: Connection, *, replace_all: bool = False) -> None:
+        """Copying reads every page, so a damaged file fails here and displaces no good copy."""
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        draft = self._folder / f"{self._path.stem}.draft"
+        for old in (draft, *(self._slots if replace_all else ())):
+            old.unlink(missing_ok=True)
+        try:
+            draft.touch(mode=0o600)
+            db.conn.execute("VACUUM INTO ?", [str(draft)])
+            with contextlib.closing(connect(str(draft))) as copy:
+                # Payloads must not outlive their expiry here, and vectors can be computed again.
+                copy.conn.executescript(
+                    "PRAGMA journal_mode = OFF; DELETE FROM payloads; DELETE FROM vectors; VACUUM;"
+                )
+            self._rotate()
+            draft.replace(self._slots[0])
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def header_is_damaged(self) -> bool:
+        """SQLite takes a file that was cut to nothing for a new one, and would discard its log."""
+        size = self._path.stat().st_size
+        return size < SMALLEST_DATABASE_BYTES and bool(size or self.existing())
+
+    def restore(self, migrate: Callable[[Path], None]) -> str:
+        """Set the damaged file aside and put the best copy in its place. Returns what to tell the user."""
+        draft = self._path.with_name(f"{self._path.name}.draft")
+        source = next(filter(_is_sound, self.existing()), None)
+        for suffix in ("", "-wal", "-shm", "-journal"):
+            Path(f"{draft}{suffix}").unlink(missing_ok=True)
+        draft.touch(mode=0o600)
+        if source:
+            shutil.copyfile(source, draft)
+        migrate(draft)
+        stamp = time.strftime("%Y%m%d-%H%M%S")
+        aside = Path(tempfile.mkdtemp(prefix=f"{self._path.name}.damaged-{stamp}-", dir=self._path.parent))
+        with contextlib.closing(connect(str(draft))) as db, transaction(db):
+            message = _account(self._path, aside, source, salvage(self._path, db))
+            db.conn.execute("INSERT INTO notices VALUES (?, ?)", [time.time(), message])
+        draft.replace(self._restored)
+        for suffix in ("-wal", "-shm", ""):
+            with contextlib.suppress(FileNotFoundError):
+                os.rename(f"{self._path}{suffix}", aside / f"{self._path.name}{suffix}")
+        self.finish_restoring()
+        log.warning("%s", message)
+        return message
+
+    def finish_restoring(self) -> None:
+        """Also completes a restore that was killed between its two renames."""
+        if self._path.exists():
+            self._restored.unlink(missing_ok=True)
+        elif self._restored.exists():
+            self._restored.replace(self._path)
+
+    def _rotate(self) -> None:
+        newest, second = self._slots[:2]
+        if not newest.exists():
+            return
+        if second.exists() and newest.stat().st_mtime - second.stat().st_mtime < GENERATION_SECONDS:
+            return
+        for younger, older in reversed(list(zip(self._slots, self._slots[1:], strict=False))):
+            if younger.exists():
+                younger.replace(older)
+
+
+def _is_sound(backup: Path) -> bool:
+    try:
+        with contextlib.closing(connect(str(backup))) as db:
+            return db.conn.execute("PRAGMA quick_check").fetchone()[0] == "ok" and db["memories"].exists()
+    except sqlite3.DatabaseError:
+        return False
+
+
+def _account(path: Path, aside: Path, source: Path | None, salvaged: int) -> str:
+    if source:
+        made = time.strftime("%Y-%m-%d %H:%M", time.localtime(source.stat().st_mtime))
+        outcome = f"Memory was restored from the backup of {made}; what came later may be missing."
+    else:
+        outcome = "There was no backup, so memory starts afresh."
+    rescued = f" Newer entries rescued from the damaged file: {salvaged}." if salvaged else ""
+    return f"{path.name} was damaged and has been set aside in {aside}. {outcome}{rescued}"

@@ -1,0 +1,41 @@
+"""What each session has been sent and still holds, so that nothing is sent twice."""
+
+from collections.abc import Iterable
+
+from ctxdeck.engine.memory.store import MemoryStore
+
+
+class Delivered:
+    """Keys are grouped by `kind`. Put a hash of the content in a key, and an edit is sent again."""
+
+    def __init__(self, store: MemoryStore) -> None:
+        self._store = store
+
+    def keys(self, session: str, kind: str) -> set[str]:
+        with self._store.read() as db:
+            rows = db.conn.execute(
+                "SELECT key FROM delivered WHERE session = ? AND kind = ?", [session, kind]
+            )
+            return {key for (key,) in rows}
+
+    def claim(self, session: str, kind: str, keys: Iterable[str]) -> list[str]:
+        """Mark keys as sent and return those that were not. Of two callers at once, one gets each key."""
+        held = self.keys(session, kind)
+        if not (wanted := [key for key in keys if key not in held]):
+            return []
+        insert = "INSERT OR IGNORE INTO delivered VALUES (?, ?, ?)"
+        with self._store.write() as db:
+            return [key for key in wanted if db.conn.execute(insert, [session, kind, key]).rowcount]
+
+    def clear(self, session: str, kind: str | None = None) -> None:
+        with self._store.write() as db:
+            db.conn.execute(
+                "DELETE FROM delivered WHERE session = ? AND kind = coalesce(?, kind)", [session, kind]
+            )
+
+    def copy(self, source: str, target: str) -> None:
+        with self._store.write() as db:
+            db.conn.execute(
+                "INSERT OR IGNORE INTO delivered SELECT ?, kind, key FROM delivered WHERE session = ?",
+                [target, source],
+            )

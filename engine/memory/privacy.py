@@ -1,0 +1,147 @@
+"""What is taken out of a text before it is remembered. Everything else stays word for word."""
+
+import ipaddress
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+from ctxdeck.engine.workspace.secrets import redact_secrets
+
+MAX_EXAMINED_CHARS = 200_000
+MAX_ARGUMENT_DEPTH = 20
+
+_EMAIL = re.compile(r"(?<![\w.+%-])[\w.+%-]{1,64}+@(?:[A-Za-z0-9-]{1,63}+\.){1,8}[A-Za-z]{2,24}\b")
+_NOT_A_MAILBOX = re.compile(r"^(?:git|hg)@|@\dx\.|\.(?:png|jpe?g|svg|gif|webp|[jt]sx?|service|patch)$")
+_IPV4 = re.compile(r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\w|\.\w|[-+][A-Za-z])")
+_IPV6 = re.compile(r"(?<![\w:])(?:[0-9A-Fa-f]{0,4}:){2,7}[0-9A-Fa-f]{1,4}(?![\w:])")
+_SSN = re.compile(r"(?<![\w.-])(?!000|666)\d{3}-\d\d-\d{4}(?![\w-])")
+_CARD = re.compile(r"(?<![\w.-])[2-6](?:\d{12,18}|\d{3}([ -])\d{4,6}(?:\1\d{3,5}){1,3})(?![\w-]|\.\d)")
+_PHONE = re.compile(
+    r"(?<![\w.+-])(?:\+[1-9]\d{0,2}(?:[ .-]?\(?\d{1,4}\)?){2,5}"
+    r"|(?:1[ -])?(?:\(\d{3}\) ?\d{3}[ .-]|\d{3}-\d{3}-|\d{3}\.\d{3}\.)\d{4})(?![\w-]|\.\d)"
+)
+_VERSION_CUE = re.compile(
+    r"(?:\b(?:v|ver|versions?|release|build|firmware|tag|section|(?:pin|bump|upgrad|downgrad)\w*"
+    r"(?: \S+)?(?: (?:to|at|from))?)(?: is)?\W{0,3}|[=<>~^]=? ?|[A-Za-z]-)$",
+    re.IGNORECASE,
+)
+_ADDRESS_CUE = re.compile(
+    r"(?:(?<![a-z])(?:ip|ipv4|addr|address|host|server|gateway|proxy|dns|ssh|ping)\b(?: is| at)?\W{0,4}"
+    r"|://|\w@)$",
+    re.IGNORECASE,
+)
+_LARGEST_VERSION_PART = 31
+_PHONE_DIGITS = range(10, 16)
+
+
+def _before(found: re.Match[str]) -> str:
+    return found.string[max(0, found.start() - 60) : found.start()]
+
+
+def _is_email(found: re.Match[str]) -> bool:
+    """`git@host:path` and `ssh://user@host` name a remote, not a person."""
+    remote = _before(found).endswith("://") or re.match(r":[\w~/]", found.string[found.end() :][:2])
+    return not remote and not _NOT_A_MAILBOX.search(found[0])
+
+
+def _is_personal_address(text: str) -> bool:
+    try:
+        address = ipaddress.ip_address(text)
+    except ValueError:
+        return False
+    return not (address.is_loopback or address.is_unspecified or text.startswith("255."))
+
+
+def _is_ipv4(found: re.Match[str]) -> bool:
+    """Four small numbers are a version unless the words before them say otherwise."""
+    if not _is_personal_address(found[0]):
+        return False
+    if _ADDRESS_CUE.search(_before(found)):
+        return True
+    parts = list(map(int, found[0].split(".")))
+    return (parts[0] == 10 or max(parts) > _LARGEST_VERSION_PART) and not _VERSION_CUE.search(_before(found))
+
+
+def _is_ipv6(found: re.Match[str]) -> bool:
+    return bool(re.match(r"[23fF][0-9A-Fa-f]{3}:.*\d", found[0])) and _is_personal_address(found[0])
+
+
+def _is_card(found: re.Match[str]) -> bool:
+    digits = [int(digit) for digit in reversed(found[0]) if digit.isdigit()]
+    luhn = sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])
+    # Cards that begin with 2 have sixteen digits; timestamps such as 20260101120000 do not.
+    return 13 <= len(digits) <= 19 and luhn % 10 == 0 and (digits[-1] != 2 or len(digits) == 16)
+
+
+def _is_phone(found: re.Match[str]) -> bool:
+    return sum(map(str.isdigit, found[0])) in _PHONE_DIGITS and not _VERSION_CUE.search(_before(found))
+
+
+_Check = Callable[[re.Match[str]], bool]
+# Each rule's first pattern is a cheap sign without which the second cannot match.
+_RULES: tuple[tuple[str, re.Pattern[str], re.Pattern[str], _Check], ...] = (
+    ("EMAIL", re.compile("@"), _EMAIL, _is_email),
+    ("IP", re.compile(r"\.\d+\.\d+\."), _IPV4, _is_ipv4),
+    ("IP", re.compile(r":[0-9A-Fa-f]{0,4}:"), _IPV6, _is_ipv6),
+    ("SSN", re.compile(r"-\d\d-"), _SSN, bool),
+    ("CARD", re.compile(r"\d{4}[ -]?\d{4}"), _CARD, _is_card),
+    ("PHONE", re.compile(r"\+\d|[ .-]\d{4}"), _PHONE, _is_phone),
+)
+
+
+def redact_personal_data(text: str) -> str:
+    for label, sign, pattern, confirm in _RULES:
+        if sign.search(text):
+            text = _replace(text, pattern, confirm, f"[REDACTED:{label}]")
+    return text
+
+
+def _replace(text: str, pattern: re.Pattern[str], confirm: _Check, mark: str) -> str:
+    return pattern.sub(lambda found: mark if confirm(found) else found[0], text)
+
+
+class Scrubber:
+    """Secrets always go. Personal data goes when `memory.redact_pii` is on."""
+
+    def __init__(self, redact_pii: bool) -> None:
+        self._redact_pii = redact_pii
+
+    def text(self, text: str) -> str:
+        return self._personal(redact_secrets(text.encode(errors="replace").decode()))
+
+    def capped(self, text: str, limit: int) -> str:
+        """Both ends of a long text. Secrets go before the cut, which could hide one from its pattern."""
+        unread = max(0, len(text) - MAX_EXAMINED_CHARS)
+        safe = redact_secrets(text[:MAX_EXAMINED_CHARS].encode(errors="replace").decode())
+        if unread:
+            dropped = max(0, len(safe) - limit) + unread
+            return f"{self._personal(safe[:limit])}\n[{dropped:,} characters not kept]"
+        if len(safe) <= limit:
+            return self._personal(safe)
+        head, tail = safe[: limit * 3 // 4], safe[-(limit // 4) :]
+        return self._personal(f"{head}\n[{len(safe) - limit:,} characters not kept]\n{tail}")
+
+    def line(self, text: str, limit: int) -> str:
+        return one_line(self.text(text[: limit + 4000]), limit)
+
+    def arguments(self, arguments: Any, limit: int) -> str:
+        """As JSON. Strings are scrubbed first, since escaping them would hide secrets from the patterns."""
+        return self.capped(json.dumps(self._leaves(arguments, limit), ensure_ascii=False, default=str), limit)
+
+    def _leaves(self, value: Any, limit: int, depth: int = 0) -> Any:
+        if depth > MAX_ARGUMENT_DEPTH:
+            return "[nested too deeply to keep]"
+        if isinstance(value, dict):
+            return {key: self._leaves(item, limit, depth + 1) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._leaves(item, limit, depth + 1) for item in value[:limit]]
+        return self.capped(value, limit // 2) if isinstance(value, str) else value
+
+    def _personal(self, text: str) -> str:
+        return redact_personal_data(text) if self._redact_pii else text
+
+
+def one_line(text: str, limit: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= limit else f"{text[: limit - 1].rstrip()}…"

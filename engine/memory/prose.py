@@ -1,0 +1,63 @@
+"""Telling what somebody said from what they pasted, quoted or were sent."""
+
+import re
+from collections.abc import Iterator
+
+MAX_MESSAGE_CHARS = 20_000
+
+# Ours and the clients' own wrappers, and any pasted markup. One that is never closed runs to the end.
+_TAGGED = re.compile(
+    r"<((?:ctxdeck|system-|command-|local-command-|task-|ide_|bash-|user-prompt-)[\w-]{0,40})"
+    r"(?:\s[^<>]{0,500})?>.*?(?:</\1>|\Z)",
+    re.DOTALL,
+)
+_ELEMENT = re.compile(r"<([A-Za-z][\w-]{0,40})(?:\s[^<>]{0,200})?>.{0,5000}?</\1>", re.DOTALL)
+_FENCED = re.compile(r"(```|~~~|\"\"\").*?(?:\1|\Z)", re.DOTALL)
+_NOT_PROSE = re.compile(
+    r"""^(?:\ {4}|\t)
+      | ^\s*(?:[>$|#%@{}<+/]|\[|--|\d+[:|\t]|\d{4}-\d\d|\d\d:\d\d|at\ \S+\ ?\(|File\ "|E\ \ )
+      | ^\s*(?:[\w.]*(?:Error|Exception|Warning)\b|(?i:error|warning|fatal|hint|panic)(?:\[\w+\])?:|npm\ [A-Z])
+      | \b(?:ERROR|WARN|WARNING|INFO|DEBUG|TRACE|FATAL|FAILED|PASSED)\b
+      | \w\.\w+:\d+ | [{};]\s*$ | \ (?:=|==|!=|=>|:=)\  | \bby=(?:agent|owner) | \x1b""",
+    re.VERBOSE,
+)
+_INTRODUCES_A_PASTE = re.compile(
+    r"\b(?:says?|said|wrote|writes|reads|prints?|output|logs?|error|message|email|ticket|issue|text|following"
+    r"|this|translate|rewrite|proofread|summari[sz]e|example|docs?|readme|comment|review)\b[^.:]{0,40}:\s*$",
+    re.IGNORECASE,
+)
+_BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)\s+")
+
+
+def without_injected(text: str) -> str:
+    return _TAGGED.sub("\n", text[:MAX_MESSAGE_CHARS])
+
+
+def own_sentences(message: str) -> Iterator[str]:
+    """The author's own sentences, word for word, without code, logs, quotations or injected text."""
+    text = _ELEMENT.sub("\n", _FENCED.sub("\n\0\n", without_injected(message)))
+    pasting = False
+    for paragraph in re.split(r"\n\s*\n", text):
+        for line in _unwrapped(paragraph.splitlines()):
+            if line == "\0":
+                pasting = False
+            elif _NOT_PROSE.search(line):
+                # The lines around a log line are more of the log, however much they read like prose.
+                if not line.lstrip().startswith("#"):
+                    break
+            elif not pasting:
+                yield from filter(None, _SENTENCE_END.split(_BULLET.sub("", line).strip()))
+                pasting = bool(_INTRODUCES_A_PASTE.search(line))
+
+
+def _unwrapped(lines: list[str]) -> list[str]:
+    """Joins a sentence that was broken over lines, whose halves could each say something else."""
+    joined: list[str] = []
+    for line in lines:
+        continues = joined and line[:1].islower() and re.search(r"[\w,]$", joined[-1])
+        if continues and not _NOT_PROSE.search(line) and not _NOT_PROSE.search(joined[-1]):
+            joined[-1] += f" {line}"
+        else:
+            joined.append(line)
+    return joined

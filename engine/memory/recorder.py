@@ -1,0 +1,233 @@
+"""Writing a session's timeline, whether it is reported live or read from a transcript."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ctxdeck.engine.api.sessions import EventKind, Usage
+from ctxdeck.engine.api.settings import Memory as MemorySettings
+from ctxdeck.engine.index.sqlite import Connection
+from ctxdeck.engine.memory.changes import note_change
+from ctxdeck.engine.memory.privacy import Scrubber, one_line
+from ctxdeck.engine.memory.prose import without_injected
+from ctxdeck.engine.memory.summaries import summarise_turn
+from ctxdeck.engine.memory.tool_use import ToolUse
+from ctxdeck.engine.tokens import estimate_tokens
+
+MAX_OUTPUT_CHARS = 16_000
+MAX_ARGUMENT_CHARS = 8_000
+MAX_PROMPT_CHARS = 300
+MAX_SUMMARY_CHARS = 160
+MAX_QUERY_CHARS = 1000
+MAX_NAME_CHARS = 100
+SAMPLED_CHARS = 100_000
+# A client that reports no prompts gets a new turn after a pause this long.
+PAUSE_SECONDS = 300
+WITHHELD = "[not kept: the call names a secret file]"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An event, scrubbed and ready to store. Making one is the costly part, so it needs no lock."""
+
+    kind: EventKind
+    name: str
+    summary: str
+    query: str
+    tokens: int
+    arguments: str
+    output: str
+    read: tuple[str, ...]
+    edited: tuple[str, ...]
+
+
+def make_entry(
+    settings: MemorySettings, kind: EventKind, use: ToolUse, arguments: Mapping[str, Any], output: str
+) -> Entry:
+    scrub = Scrubber(settings.redact_pii)
+    sample = output[:SAMPLED_CHARS]
+    return Entry(
+        kind,
+        scrub.line(use.name, MAX_NAME_CHARS),
+        scrub.line(use.subject, MAX_SUMMARY_CHARS),
+        scrub.line(use.query, MAX_QUERY_CHARS),
+        estimate_tokens(sample) * len(output) // max(1, len(sample)),
+        scrub.arguments(arguments, MAX_ARGUMENT_CHARS) if arguments and not use.secret else "",
+        WITHHELD if use.secret else scrub.capped(output, MAX_OUTPUT_CHARS),
+        tuple(map(scrub.text, use.read)),
+        tuple(map(scrub.text, use.edited)),
+    )
+
+
+@dataclass(frozen=True)
+class _Turn:
+    id: int
+    number: int
+    last_seen: float
+    ended: float | None
+    calls: int
+    prompt: str
+
+
+class Recorder:
+    """One session, inside one write transaction. Making a recorder opens the session."""
+
+    def __init__(self, db: Connection, settings: MemorySettings, session: str, now: float) -> None:
+        self.db = db
+        self.settings = settings
+        self.session = session
+        self.now = now
+        self._scrub = Scrubber(settings.redact_pii)
+        self._run(
+            """INSERT INTO sessions (id, started, last_seen) VALUES (?1, ?2, ?2)
+               ON CONFLICT DO UPDATE SET last_seen = max(last_seen, ?2), ended = NULL""",
+            session,
+            now,
+        )
+        note_change(db, "session", session)
+
+    @property
+    def turn_number(self) -> int:
+        return turn.number if (turn := self._last_turn()) else 0
+
+    def describe(self, *, overwrite: bool = True, **facts: str | int) -> None:
+        """Set columns of the session. An empty value changes nothing."""
+        for column, value in facts.items():
+            if value:
+                value = self._scrub.text(value) if isinstance(value, str) else value
+                unset = "" if overwrite else f"AND coalesce({column}, '') = ''"
+                self._run(f"UPDATE sessions SET {column} = ? WHERE id = ? {unset}", value, self.session)
+
+    def prompt(self, text: str) -> None:
+        said = without_injected(text).strip() or text
+        line = self._scrub.line(said, MAX_PROMPT_CHARS) or "(empty)"
+        turn = self._last_turn()
+        # What came before the first prompt, such as the opening block, belongs to that prompt's turn.
+        if turn is None or turn.ended or turn.prompt or turn.calls:
+            turn = self._next_turn(turn)
+        self._run("UPDATE turns SET prompt = ?, started = ? WHERE id = ?", line, self.now, turn.id)
+        self.describe(overwrite=False, title=one_line(line, MAX_NAME_CHARS))
+        self._add(turn, make_entry(self.settings, "prompt", ToolUse("prompt", said), {}, text))
+
+    def own_call(self, entry: Entry, *, duration_ms: float, failed: bool, call_id: str) -> None:
+        """A call that the engine answered itself. An adapter may report it again later."""
+        self._add(self._turn_for(entry), entry, duration_ms, failed, call_id, entry.kind == "tool")
+
+    def reported_call(self, entry: Entry, *, duration_ms: float | None, failed: bool, call_id: str) -> bool:
+        """False if the timeline already has it."""
+        known = self._run(
+            """SELECT events.id FROM events JOIN turns ON turns.id = turn
+               WHERE call_id = ? AND name = ? AND (session = ? OR awaits_report)""",
+            call_id,
+            entry.name,
+            self.session,
+        ).fetchone()
+        if not known and (turn := self._last_turn()):
+            known = self._run(
+                """SELECT id FROM events WHERE turn = ?1 AND name = ?2 AND awaits_report
+                   AND (call_id IS NULL OR ?3 = '') ORDER BY summary != ?4, id LIMIT 1""",
+                turn.id,
+                entry.name,
+                call_id,
+                entry.summary,
+            ).fetchone()
+        if known:
+            self._run(
+                "UPDATE events SET awaits_report = 0, call_id = coalesce(call_id, ?) WHERE id = ?",
+                call_id or None,
+                known[0],
+            )
+        else:
+            self._add(self._turn_for(entry), entry, duration_ms, failed, call_id)
+        return not known
+
+    def add_usage(self, usage: Usage, model: str) -> None:
+        self.describe(model=model)
+        if usage.total or model:
+            self._run(
+                """UPDATE turns SET input = input + ?, output = output + ?, cache_read = cache_read + ?,
+                   cache_write = cache_write + ?, model = coalesce(nullif(?, ''), model) WHERE id = ?""",
+                *(usage.input, usage.output, usage.cache_read, usage.cache_write),
+                self._scrub.text(model),
+                (self._last_turn() or self._next_turn(None)).id,
+            )
+
+    def compaction(self, trigger: str, summary: str) -> None:
+        entry = make_entry(self.settings, "compaction", ToolUse("compaction", trigger), {}, summary)
+        self._add(self._turn_for(entry), entry)
+
+    def end_turn(self, reply: str) -> None:
+        turn = self._last_turn() or self._next_turn(None)
+        if reply.strip():
+            self._add(turn, make_entry(self.settings, "reply", ToolUse("reply", reply), {}, reply))
+        if reply.strip() or not turn.ended:
+            self._close(turn, self.now, self._scrub.capped(reply, MAX_OUTPUT_CHARS))
+
+    def end_session(self) -> None:
+        if (turn := self._last_turn()) and not turn.ended:
+            self._close(turn, turn.last_seen)
+        self._run("UPDATE sessions SET ended = last_seen, pid = NULL WHERE id = ?", self.session)
+
+    def _last_turn(self) -> _Turn | None:
+        row = self._run(
+            """SELECT id, number, last_seen, ended, calls, prompt FROM turns
+               WHERE session = ? ORDER BY number DESC LIMIT 1""",
+            self.session,
+        ).fetchone()
+        return _Turn(*row) if row else None
+
+    def _turn_for(self, entry: Entry) -> _Turn:
+        turn = self._last_turn()
+        if turn is None:
+            return self._next_turn(None)
+        paused = turn.calls and not turn.prompt and self.now - turn.last_seen > PAUSE_SECONDS
+        return self._next_turn(turn) if entry.kind == "tool" and (turn.ended or paused) else turn
+
+    def _next_turn(self, last: _Turn | None) -> _Turn:
+        if last and not last.ended:
+            self._close(last, last.last_seen)
+        number = last.number + 1 if last else 1
+        insert = "INSERT INTO turns (session, number, started, last_seen) VALUES (?1, ?2, ?3, ?3)"
+        return _Turn(
+            self._run(insert, self.session, number, self.now).lastrowid, number, self.now, None, 0, ""
+        )
+
+    def _close(self, turn: _Turn, at: float, reply: str = "") -> None:
+        summary = summarise_turn(self.db, turn.id, turn.prompt, reply)
+        self._run(
+            "UPDATE turns SET ended = ?1, last_seen = ?1, summary = ?2 WHERE id = ?3", at, summary, turn.id
+        )
+
+    def _add(
+        self,
+        turn: _Turn,
+        entry: Entry,
+        duration_ms: float | None = None,
+        failed: bool = False,
+        call_id: str = "",
+        awaits_report: bool = False,
+    ) -> None:
+        event = self._run(
+            "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(turn.id, self.now, entry.kind, entry.name, entry.summary, entry.query, entry.tokens),
+            *(duration_ms, failed, self._scrub.text(call_id) or None, awaits_report),
+        ).lastrowid
+        if self.settings.payload_days:
+            size = len(entry.arguments) + len(entry.output)
+            insert = "INSERT INTO payloads VALUES (?, ?, ?, ?, ?)"
+            self._run(insert, event, self.now, size, entry.arguments, entry.output)
+        self._run(
+            "UPDATE turns SET calls = calls + ?, last_seen = coalesce(ended, ?) WHERE id = ?",
+            entry.kind == "tool",
+            self.now,
+            turn.id,
+        )
+        for path in () if failed else {*entry.read, *entry.edited}:
+            self._run(
+                """INSERT INTO touches VALUES (?1, ?2, ?3, ?4)
+                   ON CONFLICT DO UPDATE SET reads = reads + ?3, edits = edits + ?4""",
+                *(turn.id, path, path in entry.read, path in entry.edited),
+            )
+
+    def _run(self, sql: str, *values: object) -> Any:
+        return self.db.conn.execute(sql, values)

@@ -1,0 +1,162 @@
+"""The tables of `memory.db`. A released step is never edited: add another below it."""
+
+from sqlite_utils import Migrations
+
+from ctxdeck.engine.index.sqlite import Connection
+
+MIGRATIONS = Migrations("memory")
+
+
+@MIGRATIONS()
+def create_change_log(db: Connection) -> None:
+    db.executescript("""
+        CREATE TABLE changes (id INTEGER PRIMARY KEY AUTOINCREMENT, topic TEXT NOT NULL, ref TEXT NOT NULL);
+        CREATE TABLE notices (at REAL NOT NULL, text TEXT NOT NULL);
+    """)
+
+
+@MIGRATIONS()
+def create_sessions(db: Connection) -> None:
+    db.executescript("""
+        CREATE TABLE sessions (
+            id TEXT PRIMARY KEY,
+            client TEXT NOT NULL DEFAULT '',
+            model TEXT NOT NULL DEFAULT '',
+            parent TEXT NOT NULL DEFAULT '',
+            title TEXT NOT NULL DEFAULT '',
+            worktree TEXT NOT NULL DEFAULT '',
+            branch TEXT NOT NULL DEFAULT '',
+            pid INTEGER,
+            imported INTEGER NOT NULL DEFAULT 0,
+            started REAL NOT NULL,
+            last_seen REAL NOT NULL,
+            ended REAL
+        );
+        CREATE INDEX sessions_by_time ON sessions (last_seen);
+
+        CREATE TABLE turns (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            number INTEGER NOT NULL,
+            started REAL NOT NULL,
+            last_seen REAL NOT NULL,
+            ended REAL,
+            calls INTEGER NOT NULL DEFAULT 0,
+            input INTEGER NOT NULL DEFAULT 0,
+            output INTEGER NOT NULL DEFAULT 0,
+            cache_read INTEGER NOT NULL DEFAULT 0,
+            cache_write INTEGER NOT NULL DEFAULT 0,
+            model TEXT NOT NULL DEFAULT '',
+            prompt TEXT NOT NULL DEFAULT '',
+            summary TEXT NOT NULL DEFAULT '',
+            UNIQUE (session, number)
+        );
+
+        CREATE TABLE events (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            turn INTEGER NOT NULL REFERENCES turns ON DELETE CASCADE,
+            at REAL NOT NULL,
+            kind TEXT NOT NULL,
+            name TEXT NOT NULL,
+            summary TEXT NOT NULL,
+            query TEXT NOT NULL,
+            tokens INTEGER NOT NULL,
+            duration_ms REAL,
+            failed INTEGER NOT NULL,
+            call_id TEXT,
+            awaits_report INTEGER NOT NULL
+        );
+        CREATE INDEX events_by_turn ON events (turn);
+        CREATE INDEX events_by_call ON events (call_id) WHERE call_id IS NOT NULL;
+
+        CREATE TABLE payloads (
+            event INTEGER PRIMARY KEY REFERENCES events ON DELETE CASCADE,
+            at REAL NOT NULL,
+            size INTEGER NOT NULL,
+            arguments TEXT NOT NULL,
+            output TEXT NOT NULL
+        );
+        CREATE INDEX payloads_by_time ON payloads (at, size);
+
+        CREATE TABLE touches (
+            turn INTEGER NOT NULL REFERENCES turns ON DELETE CASCADE,
+            path TEXT NOT NULL,
+            reads INTEGER NOT NULL,
+            edits INTEGER NOT NULL,
+            PRIMARY KEY (turn, path)
+        ) WITHOUT ROWID;
+
+        CREATE TABLE delivered (
+            session TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            key TEXT NOT NULL,
+            PRIMARY KEY (session, kind, key)
+        ) WITHOUT ROWID;
+    """)
+
+
+@MIGRATIONS()
+def create_memories(db: Connection) -> None:
+    db.executescript("""
+        CREATE TABLE memories (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            kind TEXT NOT NULL,
+            state TEXT NOT NULL DEFAULT 'active',
+            author TEXT NOT NULL DEFAULT 'agent',
+            source TEXT NOT NULL,
+            inbox TEXT NOT NULL DEFAULT '',
+            session TEXT NOT NULL DEFAULT '',
+            turn INTEGER,
+            created REAL NOT NULL,
+            confirmed REAL,
+            reinforced REAL NOT NULL,
+            uses INTEGER NOT NULL DEFAULT 0,
+            replaces INTEGER,
+            replaced_by INTEGER,
+            fingerprint TEXT NOT NULL,
+            key TEXT NOT NULL DEFAULT '',
+            text TEXT NOT NULL,
+            reason TEXT NOT NULL DEFAULT ''
+        );
+        CREATE INDEX memories_by_fingerprint ON memories (fingerprint);
+        CREATE INDEX memories_by_kind ON memories (kind, state, author);
+        CREATE INDEX memories_by_session ON memories (session, turn);
+        CREATE INDEX memories_in_inbox ON memories (inbox) WHERE inbox != '';
+
+        CREATE TABLE anchors (
+            memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+            path TEXT NOT NULL,
+            symbol TEXT NOT NULL,
+            file_digest TEXT NOT NULL,
+            digest TEXT NOT NULL,
+            PRIMARY KEY (memory, path, symbol)
+        ) WITHOUT ROWID;
+        CREATE INDEX anchors_by_path ON anchors (path);
+
+        CREATE TABLE history (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+            step TEXT NOT NULL,
+            at REAL NOT NULL,
+            actor TEXT NOT NULL,
+            action TEXT NOT NULL,
+            undone INTEGER NOT NULL DEFAULT 0,
+            before TEXT
+        );
+        CREATE INDEX history_by_memory ON history (memory);
+
+        CREATE TABLE forgotten (fingerprint TEXT PRIMARY KEY) WITHOUT ROWID;
+
+        CREATE TABLE vectors (
+            memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+            model TEXT NOT NULL,
+            vector BLOB NOT NULL,
+            PRIMARY KEY (memory)
+        );
+
+        CREATE VIRTUAL TABLE words USING fts5(terms, tokenize = 'porter unicode61 remove_diacritics 2');
+        INSERT INTO words (words, rank) VALUES ('secure-delete', 1);
+        CREATE TRIGGER words_follow_deletion AFTER DELETE ON memories BEGIN
+            DELETE FROM words WHERE rowid = old.id;
+        END;
+    """)

@@ -1,0 +1,223 @@
+"""A SQLite file that cannot be rebuilt, and that several processes write."""
+
+import contextlib
+import fcntl
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from sqlite_utils import Migrations
+
+from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.index.database import transaction
+from ctxdeck.engine.index.sqlite import Connection, connect, is_damage, sqlite3
+from ctxdeck.engine.memory.backups import Backups
+
+FORMAT = 1
+MAX_IDLE_CONNECTIONS = 4
+CACHE_KIB = 8000
+
+_REFUSE = "BEGIN SELECT RAISE(ABORT, 'only the owner can write an owner decision'); END"
+_OWNED = "(SELECT author FROM main.memories WHERE id = {}.memory) = 'owner'"
+_SUBSTANCE = "kind, state, author, source, inbox, confirmed, replaces, replaced_by, key, text, reason"
+# Every connection but the owner's carries these, so that no mistake in an operation can break the rule.
+_GUARDS = (
+    "INSERT ON main.memories WHEN new.author = 'owner'",
+    f"UPDATE OF {_SUBSTANCE} ON main.memories WHEN 'owner' IN (old.author, new.author)",
+    "DELETE ON main.memories WHEN old.author = 'owner'",
+    f"INSERT ON main.anchors WHEN {_OWNED.format('new')}",
+    f"UPDATE ON main.anchors WHEN {_OWNED.format('old')}",
+    f"DELETE ON main.anchors WHEN {_OWNED.format('old')}",
+)
+
+
+class MemoryRestored(EngineError):
+    """The file turned out to be damaged and has been replaced. What was being done can be tried again."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("memory_restored", f"{message} Try again.", 503)
+
+
+class MemoryStore:
+    """`read` and `write` lend a connection inside a transaction. Nested ones on a thread join the outer."""
+
+    def __init__(self, path: Path, schemas: Sequence[Migrations], *, owner: bool = False) -> None:
+        self.path = path
+        self.backups = Backups(path)
+        self.written = threading.Event()
+        """Set by each commit of this process. Whoever follows the change log clears it."""
+        self._schemas = schemas
+        self._owner = owner
+        self._idle: list[Connection] = []
+        self._inode: int | None = None
+        self._schema_version = -1
+        self._held = threading.local()
+        self._pool = threading.RLock()
+        self._writing = threading.RLock()
+
+    @contextlib.contextmanager
+    def read(self) -> Iterator[Connection]:
+        """One consistent view. Never waits for a writer."""
+        if held := getattr(self._held, "db", None):
+            yield held
+            return
+        with self.connection() as db, self._holding(db, writing=False):
+            db.conn.execute("BEGIN")
+            yield db
+
+    @contextlib.contextmanager
+    def write(self, *, durable: bool = False) -> Iterator[Connection]:
+        """Any commit survives a crash of the process. A `durable` one survives a power cut too."""
+        if getattr(self._held, "writing", False):
+            yield self._held.db
+            return
+        with self._writing, self.connection() as db, self._holding(db, writing=True):
+            db.conn.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            with transaction(db):
+                # A newer release may have migrated the file since it was opened.
+                if (version := _pragma(db, "schema_version")) != self._schema_version:
+                    self._refuse_newer(db)
+                    self._schema_version = version
+                yield db
+        self.written.set()
+
+    @contextlib.contextmanager
+    def connection(self) -> Iterator[Connection]:
+        """A connection outside any transaction."""
+        inode = None
+        try:
+            db, inode = self._borrow()
+            try:
+                yield db
+            except sqlite3.DatabaseError as error:
+                # Before the connection closes, which would write the log into the damaged file.
+                if is_damage(error):
+                    raise MemoryRestored(self._recover(inode)) from error
+                raise
+            finally:
+                self._give_back(db, inode)
+        except sqlite3.DatabaseError as error:
+            if inode is None and is_damage(error):
+                raise MemoryRestored(self._recover(self._inode)) from error
+            raise self._explain(error) from error
+
+    def back_up(self, *, replace_all: bool = False) -> None:
+        with self.connection() as db, _locked(self.path, "backup-lock"):
+            self.backups.make(db, replace_all=replace_all)
+
+    def close(self) -> None:
+        with self._pool:
+            self._inode = None
+            while self._idle:
+                self._idle.pop().close()
+
+    @contextlib.contextmanager
+    def _holding(self, db: Connection, *, writing: bool) -> Iterator[None]:
+        outer = getattr(self._held, "db", None)
+        self._held.db, self._held.writing = db, writing
+        try:
+            yield
+        finally:
+            self._held.db, self._held.writing = outer, False
+
+    def _borrow(self) -> tuple[Connection, int | None]:
+        with self._pool:
+            # Another process may have replaced a damaged file.
+            if self._inode is None or self._inode != _inode_of(self.path):
+                self.close()
+                self._prepare()
+            return (self._idle.pop() if self._idle else self._connect()), self._inode
+
+    def _give_back(self, db: Connection, inode: int | None) -> None:
+        with self._pool:
+            if inode == self._inode and len(self._idle) < MAX_IDLE_CONNECTIONS:
+                db.conn.rollback()
+                self._idle.append(db)
+            else:
+                db.close()
+
+    def _connect(self) -> Connection:
+        db = connect(str(self.path), vectors=True)
+        for pragma in ("foreign_keys = ON", "secure_delete = ON", f"cache_size = -{CACHE_KIB}"):
+            db.conn.execute(f"PRAGMA {pragma}")
+        for number, guard in enumerate(() if self._owner else _GUARDS):
+            db.conn.execute(f"CREATE TEMP TRIGGER guard_{number} BEFORE {guard} {_REFUSE}")
+        return db
+
+    def _prepare(self) -> None:
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with _locked(self.path, "lock"):
+            self.backups.finish_restoring()
+            if not self.path.exists():
+                self.path.touch(mode=0o600)
+            elif self.backups.header_is_damaged():
+                self.backups.restore(self._migrate)
+            try:
+                self._migrate(self.path)
+            except sqlite3.DatabaseError as error:
+                if not is_damage(error):
+                    raise
+                self.backups.restore(self._migrate)
+            self._inode, self._schema_version = _inode_of(self.path), -1
+
+    def _migrate(self, path: Path) -> None:
+        with contextlib.closing(connect(str(path))) as db:
+            applied = self._refuse_newer(db)
+            if applied != self._known_steps():
+                if not applied:
+                    db.conn.execute("PRAGMA auto_vacuum = INCREMENTAL")
+                    db.conn.execute("PRAGMA synchronous = OFF")
+                with transaction(db):
+                    for schema in self._schemas:
+                        schema.apply(db)
+                    db.conn.execute(f"PRAGMA user_version = {FORMAT}")
+            db.conn.execute("PRAGMA journal_mode = WAL")
+
+    def _known_steps(self) -> set[tuple[str, str]]:
+        return {(schema.name, step.name) for schema in self._schemas for step in schema._migrations}
+
+    def _refuse_newer(self, db: Connection) -> set[tuple[str, str]]:
+        """The steps that the file has had, if this release knows them all."""
+        table = db.table(Migrations.migrations_table)
+        applied = {(row["migration_set"], row["name"]) for row in table.rows} if table.exists() else set()
+        if applied - self._known_steps() or _pragma(db, "user_version") > FORMAT:
+            message = f"{self.path} was written by a newer ctxdeck and is left untouched. Upgrade ctxdeck."
+            raise EngineError("memory_newer", message, 409)
+        return applied
+
+    def _recover(self, damaged: int | None) -> str:
+        with self._pool, _locked(self.path, "lock"):
+            message = f"{self.path} was damaged and has been replaced."
+            if damaged == _inode_of(self.path):
+                message = self.backups.restore(self._migrate)
+            self.close()
+            return message
+
+    def _explain(self, error: sqlite3.DatabaseError) -> EngineError:
+        if "disk is full" in str(error):
+            message = f"The disk that holds {self.path} is full, so nothing was saved. Free some space."
+            return EngineError("disk_full", message, 507)
+        advice = "Check that its disk has space and that its folder is writable."
+        return EngineError("storage_failed", f"Cannot use {self.path}: {error}. {advice}", 500)
+
+
+@contextlib.contextmanager
+def _locked(path: Path, purpose: str) -> Iterator[None]:
+    lock = os.open(f"{path}.{purpose}", os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(lock)
+
+
+def _inode_of(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except FileNotFoundError:
+        return None
+
+
+def _pragma(db: Connection, name: str) -> int:
+    return int(db.conn.execute(f"PRAGMA {name}").fetchone()[0])

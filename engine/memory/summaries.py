@@ -1,0 +1,41 @@
+"""A turn in a line or two, made without a model."""
+
+from itertools import islice
+
+from ctxdeck.engine.api.text import counted
+from ctxdeck.engine.index.sqlite import Connection
+from ctxdeck.engine.memory.privacy import one_line
+from ctxdeck.engine.memory.prose import own_sentences
+
+MAX_ASKED_CHARS = 140
+MAX_ANSWER_CHARS = 220
+NAMED = 3
+
+
+def summarise_turn(db: Connection, turn: int, prompt: str, reply: str) -> str:
+    """What was asked, what was done, and how the answer began."""
+    touches = db.conn.execute(
+        "SELECT path, edits FROM touches WHERE turn = ? ORDER BY edits DESC, reads DESC, path", [turn]
+    ).fetchall()
+    calls = db.conn.execute(
+        "SELECT name, query, failed FROM events WHERE turn = ? AND kind = 'tool' ORDER BY id", [turn]
+    ).fetchall()
+    done = [
+        _listed("edited", [path for path, edits in touches if edits]),
+        _listed("read", [path for path, edits in touches if not edits]),
+        _listed("searched", [f"“{one_line(query, 50)}”" for _, query, _ in calls if query]),
+    ]
+    if not any(done):
+        done = [_listed("used", [name for name, _, _ in calls])]
+    if failures := sum(failed for _, _, failed in calls):
+        done.append(f"{counted(failures, 'call')} failed")
+    answer = one_line(" ".join(islice(own_sentences(reply), 2)), MAX_ANSWER_CHARS)
+    return " → ".join(
+        filter(None, (one_line(prompt, MAX_ASKED_CHARS), "; ".join(filter(None, done)), answer))
+    )
+
+
+def _listed(verb: str, items: list[str]) -> str:
+    items = list(dict.fromkeys(items))
+    rest = f" and {len(items) - NAMED} more" if len(items) > NAMED else ""
+    return f"{verb} {', '.join(items[:NAMED])}{rest}" if items else ""

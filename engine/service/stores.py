@@ -1,0 +1,21 @@
+"""Where the memory files are, and which packages keep tables in them."""
+
+from pathlib import Path
+
+from ctxdeck.engine.locations import state_home
+from ctxdeck.engine.memory import schema
+from ctxdeck.engine.memory.store import MemoryStore
+from ctxdeck.engine.workspace.project import Project
+
+# One named set of migrations per package. A file with any step that is not here is from a newer release.
+SCHEMAS = (schema.MIGRATIONS,)
+
+
+def open_memory(project: Project, *, owner: bool = False) -> MemoryStore:
+    """The repository's memory. Only code that has a person's keypress in hand may pass `owner`."""
+    return MemoryStore(project.shared_dir / "memory.db", SCHEMAS, owner=owner)
+
+
+def open_profile() -> MemoryStore:
+    """Facts about the user, shared by all projects."""
+    return MemoryStore(Path(state_home(), "profile.db"), (schema.MIGRATIONS,))
