@@ -58,12 +58,14 @@ class Project:
             return ""
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref:") else head[:8]
 
-    def relative(self, given: str) -> str:
+    def relative(self, given: str, *, follow_last_link: bool = True) -> str:
         """A caller's path as the index spells it; empty for the root. Refuses one that leads outside."""
         if "\0" in given:
             raise bad_argument("A path cannot hold a NUL character.")
         spelt = Path(os.path.normpath(self.root / given))
         real = Path(os.path.realpath(spelt))
+        if not follow_last_link and spelt.is_symlink() and real != self.root:
+            real = Path(os.path.realpath(spelt.parent), spelt.name)
         if not real.is_relative_to(self.root):
             raise EngineError("outside_project", f"{given} leads outside the project ({self.root}).", 403)
         inside = spelt if spelt.is_relative_to(self.root) else real

@@ -1,15 +1,25 @@
 """Telling whether a file has changed without reading it."""
 
 import os
+import stat
+import time
 
 Stamp = tuple[int, int, int, int]
 """Size, mtime, ctime and inode. ctime catches an edit whose mtime was put back."""
 
 MISSING: Stamp = (-1, 0, 0, 0)
+UNNAMEABLE: Stamp = (-2, 0, 0, 0)
+"""Stands for a file whose name is not UTF-8, and which we therefore know only by an escaped name."""
+FOLDER: Stamp = (-3, 0, 0, 0)
+
 _SIGNED_64 = (1 << 63) - 1
+_SECOND = 1_000_000_000
+_CLOCK_TICK = 11_000_000
 
 
 def stamp_from(found: os.stat_result) -> Stamp:
+    if stat.S_ISDIR(found.st_mode):
+        return FOLDER
     return found.st_size, found.st_mtime_ns & _SIGNED_64, found.st_ctime_ns, found.st_ino & _SIGNED_64
 
 
@@ -18,3 +28,10 @@ def stamp_of(path: str | os.PathLike[str], *, follow_links: bool = False) -> Sta
         return stamp_from(os.stat(path, follow_symlinks=follow_links))
     except OSError:
         return MISSING
+
+
+def seconds_until_settled(ctime_ns: int) -> float:
+    """File times advance in ticks. Until this one has passed, a second write could leave the same stamp."""
+    tick = _CLOCK_TICK if ctime_ns % _SECOND else _SECOND + _CLOCK_TICK
+    age = time.time_ns() - ctime_ns
+    return (tick - age) / _SECOND if 0 <= age < tick else 0.0

@@ -1,0 +1,183 @@
+"""Which files belong to a project. Git decides, outside a repository too."""
+
+import contextlib
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator
+from pathlib import Path
+
+from ctxdeck.engine.locations import state_home
+from ctxdeck.engine.workspace.git import join_paths, run_git, split_paths
+from ctxdeck.engine.workspace.project import Project
+from ctxdeck.engine.workspace.stamps import FOLDER, MISSING, UNNAMEABLE, Stamp, stamp_of
+
+EVERYTHING = ""
+# Git tries every pathspec on every file, so past this many it is quicker to list them all.
+MAX_PATHSPECS = 64
+
+
+def parent_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def is_within(path: str, scopes: Collection[str]) -> bool:
+    """Whether the path, or a folder above it, is one of the scopes."""
+    while path and path not in scopes:
+        path = parent_of(path)
+    return path in scopes
+
+
+def is_linked_worktree(folder: Path) -> bool:
+    with contextlib.suppress(OSError):
+        return "worktrees" in Path((folder / ".git").read_text(errors="replace").strip()).parts[-2:-1]
+    return False
+
+
+class Lister:
+    """Paths are relative to the root. A scope is a file, a folder or `EVERYTHING`."""
+
+    def __init__(self, project: Project, ignore: Iterable[str]) -> None:
+        self._project = project
+        self._prefix = os.path.join(project.root, "")
+        self._is_unwanted = _matcher(list(ignore))
+        self._submodules: set[str] = set()
+
+    def files(self, scopes: Collection[str]) -> dict[str, Stamp]:
+        """Tracked and untracked files that exist and are not ignored. A foreign repository is one entry."""
+        by_repository: dict[str, set[str]] = {}
+        for scope in scopes:
+            repository = self._repository_of(scope)
+            by_repository.setdefault(repository, set()).add(scope.removeprefix(repository))
+        found: dict[str, Stamp] = {}
+        for repository, inner in by_repository.items():
+            found.update(self._walk(repository, inner))
+        return found
+
+    def folders(self, scopes: Collection[str], files: Iterable[str]) -> set[str]:
+        """Every folder in which a wanted file is, or could appear."""
+        known = {EVERYTHING}
+        for path in files:
+            while (path := parent_of(path)) not in known:
+                known.add(path)
+        candidates = {scope for scope in scopes if stamp_of(self._prefix + scope) == FOLDER} - known
+        level = [folder for folder in known if is_within(folder, scopes)]
+        while level or candidates:
+            candidates.update(
+                inner for folder in level for inner in self._subfolders(folder) if inner not in known
+            )
+            level = self._wanted_folders(candidates)
+            known.update(level)
+            candidates = set()
+        return known
+
+    def rule_files(self) -> list[str]:
+        """Files outside the tree on which the listing depends."""
+        config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+        chosen = self._git("", "config", "-z", "--path", "--get", "core.excludesFile", accept=(0, 1))
+        files = chosen or [os.path.join(config, "git", "ignore")]
+        if repository := self._project.repository:
+            files += [str(repository.git_dir / "index"), str(repository.common_dir / "info" / "exclude")]
+        return files
+
+    def why_ignored(self, path: str) -> str:
+        """Empty if no rule leaves the path out."""
+        is_folder = stamp_of(self._prefix + path) == FOLDER
+        if self._is_unwanted(f"{path}/" if is_folder else path):
+            return "it matches `indexer.ignore`"
+        repository = self._repository_of(path)
+        asked = join_paths([f"./{path.removeprefix(repository)}"])
+        rule = self._git(repository, "check-ignore", "-z", "-v", "--stdin", stdin=asked, accept=(0, 1, 128))
+        if not rule or rule[2].startswith("!"):
+            return ""
+        source = os.path.join(repository, rule[0])
+        return f"git ignores it, by `{rule[2]}` in {source}:{rule[1]}"
+
+    def _walk(self, repository: str, scopes: set[str]) -> Iterator[tuple[str, Stamp]]:
+        narrow = EVERYTHING not in scopes and len(scopes) <= MAX_PATHSPECS
+        command = (
+            "--literal-pathspecs",
+            "ls-files",
+            "-z",
+            "--cached",
+            "--others",
+            "--exclude-standard",
+            "--",
+        )
+        for entry in self._git(repository, *command, *(scopes if narrow else ())):
+            name = entry.rstrip("/")
+            path = repository + name
+            if (EVERYTHING not in scopes and not is_within(name, scopes)) or self._is_unwanted(
+                repository + entry
+            ):
+                continue
+            stamp = stamp_of(self._prefix + path)
+            if not path.isascii() and (escaped := path.encode(errors="backslashreplace").decode()) != path:
+                yield escaped, UNNAMEABLE
+            elif stamp == FOLDER:
+                yield from self._enter(path, tracked=entry == name)
+            elif stamp != MISSING:
+                yield path, stamp
+
+    def _enter(self, path: str, *, tracked: bool) -> Iterator[tuple[str, Stamp]]:
+        """Submodules are part of a project, and so are the repositories in a plain folder."""
+        self._submodules.discard(f"{path}/")
+        folder = self._project.root / path
+        if not (folder / ".git").exists() or self._is_unwanted(f"{path}/"):
+            return
+        if is_linked_worktree(folder) or not (tracked or self._project.repository is None):
+            yield path, FOLDER
+            return
+        self._submodules.add(f"{path}/")
+        yield from self._walk(f"{path}/", {EVERYTHING})
+
+    def _repository_of(self, path: str) -> str:
+        """The innermost submodule that holds the path, as a prefix."""
+        holders = [prefix for prefix in tuple(self._submodules) if path.startswith(prefix)]
+        return max((p for p in holders if os.path.exists(f"{self._prefix}{p}.git")), key=len, default="")
+
+    def _subfolders(self, folder: str) -> list[str]:
+        try:
+            with os.scandir(self._prefix + folder) as entries:
+                names = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
+        except OSError:
+            return []
+        return [f"{folder}/{name}" if folder else name for name in names if name != ".git"]
+
+    def _wanted_folders(self, candidates: Iterable[str]) -> list[str]:
+        by_repository: dict[str, set[str]] = {}
+        for folder in candidates:
+            foreign = os.path.lexists(f"{self._prefix}{folder}/.git") and f"{folder}/" not in self._submodules
+            if not foreign and not self._is_unwanted(f"{folder}/"):
+                repository = self._repository_of(folder)
+                # The leading ./ keeps git from reading a colon as pathspec magic.
+                by_repository.setdefault(repository, set()).add(f"./{folder.removeprefix(repository)}")
+        wanted = []
+        for repository, asked in by_repository.items():
+            command = ("check-ignore", "-z", "--no-index", "--stdin")
+            ignored = self._git(repository, *command, stdin=join_paths(asked), accept=(0, 1, 128))
+            wanted += [repository + folder[2:] for folder in asked.difference(ignored)]
+        return wanted
+
+    def _git(
+        self, repository: str, *arguments: str, stdin: bytes = b"", accept: tuple[int, ...] = (0,)
+    ) -> list[str]:
+        if not repository and self._project.repository is None:
+            arguments = (f"--git-dir={_empty_git_dir()}", "--work-tree=.", *arguments)
+        return split_paths(run_git(self._project.root / repository, *arguments, stdin=stdin, accept=accept))
+
+
+def _empty_git_dir() -> Path:
+    """Lets git apply its ignore rules to a plain folder without writing anything into it."""
+    folder = Path(state_home(), "empty.git")
+    if not (folder / "refs").exists():
+        (folder / "objects").mkdir(parents=True, exist_ok=True)
+        (folder / "HEAD").write_text("ref: refs/heads/main\n")
+        (folder / "refs").mkdir(exist_ok=True)
+    return folder
+
+
+def _matcher(patterns: list[str]) -> Callable[[str], bool]:
+    if not patterns:
+        return lambda path: False
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(patterns).match_file
