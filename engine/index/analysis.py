@@ -1,0 +1,190 @@
+"""All that a worker does with one file: read, parse, and turn it into rows that the engine only has to store."""
+
+import hashlib
+from collections import Counter
+
+import msgspec
+import numpy as np
+
+from ctxdeck.engine.index.passages import chunk_passage, file_passage, passage_key
+from ctxdeck.engine.index.postings import Field, pack
+from ctxdeck.engine.index.records import (
+    CHUNK_ID_BYTES,
+    CHUNK_KINDS,
+    CHUNK_ROW,
+    Analysis,
+    Content,
+    Definition,
+    FileRecord,
+    Outline,
+    Task,
+    short_hash,
+)
+from ctxdeck.engine.index.roles import role_of
+from ctxdeck.engine.index.terms import TermHasher, definition_key, telling_name, term_hash
+from ctxdeck.engine.syntax.languages import language_of
+from ctxdeck.engine.syntax.model import Chunk, Name, Parsed
+from ctxdeck.engine.syntax.parse import parse_source
+from ctxdeck.engine.workspace.reading import FileText, Skipped, read_source
+from ctxdeck.engine.workspace.stamps import UNNAMEABLE
+
+MAX_OUTLINE_NAMES = 60
+MAX_TERM_COUNT = 0xFFFF
+
+Run = tuple[Field, int, bytes]
+
+
+def analyse(root: str, task: Task, hasher: TermHasher) -> Analysis:
+    record = FileRecord(task.path, task.stamp, task.recipe.key())
+    try:
+        if task.stamp == UNNAMEABLE:
+            raise Skipped("its name is not valid UTF-8")
+        source = read_source(root, task.path, redact=task.recipe.redact)
+    except Skipped as skipped:
+        return Analysis(msgspec.structs.replace(record, reason=str(skipped)))
+    digest = hashlib.sha256(source.text.encode()).hexdigest()[:24]
+    record = msgspec.structs.replace(record, digest=digest)
+    if digest == task.known_digest:
+        return Analysis(record)
+    recipe = task.recipe
+    parsed = parse_source(
+        task.path,
+        source.text,
+        chunking=recipe.chunking,
+        budget_chars=recipe.budget_chars,
+        plain=bool(task.failure),
+    )
+    return _tabulate(task, record, source, parsed, hasher)
+
+
+def _tabulate(
+    task: Task, record: FileRecord, source: FileText, parsed: Parsed, hasher: TermHasher
+) -> Analysis:
+    path, chunks = task.path, parsed.chunks
+    lines = source.text.split("\n")
+    outline = Outline(chunks, parsed.imports, _outline_names(parsed), source.cells)
+    bodies = ["\n".join(lines[chunk.start - 1 : chunk.end]) for chunk in chunks]
+    body_terms = [hasher.hash_text(body) for body in bodies]
+    symbol_terms = [hasher.hash_text(_own_name(chunk)) for chunk in chunks]
+    prose_terms = [hasher.hash_text(prose) for prose in _prose_by_chunk(parsed, lines)]
+
+    rows = [
+        (
+            chunk_id,
+            passage_key(chunk_passage(path, chunk, outline, body, header=task.recipe.context_headers)),
+            chunk.start,
+            chunk.end,
+            *(min(len(hashes) >> 2, MAX_TERM_COUNT) for hashes in terms),
+            CHUNK_KINDS.index(chunk.kind),
+            chunk.part > 0,
+        )
+        for chunk, chunk_id, body, *terms in zip(
+            chunks,
+            _chunk_ids(path, chunks, bodies),
+            bodies,
+            body_terms,
+            symbol_terms,
+            prose_terms,
+            strict=True,
+        )
+    ]
+    chunk_runs: list[Run] = _definitions(parsed)
+    file_runs: list[Run] = _path_runs(path, hasher)
+    for field, terms in ((Field.BODY, body_terms), (Field.SYMBOL, symbol_terms), (Field.PROSE, prose_terms)):
+        chunk_runs += [(field, slot, hashes) for slot, hashes in enumerate(terms) if hashes]
+        file_runs.append((field, 0, b"".join(terms)))
+
+    language = language_of(path)
+    record = msgspec.structs.replace(
+        record,
+        reason=f"{task.failure}, so it is chunked by lines" if task.failure else parsed.note,
+        language=language,
+        lines=len(lines) - (not lines[-1]),
+        chunks=len(chunks),
+        role=role_of(path, language).value,
+        vector_key=passage_key(file_passage(path, outline)),
+    )
+    content = Content(
+        source.text,
+        msgspec.msgpack.encode(outline),
+        parsed.facts,
+        np.array(rows, CHUNK_ROW).tobytes(),
+        pack(chunk_runs) if chunk_runs else b"",
+        pack(file_runs),
+        hasher.new_words(),
+    )
+    return Analysis(record, content)
+
+
+def _own_name(chunk: Chunk) -> str:
+    return chunk.symbol.rpartition(" > " if chunk.kind == "section" else ".")[2]
+
+
+def _outline_names(parsed: Parsed) -> list[str]:
+    ordered = sorted(parsed.names, key=lambda name: (name.kind == "variable", name.member))
+    names = [name.name for name in ordered] or [_own_name(chunk) for chunk in parsed.chunks if chunk.symbol]
+    return list(dict.fromkeys(names))[:MAX_OUTLINE_NAMES]
+
+
+def _chunk_ids(path: str, chunks: list[Chunk], bodies: list[str]) -> list[int]:
+    """An id depends on what a chunk is called, never on where it lies, so it survives edits elsewhere."""
+    namesakes = Counter((chunk.symbol, chunk.part) for chunk in chunks)
+    seen: Counter[str] = Counter()
+    ids = []
+    for chunk, body in zip(chunks, bodies, strict=True):
+        identity = f"{path}\0{chunk.symbol}"
+        if not chunk.symbol or chunk.part or namesakes[chunk.symbol, 0] > 1:
+            identity += "\0" + _opening(chunk, body)
+        seen[identity] += 1
+        ids.append(short_hash(f"{identity}\0{seen[identity]}", CHUNK_ID_BYTES))
+    return ids
+
+
+def _opening(chunk: Chunk, body: str) -> str:
+    """The signature, which tells overloads apart, or else the first line."""
+    offset = chunk.head - chunk.start if chunk.start <= chunk.head <= chunk.end else 0
+    return body.split("\n", offset)[-1].lstrip().partition("\n")[0]
+
+
+def _prose_by_chunk(parsed: Parsed, lines: list[str]) -> list[str]:
+    prose, position, comments = [], 0, parsed.comments
+    for chunk in parsed.chunks:
+        own: list[str] = []
+        while position < len(comments) and comments[position][0] <= chunk.end:
+            start, end = comments[position]
+            own += lines[max(start, chunk.start) - 1 : min(end, chunk.end)]
+            if end > chunk.end:
+                break
+            position += 1
+        prose.append("\n".join(own))
+    return prose
+
+
+def _definitions(parsed: Parsed) -> list[Run]:
+    strongest: dict[tuple[int, str], int] = {}
+    slot = 0
+    for name in sorted(parsed.names, key=lambda name: name.line):
+        while slot < len(parsed.chunks) - 1 and parsed.chunks[slot].end < name.line:
+            slot += 1
+        place = slot, definition_key(name.name)
+        strongest[place] = max(strongest.get(place, 0), _strength(name))
+    # A term's count is how often its hash is repeated.
+    return [
+        (Field.DEFINED, slot, term_hash(key).to_bytes(4, "little") * strength)
+        for (slot, key), strength in strongest.items()
+    ]
+
+
+def _strength(name: Name) -> Definition:
+    if name.kind == "type":
+        return Definition.TYPE
+    if name.kind == "function":
+        return Definition.MEMBER if name.member else Definition.FUNCTION
+    return Definition.LOCAL if name.member else Definition.VARIABLE
+
+
+def _path_runs(path: str, hasher: TermHasher) -> list[Run]:
+    return [
+        (Field.FILE_NAME, 0, hasher.hash_text(telling_name(path))),
+        (Field.FOLDER, 0, hasher.hash_text(path.rpartition("/")[0])),
+    ]

@@ -1,0 +1,81 @@
+"""A worker process, and the length-prefixed messages that pass between it and the engine."""
+
+import contextlib
+import os
+import socket
+import subprocess
+import sys
+import threading
+from typing import Any, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+
+BUFFER_BYTES = 1 << 20
+ORPHAN_CHECK_SECONDS = 0.5
+
+
+class Channel:
+    def __init__(self, connection: socket.socket) -> None:
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, BUFFER_BYTES)
+        self._connection = connection
+        self._reader = connection.makefile("rb", BUFFER_BYTES)
+
+    def send(self, message: Any) -> None:
+        encoded = msgspec.msgpack.encode(message)
+        self._connection.sendall(len(encoded).to_bytes(4) + encoded)
+
+    def receive(self, kind: type[T], seconds: float | None = None) -> T:
+        """Raises `TimeoutError`, or `ConnectionError` once the other side has gone."""
+        self._connection.settimeout(seconds)
+        size = int.from_bytes(self._reader.read(4))
+        encoded = self._reader.read(size)
+        if not size or len(encoded) < size:
+            raise ConnectionResetError("the process has ended")
+        return msgspec.msgpack.decode(encoded, type=kind)
+
+    def close(self) -> None:
+        self._reader.close()
+        self._connection.close()
+
+
+class Child(Channel):
+    """The engine's end. The module's `main` calls `parent_channel`."""
+
+    def __init__(self, module: str, *arguments: str) -> None:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", module, *arguments],
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                env={**os.environ, "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"},
+                # Ctrl-C at `ctxdeck serve` is for the engine, which then ends its workers.
+                process_group=0,
+            )
+        super().__init__(ours)
+
+    def kill(self) -> None:
+        """Safe from any thread. It wakes one that is waiting in `receive`."""
+        self._process.kill()
+
+    def close(self) -> None:
+        self.kill()
+        self._process.wait()
+        super().close()
+
+
+def parent_channel(niceness: int) -> Channel:
+    """The worker's end. From here on the process ends with the engine, even in the middle of a task."""
+    with contextlib.suppress(OSError):
+        os.nice(niceness)
+    threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
+    return Channel(socket.socket(fileno=sys.stdin.fileno()))
+
+
+def _exit_with(parent: int) -> None:
+    never = threading.Event()
+    while os.getppid() == parent:
+        never.wait(ORPHAN_CHECK_SECONDS)
+    os._exit(0)

@@ -1,0 +1,137 @@
+"""What is indexed right now: the store and its in-memory side, changed together under one lock."""
+
+import contextlib
+import functools
+import logging
+import threading
+import time
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from ctxdeck.engine.index.corpus import Corpus, Incoming
+from ctxdeck.engine.index.locking import ReadWriteLock
+from ctxdeck.engine.index.records import Analysis, FileRecord, Outline
+from ctxdeck.engine.index.sqlite import is_damage, sqlite3
+from ctxdeck.engine.index.store import Store
+from ctxdeck.engine.syntax.model import Chunk
+
+log = logging.getLogger(__name__)
+
+CACHED_FILES = 96
+LOAD_BATCH_BYTES = 48_000_000
+_EMPTY_OUTLINE = Outline([], [], [], [])
+
+
+class Contents:
+    """Read inside `lock.reading()`. Only the indexer's thread calls the methods that change it."""
+
+    def __init__(self, path: Path) -> None:
+        self.store = Store(path)
+        self.lock = ReadWriteLock()
+        self.corpus = Corpus()
+        self.records: dict[str, FileRecord] = {}
+        """Skipped files too."""
+        self.revision = 0
+        self.changed_at: float | None = None
+        self._snapshots = threading.Lock()
+        # Keyed by the record too, so that an entry can never be out of date.
+        self._lines = functools.lru_cache(CACHED_FILES)(self._read_lines)
+        self._outline = functools.lru_cache(4 * CACHED_FILES)(self._read_outline)
+
+    def lines(self, path: str) -> list[str]:
+        record = self.records.get(path)
+        return self._lines(record) if record and record.indexed else []
+
+    def outline(self, path: str) -> Outline:
+        record = self.records.get(path)
+        return self._outline(record) if record and record.indexed else _EMPTY_OUTLINE
+
+    def chunk_at(self, slot: int) -> tuple[str, Chunk]:
+        file = self.corpus.chunks["file"][slot]
+        path = self.corpus.records[file].path
+        return path, self.outline(path).chunks[slot - self.corpus.chunk_slots(file).start]
+
+    @contextlib.contextmanager
+    def snapshot(self) -> Iterator[Store]:
+        """The store at one moment, for work too long to hold the lock for."""
+        with self._snapshots, self.store.snapshot():
+            yield self.store
+
+    def load(self) -> None:
+        if not self.store.path.exists():
+            return
+        try:
+            records, corpus = self._read_all()
+        except (sqlite3.DatabaseError, ValueError, KeyError) as error:
+            if isinstance(error, sqlite3.DatabaseError) and not is_damage(error):
+                raise
+            log.warning("%s is damaged (%r); rebuilding it", self.store.path, error)
+            self.discard()
+            return
+        with self.lock.writing():
+            self.records, self.corpus = records, corpus
+            self.revision += 1
+            self.changed_at = self.store.path.stat().st_mtime
+
+    def commit(self, analyses: Sequence[Analysis], removed: Collection[str]) -> None:
+        """Store one batch. A build that is killed resumes after the last one."""
+        analyses = [self._completed(analysis) for analysis in analyses]
+        incoming = [
+            (one.record, content.chunk_rows, content.chunk_postings, content.file_postings)
+            for one in analyses
+            if (content := one.content)
+        ]
+        skipped = [one.record.path for one in analyses if not one.record.indexed]
+        addition = self.corpus.prepare(incoming)
+        self.lock.give_way()
+        with contextlib.ExitStack() as published:
+            with self.store.write():
+                self.store.save(analyses, removed)
+                # Readers are kept out only from the commit on, until memory agrees with the store.
+                published.enter_context(self.lock.writing())
+            self.corpus.apply(addition, [*removed, *skipped])
+            for path in removed:
+                del self.records[path]
+            self.records.update({one.record.path: one.record for one in analyses})
+            if incoming or removed or skipped:
+                self.revision += 1
+                self.changed_at = time.time()
+        self.store.checkpoint()
+
+    def discard(self) -> int:
+        """Delete everything, returning the bytes freed."""
+        with self.lock.writing(), self._snapshots:
+            self.records, self.corpus, self.changed_at = {}, Corpus(), None
+            self.revision += 1
+            return self.store.destroy()
+
+    def _completed(self, analysis: Analysis) -> Analysis:
+        """A file that was only touched keeps its record, under the new stamp."""
+        record = analysis.record
+        if record.indexed and analysis.content is None:
+            return Analysis(msgspec.structs.replace(self.records[record.path], stamp=record.stamp))
+        return analysis
+
+    def _read_all(self) -> tuple[dict[str, FileRecord], Corpus]:
+        records = {record.path: record for record in self.store.records()}
+        corpus = Corpus()
+        batch: list[Incoming] = []
+        size = 0
+        for path, chunks, by_chunk, by_file in self.store.search_rows():
+            batch.append((records[path], chunks, by_chunk, by_file))
+            size += len(by_chunk)
+            if size > LOAD_BATCH_BYTES:
+                corpus.apply(corpus.prepare(batch))
+                batch, size = [], 0
+        corpus.apply(corpus.prepare(batch))
+        if len(corpus.slot_of) != sum(record.indexed for record in records.values()):
+            raise ValueError("some files have no postings")
+        return records, corpus
+
+    def _read_lines(self, record: FileRecord) -> list[str]:
+        return (self.store.text(record.path) or "").split("\n")[: record.lines]
+
+    def _read_outline(self, record: FileRecord) -> Outline:
+        return self.store.outline(record.path) or _EMPTY_OUTLINE

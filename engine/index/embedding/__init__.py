@@ -1,0 +1,1 @@
+"""Vectors: the models, their cache, and the background work that keeps them in step with the text."""

@@ -1,0 +1,39 @@
+"""What every embedding backend offers."""
+
+from collections.abc import Sequence
+from typing import Literal, Protocol
+
+import msgspec
+import numpy as np
+
+from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.index.vector_column import Floats
+
+
+class ModelUnavailable(EngineError):
+    def __init__(self, message: str) -> None:
+        super().__init__("model_unavailable", message, 503)
+
+
+class ModelSpec(msgspec.Struct, frozen=True, array_like=True):
+    backend: Literal["local", "ollama"]
+    name: str
+    url: str = ""
+
+
+class Embedder(Protocol):
+    """Gives unit vectors. Safe to share between threads. Raises `ModelUnavailable`."""
+
+    model: str
+    """Names the vector space: vectors may be compared only if this is the same."""
+    dimensions: int
+
+    def embed(self, texts: Sequence[str]) -> Floats: ...
+
+    def embed_query(self, text: str) -> Floats: ...
+
+
+def unit_rows(vectors: object) -> Floats:
+    rows = np.nan_to_num(np.asarray(vectors, np.float32))
+    unit: Floats = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.float32(1e-12))
+    return unit

@@ -1,0 +1,83 @@
+"""The lock that holds the index still for answers, and the one that lets few projects build at once."""
+
+import contextlib
+import fcntl
+import os
+import threading
+from collections.abc import Iterator
+
+from ctxdeck.engine.locations import state_home
+
+COURTESY_SECONDS = 0.02
+
+
+class ReadWriteLock:
+    """Readers give way to a waiting writer only briefly, so one slow reader cannot stall all the others."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition(threading.Lock())
+        self._readers: dict[int, int] = {}
+        self._waiting_writers = 0
+        self._writing = False
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[None]:
+        """May be nested."""
+        me = threading.get_ident()
+        with self._changed:
+            if me not in self._readers and (self._waiting_writers or self._writing):
+                self._changed.wait_for(lambda: not self._waiting_writers, COURTESY_SECONDS)
+                self._changed.wait_for(lambda: not self._writing)
+            self._readers[me] = self._readers.get(me, 0) + 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._readers[me] -= 1
+                if not self._readers[me]:
+                    del self._readers[me]
+                    self._changed.notify_all()
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        with self._changed:
+            self._waiting_writers += 1
+            self._changed.wait_for(lambda: not self._readers and not self._writing)
+            self._waiting_writers -= 1
+            self._writing = True
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._writing = False
+                self._changed.notify_all()
+
+    def give_way(self) -> None:
+        """Background work calls this between steps, to leave the interpreter to an answer in progress."""
+        if self._readers:
+            with self._changed:
+                self._changed.wait_for(lambda: not self._readers, COURTESY_SECONDS)
+
+
+class BuildSlot:
+    """One of a set number of kernel locks shared by all of a user's engines. A killed engine frees its own."""
+
+    def __init__(self) -> None:
+        self._held: int | None = None
+
+    def try_take(self, slots: int) -> bool:
+        for number in range(slots if self._held is None else 0):
+            lock = os.open(os.path.join(state_home(), f"build-{number}.slot"), os.O_RDWR | os.O_CREAT, 0o600)
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                os.close(lock)
+            else:
+                self._held = lock
+                break
+        return self._held is not None
+
+    def release(self) -> None:
+        if self._held is not None:
+            os.close(self._held)
+            self._held = None

@@ -1,0 +1,115 @@
+"""The parsing processes: started when there is work, replaced when one dies, gone when idle."""
+
+import logging
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable
+
+import msgspec
+
+from ctxdeck.engine.index.child import Child
+from ctxdeck.engine.index.records import Analysis, FileRecord, Task
+
+log = logging.getLogger(__name__)
+
+WORKER_MODULE = "ctxdeck.engine.index.parse_worker"
+MAX_WORKERS = 16
+FILES_PER_WORKER = 24
+BATCH_FILES = 16
+BATCH_BYTES = 150_000
+# The parser has a shorter deadline of its own. This one catches a worker that hangs.
+FILE_SECONDS = 60.0
+LINGER_SECONDS = 20.0
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class ParsePool:
+    """Each worker has a thread here, which passes results to `deliver` and stalls for as long as that blocks."""
+
+    def __init__(self, root: str, deliver: Callable[[Task, Analysis], None]) -> None:
+        self._root = root
+        self._deliver = deliver
+        self._tasks: deque[Task] = deque()
+        self._changed = threading.Condition()
+        self._threads = 0
+        self._children: set[Child] = set()
+        self._closed = False
+
+    def submit(self, tasks: Iterable[Task], *, urgent: bool) -> None:
+        with self._changed:
+            (self._tasks.extendleft if urgent else self._tasks.extend)(tasks)
+            wanted = min(-(-len(self._tasks) // FILES_PER_WORKER), usable_cores(), MAX_WORKERS)
+            while self._threads < wanted:
+                self._threads += 1
+                threading.Thread(target=self._feed_worker, name="parse", daemon=True).start()
+            self._changed.notify(wanted)
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._tasks.clear()
+            self._changed.notify_all()
+            for child in self._children:
+                child.kill()
+
+    def _feed_worker(self) -> None:
+        child = None
+        while batch := self._next_batch():
+            while batch and not self._closed:
+                try:
+                    child = child or self._start_child()
+                    child.send(list(batch))
+                    while batch:
+                        analysis = child.receive(Analysis, FILE_SECONDS)
+                        self._deliver(batch.popleft(), analysis)
+                except OSError as error:
+                    self._end_child(child)
+                    child = None
+                    if not self._closed:
+                        self._blame(batch, error)
+        self._end_child(child)
+
+    def _next_batch(self) -> deque[Task]:
+        """Empty when this thread should end."""
+        batch: deque[Task] = deque()
+        with self._changed:
+            self._changed.wait_for(lambda: self._tasks or self._closed, LINGER_SECONDS)
+            size = 0
+            while self._tasks and len(batch) < BATCH_FILES and size < BATCH_BYTES:
+                batch.append(self._tasks.popleft())
+                size += batch[-1].stamp[0]
+            self._threads -= not batch
+        return batch
+
+    def _blame(self, batch: deque[Task], error: OSError) -> None:
+        """The first unanswered file is tried again as it is, since a worker can be killed from outside.
+        After that it is chunked by lines, and after that skipped.
+        """
+        task = batch.popleft()
+        failure = "the parser timed out" if isinstance(error, TimeoutError) else "the parser crashed"
+        log.warning("%s: %s (%s)", task.path, failure, error)
+        if task.failure:
+            record = FileRecord(
+                task.path, task.stamp, task.recipe.key(), reason=f"unreadable: {failure} on it"
+            )
+            self._deliver(task, Analysis(record))
+        elif task.retried or isinstance(error, TimeoutError):
+            batch.appendleft(msgspec.structs.replace(task, failure=failure))
+        else:
+            batch.appendleft(msgspec.structs.replace(task, retried=True))
+
+    def _start_child(self) -> Child:
+        child = Child(WORKER_MODULE, self._root)
+        with self._changed:
+            self._children.add(child)
+        return child
+
+    def _end_child(self, child: Child | None) -> None:
+        if child:
+            with self._changed:
+                self._children.discard(child)
+            child.close()

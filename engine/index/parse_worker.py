@@ -1,0 +1,27 @@
+"""A process that analyses files for the engine, so that a parser's crash costs one file."""
+
+import contextlib
+import gc
+import sys
+
+from ctxdeck.engine.index.analysis import analyse
+from ctxdeck.engine.index.child import parent_channel
+from ctxdeck.engine.index.records import Task
+from ctxdeck.engine.index.terms import TermHasher
+
+# Low enough that a search gets a core at once, high enough to make headway on a busy machine.
+NICENESS = 3
+
+
+def main() -> None:
+    engine, root, hasher = parent_channel(NICENESS), sys.argv[1], TermHasher()
+    gc.freeze()
+    gc.set_threshold(100_000)
+    with contextlib.suppress(ConnectionError):
+        while True:
+            for task in engine.receive(list[Task]):
+                engine.send(analyse(root, task, hasher))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,103 @@
+"""An inverted index as sorted arrays of 64-bit numbers: 32 bits of term, 24 of slot, 8 of count.
+
+Sorting is all the building there is, and a term's postings are one slice. An edit adds a small array; arrays of
+like size are merged, so there are only ever a few.
+"""
+
+from collections.abc import Sequence
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+Entries = NDArray[np.uint64]
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+MAX_SLOTS = 1 << 24
+MAX_COUNT = 255
+# Merging needs a second copy for a moment, and sorts while edits wait.
+MAX_MERGED_ENTRIES = 8_000_000
+_SLOT_BITS = np.uint64((MAX_SLOTS - 1) << 8)
+
+
+class Field(IntEnum):
+    """Where a term occurs. Each value is mixed into the term's hash, so all fields share one array."""
+
+    BODY = 0
+    SYMBOL = 0x9E3779B9
+    PROSE = 0x3C6EF372
+    DEFINED = 0xDAA66D2B
+    """A defined name in lower case without separators. Its count says what kind of thing it names."""
+    FILE_NAME = 0x78DDE6E4
+    FOLDER = 0x1715609D
+
+
+def pack(runs: Sequence[tuple[Field, int, bytes]]) -> bytes:
+    """One file's entries, from runs of (field, slot within the file, term hashes)."""
+    hashes = np.frombuffer(b"".join([run[2] for run in runs]), np.uint32).astype(np.uint64)
+    tags = np.array([field << 32 | slot << 8 for field, slot, _ in runs], np.uint64)
+    hashes <<= np.uint64(32)
+    hashes ^= tags.repeat([len(run[2]) >> 2 for run in runs])
+    distinct, counts = np.unique(hashes, return_counts=True)
+    return (distinct | np.minimum(counts, MAX_COUNT).astype(np.uint64)).tobytes()
+
+
+def place(packed: Sequence[bytes], first_slots: Sequence[int] | Ints) -> Entries:
+    """Several files' entries as one sorted array, each moved to its slots."""
+    entries = np.frombuffer(b"".join(packed), np.uint64)
+    shifts = np.asarray(first_slots, np.uint64) << np.uint64(8)
+    placed = shifts.repeat([len(one) >> 3 for one in packed])
+    placed += entries
+    placed.sort()
+    return placed
+
+
+def _slots(entries: Entries) -> Ints:
+    return ((entries & _SLOT_BITS) >> np.uint64(8)).view(np.int64)
+
+
+class Postings:
+    """Immutable, so the indexer can merge while searches read the old one."""
+
+    def __init__(self, segments: Sequence[Entries] = ()) -> None:
+        self._segments = tuple(segments)
+
+    def plus(self, entries: Entries) -> "Postings":
+        segments = [*self._segments, entries] if len(entries) else list(self._segments)
+        while len(segments) > 1:
+            older, newer = segments[-2:]
+            if len(older) > max(4 * len(newer), 20_000) or len(older) + len(newer) > MAX_MERGED_ENTRIES:
+                break
+            merged = np.concatenate((older, newer))
+            merged.sort()
+            segments[-2:] = [merged]
+        return Postings(segments)
+
+    def compacted(self, alive: Mask) -> "Postings":
+        """Without the dead slots, and the others renumbered from 0. That keeps their order."""
+        renumbered = (np.cumsum(alive) - 1).astype(np.uint64) << np.uint64(8)
+        compacted = Postings()
+        for segment in self._segments:
+            kept = segment[alive[_slots(segment)]]
+            compacted = compacted.plus((kept & ~_SLOT_BITS) | renumbered[_slots(kept)])
+        return compacted
+
+    def find(self, keys: Sequence[int], alive: Mask | None) -> tuple[Ints, Ints, Ints]:
+        """Each posting of the keys (term hash xor field): the key's position, the slot and the count."""
+        low = np.array(keys, np.uint64) << np.uint64(32)
+        high = low | np.uint64(0xFFFFFFFF)
+        pieces, owners = [low[:0]], [0]
+        for segment in self._segments:
+            bounds = zip(segment.searchsorted(low).tolist(), segment.searchsorted(high).tolist(), strict=True)
+            for position, (start, end) in enumerate(bounds):
+                if start < end:
+                    pieces.append(segment[start:end])
+                    owners.append(position)
+        entries = np.concatenate(pieces)
+        positions = np.array(owners).repeat([len(piece) for piece in pieces])
+        slots, counts = _slots(entries), entries.view(np.int64) & MAX_COUNT
+        if alive is None:
+            return positions, slots, counts
+        live = alive[slots]
+        return positions[live], slots[live], counts[live]

@@ -1,0 +1,133 @@
+"""What the index keeps about a file."""
+
+import hashlib
+from enum import IntEnum
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from ctxdeck.engine.api.settings import Indexer
+from ctxdeck.engine.syntax.model import Chunk
+from ctxdeck.engine.workspace.notebooks import Cell
+from ctxdeck.engine.workspace.stamps import Stamp
+
+CHUNK_ID_BYTES = 6
+CHUNK_KINDS = ("type", "function", "variable", "imports", "code", "section", "text")
+CHUNK_ROW = np.dtype(
+    [
+        ("id", "<i8"),
+        ("vector_key", "<i8"),
+        ("start", "<i4"),
+        ("end", "<i4"),
+        ("body_terms", "<u2"),
+        ("symbol_terms", "<u2"),
+        ("prose_terms", "<u2"),
+        ("kind", "u1"),
+        ("continues", "?"),
+    ]
+)
+"""The numbers that ranking needs of every chunk, in a form that loads without decoding."""
+
+
+class Role(IntEnum):
+    """What a file is for, judging by its path."""
+
+    CODE = 0
+    TEST = 1
+    EXAMPLE = 2
+    DOCS = 3
+    CHANGELOG = 4
+    DATA = 5
+    VENDORED = 6
+
+
+class Definition(IntEnum):
+    """The count of a `Field.DEFINED` posting."""
+
+    LOCAL = 1
+    MEMBER = 2
+    VARIABLE = 3
+    FUNCTION = 4
+    TYPE = 5
+
+
+class Recipe(msgspec.Struct, frozen=True, array_like=True):
+    """The settings that shape what is stored. A file stored under another recipe counts as changed."""
+
+    redact: bool
+    chunking: Literal["legacy", "ast-density"]
+    budget_chars: int
+    context_headers: bool
+
+    @classmethod
+    def of(cls, settings: Indexer) -> "Recipe":
+        return cls(
+            settings.redact_secrets, settings.chunking, settings.chunk_budget_chars, settings.context_headers
+        )
+
+    def key(self) -> int:
+        return short_hash(repr(self), 4)
+
+
+class FileRecord(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    path: str
+    stamp: Stamp
+    recipe: int
+    digest: str = ""
+    """Of the stored text. Empty for a skipped file."""
+    reason: str = ""
+    """Why the file was skipped, or why it fell back to line chunks."""
+    language: str = ""
+    lines: int = 0
+    chunks: int = 0
+    role: int = 0
+    vector_key: int = 0
+
+    @property
+    def indexed(self) -> bool:
+        return bool(self.digest)
+
+
+class Outline(msgspec.Struct, frozen=True, array_like=True):
+    chunks: list[Chunk]
+    imports: list[str]
+    names: list[str]
+    """What the file defines at its top level, then its members."""
+    cells: list[Cell]
+
+
+class Content(msgspec.Struct, frozen=True, array_like=True):
+    text: str
+    outline: bytes
+    facts: bytes
+    chunk_rows: bytes
+    chunk_postings: bytes
+    file_postings: bytes
+    words: list[str]
+
+
+class Task(msgspec.Struct, frozen=True, array_like=True):
+    """A file for a worker to read."""
+
+    path: str
+    stamp: Stamp
+    recipe: Recipe
+    known_digest: str = ""
+    """If the text still has this digest, it need not be parsed."""
+    retried: bool = False
+    failure: str = ""
+    """What became of the worker that last tried to parse it."""
+
+    def is_same_work(self, other: "Task") -> bool:
+        return (self.stamp, self.recipe, self.known_digest) == (other.stamp, other.recipe, other.known_digest)
+
+
+class Analysis(msgspec.Struct, frozen=True, array_like=True):
+    record: FileRecord
+    content: Content | None = None
+    """None for a skipped file, and for one whose text has not changed."""
+
+
+def short_hash(text: str, size: int) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=size).digest())
