@@ -22,6 +22,9 @@ class Part:
     def __init__(self, engine: "Engine") -> None:
         self.engine = engine
 
+    def settle(self) -> None:
+        """Catch up with the index, for a part that follows it."""
+
     def close(self) -> None:
         """Called once, when the engine exits."""
 
@@ -46,9 +49,15 @@ class Engine:
                     self._parts[kind] = kind(self)
         return cast(P, self._parts[kind])
 
+    def settle(self) -> None:
+        """Wait until what is derived from the index has caught up with it."""
+        for part in tuple(self._parts.values()):
+            part.settle()
+
     def close(self) -> None:
-        for closable in (*reversed(self._parts.values()), self.index):
+        for part in reversed(tuple(self._parts.values())):
             try:
-                closable.close()
+                part.close()
             except Exception:
-                log.exception("Could not close %s", type(closable).__name__)
+                log.exception("Could not close %s", type(part).__name__)
+        self.index.close()

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ctxdeck.engine.api.settings import Settings
 from ctxdeck.engine.launch import Claim
-from ctxdeck.engine.locations import RunFiles
+from ctxdeck.engine.locations import RunFiles, enclosing_worktree
 from ctxdeck.engine.service.engine import Engine
 from ctxdeck.engine.service.events import Events
 from ctxdeck.engine.service.status import StatusFeed
@@ -33,6 +33,7 @@ class EngineProcess:
         self._passive = passive
         self._files = RunFiles(root)
         self._socket_inode = stamp_of(self._files.socket)[3]
+        self._worktree = enclosing_worktree(root)
         self._events = Events()
         self._engine: Engine | None = None
         self._opening = threading.Lock()
@@ -96,6 +97,9 @@ class EngineProcess:
     def _is_done(self, idle_seconds: float) -> bool:
         if not os.path.isdir(self._root) or not self._is_reachable():
             log.warning("The project folder or the socket has gone; exiting")
+            return True
+        if enclosing_worktree(self._root) != self._worktree:
+            log.warning("The folder has entered or left git; exiting, so that a new engine takes it as it is")
             return True
         limit = (self._engine.settings if self._engine else Settings()).engine.idle_seconds
         return 0 < limit <= idle_seconds and not (self._engine and self._engine.index.busy)

@@ -1,0 +1,19 @@
+import click
+
+from ctxdeck.app.cli.shared import json_option, project_option, say, show
+from ctxdeck.engine.client import Client
+
+
+@click.command("status")
+@project_option
+@json_option
+def command(project: str | None, as_json: bool) -> None:
+    """Show the state of the index, and where ctxdeck keeps its files."""
+    client = Client(project, passive=True)
+    answer = client.call("index_status")
+    show(answer, as_json)
+    if not as_json:
+        say(f"\nEngine:   pid {answer.data['pid']}, version {answer.data['version']}")
+        say(f"Settings: {client.call('settings').data['user_file']}")
+        say(f"Store:    {answer.data['index_path']}")
+        say(f"Socket:   {client.files.socket}\nLog:      {client.files.log}")

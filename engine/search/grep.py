@@ -1,0 +1,117 @@
+"""Exhaustive search for a literal or a regex, with a true total."""
+
+import bisect
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ctxdeck.engine.api.search import FileMatches, GrepParams, GrepResult, Match
+from ctxdeck.engine.errors import bad_argument
+from ctxdeck.engine.index.index import Index
+from ctxdeck.engine.search.filters import path_matcher
+from ctxdeck.engine.syntax.model import Chunk
+
+if TYPE_CHECKING:
+    import regex
+
+DEADLINE_SECONDS = 5.0
+MAX_LINE_CHARS = 240
+MAX_REPEAT_PRODUCT = 100_000
+
+
+def compile_pattern(pattern: str, *, ignore_case: bool = False) -> "regex.Pattern[str]":
+    """`regex` can be given a time-out. A caller's pattern under `re` could freeze every client."""
+    import regex
+
+    # Compiling has no time-out, and it unrolls counted repeats.
+    product = 1
+    for repeats in regex.findall(r"\{(\d{1,12})[,}]", pattern):
+        product *= max(1, int(repeats))
+    if product > MAX_REPEAT_PRODUCT:
+        raise bad_argument(f"The regex repeats too much: its counts multiply to over {MAX_REPEAT_PRODUCT:,}.")
+    try:
+        return regex.compile(pattern, regex.MULTILINE | (regex.IGNORECASE if ignore_case else 0))
+    except (regex.error, RecursionError, OverflowError) as error:
+        raise bad_argument(f"`{pattern[:200]}` is not a valid regex: {error}.") from None
+
+
+def grep(index: Index, params: GrepParams) -> GrepResult:
+    import regex
+
+    deadline = time.monotonic() + DEADLINE_SECONDS
+    source = params.pattern if params.regex else regex.escape(params.pattern)
+    pattern = compile_pattern(source, ignore_case=params.ignore_case)
+    wanted = path_matcher(index.project, params.file_pattern)
+    path_filter = compile_pattern(params.path_filter)
+    literal = "" if params.regex or params.ignore_case else params.pattern
+    matches: list[Match] = []
+    counts: dict[str, int] = {}
+    total = 0
+    try:
+        for path, text in index.contents.store.texts(literal) if index.files else ():
+            if wanted(path) and path_filter.search(path, timeout=_remaining(deadline)):
+                for start, end in _first_on_each_line(pattern, text, deadline):
+                    if params.offset <= total < params.offset + params.limit:
+                        matches.append(_describe(index, path, text, start, end))
+                    counts[path] = counts.get(path, 0) + 1
+                    total += 1
+    except TimeoutError:
+        complete = False
+    else:
+        complete = True
+    return GrepResult(total, matches, [FileMatches(*count) for count in counts.items()], complete)
+
+
+def _remaining(deadline: float) -> float:
+    if (seconds := deadline - time.monotonic()) <= 0:
+        raise TimeoutError
+    return seconds
+
+
+def _first_on_each_line(
+    pattern: "regex.Pattern[str]", text: str, deadline: float
+) -> Iterator[tuple[int, int]]:
+    position, last = 0, len(text) - text.endswith("\n")
+    while position < len(text):
+        found = pattern.search(text, position, concurrent=True, timeout=_remaining(deadline))
+        if found is None or found.start() > last:
+            return
+        yield found.span()
+        position = text.find("\n", found.start()) + 1 or len(text)
+
+
+def _describe(index: Index, path: str, text: str, start: int, end: int) -> Match:
+    line = text.count("\n", 0, start) + 1
+    column = start - text.rfind("\n", 0, start) - 1
+    whole = index.lines(path)[line - 1].replace("\r", " ")
+    left = max(0, column - MAX_LINE_CHARS // 3) if len(whole) > MAX_LINE_CHARS else 0
+    shown = (
+        "…" * (left > 0) + whole[left : left + MAX_LINE_CHARS] + "…" * (len(whole) > left + MAX_LINE_CHARS)
+    )
+    column += (left > 0) - left
+    chunks = enclosing_chunks(index, path, line)
+    return Match(
+        path, line, shown, chunks[0].symbol if chunks else "", column, min(column + end - start, len(shown))
+    )
+
+
+def enclosing_chunks(index: Index, path: str, line: int) -> list[Chunk]:
+    """The chunk that holds a line, with the other pieces of its definition if that was split."""
+    chunks = index.outline(path).chunks
+    first = last = bisect.bisect_left(chunks, line, key=lambda chunk: chunk.end)
+    if first == len(chunks) or chunks[first].start > line:
+        return []
+    while (
+        first
+        and chunks[first].part
+        and chunks[first].symbol
+        and chunks[first - 1].symbol == chunks[first].symbol
+    ):
+        first -= 1
+    while (
+        last + 1 < len(chunks)
+        and chunks[last + 1].part
+        and chunks[last + 1].symbol == chunks[first].symbol != ""
+    ):
+        last += 1
+    return chunks[first : last + 1]

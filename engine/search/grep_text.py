@@ -1,0 +1,78 @@
+"""The text of an exhaustive search."""
+
+import itertools
+from dataclasses import dataclass, field
+
+from ctxdeck.engine.api.base import Span
+from ctxdeck.engine.api.search import GrepParams, GrepResult, Match
+from ctxdeck.engine.api.text import counted
+from ctxdeck.engine.index.index import Index
+from ctxdeck.engine.search.grep import DEADLINE_SECONDS, MAX_LINE_CHARS, enclosing_chunks
+from ctxdeck.engine.search.quoting import cells_of
+
+
+@dataclass
+class GrepText:
+    """The result as a model reads it: grouped by file, and within that by enclosing symbol."""
+
+    index: Index
+    params: GrepParams
+    lines: list[str] = field(default_factory=list)
+    served: list[Span] = field(default_factory=list)
+
+    def render(self, result: GrepResult) -> str:
+        found = f"{counted(result.total, 'matching line')} in {counted(len(result.files), 'file')}"
+        if not result.complete:
+            found = f"At least {found}: stopped after {DEADLINE_SECONDS:g} s. Simplify or narrow the pattern"
+        self.lines.append(f"{found}." if result.total or not result.complete else "No matches.")
+        offset, limit = self.params.offset, self.params.limit
+        if self.params.mode == "files":
+            self.lines += [f"{file.path} ({file.count})" for file in result.files[offset : offset + limit]]
+            rest = len(result.files) - offset - limit
+        else:
+            for path, matches in itertools.groupby(result.matches, lambda match: match.path):
+                self._add_file(path, list(matches))
+            rest = result.total - offset - limit
+        if rest > 0:
+            self.lines.append(f"[{rest:,} more: pass offset={offset + limit}, or a higher limit]")
+        return "\n".join(self.lines)
+
+    def _add_file(self, path: str, matches: list[Match]) -> None:
+        source, record = self.index.lines(path), self.index.files[path]
+        self.lines.append(
+            f"{path} ({record.language}, {record.lines} lines)" if self.params.include_metadata else path
+        )
+        by_line = {match.line: match for match in matches}
+        shown_to, place = 0, ""
+        for match in matches:
+            first, last, cut = self._extent(match, len(source))
+            if (here := self._place(match)) != place:
+                place = here
+                self.lines.append(f" in {place or 'the top level'}")
+            for number in range(max(first, shown_to + 1), last + 1):
+                if number in by_line:
+                    self.lines.append(f"{number}: {by_line[number].text.rstrip()}")
+                elif text := source[number - 1].rstrip():
+                    self.lines.append(
+                        f"{number}- {text[:MAX_LINE_CHARS]}{'…' * (len(text) > MAX_LINE_CHARS)}"
+                    )
+            if last > shown_to and (self.params.mode == "full" or self.params.context):
+                self.served.append(Span(path, first, last))
+                self.lines += [cut] if cut else []
+            shown_to = max(shown_to, last)
+
+    def _place(self, match: Match) -> str:
+        return f"{match.symbol}{cells_of(self.index, Span(match.path, match.line, match.line))}".strip()
+
+    def _extent(self, match: Match, total: int) -> tuple[int, int, str]:
+        """The lines to show around a match, and a marker if its symbol had to be cut."""
+        params = self.params
+        chunks = enclosing_chunks(self.index, match.path, match.line) if params.mode == "full" else []
+        if not chunks:
+            return max(1, match.line - params.context), min(total, match.line + params.context), ""
+        first, last = chunks[0].start, chunks[-1].end
+        if params.full_output or last - first < params.max_symbol_lines:
+            return first, last, ""
+        start = max(first, min(match.line - params.max_symbol_lines // 2, last - params.max_symbol_lines + 1))
+        marker = f"[cut from lines {first}-{last}: pass full_output=true, or a higher max_symbol_lines]"
+        return start, start + params.max_symbol_lines - 1, marker

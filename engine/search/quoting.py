@@ -1,0 +1,39 @@
+"""Source lines as answers show them."""
+
+from collections.abc import Iterable, Sequence
+
+from ctxdeck.engine.api.base import Span
+from ctxdeck.engine.api.index import Source
+from ctxdeck.engine.index.index import Index
+from ctxdeck.engine.workspace.notebooks import INNER_BREAK
+
+
+def location(index: Index, span: Span) -> str:
+    return f"{span.path}:{span.start_line}-{span.end_line}{cells_of(index, span)}"
+
+
+def cells_of(index: Index, span: Span) -> str:
+    """A suffix that names a notebook's cells. Empty for any other file."""
+    cells = index.outline(span.path).cells
+    numbers = [cell.number for cell in cells if cell.start <= span.end_line and cell.end >= span.start_line]
+    if len(numbers) > 1:
+        return f" (cells {numbers[0]}-{numbers[-1]})"
+    return f" (cell {numbers[0]})" if numbers else ""
+
+
+def numbered(lines: Sequence[str], numbers: Iterable[int]) -> list[str]:
+    """Each line after its number and one space. Blank lines are left out: the numbers show where they were."""
+    return [
+        f"{number} {line}".replace(INNER_BREAK, f"\n{number} ")
+        for number in numbers
+        if (line := lines[number - 1].rstrip())
+    ]
+
+
+def quote(index: Index, span: Span, title: str = "") -> tuple[Source, str]:
+    """A range of an indexed file, whole: as data, and as text under its location."""
+    record, lines = index.files[span.path], index.lines(span.path)
+    code = "\n".join(lines[span.start_line - 1 : span.end_line]).replace(INNER_BREAK, "\n")
+    source = Source(span.path, span.start_line, span.end_line, code, record.language, record.lines)
+    body = numbered(lines, range(span.start_line, span.end_line + 1))
+    return source, "\n".join([f"{location(index, span)} {title}".rstrip(), *body])
