@@ -1,0 +1,40 @@
+import sys
+from pathlib import Path
+
+import click
+
+from ctxdeck.app.cli.shared import project_option
+from ctxdeck.engine.client import Client, EngineError
+from ctxdeck.engine.locations import enclosing_worktree, project_root
+
+
+@click.command("tui")
+@click.argument("folder", metavar="[DIR]", required=False, type=click.Path(exists=True, file_okay=False))
+@project_option
+def command(folder: str | None, project: str | None) -> None:
+    """Open the terminal UI. This is what `ctxdeck [DIR]` does."""
+    if folder and project:
+        raise click.UsageError("Give the folder once: as DIR or with --project.")
+    client = Client(project or (folder and _root_of(folder)))
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise EngineError(
+            "no_terminal", "The UI needs a terminal. `ctxdeck --help` lists the other commands."
+        )
+
+    from ctxdeck.app.tui.app import CtxdeckApp
+    from ctxdeck.engine.workspace.settings import load_settings
+
+    try:
+        interface = load_settings(Path(client.root)).settings.ui
+    except EngineError:
+        # The engine refuses the same file, and the UI shows its message.
+        interface = None
+    app = CtxdeckApp(client, interface=interface)
+    app.run()
+    sys.exit(app.return_code)
+
+
+def _root_of(folder: str) -> str:
+    """As if the user had gone there first, so that the UI shares an engine with the agents working there."""
+    root = project_root(folder)
+    return enclosing_worktree(root) or root

@@ -1,0 +1,131 @@
+"""The application: themes, keys, and the link to one project's engine."""
+
+import asyncio
+import contextlib
+import traceback
+from collections.abc import Mapping, Sequence
+from importlib import resources
+from typing import Any
+
+from textual import events
+from textual.actions import ActionParseResult
+from textual.app import App
+from textual.dom import DOMNode
+from textual.notifications import SeverityLevel
+from textual.widgets import Input
+
+from ctxdeck.app.tui.deck import Deck
+from ctxdeck.app.tui.panes import PANES
+from ctxdeck.app.tui.themes import DARK, LIGHT
+from ctxdeck.engine.api.settings import Interface
+from ctxdeck.engine.client import Client
+from ctxdeck.widgets.parts.keys import bind, why_not
+from ctxdeck.widgets.parts.lines import Lines
+from ctxdeck.widgets.parts.link import EngineLink
+from ctxdeck.widgets.parts.text import visible
+from ctxdeck.widgets.shell.spec import PaneSpec
+
+MAX_NOTIFICATION_CHARS = 600
+ALWAYS_QUITS = "ctrl+q"
+
+
+class CtxdeckApp(App[None], inherit_bindings=False):
+    TITLE = "ctxdeck"
+    CSS_PATH = str(resources.files("ctxdeck.styles") / "base.tcss")
+    ENABLE_COMMAND_PALETTE = False
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-medium"), (160, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]
+    BINDINGS = [bind("suspend", "ctrl+z", "suspend_process", "suspend", "Suspend to the shell", show=False)]
+
+    def __init__(
+        self,
+        client: Client,
+        panes: Sequence[PaneSpec] = PANES,
+        *,
+        start: str = "",
+        interface: Interface | None = None,
+    ) -> None:
+        super().__init__()
+        self.link = EngineLink(client, self._record_fault)
+        self.faults: list[Exception] = []
+        self.remapped: Mapping[str, str] = {}
+        self._panes = panes
+        self._start = start or panes[0].name
+        self._interface = interface or Interface()
+        self.animation_level = "none"
+        self.register_theme(DARK)
+        self.register_theme(LIGHT)
+        self.theme = self._interface.theme if self._interface.theme in self.available_themes else DARK.name
+
+    async def on_mount(self) -> None:
+        self.remapped = {id: keys for id, keys in self._interface.keys.items() if all(keys.split(","))}
+        self.set_keymap(self.remapped)
+        await self.push_screen(Deck(self._panes, self._start))
+
+    def on_unmount(self) -> None:
+        self.link.close()
+
+    def open_project(self, client: Client, pane: str) -> None:
+        self.link.close()
+        self.link = EngineLink(client, self._record_fault)
+        self.switch_screen(Deck(self._panes, pane))
+
+    async def on_event(self, event: events.Event) -> None:
+        fresh_key = isinstance(event, events.Key) and not event.is_forwarded
+        if fresh_key and isinstance(event, events.Key) and await self._run_key(event.key):
+            return
+        await super().on_event(event)
+
+    async def _run_key(self, key: str) -> bool:
+        """Run a key's action before the next key is looked at.
+
+        Textual runs it only once the key has bubbled up from the focused widget. By then the keys typed
+        after it have gone to that widget too, and a quickly typed `/reset` would be taken for commands.
+        """
+        if key == ALWAYS_QUITS:
+            self.exit()
+            return True
+        focused = self.focused
+        if not isinstance(focused, Lines | Input | None) or (key == "escape" and self.screen.maximized):
+            return False
+        if not (active := self.screen.active_bindings.get(key)):
+            return False
+        if isinstance(focused, Input):
+            typed = asyncio.Event()
+            if focused.call_later(typed.set):
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(typed.wait(), 1)
+        return await self.run_action(active.binding.action, active.node)
+
+    async def run_action(
+        self,
+        action: "str | ActionParseResult",
+        default_namespace: DOMNode | None = None,
+        namespaces: Mapping[str, DOMNode] | None = None,
+    ) -> bool:
+        if isinstance(action, str) and default_namespace and (reason := why_not(default_namespace, action)):
+            self.notify(reason, severity="warning", timeout=3)
+            return True
+        return await super().run_action(action, default_namespace, namespaces)
+
+    def notify(
+        self,
+        message: str,
+        *,
+        title: str = "",
+        severity: SeverityLevel = "information",
+        timeout: float | None = None,
+        markup: Any = False,
+    ) -> None:
+        """Never as markup: messages quote paths, code and what agents wrote."""
+        message = visible(message[:MAX_NOTIFICATION_CHARS])
+        if not any(shown.message == message for shown in self._notifications):
+            super().notify(message, title=title, severity=severity, timeout=timeout, markup=False)
+
+    def _record_fault(self, error: Exception) -> None:
+        """A bug in drawing one answer should not cost the user their place."""
+        self.faults.append(error)
+        log = self.link.client.files.log
+        with contextlib.suppress(OSError), open(log, "a") as file:
+            traceback.print_exception(error, file=file)
+        self.notify(f"Internal error ({type(error).__name__}). See {log}.", severity="error")

@@ -1,0 +1,39 @@
+"""What to say when the index has nothing to offer yet. The Search pane says the same."""
+
+from ctxdeck.engine.api.index import IndexStatus
+from ctxdeck.widgets.parts.keys import bind
+from ctxdeck.widgets.parts.notice import Notice
+
+BUILD = bind("index_build", "b", "build", "build", "Build the index, or refresh it with what changed")
+PAUSE_TITLES = {
+    "unsafe_folder": "This does not look like a project",
+    "not_git": "This folder is not a git repository",
+    "too_many_files": "This folder is too large to index unasked",
+    "switched_off": "Automatic indexing is off",
+}
+
+
+def unready(status: IndexStatus) -> Notice | None:
+    """None once there are files to show."""
+    if status.files:
+        return None
+    if status.state == "failed":
+        return Notice("failed", "Indexing failed", status.error, (("index_build", "try again"),))
+    if status.state == "indexing":
+        progress = status.progress
+        if progress.queued:
+            return Notice("loading", "Waiting to index", "Another project is being indexed first.")
+        done = f"{progress.done:,} of {progress.total:,} files are read. " if progress.total else ""
+        return Notice("loading", "Indexing…", f"{done}Text is searchable in a moment; vectors follow.")
+    if status.pause:
+        other = (
+            ("switch_project", "open another project")
+            if status.pause.cause == "unsafe_folder"
+            else ("settings", "change the setting")
+        )
+        keys = (("index_build", "index it anyway"), other)
+        return Notice("empty", PAUSE_TITLES[status.pause.cause], status.pause.message, keys)
+    if status.state == "ready":
+        return Notice("empty", "No file to index", "Files appear here as soon as the folder has some.")
+    detail = "Indexing reads the project's files. It writes nothing into the folder."
+    return Notice("empty", "Not indexed yet", detail, (("index_build", "build the index"),))

@@ -1,0 +1,61 @@
+"""The text box that drives a list."""
+
+from typing import Any
+
+from textual.widgets import Input
+
+from ctxdeck.engine.api.base import MAX_PATH_CHARS
+from ctxdeck.engine.api.text import printable
+from ctxdeck.widgets.parts.keys import bind, is_typed, key_name
+from ctxdeck.widgets.parts.table import Table
+
+
+class TextBox(Input):
+    """One line of text. What is pasted cannot drive the terminal, and its lines are joined, not dropped."""
+
+    def __init__(self, placeholder: str = "", *, value: str = "", id: str | None = None) -> None:
+        super().__init__(printable(value), placeholder, id=id, select_on_focus=True)
+        # A blinking cursor would wake an idle terminal twice a second.
+        self.cursor_blink = False
+
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        # Textual does not know the characters of a few keys, such as `slash`.
+        return super().check_consume_key(key, character) or is_typed(key_name(key))
+
+    def replace(self, text: str, start: int, end: int) -> None:
+        super().replace(printable(text.replace("\t", " ")), start, end)
+
+    def _on_paste(self, event: Any) -> None:
+        event.text = " ".join(line.strip() for line in event.text.splitlines())
+
+
+class FilterBox(TextBox):
+    """Keeps the focus while the arrows move through its table. Enter hands the focus to the table."""
+
+    BINDINGS = [
+        bind("box_down", "down", "move(1)", "next", "Move down the list while typing", show=False),
+        bind("box_up", "up", "move(-1)", "previous", "Move up the list while typing", show=False),
+        bind(
+            "box_page_down", "pagedown", "page(1)", "page down", "Move down a page while typing", show=False
+        ),
+        bind("box_page_up", "pageup", "page(-1)", "page up", "Move up a page while typing", show=False),
+        bind("box_accept", "enter", "accept", "to list", "Go from the text box to its list"),
+    ]
+
+    def __init__(self, table: Table[Any], placeholder: str = "/ to filter", *, id: str | None = None) -> None:
+        super().__init__(placeholder, id=id)
+        self.table = table
+
+    @property
+    def words(self) -> str:
+        return self.value.strip()[:MAX_PATH_CHARS]
+
+    def action_move(self, step: int) -> None:
+        self.table.action_move(step)
+
+    def action_page(self, step: int) -> None:
+        self.table.action_page(step)
+
+    async def action_accept(self) -> None:
+        self.screen.set_focus(self.table)
+        await self.action_submit()

@@ -1,0 +1,175 @@
+"""Dialogs: the frame that they share, a question, a line of text, and a list to pick from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Input, Static
+
+from ctxdeck.widgets.parts.box import FilterBox, TextBox
+from ctxdeck.widgets.parts.footer import KeyBar
+from ctxdeck.widgets.parts.keys import bind
+from ctxdeck.widgets.parts.link import Linked
+from ctxdeck.widgets.parts.notice import Notice
+from ctxdeck.widgets.parts.table import Column, Table
+from ctxdeck.widgets.parts.text import MUTED, one_line, plain
+
+T = TypeVar("T")
+
+
+class Dialog(ModalScreen[T | None], Linked, Generic[T]):
+    """A titled frame around `body()`, with its keys beneath. Escape, or a click outside, gives None."""
+
+    BINDINGS = [bind("close", "escape", "close", "close", "Close the dialog")]
+
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self._heading = title
+
+    def body(self) -> ComposeResult:
+        yield from ()
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog") as frame:
+            frame.border_title = one_line(self._heading)
+            yield from self.body()
+            yield KeyBar()
+
+    def finish(self, result: T | None) -> None:
+        """Close, once: a second key press or a late answer must not close the screen beneath."""
+        if self.is_active:
+            self.dismiss(result)
+
+    def action_close(self) -> None:
+        self.finish(None)
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self:
+            self.action_close()
+
+
+class Confirm(Dialog[bool]):
+    """For what is hard to undo. Only `y` agrees, so that a repeated Enter cannot."""
+
+    BINDINGS = [
+        bind("yes", "y", "agree", "yes", "Agree"),
+        bind("no", "n", "close", "no", "Decline"),
+    ]
+
+    def __init__(self, title: str, question: Content | str) -> None:
+        super().__init__(title)
+        self._question = plain(question) if isinstance(question, str) else question
+
+    def body(self) -> ComposeResult:
+        yield Static(self._question, classes="prose")
+
+    def action_agree(self) -> None:
+        self.finish(True)
+
+
+class Prompt(Dialog[str]):
+    BINDINGS = [bind("submit", "enter", "submit", "save", "Accept the text")]
+
+    def __init__(self, title: str, about: str, value: str = "") -> None:
+        super().__init__(title)
+        self._about = about
+        self._box = TextBox(value=value)
+
+    def body(self) -> ComposeResult:
+        yield Static(plain(self._about, MUTED), classes="prose")
+        yield self._box
+
+    @on(Input.Submitted)
+    def action_submit(self) -> None:
+        self.finish(self._box.value)
+
+
+@dataclass(frozen=True)
+class Option(Generic[T]):
+    value: T
+    title: Content
+    detail: str = ""
+
+
+class _PickerBox(FilterBox):
+    BINDINGS = [bind("choose", "enter", "accept", "choose", "Choose the selected entry")]
+
+    async def action_accept(self) -> None:
+        await self.screen.run_action("choose")
+
+
+class Picker(Dialog[T]):
+    """Type to narrow a list. `preview` hears of each entry that the cursor rests on."""
+
+    def __init__(
+        self,
+        title: str,
+        options: Sequence[Option[T]],
+        *,
+        hint: str = "Type to filter",
+        start: int = 0,
+        preview: Callable[[T], object] = lambda _: None,
+    ) -> None:
+        super().__init__(title)
+        self.options = options
+        self._start = start
+        self._preview = preview
+        self.table: Table[Option[T]] = Table([], classes="")
+        self.table.can_focus = False
+        self.box = _PickerBox(self.table, hint)
+        self._listed_for: str | None = None
+
+    def body(self) -> ComposeResult:
+        yield self.box
+        yield self.table
+
+    def on_mount(self) -> None:
+        self.narrow()
+        self.table.move_to(self._start)
+
+    def offer(self, words: str) -> None:
+        self.list_options(matching(self.options, words), cursor=0)
+
+    def list_options(self, options: Sequence[Option[T]], cursor: int | None) -> None:
+        if options:
+            detail_cells = min(self.app.size.width // 3, max(len(option.detail) for option in options))
+            self.table.columns = [
+                Column("", lambda option: option.title),
+                Column("", lambda option: one_line(option.detail, MUTED), max(1, detail_cells), "path"),
+            ]
+            self.table.show(options, cursor=cursor)
+        else:
+            self.table.tell(Notice("no_match", "Nothing matches"))
+
+    def on_table_opened(self) -> None:
+        self.action_choose()
+
+    def action_choose(self) -> None:
+        self.narrow()
+        if self.table.row:
+            self.finish(self.table.row.value)
+
+    @on(Input.Changed)
+    def narrow(self) -> None:
+        if self._listed_for != self.box.words:
+            self._listed_for = self.box.words
+            self.offer(self.box.words)
+
+    @on(Table.Highlighted)
+    def _moved(self) -> None:
+        if self.table.row and self.is_active:
+            self._preview(self.table.row.value)
+
+
+def matching(options: Sequence[Option[T]], words: str) -> list[Option[T]]:
+    """Those whose title holds every word. Titles in which the words begin words come first."""
+    wanted = words.lower().split()
+    found = [option for option in options if all(word in option.title.plain.lower() for word in wanted)]
+    return sorted(
+        found, key=lambda option: sum(f" {w}" not in f" {option.title.plain.lower()}" for w in wanted)
+    )

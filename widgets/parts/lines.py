@@ -1,0 +1,84 @@
+"""The base of every scrolling view: it draws only the lines on screen, or a notice in their place."""
+
+from rich.segment import Segment
+from textual.content import Content
+from textual.geometry import Size
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+from textual.style import Style
+
+from ctxdeck.widgets.parts.keys import bind
+from ctxdeck.widgets.parts.notice import LOADING, Notice
+from ctxdeck.widgets.parts.text import one_line
+
+
+class Lines(ScrollView, can_focus=True, inherit_bindings=False):
+    """By itself, a panel that only ever holds a notice."""
+
+    ALLOW_SELECT = False
+    DEFAULT_CLASSES = "panel"
+    BINDINGS = [
+        bind("down", "j,down", "move(1)", "down", "Move down", show=False),
+        bind("up", "k,up", "move(-1)", "up", "Move up", show=False),
+        bind("page_down", "pagedown,ctrl+d", "page(1)", "page down", "Move down a page", show=False),
+        bind("page_up", "pageup,ctrl+u", "page(-1)", "page up", "Move up a page", show=False),
+        bind("top", "g,home", "edge(-1)", "top", "Go to the top", show=False),
+        bind("bottom", "G,end", "edge(1)", "bottom", "Go to the bottom", show=False),
+    ]
+
+    def __init__(self, title: str = "", *, id: str | None = None, classes: str = "panel") -> None:
+        super().__init__(id=id, classes=classes)
+        self.notice: Notice | None = LOADING
+        self._notice_lines: tuple[object, list[Content]] = (None, [])
+        self.label(title)
+
+    def on_mount(self) -> None:
+        # Which keys a notice names depends on where the focus is.
+        self.screen.bindings_updated_signal.subscribe(self, lambda _: self.notice and self.refresh())
+
+    def label(self, title: Content | str, note: Content | str | None = None) -> None:
+        """Write in the top border and, if given, in the bottom one."""
+        self.border_title = (one_line(title) if isinstance(title, str) else title) or None
+        if note is not None:
+            self.annotate(note)
+
+    def annotate(self, note: Content | str) -> None:
+        self.border_subtitle = (one_line(note) if isinstance(note, str) else note) or None
+
+    def tell(self, notice: Notice) -> None:
+        """Show a notice in place of the contents. The view keeps its focus and its keys."""
+        self.notice = notice
+        self.virtual_size = Size(0, 0)
+        self.annotate("")
+        self.refresh()
+
+    def draw(self, y: int, width: int) -> Strip:
+        """The line `y` rows below the top of the view."""
+        return self.strip(Content(), width)
+
+    def render_line(self, y: int) -> Strip:
+        if self.notice is None:
+            return self.draw(y, self.scrollable_content_region.width)
+        width, height = self.size
+        if self._notice_lines[0] != (key := (self.notice, width, height, self.app.focused)):
+            self._notice_lines = (key, self.notice.lines(self.app, width, height))
+        lines = self._notice_lines[1]
+        return self.strip(lines[y] if y < len(lines) else Content(), width)
+
+    def strip(self, content: Content, width: int, style: str = "") -> Strip:
+        base = self.visual_style + self._parsed(style) if style else self.visual_style
+        pieces = content.render(base, "", self._parsed)
+        drawn = Strip([Segment(text, look.rich_style) for text, look in pieces])
+        return drawn.adjust_cell_length(width, base.rich_style)
+
+    def action_move(self, step: int) -> None:
+        self.scroll_to(y=self.scroll_y + step, animate=False)
+
+    def action_page(self, step: int) -> None:
+        self.action_move(step * max(1, self.size.height - 2))
+
+    def action_edge(self, step: int) -> None:
+        self.action_move(step * self.virtual_size.height)
+
+    def _parsed(self, style: str | Style) -> Style:
+        return self.app.stylesheet.parse_style(style)

@@ -1,0 +1,95 @@
+"""Showing and changing settings."""
+
+import json
+import tomllib
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import msgspec
+from msgspec import inspect
+
+from ctxdeck.engine.api.settings import SettingInForce, Settings, SettingsResult
+from ctxdeck.widgets.parts.dialogs import Confirm, Option, Picker, Prompt
+from ctxdeck.widgets.parts.pane import Pane, SettingsSaved
+from ctxdeck.widgets.parts.text import one_line
+
+GUARDS = {
+    "indexer.redact_secrets": "Secrets in source files will be indexed and served to agents as they are.",
+    "memory.redact_pii": "Personal data will be remembered as it is.",
+    "context_files.working_dir_only": "Instruction files from outside the project will be sent to agents.",
+}
+
+
+def shown_value(value: Any) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, float):
+        return f"{value:g}"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def save_settings(pane: Pane, values: Mapping[str, Any]) -> None:
+    """Write to the user's settings file, and warn when something else overrides what was written."""
+    link = pane.link
+
+    def save() -> SettingsResult:
+        link.fetch("save_settings", {"values": dict(values)}, object)
+        return link.fetch("settings", {}, SettingsResult)[0]
+
+    def saved(result: SettingsResult) -> None:
+        pane.post_message(SettingsSaved(result.settings))
+        entries = [entry for entry in result.entries if entry.key in values]
+        if beaten := [entry for entry in entries if entry.source in ("project", "environment")]:
+            winner = result.project_file if beaten[0].source == "project" else "the environment"
+            pane.notify(f"Saved, but {winner} overrides {beaten[0].key}.", severity="warning")
+        else:
+            pane.notify(
+                "Saved " + ", ".join(f"{entry.key} = {shown_value(entry.value)}" for entry in entries)
+            )
+
+    link.in_order(pane, save, saved, pane.complain)
+
+
+def change_setting(pane: Pane, entry: SettingInForce) -> None:
+    """A switch flips, a choice opens a list, and anything else opens a text box."""
+
+    def unless_none(value_of: Callable[[Any], Any]) -> Callable[[Any], None]:
+        return lambda answer: None if answer is None else save_settings(pane, {entry.key: value_of(answer)})
+
+    kind = _type_of(entry.key)
+    if entry.value is True and entry.key in GUARDS:
+        pane.app.push_screen(
+            Confirm(f"Turn off {entry.key}?", GUARDS[entry.key]), unless_none(lambda _: False)
+        )
+    elif isinstance(kind, inspect.BoolType):
+        save_settings(pane, {entry.key: not entry.value})
+    elif isinstance(kind, inspect.LiteralType):
+        options = [Option(str(value), one_line(str(value))) for value in kind.values]
+        pane.app.push_screen(
+            Picker(entry.key, options, start=kind.values.index(entry.value)), unless_none(str)
+        )
+    else:
+        prompt = Prompt(entry.key, entry.description, _as_typed(entry.value))
+        pane.app.push_screen(prompt, unless_none(str if isinstance(kind, inspect.StrType) else _from_toml))
+
+
+def _type_of(key: str) -> inspect.Type:
+    found: Any = Settings
+    for name in key.split("."):
+        found = next(field.type for field in msgspec.structs.fields(found) if field.name == name)
+    described = inspect.type_info(found)
+    return described.type if isinstance(described, inspect.Metadata) else described
+
+
+def _as_typed(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json.dumps(key)} = {json.dumps(each)}" for key, each in value.items()) + "}"
+    return shown_value(value)
+
+
+def _from_toml(text: str) -> Any:
+    """What is not TOML goes as text, so that the engine's error can say what the setting takes."""
+    try:
+        return msgspec.to_builtins(tomllib.loads(f"value = {text}")["value"])
+    except (ValueError, RecursionError):
+        return text

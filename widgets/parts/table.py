@@ -1,0 +1,200 @@
+"""A list with columns and a cursor. Its cost depends on the rows in view, not on how many there are."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from textual import events
+from textual.content import Content
+from textual.geometry import Size
+from textual.message import Message
+from textual.strip import Strip
+
+from ctxdeck.widgets.parts.keys import bind
+from ctxdeck.widgets.parts.lines import Lines
+from ctxdeck.widgets.parts.notice import Notice
+from ctxdeck.widgets.parts.text import ACCENT, FAINT, MUTED, Align, fitted, one_line
+
+T = TypeVar("T")
+
+PAGE_ROWS = 500
+GAP = 2
+CURSOR = Content.styled("▌", ACCENT)
+
+
+@dataclass(frozen=True)
+class Column(Generic[T]):
+    title: str
+    cell: Callable[[T], Content | str]
+    """A string is drawn as plain text."""
+    width: int = 0
+    """0: a share of what the fixed columns leave, by `weight`."""
+    align: Align = "left"
+    weight: int = 1
+    hide_below: int = 0
+    """Left out when the table is narrower than this."""
+
+
+@dataclass
+class _TableMessage(Message):
+    table: "Table[Any]"
+
+    @property
+    def control(self) -> "Table[Any]":
+        return self.table
+
+
+class Table(Lines, Generic[T]):
+    """Columns without titles get no header. `key` identifies a row, so that the cursor can stay on it."""
+
+    BINDINGS = [bind("open", "enter", "open", "open", "Open the selected row", show=False)]
+
+    class Highlighted(_TableMessage):
+        """`table.row` is another row, or None."""
+
+    class Opened(_TableMessage):
+        """Enter or a double click on `table.row`."""
+
+    @dataclass
+    class Wanted(_TableMessage):
+        """Rows that were counted in `total` came into view: `fill` in `PAGE_ROWS` of them from `offset`."""
+
+        offset: int
+
+    def __init__(
+        self,
+        columns: Sequence[Column[T]],
+        title: str = "",
+        *,
+        key: Callable[[T], Hashable] | None = None,
+        id: str | None = None,
+        classes: str = "panel",
+    ) -> None:
+        super().__init__(title, id=id, classes=classes)
+        self.columns = columns
+        self.rows: list[T | None] = []
+        self.cursor = 0
+        self._key = key
+        self._announced: T | None = None
+        self._wanted: set[int] = set()
+
+    @property
+    def row(self) -> T | None:
+        return self.rows[self.cursor] if self.cursor < len(self.rows) else None
+
+    @property
+    def page_offset(self) -> int:
+        """Where a page around the cursor starts, for a reload that keeps the user's place."""
+        return max(0, self.cursor - PAGE_ROWS // 2)
+
+    def show(self, rows: Sequence[T], *, total: int = 0, offset: int = 0, cursor: int | None = None) -> None:
+        """Replace the rows. With `total`, they are a page of that many. A `cursor` of -1 is the last row."""
+        before, height_on_screen = self.row, self.cursor - self.scroll_offset.y
+        self.rows = [None] * max(total, len(rows))
+        self._place(offset, rows)
+        self._wanted.clear()
+        self.notice = None
+        self.virtual_size = Size(0, len(self.rows) + self._header_rows)
+        if cursor is not None:
+            self.move_to(cursor if cursor >= 0 else len(self.rows) - 1)
+            return
+        if before is not None and (key := self._key):
+            wanted = key(before)
+            found = next((offset + at for at, row in enumerate(rows) if key(row) == wanted), self.cursor)
+            if found != self.cursor:
+                self.scroll_to(y=found - height_on_screen, animate=False, force=True)
+            self.cursor = found
+        self._set_cursor(self.cursor)
+
+    def fill(self, offset: int, rows: Sequence[T]) -> None:
+        self._place(offset, rows)
+        self._wanted.clear()
+        self._set_cursor(self.cursor)
+
+    def tell(self, notice: Notice) -> None:
+        super().tell(notice)
+        self.rows = []
+        self._announce()
+
+    def move_to(self, index: int) -> None:
+        self._set_cursor(index)
+        self._reveal()
+
+    def select(self, wanted: Callable[[T], bool]) -> bool:
+        """Move to the first row that fits, if there is one."""
+        found = next((at for at, row in enumerate(self.rows) if row is not None and wanted(row)), None)
+        if found is not None:
+            self.move_to(found)
+        return found is not None
+
+    def action_move(self, step: int) -> None:
+        self.move_to(self.cursor + step)
+
+    def action_open(self) -> None:
+        if self.row is not None:
+            self.post_message(self.Opened(self))
+
+    def on_click(self, event: events.Click) -> None:
+        spot = event.get_content_offset(self)
+        if spot is None or spot.y < self._header_rows:
+            return
+        if (index := spot.y - self._header_rows + self.scroll_offset.y) < len(self.rows):
+            self.move_to(index)
+            if event.chain == 2:
+                self.action_open()
+
+    def on_resize(self) -> None:
+        self._reveal()
+
+    def draw(self, y: int, width: int) -> Strip:
+        if y < self._header_rows:
+            return self.strip(self._cells(width, lambda column: column.title, Content(" ")), width, MUTED)
+        index = y - self._header_rows + self.scroll_offset.y
+        if index >= len(self.rows):
+            return self.strip(Content(), width)
+        if (row := self.rows[index]) is None:
+            self._want(index - index % PAGE_ROWS)
+            return self.strip(Content(" …"), width, FAINT)
+        if index != self.cursor:
+            return self.strip(self._cells(width, lambda column: column.cell(row), Content(" ")), width)
+        tint = "on $primary 25%" if self.has_focus else "on $primary 12%"
+        return self.strip(self._cells(width, lambda column: column.cell(row), CURSOR), width, tint)
+
+    @property
+    def _header_rows(self) -> int:
+        return int(any(column.title for column in self.columns))
+
+    def _cells(self, width: int, text: Callable[[Column[T]], Content | str], margin: Content) -> Content:
+        columns = [column for column in self.columns if width >= column.hide_below]
+        spare = width - 2 - GAP * (len(columns) - 1) - sum(column.width for column in columns)
+        weights = sum(column.weight for column in columns if not column.width)
+        cells = []
+        for column in columns:
+            cell = text(column)
+            room = column.width or spare * column.weight // weights
+            cells.append(fitted(one_line(cell) if isinstance(cell, str) else cell, room, column.align))
+        return margin + Content(" " * GAP).join(cells)
+
+    def _place(self, offset: int, rows: Sequence[T]) -> None:
+        fitting = rows[: max(0, len(self.rows) - offset)]
+        self.rows[offset : offset + len(fitting)] = fitting
+
+    def _want(self, offset: int) -> None:
+        if offset not in self._wanted:
+            self._wanted.add(offset)
+            self.post_message(self.Wanted(self, offset))
+
+    def _set_cursor(self, index: int) -> None:
+        self.cursor = max(0, min(index, len(self.rows) - 1))
+        self._announce()
+        self.refresh()
+
+    def _reveal(self) -> None:
+        if (room := self.size.height - self._header_rows) > 0:
+            top = min(max(self.scroll_offset.y, self.cursor - room + 1), self.cursor)
+            self.scroll_to(y=top, animate=False, force=True)
+
+    def _announce(self) -> None:
+        if self.row != self._announced:
+            self._announced = self.row
+            self.post_message(self.Highlighted(self))

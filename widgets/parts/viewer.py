@@ -1,0 +1,118 @@
+"""Read-only views of text: code with line numbers, and wrapped prose."""
+
+import re
+from collections.abc import Iterable
+
+from rich.cells import cell_len
+from textual.content import Content
+from textual.geometry import Size
+from textual.strip import Strip
+
+from ctxdeck.widgets.parts.keys import bind
+from ctxdeck.widgets.parts.lines import Lines
+from ctxdeck.widgets.parts.syntax import Document
+from ctxdeck.widgets.parts.text import ACCENT, FAINT, MATCH, MAX_LINE_CHARS, MUTED, plain
+
+LINES_ABOVE = 2
+SIDEWAYS_CELLS = 8
+
+
+class CodeView(Lines):
+    """Source, scrolled to a marked range of lines. Long lines scroll sideways."""
+
+    BINDINGS = [
+        bind("left", "h,left", "sideways(-1)", "left", "Move left, or fold", show=False),
+        bind("right", "l,right", "sideways(1)", "right", "Move right, or unfold", show=False),
+    ]
+
+    document = Document("")
+    _marked = range(0)
+    _matches: re.Pattern[str] | None = None
+    _digits = 0
+
+    def show(
+        self, document: Document, marked: tuple[int, int] | None = None, words: Iterable[str] = ()
+    ) -> None:
+        """`marked` is a first and last line, and `words` stand out. The same range again keeps its place."""
+        lines = range(marked[0], marked[1] + 1) if marked else range(0)
+        stays = self.notice is None and lines == self._marked and document.lines[0] == self.document.lines[0]
+        self.document, self._marked, self.notice = document, lines, None
+        longest_first = sorted(filter(None, words), key=len, reverse=True)
+        self._matches = re.compile("|".join(map(re.escape, longest_first)), re.I) if longest_first else None
+        self._digits = len(str(document.first_line + len(document.lines) - 1))
+        widest = cell_len(max(document.lines, key=len)[:MAX_LINE_CHARS])
+        self.virtual_size = Size(widest + self._digits + 4, len(document.lines))
+        if not stays:
+            self._reveal()
+        self.refresh()
+
+    def on_resize(self) -> None:
+        self._reveal()
+
+    def action_sideways(self, step: int) -> None:
+        self.scroll_to(x=self.scroll_x + step * SIDEWAYS_CELLS, animate=False, force=True)
+
+    def draw(self, y: int, width: int) -> Strip:
+        left, top = self.scroll_offset
+        if top + y >= len(self.document.lines):
+            return self.strip(Content(), width)
+        number = self.document.first_line + top + y
+        marked = number in self._marked
+        gutter = Content.assemble(
+            (f" {number:>{self._digits}}", MUTED if marked else FAINT), ("▎" if marked else " ", ACCENT)
+        )
+        line = self.document.line(top + y)
+        if len(line) > MAX_LINE_CHARS:
+            line = line[:MAX_LINE_CHARS] + Content.styled("…", MUTED)
+        if self._matches and (marked or not self._marked):
+            line = line.highlight_regex(self._matches, style=MATCH)
+        room = max(0, width - gutter.cell_length)
+        code = self.strip(line, left + room).crop(left, left + room)
+        return Strip.join([self.strip(gutter, width - room), code])
+
+    def _reveal(self) -> None:
+        above = min(LINES_ABOVE, max(0, self.size.height - len(self._marked)), self.size.height // 5)
+        top = self._marked.start - self.document.first_line - above if self._marked else 0
+        self.scroll_to(0, max(0, top), animate=False, force=True)
+
+
+class TextView(Lines):
+    """Text of any length, wrapped to the width."""
+
+    text = Content()
+    _rows: list[Content] = []
+    _wrapped_at = 0
+
+    def show(self, text: Content | str, *, keep_place: bool = False) -> None:
+        """A string is drawn as plain text."""
+        self.text = plain(text) if isinstance(text, str) else text
+        self.notice = None
+        self._wrap()
+        if not keep_place:
+            self.scroll_to(y=0, animate=False, force=True)
+
+    def on_resize(self) -> None:
+        if self.notice is None and self._room != self._wrapped_at:
+            self._wrap()
+
+    def draw(self, y: int, width: int) -> Strip:
+        index = self.scroll_offset.y + y
+        return self.strip(self._rows[index].pad_left(1) if index < len(self._rows) else Content(), width)
+
+    @property
+    def _room(self) -> int:
+        return max(0, self.size.width - 2)
+
+    def _wrap(self) -> None:
+        self._wrapped_at = room = self._room
+        lines = self.text.split("\n", allow_blank=True) if room > 1 else []
+        self._rows = [row for line in lines for row in _wrapped(line, room)]
+        self.virtual_size = Size(0, len(self._rows))
+        self.refresh(layout=self.styles.is_auto_height)
+
+
+def _wrapped(line: Content, width: int) -> list[Content]:
+    if line.cell_length <= width:
+        return [line]
+    # Looking for breaks between words is too slow for a line as long as a file.
+    return line.fold(width) if len(line) > MAX_LINE_CHARS * 10 else line.wrap(width)

@@ -1,0 +1,1 @@
+"""The Search pane: a playground that asks what an agent would ask."""

@@ -1,0 +1,142 @@
+"""The tuning bench: the knobs of a ranked search, tried out before they are saved."""
+
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from textual import events
+from textual.content import Content
+from textual.geometry import Size
+from textual.message import Message
+from textual.strip import Strip
+
+from ctxdeck.engine.api.settings import (
+    MAX_TOP_K,
+    MIN_ANSWER_TOKENS,
+    CompressionLevel,
+    RankingMode,
+    RerankMode,
+    Settings,
+)
+from ctxdeck.widgets.parts.keys import bind
+from ctxdeck.widgets.parts.lines import Lines
+from ctxdeck.widgets.parts.text import ACCENT, MUTED, WARNING, clickable
+
+
+@dataclass(frozen=True)
+class Knob:
+    label: str
+    param: str
+    setting: str
+    steps: tuple[Any, ...]
+
+    def saved(self, settings: Settings) -> Any:
+        section, name = self.setting.split(".")
+        return getattr(getattr(settings, section), name)
+
+    def turned(self, value: Any, step: int) -> Any:
+        """Numbers stop at their ends, and words go round."""
+        if isinstance(value, str):
+            return self.steps[(self.steps.index(value) + step) % len(self.steps)]
+        return next((each for each in self.steps[::step] if (each - value) * step > 0), value)
+
+
+KNOBS = (
+    Knob("top_k", "top_k", "retrieval.top_k", (1, 3, 5, 10, 15, 20, 30, 50, 100, MAX_TOP_K)),
+    Knob(
+        "budget",
+        "max_tokens",
+        "retrieval.max_tokens",
+        (MIN_ANSWER_TOKENS, 100, 250, 500, 750, 1000, 1500, 2000, 3000, 4000, 8000, 16000),
+    ),
+    Knob("compression", "compression", "compression.level", get_args(CompressionLevel)),
+    Knob("ranking", "ranking", "retrieval.ranking", get_args(RankingMode)),
+    Knob("rerank", "rerank", "retrieval.rerank", get_args(RerankMode)),
+)
+
+
+class Bench(Lines):
+    """A changed value carries a star until it is saved."""
+
+    BINDINGS = [
+        bind("knob_next", "right,l", "choose(1)", "next knob", "Bench: choose the next knob"),
+        bind(
+            "knob_previous", "left,h", "choose(-1)", "previous", "Bench: choose the previous knob", show=False
+        ),
+        bind("knob_up", "up,k,plus,space", "turn(1)", "more", "Bench: turn the knob up"),
+        bind("knob_down", "down,j,minus", "turn(-1)", "less", "Bench: turn the knob down"),
+    ]
+
+    class Changed(Message):
+        pass
+
+    def __init__(self) -> None:
+        super().__init__(id="bench", classes="")
+        self.notice = None
+        self.changes: dict[str, Any] = {}
+        """Values by parameter, where they differ from the settings."""
+        self._settings = Settings()
+        self._chosen = 0
+
+    @property
+    def as_settings(self) -> dict[str, Any]:
+        return {knob.setting: self.changes[knob.param] for knob in KNOBS if knob.param in self.changes}
+
+    def use(self, settings: Settings) -> None:
+        self._settings = settings
+        self.try_out(self.changes)
+
+    def try_out(self, params: dict[str, Any]) -> None:
+        before = self.changes
+        self.changes = {
+            knob.param: params[knob.param]
+            for knob in KNOBS
+            if params.get(knob.param) not in (None, knob.saved(self._settings))
+        }
+        self.refresh(layout=True)
+        if self.changes != before:
+            self.post_message(self.Changed())
+
+    def action_choose(self, step: int) -> None:
+        self._chosen = (self._chosen + step) % len(KNOBS)
+        self.refresh()
+
+    def action_turn(self, step: int) -> None:
+        knob = KNOBS[self._chosen]
+        self.try_out({**self.changes, knob.param: knob.turned(self._value(knob), step)})
+
+    def action_press(self, number: int, step: int) -> None:
+        self._chosen = number
+        self.action_turn(step)
+
+    async def on_click(self, event: events.Click) -> None:
+        if action := event.style.meta.get("action"):
+            event.stop()
+            await self.app.run_action(action, self)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._rows(width))
+
+    def draw(self, y: int, width: int) -> Strip:
+        rows = self._rows(width)
+        return self.strip(rows[y] if y < len(rows) else Content(), width)
+
+    def _value(self, knob: Knob) -> Any:
+        return self.changes.get(knob.param, knob.saved(self._settings))
+
+    def _rows(self, width: int) -> list[Content]:
+        rows = [Content()]
+        for number, knob in enumerate(KNOBS):
+            cell = self._cell(number, knob)
+            if rows[-1] and rows[-1].cell_length + cell.cell_length > width:
+                rows.append(Content())
+            rows[-1] += cell
+        return rows
+
+    def _cell(self, number: int, knob: Knob) -> Content:
+        chosen, changed = self.has_focus and number == self._chosen, knob.param in self.changes
+        label = Content.assemble(("▸" if chosen else " ", ACCENT), (f"{knob.label} ", MUTED))
+        value = Content.styled(
+            f"{self._value(knob)}{'*' if changed else ' '}", f"bold {WARNING}" if changed else ""
+        )
+        cell = clickable(label, f"press({number}, -1)") + clickable(value, f"press({number}, 1)")
+        return cell.stylize_before("on $primary 25%") if chosen else cell

@@ -1,0 +1,1 @@
+"""What surrounds the panes: tabs, status line, help and palette."""

@@ -1,0 +1,28 @@
+"""How the shell knows a pane without importing it."""
+
+import pkgutil
+from dataclasses import dataclass
+
+from textual.binding import Binding
+
+from ctxdeck.widgets.parts.keys import bind
+from ctxdeck.widgets.parts.pane import Pane
+
+
+@dataclass(frozen=True)
+class PaneSpec:
+    name: str
+    """Also the name of its style sheet."""
+    title: str
+    key: str
+    location: str
+    """`module:Class`, imported when first needed."""
+
+    def load(self) -> type[Pane]:
+        pane: type[Pane] = pkgutil.resolve_name(self.location)
+        return pane
+
+    @property
+    def binding(self) -> Binding:
+        about = f"Go to {self.title}"
+        return bind(f"pane_{self.name}", self.key, f"show_pane({self.name!r})", self.title, about, show=False)
