@@ -33,6 +33,8 @@ class Monitor:
         elif kind == "memory_status":
             self._node.link.drop(self._node, "memory_status")
             self._on_memory(msgspec.convert(data, MemoryStatus))
+        elif kind == "savings":
+            self._node.ask("index_status", {}, IndexStatus, self._on_status, self._on_failure)
         elif kind == CONNECTED:
             if self._lost:
                 self._node.app.clear_notifications()

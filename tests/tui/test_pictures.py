@@ -3,6 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
+from ctxdeck.app.tui.panes import PANES
 from ctxdeck.engine.api.index import FileList, Pause, Progress
 from ctxdeck.engine.api.settings import Interface
 from ctxdeck.engine.client import EngineError
@@ -56,4 +57,4 @@ PICTURES = {
 @pytest.mark.parametrize("name", PICTURES)
 def test_picture(picture, name):
     answers, keys, options = PICTURES[name]
-    assert picture(shop(**answers), *keys, **options)
+    assert picture(shop(**answers), *keys, panes=PANES[:2], **options)
