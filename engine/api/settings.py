@@ -34,6 +34,7 @@ class Retrieval(Section, frozen=True):
     top_k: Annotated[int, _about("Hits per search.", ge=1, le=MAX_TOP_K)] = 10
     max_tokens: Annotated[int, _about("Budget for an answer's text.", ge=MIN_ANSWER_TOKENS)] = 1000
     ranking: Annotated[RankingMode, _about("Fitted signals, or Reciprocal Rank Fusion.")] = "signals"
+    weights: Annotated[str, _about("A file of weights that you fitted. Empty: those shipped.")] = ""
     confidence_threshold: Annotated[float, _share("Hits that score below this stay out of the text.")] = 0.2
     marginal_ratio: Annotated[float, _share("Hits below this share of the top score get no code.")] = 0.75
     expand_context: Annotated[bool, _about("Show a hit's enclosing heading and its neighbour.")] = True

@@ -40,7 +40,7 @@ PROJECT_KEYS = frozenset(
             "pricing.model",
         ),
     }
-    - {"retrieval.rerank", "retrieval.rerank_model"}
+    - {"retrieval.rerank", "retrieval.rerank_model", "retrieval.weights"}
 )
 
 

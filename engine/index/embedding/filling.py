@@ -36,9 +36,8 @@ class Batch:
         """Positions whose slots hold the same passage as before: edits and compaction go on meanwhile."""
         positions = np.flatnonzero(self.slots < self.table.size)
         slots = self.slots[positions]
-        return positions[
-            self.table["alive"][slots] & (self.table["vector_key"][slots] == self.keys[positions])
-        ]
+        same = self.table["alive"][slots] & (self.table["vector_key"][slots] == self.keys[positions])
+        return positions.compress(same)
 
     def only(self, positions: Ints) -> "Batch":
         return Batch(self.corpus, self.table, self.slots[positions], self.keys[positions])
