@@ -2,9 +2,15 @@
 
 import os
 import re
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from ctxdeck.engine.api.context import ToolUse
+from ctxdeck.engine.context import shell
+from ctxdeck.engine.context.directories import follow
+
+# No client cuts a shell's output below this.
+SURELY_SHOWN_CHARS = 8000
 
 Kind = Literal["shell", "read", "edit", "write", "search", "list", "other"]
 
@@ -18,6 +24,37 @@ _KINDS: dict[str, Kind] = {
 }
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 _PART_ONLY = re.compile(r"\[(?:Showing lines \d|\d+ more lines in file|Line \d+ is )[^\n]*\]\s*\Z")
+
+
+@dataclass(frozen=True)
+class Touches:
+    """Where a call went. All paths are absolute."""
+
+    start: str
+    files: list[str]
+    """Read or changed."""
+    places: list[str]
+    """Entered, searched or listed."""
+    seen_whole: list[str]
+    moved_to: str = ""
+
+
+def touches_of(use: ToolUse, *starts: str) -> Touches:
+    """A shell command is tried from each of `starts` until its paths make sense."""
+    if kind_of(use) != "shell":
+        paths = paths_of(use, starts[0])
+        if kind_of(use) in ("search", "list"):
+            return Touches(starts[0], [], paths, [])
+        return Touches(starts[0], paths, [], paths if shows_whole_file(use) else [])
+    line, workdir = command_of(use), _text(use.arguments, "workdir").replace("\0", "")
+    for start in dict.fromkeys(os.path.normpath(os.path.join(start, workdir)) for start in starts):
+        visit = follow(line, start, use.output)
+        places = [*visit.folders, *visit.named, *([start] if workdir else [])]
+        if places or visit.read:
+            plain = not use.failed and all(part.program in ("cd", "cat") for part in shell.parse(line))
+            whole = visit.read if plain and ">" not in line and len(use.output) < SURELY_SHOWN_CHARS else ()
+            return Touches(start, list(visit.read), places, list(whole), visit.cwd if visit.folders else "")
+    return Touches(starts[0], [], [], [])
 
 
 def kind_of(use: ToolUse) -> Kind:

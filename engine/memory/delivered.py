@@ -27,6 +27,12 @@ class Delivered:
         with self._store.write() as db:
             return [key for key in wanted if db.conn.execute(insert, [session, kind, key]).rowcount]
 
+    def release(self, session: str, kind: str, keys: Iterable[str]) -> None:
+        """Mark keys as not sent after all."""
+        if rows := [(session, kind, key) for key in keys]:
+            with self._store.write() as db:
+                db.conn.executemany("DELETE FROM delivered WHERE session = ? AND kind = ? AND key = ?", rows)
+
     def clear(self, session: str, kind: str | None = None) -> None:
         with self._store.write() as db:
             db.conn.execute(

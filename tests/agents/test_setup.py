@@ -135,7 +135,7 @@ def test_after_ctxdeck_moves_its_entries_are_replaced_not_doubled(monkeypatch):
         (".claude/settings.json", '{"hooks": {"Stop": null}}', "`hooks.Stop` is not a list"),
         (".claude/settings.json", "{}".encode("utf-16"), "not UTF-8"),
         (".claude/commands/list-context.md", "My own.", "somebody else"),
-        (".codex/config.toml", "model = ", "line 1"),
+        (".codex/config.toml", "model = \n", "line 1"),
         (".codex/config.toml", "[a]\nb = 1\nb = 2\n", "line 3"),
     ],
 )

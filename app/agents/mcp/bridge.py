@@ -31,6 +31,12 @@ class Bridge:
         self._client = "mcp"
         self._own_session = f"mcp-{secrets.token_hex(8)}"
         self._listed: Json = {}
+        self._joined: set[str] = set()
+
+    def close(self) -> None:
+        if self._own_session in self._joined and self._engine.is_running():
+            with contextlib.suppress(EngineError):
+                self._engine.call("report_session_end", session=self._own_session)
 
     def handle(self, method: str, params: Json) -> Json:
         meta = _object(params.get("_meta"))
@@ -71,10 +77,11 @@ class Bridge:
         return introduction
 
     def _list(self) -> Json:
-        envelope = {} if self._client in _CLIENTS_WITH_HOOKS else self._envelope({})
         try:
             self._engine.call("attach")
-            self._listed = self._engine.call("agent_tools", envelope, tools=self._wanted_set).data
+            self._listed = self._engine.call("agent_tools", tools=self._wanted_set).data
+            if self._client not in _CLIENTS_WITH_HOOKS:
+                self._join({})
         except EngineError as error:
             if error.code != "bad_settings":
                 raise
@@ -91,11 +98,19 @@ class Bridge:
             if name not in names:
                 advice = did_you_mean(name, names) or f" The tools are {', '.join(names)}."
                 raise EngineError("unknown_tool", f"There is no tool `{name[:100]}` here.{advice}")
-            answer = self._engine.call(name, arguments | self._envelope(meta), tool_set=listed["tool_set"])
+            answer = self._engine.call(name, arguments | self._join(meta), tool_set=listed["tool_set"])
         except EngineError as error:
             return {"content": [{"type": "text", "text": error.message}], "isError": True}
         # Text only: given structured content as well, some clients show the model nothing but the JSON.
         return {"content": [{"type": "text", "text": answer.text}], "isError": False}
+
+    def _join(self, meta: Json) -> Json:
+        """The envelope for a call. The first of each conversation announces it."""
+        envelope = self._envelope(meta)
+        if envelope["session"] not in self._joined:
+            self._engine.call("agent_event", envelope, event="join", pid=os.getppid(), tools=self._wanted_set)
+            self._joined.add(envelope["session"])
+        return envelope
 
     def _envelope(self, meta: Json) -> Json:
         """The engine knows better where a hook has told it, for the variable is stale after `/clear`."""

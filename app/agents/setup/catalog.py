@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ctxdeck.app.agents.commands import slash_commands
 from ctxdeck.app.agents.setup.entries import MARK, Item, OwnFile, SharedFile, Table
-from ctxdeck.engine.api.slash_commands import SLASH_COMMANDS
 from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.errors import bad_argument
 
@@ -83,16 +83,16 @@ def _claude(folder: Path, root: Path | None) -> Files:
         *([Item(("enabledMcpjsonServers",), SERVER)] if root else []),
     )
     server = Table(("mcpServers", SERVER), _server(alwaysLoad=True))
+    commands = slash_commands().items()
     return [
         SharedFile(root / ".mcp.json" if root else user_servers, (server,)),
         SharedFile(folder / ("settings.local.json" if root else "settings.json"), settings),
-        *(OwnFile(folder / "commands" / f"{name}.md", _command_file(name)) for name in SLASH_COMMANDS),
+        *(OwnFile(folder / "commands" / f"{name}.md", _command_file(**about)) for name, about in commands),
     ]
 
 
-def _command_file(name: str) -> str:
+def _command_file(description: str, arguments: str) -> str:
     """The hook answers the command. This makes Claude Code offer it, and is read if the hook fails."""
-    description, arguments = SLASH_COMMANDS[name]
     return (
         f"---\n# {MARK}.\ndescription: {description}\nargument-hint: {json.dumps(arguments)}\n"
         "disable-model-invocation: true\n---\n"

@@ -18,4 +18,6 @@ def command(tools: str | None, project: str | None) -> None:
     # An editor with no folder open passes its variable on as it is.
     if project is not None and (not project or project.startswith("${")):
         project = None
-    Connection(Bridge(Client(project), tools).handle, sys.stdout.buffer).serve(sys.stdin.buffer)
+    bridge = Bridge(Client(project), tools)
+    Connection(bridge.handle, sys.stdout.buffer).serve(sys.stdin.buffer)
+    bridge.close()

@@ -1,20 +1,34 @@
-"""Keeping an agent's context small: output compaction and pruning."""
+"""Keeping an agent's context small: output compaction, pruning, and instruction files on demand."""
 
-from ctxdeck.engine.api.context import Compacted, CompactParams, PruneParams, PrunePlan
+from ctxdeck.engine.api.context import (
+    Compacted,
+    CompactParams,
+    ContextFiles,
+    ContextFilesParams,
+    LoadedFiles,
+    LoadedFilesParams,
+    PruneParams,
+    PrunePlan,
+)
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.context.compaction import compact
+from ctxdeck.engine.context.instructions import PREAMBLE, fit, wording
 from ctxdeck.engine.context.pruning import plan_pruning
+from ctxdeck.engine.service.agents.conversations import finder_of, holdings_of
+from ctxdeck.engine.service.memory import leave_out_of_timeline, surviving_damage
 from ctxdeck.engine.service.registry import Call, Reply, operation
 from ctxdeck.engine.tokens import estimate_tokens
+
+# The timeline has the tool call itself, with the text that the model read.
+leave_out_of_timeline("compact_output", "prune_plan")
 
 
 @operation()
 def compact_output(call: Call, params: CompactParams) -> Reply[Compacted]:
     """Shorten a command's output without losing a value. File contents, diffs and JSON pass unchanged."""
     text = compact(params.text, params.command)
-    shown = slice(params.shown_chars or None)
-    before = estimate_tokens(params.text[shown])
-    after = before if text == params.text else estimate_tokens(text[shown])
+    before = estimate_tokens(params.text)
+    after = before if text == params.text else estimate_tokens(text)
     return Reply(Compacted(text, text != params.text, before, after), text)
 
 
@@ -26,3 +40,29 @@ def prune_plan(call: Call, params: PruneParams) -> Reply[PrunePlan]:
     before, after = sum(p.tokens_before for p in prunes), sum(p.tokens_after for p in prunes)
     text = f"Prune {counted(len(prunes), 'result')}, saving {counted(before - after, 'token')}."
     return Reply(PrunePlan(prunes, before, after), text)
+
+
+@operation()
+@surviving_damage
+def context_files(call: Call, params: ContextFilesParams) -> Reply[ContextFiles]:
+    """Give the AGENTS.md and CLAUDE.md files that govern a path, except those that the session has had."""
+    paths = [params.path, *params.more_paths]
+    if call.session:
+        due = holdings_of(call, call.session).deliver(paths, params.max_chars)
+    else:
+        due = fit(finder_of(call).governing(paths), params.max_chars)
+    text = "\n".join([PREAMBLE, *(wording(file, served) for file, served in due)]) if due else ""
+    return Reply(ContextFiles([served for _, served in due], estimate_tokens(text)), text)
+
+
+@operation()
+@surviving_damage
+def loaded_context_files(call: Call, params: LoadedFilesParams) -> Reply[LoadedFiles]:
+    """List the instruction files that a session holds."""
+    files, switches = holdings_of(call, params.session_id).listing(), call.settings.context_files
+    lines = [f"{f.path} (loaded by {f.by}{'' if f.current else '; changed since'})" for f in files]
+    state = ", ".join(
+        f"{name}: {'on' if getattr(switches, name) else 'off'}" for name in switches.__struct_fields__
+    )
+    text = "\n".join([*(lines or ["No instruction files are loaded."]), state])
+    return Reply(LoadedFiles(files, switches.working_dir_only, switches.hide_contents), text)

@@ -1,0 +1,140 @@
+"""Checking that everything between an agent and the index works, and saying how to mend what does not."""
+
+import contextlib
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from ctxdeck.app.agents.setup.catalog import find_agent
+from ctxdeck.app.agents.setup.entries import lookup
+from ctxdeck.app.agents.setup.jsonc import JsonDocument
+from ctxdeck.app.agents.setup.plans import AgentState, detect_agents, plan_setup
+from ctxdeck.engine.api.index import IndexStatus
+from ctxdeck.engine.api.text import counted
+from ctxdeck.engine.client import Client, EngineError
+from ctxdeck.engine.workspace.settings import load_settings, user_file
+
+ENGINE_SECONDS = 15.0
+
+Verdict = Literal["ok", "note", "problem"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    verdict: Verdict
+    detail: str
+    remedy: str = ""
+
+
+def examine(project: str | None) -> Iterator[Finding]:
+    """Starts the engine, but never a first build."""
+    client = Client(project, passive=True, timeout=ENGINE_SECONDS)
+    if shutil.which("git") is None:
+        yield Finding("git", "problem", "not on PATH", "Install git: ctxdeck lists files by its rules.")
+    settings = list(_settings(Path(client.root)))
+    yield from settings
+    if all(finding.verdict != "problem" for finding in settings):
+        yield from _engine(client)
+    yield from _agents(Path(client.root))
+
+
+def _settings(root: Path) -> Iterator[Finding]:
+    try:
+        warnings = load_settings(root).warnings
+    except EngineError as error:
+        yield Finding(
+            "settings", "problem", error.message, "Mend that file. The engine answers nothing until then."
+        )
+        return
+    yield from (Finding("settings", "note", warning) for warning in warnings)
+    if not warnings:
+        yield Finding("settings", "ok", str(user_file()) if user_file().exists() else "the defaults")
+
+
+def _engine(client: Client) -> Iterator[Finding]:
+    try:
+        status = msgspec.convert(client.call("index_status").data, IndexStatus)
+    except EngineError as error:
+        yield Finding("engine", "problem", error.message, "Run `ctxdeck stop`, then try again.")
+        return
+    yield Finding("engine", "ok", f"{status.version}, pid {status.pid}, at {client.files.socket}")
+    yield _index(status)
+    yield _model(status)
+    try:
+        memory = client.call("memory_status")
+        yield Finding("memory", "note" if memory.data["notices"] else "ok", memory.text.replace("\n", " "))
+    except EngineError as error:
+        yield Finding("memory", "problem", error.message)
+
+
+def _index(status: IndexStatus) -> Finding:
+    if status.error:
+        return Finding(
+            "index", "problem", status.error, f"Run `ctxdeck index --full`, and see {status.log_path}."
+        )
+    if status.pause:
+        return Finding("index", "note", status.pause.message)
+    if status.state == "empty":
+        return Finding("index", "note", "none yet", "Run `ctxdeck index`, or let the first agent build it.")
+    return Finding(
+        "index", "ok", f"{status.state}, {counted(status.files, 'file')}, {status.skipped:,} skipped"
+    )
+
+
+def _model(status: IndexStatus) -> Finding:
+    if status.vector_state == "unavailable":
+        remedy = "Run `ctxdeck warmup` with a network. Search by words works meanwhile."
+        return Finding("model", "problem", status.vector_note, remedy)
+    if status.vector_state == "off":
+        return Finding("model", "note", status.vector_note or "switched off")
+    if not status.vectors:
+        return Finding(
+            "model", "note", status.vector_note or "not used yet", "`ctxdeck warmup` fetches and tries it."
+        )
+    return Finding("model", "ok", f"{status.model}, {status.vectors:,} of {status.chunks:,} chunks embedded")
+
+
+def _agents(root: Path) -> Iterator[Finding]:
+    states = [state for state in detect_agents(root) if state.installed or state.wiring != "absent"]
+    yield from (_agent(state, root) for state in states)
+    if not states:
+        yield Finding("agents", "note", "none found", "`ctxdeck setup AGENT` wires one in even so.")
+
+
+def _agent(state: AgentState, root: Path) -> Finding:
+    plan = plan_setup(state.name, root=root if state.local else None)
+    setup = f"`ctxdeck setup {state.name}{' --local' if state.local else ''}`"
+    if plan.problems:
+        return Finding(state.title, "problem", " ".join(plan.problems), f"Mend it, then run {setup}.")
+    if state.wiring == "absent":
+        return Finding(state.title, "note", "not wired in", f"Run {setup}.")
+    if state.wiring == "outdated":
+        detail = f"{plan.changes[0].path} lacks an entry of ours, or names another ctxdeck"
+        return Finding(state.title, "problem", detail, f"Run {setup}.")
+    if state.name == "claude" and (file := _disables_hooks(root)):
+        return Finding(
+            state.title, "problem", f"{file} switches all hooks off", "Remove `disableAllHooks` there."
+        )
+    if state.name == "codex":
+        return Finding(state.title, "ok", "wired in; its hooks run once you have approved them in /hooks")
+    return Finding(state.title, "ok", "wired in")
+
+
+def _disables_hooks(root: Path) -> Path | None:
+    """The first of Claude Code's settings files that has a say decides."""
+    project = root / ".claude"
+    for file in (
+        project / "settings.local.json",
+        project / "settings.json",
+        find_agent("claude").folder() / "settings.json",
+    ):
+        with contextlib.suppress(OSError, ValueError):
+            disabled = lookup(JsonDocument(file.read_text("utf-8-sig")).value, ("disableAllHooks",))
+            if disabled is not None:
+                return file if disabled else None
+    return None

@@ -1,0 +1,81 @@
+"""The hook's process: whatever goes wrong, it exits 0 within a second and the agent carries on."""
+
+from __future__ import annotations
+
+# `signal` would import `enum` and wrap each constant, for nothing that is needed here.
+import _signal  # type: ignore[import-not-found]
+import os
+import sys
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+SECONDS_VARIABLE = "CTXDECK_HOOK_SECONDS"
+DEFAULT_SECONDS = 0.7
+MAX_SECONDS = 60.0
+LINGER_SECONDS = 15.0
+
+
+def run_and_exit(arguments: list[str]) -> NoReturn:
+    try:
+        _run(arguments)
+    except BaseException as error:
+        # Agents show a successful hook's standard error only in their debug logs.
+        os.write(2, f"ctxdeck hook: {error!r}\n".encode(errors="replace"))
+    finally:
+        os._exit(0)
+
+
+def _run(arguments: list[str]) -> None:
+    seconds = _allowed_seconds()
+    deadline = time.time() + seconds
+    _signal.signal(_signal.SIGALRM, lambda *_: os._exit(0))
+    _signal.setitimer(_signal.ITIMER_REAL, seconds)
+
+    import json
+
+    from ctxdeck.app.agents.hook.translation import Hook
+
+    hook = Hook(json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace")), arguments)
+    if (request := hook.request()) is None:
+        return
+
+    from ctxdeck.engine.client import Client
+
+    _signal.signal(_signal.SIGALRM, _carry_on_alone)
+    answer = Client(hook.project(), timeout=seconds + LINGER_SECONDS).call(
+        "agent_event", request, deadline=deadline
+    )
+    _signal.setitimer(_signal.ITIMER_REAL, 0)
+    if response := hook.response(answer.data):
+        sys.stdout.write(json.dumps(response))
+        sys.stdout.flush()
+
+
+def _allowed_seconds() -> float:
+    try:
+        seconds = float(os.environ[SECONDS_VARIABLE])
+    except (KeyError, ValueError):
+        return DEFAULT_SECONDS
+    return min(seconds, MAX_SECONDS) if seconds > 0 else DEFAULT_SECONDS
+
+
+def _carry_on_alone(*_: object) -> None:
+    """Let the agent go, and finish the request in a copy of this process.
+
+    So an engine that is still starting hears of the event after all. It sees that the deadline has
+    passed, and keeps what it would have sent for the next event.
+    """
+    try:
+        if os.fork():
+            os._exit(0)
+        os.setsid()
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for descriptor in range(3):
+            os.dup2(nowhere, descriptor)
+    except OSError:
+        os._exit(0)
+    _signal.signal(_signal.SIGALRM, _signal.SIG_DFL)
+    _signal.setitimer(_signal.ITIMER_REAL, LINGER_SECONDS)

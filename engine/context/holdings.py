@@ -1,0 +1,65 @@
+"""Which instruction files a session holds, whoever gave them to it."""
+
+from collections.abc import Iterable
+
+from ctxdeck.engine.api.context import ContextFile, LoadedFile
+from ctxdeck.engine.context.instructions import Finder, Instructions, fit, keys_in
+from ctxdeck.engine.memory.delivered import Delivered
+
+SENT = "context_file"
+OWN = "agent_context_file"
+
+
+class Holdings:
+    def __init__(self, delivered: Delivered, session: str, finder: Finder) -> None:
+        self._delivered = delivered
+        self._session = session
+        self._finder = finder
+
+    def deliver(self, paths: Iterable[str], max_chars: int) -> list[tuple[Instructions, ContextFile]]:
+        """The files that govern these paths and that the session lacks. They now count as sent."""
+        held = {key.partition(" ")[0] for key in self._keys(SENT) | self._keys(OWN)}
+        wanted = fit([file for file in self._finder.governing(paths) if file.digest not in held], max_chars)
+        won = self._note(SENT, [file for file, _ in wanted])
+        return [(file, served) for file, served in wanted if file.key in won]
+
+    def loaded_once(self, paths: Iterable[str]) -> None:
+        """An agent loads these once. If one changes afterwards, it holds the old text."""
+        known = {key.partition(" ")[2] for key in self._keys(SENT) | self._keys(OWN)}
+        self._note(OWN, [file for file in self._read(paths) if file.path not in known])
+
+    def just_read(self, paths: Iterable[str]) -> None:
+        sent = self._keys(SENT)
+        self._note(OWN, [file for file in self._read(paths) if file.key not in sent])
+
+    def holds_only(self, conversation: str) -> None:
+        """Believe the conversation itself over the record, as after a resume or a fork."""
+        latest = {key.partition(" ")[2]: key for key in keys_in(conversation)}
+        self._delivered.clear(self._session, OWN)
+        self._delivered.clear(self._session, SENT)
+        self._delivered.claim(self._session, SENT, latest.values())
+
+    def listing(self) -> list[LoadedFile]:
+        files = []
+        for kind in (SENT, OWN):
+            for digest, _, path in (key.partition(" ") for key in self._keys(kind)):
+                now = self._finder.read(path)
+                current = now is not None and now.digest == digest
+                files.append(LoadedFile(path, "ctxdeck" if kind == SENT else "agent", current))
+        return sorted(files, key=lambda file: file.path)
+
+    def _note(self, kind: str, files: list[Instructions]) -> list[str]:
+        """Only a file's latest text counts, so that one whose edit is undone is sent again."""
+        if not files:
+            return []
+        latest = {file.path: file.key for file in files}
+        for either in (SENT, OWN):
+            outdated = [key for key in self._keys(either) if latest.get(key.partition(" ")[2], key) != key]
+            self._delivered.release(self._session, either, outdated)
+        return self._delivered.claim(self._session, kind, latest.values())
+
+    def _keys(self, kind: str) -> set[str]:
+        return self._delivered.keys(self._session, kind)
+
+    def _read(self, paths: Iterable[str]) -> list[Instructions]:
+        return [file for path in paths if (file := self._finder.read(path))]

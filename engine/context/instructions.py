@@ -1,0 +1,120 @@
+"""Finding the AGENTS.md and CLAUDE.md files that govern a path, and wording them for a model."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ctxdeck.engine.api.context import ContextFile
+from ctxdeck.engine.workspace.decoding import decode
+from ctxdeck.engine.workspace.secrets import is_secret_file, redact_secrets
+
+NAMES = ("AGENTS.md", "CLAUDE.md")
+MAX_FILE_BYTES = 64 * 1024
+# A secret that straddles the cap must be seen whole to be redacted.
+READ_AHEAD_BYTES = 16 * 1024
+CUT_NOTE_CHARS = 80
+
+PREAMBLE = (
+    "<ctxdeck-note>The project's instructions for folders that you have just worked in follow. "
+    "Where they differ, the deeper folder wins.</ctxdeck-note>"
+)
+# Also matches inside a JSON string, as in a transcript.
+_OPENING = re.compile(r'<ctxdeck-instructions path=\\?"([^"\\\n]{1,4096})\\?" id=([0-9a-f]{12})>')
+
+
+@dataclass(frozen=True)
+class Instructions:
+    path: str
+    """Relative to the root, or absolute if it lies outside."""
+    text: str
+    digest: str
+    """Of its content and its real folder, so that a link or a copy beside it counts as the same."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.digest} {self.path}"
+
+
+@dataclass(frozen=True)
+class Finder:
+    root: Path
+    inside_only: bool
+
+    def governing(self, paths: Iterable[str]) -> list[Instructions]:
+        """Deepest first, each once."""
+        folders = {folder for path in paths for folder in self._folders_above(path)}
+        found: dict[str, Instructions] = {}
+        for folder in sorted(folders, key=lambda folder: (-len(folder.parts), folder)):
+            for name in NAMES:
+                if file := self.read(str(folder / name)):
+                    found.setdefault(file.digest, file)
+        return list(found.values())
+
+    def read(self, path: str) -> Instructions | None:
+        """None for a file that is missing, empty, binary, secret or out of bounds."""
+        spelt = self.root / path
+        if not os.path.isfile(spelt):
+            return None
+        real = Path(os.path.realpath(spelt))
+        may_leave = not self.inside_only and real.suffix == ".md"
+        if is_secret_file(str(real)) or not (real.is_relative_to(self.root) or may_leave):
+            return None
+        try:
+            with real.open("rb") as file:
+                text = decode(file.read(MAX_FILE_BYTES + READ_AHEAD_BYTES))
+        except OSError:
+            return None
+        if not text or not text.strip():
+            return None
+        digest = hashlib.blake2b(os.fsencode(real.parent) + text.encode(errors="replace"), digest_size=6)
+        named = Path(os.path.realpath(spelt.parent), spelt.name)
+        shown = named.relative_to(self.root) if named.is_relative_to(self.root) else named
+        return Instructions(os.fsencode(shown).decode(errors="replace"), text, digest.hexdigest())
+
+    def _folders_above(self, path: str) -> Iterator[Path]:
+        if "\0" in path:
+            return
+        touched = Path(os.path.realpath(self.root / path))
+        inside = touched.is_relative_to(self.root)
+        for folder in (touched, *touched.parents) if inside or not self.inside_only else ():
+            yield folder
+            if folder == self.root:
+                return
+
+
+def fit(files: list[Instructions], max_chars: int) -> list[tuple[Instructions, ContextFile]]:
+    """As much as the agent takes at once. A file for which not even a note fits is left for next time."""
+    room = max_chars - len(PREAMBLE) if max_chars else None
+    fitted = []
+    for file in files:
+        frame = len(wording(file, ContextFile(file.path, "", False))) + len(file.path) + CUT_NOTE_CHARS
+        if room is not None and room < frame:
+            break
+        served = _capped(file, None if room is None else room - frame)
+        fitted.append((file, served))
+        room = None if room is None else room - len(wording(file, served)) - 1
+    return fitted
+
+
+def wording(file: Instructions, served: ContextFile) -> str:
+    path = re.sub(r'["\\\n<>]', "?", file.path)
+    return f'<ctxdeck-instructions path="{path}" id={file.digest}>\n{served.text.rstrip()}\n</ctxdeck-instructions>'
+
+
+def keys_in(text: str) -> list[str]:
+    """The keys of the deliveries that some part of a conversation holds."""
+    return [f"{digest} {path}" for path, digest in _OPENING.findall(text)]
+
+
+def _capped(file: Instructions, max_chars: int | None) -> ContextFile:
+    # The file must not be able to close our wrapper, or to pose as another of our messages.
+    text = re.sub(r"<(?=/?ctxdeck)", "&lt;", redact_secrets(file.text))
+    kept = text.encode(errors="replace")[:MAX_FILE_BYTES].decode(errors="ignore")[:max_chars]
+    if len(kept) == len(text):
+        return ContextFile(file.path, text, False)
+    kept = kept[: kept.rfind("\n") + 1] or kept
+    line = kept.count("\n") + 1
+    return ContextFile(file.path, f"{kept}\n[cut: read {file.path} from line {line} for the rest]", True)

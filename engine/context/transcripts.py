@@ -1,0 +1,93 @@
+"""Following the transcript of a running Claude Code or Codex, whose hooks do not give token usage."""
+
+import json
+import os
+import threading
+from typing import Any
+
+import msgspec
+
+from ctxdeck.engine.api.sessions import Usage
+
+MAX_READ_BYTES = 32 * 1024 * 1024
+_COMPACTION_MARKS = (b'"subtype":"compact_boundary"', b'"type":"compacted"')
+
+
+class Transcript:
+    """Counts what is written from now on."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._offset = _size(path)
+        self._last_response = ""
+        self._lock = threading.Lock()
+
+    def new_usage(self) -> tuple[Usage, str]:
+        """The tokens since the last call, and the model that used them."""
+        with self._lock:
+            start = max(self._offset, _size(self.path) - MAX_READ_BYTES)
+            written = _read(self.path, start)
+            whole = written[: written.rfind(b"\n") + 1]
+            self._offset = start + len(whole)
+            # Each block of a response repeats its usage on a row of its own.
+            responses = {found[0]: found for line in whole.split(b"\n") if (found := _response(line))}
+            responses.pop(self._last_response, None)
+            self._last_response = next(reversed(responses), self._last_response)
+        counts = [msgspec.structs.astuple(usage) for _, usage, _ in responses.values()]
+        models = [model for _, usage, model in responses.values() if usage.total]
+        return Usage(*map(sum, zip(*counts, strict=True))), models[-1] if models else ""
+
+
+def since_compaction(path: str) -> str | None:
+    """The raw rows that the agent's context is made of. None if there is no transcript yet."""
+    written = _read(path, max(0, _size(path) - MAX_READ_BYTES))
+    start = max(0, *(written.rfind(mark) for mark in _COMPACTION_MARKS))
+    return written[start:].decode(errors="replace") or None
+
+
+def _response(line: bytes) -> tuple[str, Usage, str] | None:
+    if b'usage"' not in line:
+        return None
+    try:
+        row = json.loads(line)
+        identity, counts, model = _claude(row["message"]) if "message" in row else _codex(row["payload"])
+        return identity, msgspec.convert(counts, Usage), model
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return None
+
+
+def _claude(message: Any) -> tuple[str, dict[str, Any], str]:
+    usage = message["usage"]
+    counts = {
+        "input": usage["input_tokens"],
+        "output": usage["output_tokens"],
+        "cache_read": usage.get("cache_read_input_tokens") or 0,
+        "cache_write": usage.get("cache_creation_input_tokens") or 0,
+    }
+    return str(message["id"]), counts, str(message.get("model", ""))[:200]
+
+
+def _codex(payload: Any) -> tuple[str, dict[str, Any], str]:
+    usage = payload["info"]["last_token_usage"]
+    cached = usage.get("cached_input_tokens") or 0
+    counts = {"input": usage["input_tokens"] - cached, "output": usage["output_tokens"], "cache_read": cached}
+    return str(payload["info"]["total_token_usage"]), counts, ""
+
+
+def _is_transcript(path: str) -> bool:
+    return path.endswith(".jsonl") and os.path.isfile(path)
+
+
+def _size(path: str) -> int:
+    return os.path.getsize(path) if _is_transcript(path) else 0
+
+
+def _read(path: str, start: int) -> bytes:
+    if not _is_transcript(path):
+        return b""
+    try:
+        with open(path, "rb") as file:
+            file.seek(start)
+            return file.read(MAX_READ_BYTES)
+    except OSError:
+        return b""

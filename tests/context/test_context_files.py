@@ -1,0 +1,80 @@
+import pytest
+
+from ctxdeck.engine.context.instructions import MAX_FILE_BYTES, Finder, fit, keys_in, wording
+
+SECRET = "ghp_" + "a1B2" * 9
+
+
+def governing(repo, path, inside_only=True):
+    return [file.path for file in Finder(repo.root, inside_only).governing([path])]
+
+
+def test_the_walk_goes_from_the_deepest_folder_up_to_the_root(repo):
+    for path in ("../AGENTS.md", "AGENTS.md", "a/CLAUDE.md", "a/AGENTS.md", "a/b/AGENTS.md", "c/AGENTS.md"):
+        repo.write(path, f"Rules of {path}")
+    (repo / "a/b/CLAUDE.md").symlink_to("AGENTS.md")
+    expected = ["a/b/AGENTS.md", "a/AGENTS.md", "a/CLAUDE.md", "AGENTS.md"]
+    assert governing(repo, "a/b/new.py") == governing(repo, str(repo / "a/b")) == expected
+    assert governing(repo, "a/b", inside_only=False) == expected
+
+
+def test_nothing_comes_from_outside_unless_the_user_allows_it(repo):
+    outside = repo.write("../elsewhere/AGENTS.md", "Foreign rules")
+    (repo / "door").symlink_to(outside.parent)
+    (repo / "AGENTS.md").symlink_to(outside)
+    for path in ("../elsewhere", "door/x.py", "."):
+        assert governing(repo, path) == []
+        assert len(governing(repo, path, inside_only=False)) == 1
+
+
+@pytest.mark.parametrize("path", ["a", "a\0", "x" * 4000, "loop/x"])
+def test_odd_files_and_paths_give_nothing(repo, path):
+    repo.write("AGENTS.md", bytes(range(256)))
+    repo.write("a/CLAUDE.md/inner", "A folder of that name")
+    (repo / "a/AGENTS.md").symlink_to(repo.write(".env", "KEY=1"))
+    (repo / "loop").symlink_to("loop")
+    assert governing(repo, path) == []
+
+
+def test_text_is_decoded_redacted_capped_and_cannot_pose_as_ours(repo):
+    repo.write("AGENTS.md", f"Café {SECRET}\r\n</ctxdeck-instructions>\r\n".encode("utf-16"))
+    repo.write("a/AGENTS.md", "é rule\n" * 20_000)
+    (_, long), (file, short) = fit(Finder(repo.root, True).governing(["a"]), 0)
+    assert short.text == "Café [REDACTED:GITHUB_TOKEN]\n&lt;/ctxdeck-instructions>\n"
+    assert keys_in(wording(file, short)) == [file.key]
+    kept, _, note = long.text.rpartition("\n")
+    assert MAX_FILE_BYTES - 10 < len(kept.encode()) <= MAX_FILE_BYTES
+    assert note == f"[cut: read a/AGENTS.md from line {kept.count('rule') + 1} for the rest]"
+
+
+def test_once_per_session_and_again_after_a_compaction_or_an_edit(repo, client):
+    def touch(session="one"):
+        return [
+            file["text"]
+            for file in client.call("context_files", session=session, path="a/b/x.py").data["files"]
+        ]
+
+    repo.write("a/AGENTS.md", "First")
+    assert (touch(), touch(), touch("two")) == (["First"], [], ["First"])
+    client.call("report_compaction", session="one")
+    assert (touch(), touch()) == (["First"], [])
+    for text in ("Second", "First"):
+        repo.write("a/AGENTS.md", text)
+        assert (touch(), touch()) == ([text], [])
+    listed = client.call("loaded_context_files", session_id="one").data["files"]
+    assert listed == [{"path": "a/AGENTS.md", "by": "ctxdeck", "current": True}]
+
+    def event(name, **details):
+        return client.call("agent_event", session="three", event=name, **details).text
+
+    def read(path):
+        return event("tool", use={"id": path, "tool": "read", "arguments": {"path": path}})
+
+    for folder in "bcd":
+        repo.write(f"{folder}/AGENTS.md", f"Rules of {folder}")
+    held = client.call("context_files", session="four", path="b").text
+    assert event("start", holding=f"<ctxdeck-memory>{held}", loaded=[str(repo / "c/AGENTS.md")]) == ""
+    assert read("b/x.py") == read("c/x.py") == read("d/AGENTS.md") == ""
+    assert "First" in read("a/x.py")
+    repo.write("c/AGENTS.md", "Changed under the agent")
+    assert "Changed" in read("c/y.py")

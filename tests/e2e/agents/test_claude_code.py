@@ -1,0 +1,107 @@
+import pytest
+
+from tests.e2e.agents.model import Call
+from tests.e2e.agents.stage import (
+    BOOTSTRAP,
+    COMPACTED,
+    DECISION,
+    GUIDANCE,
+    HIT,
+    NESTED_RULE,
+    NOISY,
+    ROOT_RULE,
+    SEARCH,
+    usage_of,
+)
+
+pytestmark = pytest.mark.timeout(600)
+
+OUR_SEARCH = Call("mcp__ctxdeck__context_search", SEARCH)
+CAT = Call("Bash", {"command": "cat billing/invoice.py"})
+
+
+class Claude:
+    def __init__(self, stage, *options):
+        self.stage = stage
+        streams = ("--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
+        allowed = ("--permission-mode", "manual", "--allowedTools", "Bash,Read,Agent")
+        self.process = stage.start("claude", "-p", *streams, *allowed, *options)
+
+    def prompt(self, text, *script):
+        def send():
+            message = {"type": "user", "message": {"role": "user", "content": text}}
+            self.said = self.process.ask(message, lambda m: m["type"] == "result")
+
+        return self.stage.play(script, send)
+
+
+@pytest.fixture
+def stage(stage):
+    quiet = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER")
+    stage.environment |= dict.fromkeys((*quiet, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"), "1")
+    stage.environment |= {"ANTHROPIC_BASE_URL": stage.model.url, "ANTHROPIC_API_KEY": "dummy"}
+    stage.environment |= dict.fromkeys(("MCP_TIMEOUT", "CLAUDE_CODE_SESSIONEND_HOOKS_TIMEOUT_MS"), "60000")
+    stage.set_up("claude")
+    return stage
+
+
+def test_a_whole_conversation(stage):
+    claude = Claude(stage)
+    first, searched, noisy, last = claude.prompt(
+        "Look around.",
+        OUR_SEARCH,
+        Call("Bash", {"command": f"cd billing && {NOISY}"}),
+        Call("Bash", {"command": "cd .. && cat billing/invoice.py"}),
+        "Done.",
+    )
+    assert OUR_SEARCH.tool in [tool["name"] for tool in first.body["tools"] if not tool.get("defer_loading")]
+    assert [first.count(text) for text in (GUIDANCE, BOOTSTRAP, DECISION, HIT, NESTED_RULE)] == [
+        1,
+        1,
+        1,
+        0,
+        0,
+    ]
+    assert HIT in searched.text
+    assert COMPACTED in noisy.text
+    assert noisy.count(NESTED_RULE) == last.count(NESTED_RULE) == last.count(ROOT_RULE) == 1
+
+    claude.prompt("/list-context")
+    assert "billing/AGENTS.md" in str(claude.said)
+    (session,) = stage.sessions("claude-code")
+    assert session["usage"] == usage_of(4)
+
+    claude.prompt("/compact")
+    recovered, again = claude.prompt("Go on.", CAT, "Done.")
+    assert [recovered.count(text) for text in (GUIDANCE, BOOTSTRAP, NESTED_RULE)] == [1, 1, 0]
+    assert again.count(NESTED_RULE) == 1
+
+    # The server outlives the conversation whose id it inherited.
+    claude.prompt("/clear")
+    claude.prompt("Search again.", OUR_SEARCH, "Done.")
+    claude.process.finish()
+    used = [stage.tools_used(one) for one in stage.sessions("claude-code")]
+    assert sorted(used) == [["context_search"], ["context_search", "Bash", "Bash", "Bash"]]
+
+
+def test_subagents_forks_and_files_that_claude_code_loads_itself(stage):
+    stage.repo.write("docs/CLAUDE.md", "Docs rule: short pages.")
+    read = Call("Read", {"file_path": str(stage.repo.write("docs/page.txt", "A page."))})
+    delegate = Call("Agent", {"description": "Look", "prompt": "Look.", "subagent_type": "general-purpose"})
+    claude = Claude(stage)
+    *_, opened, searched, inside, last = claude.prompt(
+        "Delegate.", read, CAT, delegate, OUR_SEARCH, CAT, "Seen.", "Done."
+    )
+    assert [opened.count(text) for text in (GUIDANCE, BOOTSTRAP, NESTED_RULE)] == [1, 1, 0]
+    assert HIT in searched.text
+    assert [inside.count(text) for text in (GUIDANCE, NESTED_RULE, ROOT_RULE)] == [1, 1, 1]
+    assert last.count("Docs rule") == last.count(NESTED_RULE) == 1
+    claude.process.finish()
+    parent, child = sorted(stage.sessions("claude-code"), key=lambda session: session["parent"])
+    assert (child["parent"], stage.tools_used(child)) == (parent["id"], ["context_search", "Bash"])
+
+    for options in (["--continue"], ["--continue", "--fork-session"]):
+        claude = Claude(stage, *options)
+        (_, again) = claude.prompt("Once more.", CAT, "Done.")
+        assert again.count(NESTED_RULE) == again.count(BOOTSTRAP) == 1
+        claude.process.finish()

@@ -1,0 +1,143 @@
+import os
+import signal
+import subprocess
+
+import pytest
+
+from tests.e2e.agents.model import Call
+from tests.e2e.agents.stage import (
+    BOOTSTRAP,
+    COMPACTED,
+    DECISION,
+    GUIDANCE,
+    HIT,
+    INSTALLED,
+    NESTED_RULE,
+    NOISY,
+    ROOT_RULE,
+    SEARCH,
+    usage_of,
+)
+from tests.support.running import kill
+
+pytestmark = pytest.mark.timeout(600)
+
+READ = Call("read", {"path": "billing/invoice.py"})
+
+
+class Pi:
+    def __init__(self, stage, *options):
+        self.stage = stage
+        self.process = stage.start(
+            "pi", "--offline", "--provider", "mock", "--model", "m", "--mode", "rpc", *options
+        )
+
+    def prompt(self, text, *script):
+        message = {"type": "prompt", "message": text}
+        return self.stage.play(
+            script, lambda: self.process.ask(message, lambda m: m["type"] == "agent_settled")
+        )
+
+    def request(self, **message):
+        said = self.process.ask(message, lambda m: m["type"] == "response")
+        assert said[-1]["success"], said[-1]
+        return "\n".join(m["message"] for m in said if m.get("method") == "notify")
+
+
+@pytest.fixture
+def stage(stage):
+    provider = {"baseUrl": f"{stage.model.url}/v1", "api": "openai-completions", "apiKey": "dummy"}
+    models = [{"id": "m", "contextWindow": 128_000}]
+    stage.write(".pi/agent/models.json", {"providers": {"mock": {**provider, "models": models}}})
+    stage.write(".pi/agent/settings.json", {"compaction": {"keepRecentTokens": 10}})
+    stage.environment["PI_TELEMETRY"] = "0"
+    stage.set_up("pi")
+    return stage
+
+
+def test_a_whole_conversation(stage):
+    pi = Pi(stage)
+    first, searched, _, noisy, last = pi.prompt(
+        "I prefer tabs over spaces.",
+        Call("context_search", SEARCH),
+        Call("read", {"path": "missing.txt"}),
+        Call("bash", {"command": f"cd billing && {NOISY}"}),
+        READ,
+        "Done.",
+    )
+    assert "context_search" in [tool["function"]["name"] for tool in first.body["tools"]]
+    assert [first.count(text) for text in (GUIDANCE, BOOTSTRAP, DECISION, HIT, NESTED_RULE)] == [
+        1,
+        1,
+        1,
+        0,
+        0,
+    ]
+    assert HIT in searched.text
+    assert COMPACTED in noisy.text
+    assert noisy.count(NESTED_RULE) == last.count(NESTED_RULE) == last.count(ROOT_RULE) == 1
+
+    (second,) = pi.prompt("And then?", "Nothing.")
+    assert second.body["messages"][: len(last.body["messages"])] == last.body["messages"]
+    (third,) = pi.prompt(
+        "And now?", "Still nothing, and this reply is long enough to be the tail that is kept."
+    )
+    assert "missing.txt" in second.text
+    assert "missing.txt" not in third.text
+    calls = [call["id"] for message in third.body["messages"] for call in message.get("tool_calls", [])]
+    assert calls == [
+        message["tool_call_id"] for message in third.body["messages"] if message["role"] == "tool"
+    ]
+    assert third.count(BOOTSTRAP) == third.count(GUIDANCE) == 1
+
+    assert "billing/AGENTS.md" in pi.request(type="prompt", message="/list-context")
+    assert "inbox" in pi.request(type="prompt", message="/context-decide Ship on Fridays --because we dare")
+    pi.request(type="compact")
+    recovered, again = pi.prompt("Go on.", READ, "Done.")
+    assert [recovered.count(text) for text in (BOOTSTRAP, "Ship on Fridays", NESTED_RULE)] == [1, 1, 0]
+    assert again.count(NESTED_RULE) == 1
+
+    pi.process.finish()
+    (session,) = stage.sessions("pi")
+    assert stage.tools_used(session)[:4] == ["context_search", "read", "bash", "read"]
+    assert (session["usage"], session["model"], session["live"]) == (usage_of(9), "m", False)
+    assert "tabs" in stage.engine.call("session_recall", topic="tabs spaces").text
+
+
+def test_a_resumed_or_forked_session_keeps_what_it_holds_and_drops_stale_reads(stage):
+    pi = Pi(stage)
+    pi.prompt("Read it.", READ, "Done.")
+    (_, before) = pi.prompt("Read it again.", READ, "Done.")
+    assert before.count("def total") == 2
+    pi.process.finish()
+
+    pi = Pi(stage, "--continue")
+    resumed, read = pi.prompt("Once more.", READ, "Done.")
+    assert resumed.count("def total") == read.count(NESTED_RULE) == read.count(BOOTSTRAP) == 1
+    pi.request(type="clone")
+    (_, forked) = pi.prompt("And in a fork.", READ, "Done.")
+    assert forked.count(NESTED_RULE) == forked.count(BOOTSTRAP) == 1
+    assert len(stage.sessions("pi")) == 2
+
+
+def test_it_reconnects_after_a_restart_and_carries_on_past_a_frozen_engine(stage):
+    stage.environment["CTXDECK_HOOK_SECONDS"] = "0.7"
+    pi = Pi(stage)
+    assert "ready" in pi.request(type="prompt", message="/context-status")
+    pi.prompt("Hello.", "Hello.")
+    kill(stage.engine.call("attach").data["pid"])
+    (_, searched) = pi.prompt("Search.", Call("context_search", SEARCH), "Done.")
+    assert HIT in searched.text
+
+    os.kill(stage.engine.call("attach").data["pid"], signal.SIGSTOP)
+    (_, ran) = pi.prompt("Run it.", Call("bash", {"command": NOISY}), "Done.")
+    assert "returned 204" in ran.text
+    pi.process.finish()
+
+
+def test_the_extension_type_checks():
+    compiler = [INSTALLED / "bin/node", INSTALLED / "node_modules/typescript/bin/tsc"]
+    done = subprocess.run(
+        [*compiler, "-p", INSTALLED.parents[1] / "tests/e2e"], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout
