@@ -196,16 +196,3 @@ class Changed(Result, frozen=True):
     """The data of the `session`, `memory` and `proposal` events. No refs: anything may have changed."""
 
     refs: list[str]
-
-
-class ImportParams(Params, frozen=True):
-    pass
-
-
-class Imported(Result, frozen=True):
-    sessions: int
-    turns: int
-    calls: int
-    captured: int
-    unchanged: int
-    problems: list[str]

@@ -36,6 +36,11 @@ class Backups:
     def age(self) -> float:
         return min((time.time() - slot.stat().st_mtime for slot in self.existing()), default=float("inf"))
 
+    def is_behind(self) -> bool:
+        """Whether the file or its log was written after the newest copy."""
+        files = [file for file in (self._path, Path(f"{self._path}-wal")) if file.exists()]
+        return any(time.time() - file.stat().st_mtime < self.age() for file in files if file.stat().st_size)
+
     def set_aside(self) -> list[Path]:
         return sorted(self._path.parent.glob(f"{self._path.name}.damaged-*"))
 
@@ -46,6 +51,7 @@ class Backups:
         for old in (draft, *(self._slots if replace_all else ())):
             old.unlink(missing_ok=True)
         try:
+            started = time.time()
             draft.touch(mode=0o600)
             db.conn.execute("VACUUM INTO ?", [str(draft)])
             with contextlib.closing(connect(str(draft))) as copy:
@@ -53,6 +59,7 @@ class Backups:
                 copy.conn.executescript(
                     "PRAGMA journal_mode = OFF; DELETE FROM payloads; DELETE FROM vectors; VACUUM;"
                 )
+            os.utime(draft, (started, started))
             self._rotate()
             draft.replace(self._slots[0])
         finally:

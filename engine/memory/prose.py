@@ -16,7 +16,8 @@ _FENCED = re.compile(r"(```|~~~|\"\"\").*?(?:\1|\Z)", re.DOTALL)
 _NOT_PROSE = re.compile(
     r"""^(?:\ {4}|\t)
       | ^\s*(?:[>$|#%@{}<+/]|\[|--|\d+[:|\t]|\d{4}-\d\d|\d\d:\d\d|at\ \S+\ ?\(|File\ "|E\ \ )
-      | ^\s*(?:[\w.]*(?:Error|Exception|Warning)\b|(?i:error|warning|fatal|hint|panic)(?:\[\w+\])?:|npm\ [A-Z])
+      | ^\s*(?:[\w.]*(?:Error|Exception|Warning)\b|npm\ [A-Z])
+      | ^\s*(?i:error|warning|fatal|hint|panic)(?:\[\w+\])?:
       | \b(?:ERROR|WARN|WARNING|INFO|DEBUG|TRACE|FATAL|FAILED|PASSED)\b
       | \w\.\w+:\d+ | [{};]\s*$ | \ (?:=|==|!=|=>|:=)\  | \bby=(?:agent|owner) | \x1b""",
     re.VERBOSE,

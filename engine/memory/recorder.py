@@ -10,7 +10,7 @@ from ctxdeck.engine.index.sqlite import Connection
 from ctxdeck.engine.memory.changes import note_change
 from ctxdeck.engine.memory.privacy import Scrubber, one_line
 from ctxdeck.engine.memory.prose import without_injected
-from ctxdeck.engine.memory.summaries import summarise_turn
+from ctxdeck.engine.memory.summaries import remember_turn, summarise_turn
 from ctxdeck.engine.memory.tool_use import ToolUse
 from ctxdeck.engine.tokens import estimate_tokens
 
@@ -46,14 +46,15 @@ def make_entry(
 ) -> Entry:
     scrub = Scrubber(settings.redact_pii)
     sample = output[:SAMPLED_CHARS]
+    kept = settings.payload_days > 0 and not use.secret
     return Entry(
         kind,
         scrub.line(use.name, MAX_NAME_CHARS),
         scrub.line(use.subject, MAX_SUMMARY_CHARS),
         scrub.line(use.query, MAX_QUERY_CHARS),
         estimate_tokens(sample) * len(output) // max(1, len(sample)),
-        scrub.arguments(arguments, MAX_ARGUMENT_CHARS) if arguments and not use.secret else "",
-        WITHHELD if use.secret else scrub.capped(output, MAX_OUTPUT_CHARS),
+        scrub.arguments(arguments, MAX_ARGUMENT_CHARS) if arguments and kept else "",
+        scrub.capped(output, MAX_OUTPUT_CHARS) if kept else WITHHELD,
         tuple(map(scrub.text, use.read)),
         tuple(map(scrub.text, use.edited)),
     )
@@ -68,6 +69,24 @@ class _Turn:
     calls: int
     prompt: str
 
+    def takes_calls(self, now: float) -> bool:
+        paused = self.calls and not self.prompt and now - self.last_seen > PAUSE_SECONDS
+        return not self.ended and not paused
+
+
+def _last_turn(db: Connection, session: str) -> _Turn | None:
+    row = db.conn.execute(
+        """SELECT id, number, last_seen, ended, calls, prompt FROM turns
+           WHERE session = ? ORDER BY number DESC LIMIT 1""",
+        [session],
+    ).fetchone()
+    return _Turn(*row) if row else None
+
+
+def turn_of_next_call(db: Connection, session: str, now: float) -> int:
+    turn = _last_turn(db, session)
+    return turn.number + (not turn.takes_calls(now)) if turn else 1
+
 
 class Recorder:
     """One session, inside one write transaction. Making a recorder opens the session."""
@@ -80,7 +99,7 @@ class Recorder:
         self._scrub = Scrubber(settings.redact_pii)
         self._run(
             """INSERT INTO sessions (id, started, last_seen) VALUES (?1, ?2, ?2)
-               ON CONFLICT DO UPDATE SET last_seen = max(last_seen, ?2), ended = NULL""",
+               ON CONFLICT DO UPDATE SET last_seen = max(last_seen, ?2), ended = NULL, imported = 0""",
             session,
             now,
         )
@@ -168,20 +187,24 @@ class Recorder:
             self._close(turn, turn.last_seen)
         self._run("UPDATE sessions SET ended = last_seen, pid = NULL WHERE id = ?", self.session)
 
+    def advance(self, now: float) -> None:
+        """For replaying a transcript: move the clock on."""
+        self.now = now
+        self._run("UPDATE sessions SET last_seen = max(last_seen, ?) WHERE id = ?", now, self.session)
+
+    def reopen_turn(self) -> None:
+        """For a transcript that has grown since it was read in the middle of a turn."""
+        if turn := self._last_turn():
+            self._run("UPDATE turns SET ended = NULL WHERE id = ?", turn.id)
+
     def _last_turn(self) -> _Turn | None:
-        row = self._run(
-            """SELECT id, number, last_seen, ended, calls, prompt FROM turns
-               WHERE session = ? ORDER BY number DESC LIMIT 1""",
-            self.session,
-        ).fetchone()
-        return _Turn(*row) if row else None
+        return _last_turn(self.db, self.session)
 
     def _turn_for(self, entry: Entry) -> _Turn:
         turn = self._last_turn()
-        if turn is None:
-            return self._next_turn(None)
-        paused = turn.calls and not turn.prompt and self.now - turn.last_seen > PAUSE_SECONDS
-        return self._next_turn(turn) if entry.kind == "tool" and (turn.ended or paused) else turn
+        return (
+            turn if turn and (entry.kind != "tool" or turn.takes_calls(self.now)) else self._next_turn(turn)
+        )
 
     def _next_turn(self, last: _Turn | None) -> _Turn:
         if last and not last.ended:
@@ -194,6 +217,8 @@ class Recorder:
 
     def _close(self, turn: _Turn, at: float, reply: str = "") -> None:
         summary = summarise_turn(self.db, turn.id, turn.prompt, reply)
+        if turn.prompt or turn.calls:
+            remember_turn(self.db, self.session, turn.number, summary, at)
         self._run(
             "UPDATE turns SET ended = ?1, last_seen = ?1, summary = ?2 WHERE id = ?3", at, summary, turn.id
         )

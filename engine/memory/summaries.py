@@ -2,8 +2,12 @@
 
 from itertools import islice
 
+from msgspec.structs import replace
+
+from ctxdeck.engine.api.memory import Memory
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.index.sqlite import Connection
+from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.privacy import one_line
 from ctxdeck.engine.memory.prose import own_sentences
 
@@ -33,6 +37,16 @@ def summarise_turn(db: Connection, turn: int, prompt: str, reply: str) -> str:
     return " → ".join(
         filter(None, (one_line(prompt, MAX_ASKED_CHARS), "; ".join(filter(None, done)), answer))
     )
+
+
+def remember_turn(db: Connection, session: str, number: int, summary: str, at: float) -> None:
+    """Make a summary recallable, in place of any earlier one of the same turn."""
+    for earlier in records.select(db, "session = ? AND turn = ? AND +kind = 'turn'", session, number):
+        records.update(db, earlier, text=summary)
+        return
+    if not records.was_forgotten(db, summary):
+        when = {"created": at, "reinforced": at, "session": session, "turn": number}
+        records.insert(db, replace(Memory(0, "turn", summary, "agent", source="auto"), **when))
 
 
 def _listed(verb: str, items: list[str]) -> str:

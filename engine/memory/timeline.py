@@ -23,6 +23,9 @@ from ctxdeck.engine.memory.summaries import summarise_turn
 QUIET_SECONDS = 15 * 60
 QUIET_SECONDS_WITH_PROCESS = 24 * 3600
 
+# The year 2286. Later times are mistakes, and some cannot be printed as dates.
+LAST_MOMENT = 10**10
+
 _USAGE = ("input", "output", "cache_read", "cache_write")
 _EVENTS = """
     SELECT events.id, session, number, at, kind, name, events.summary, query, tokens, duration_ms, failed
@@ -70,11 +73,6 @@ def find_session(db: Connection, start: str) -> Session:
         ids = ", ".join(row["id"] for row in rows)
         raise EngineError("ambiguous_session", f"Several sessions start with `{start}`: {ids}.")
     return _session(db, rows[0])
-
-
-def current_turn(db: Connection, session: str) -> int:
-    found = db.conn.execute("SELECT max(number) FROM turns WHERE session = ?", [session]).fetchone()
-    return int(found[0] or 0)
 
 
 def list_turns(db: Connection, session: str, limit: int, offset: int = 0) -> list[Turn]:

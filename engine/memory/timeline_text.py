@@ -1,26 +1,24 @@
 """The timeline as a model or a terminal reads it."""
 
-import json
 import time
 
 from ctxdeck.engine.api.sessions import Event, EventDetail, Session, SessionList, Timeline
 from ctxdeck.engine.api.text import counted
+from ctxdeck.engine.memory.labels import defused, plain, quote
 
 EXPIRED = "Its payload is not kept: see the setting `memory.payload_days`."
 
 
 def session_line(session: Session) -> str:
     parts = (
-        session.id,
-        session.client,
-        session.model,
+        *(plain(name) for name in (session.id, session.client, session.model) if name),
         "live" if session.live else _moment(session.last_seen),
         counted(session.turns, "turn"),
         counted(session.calls, "call"),
         counted(session.usage.total, "token") if session.usage.total else "",
-        _quoted(session.title) if session.title else "",
+        quote(session.title) if session.title else "",
     )
-    return " · ".join(" ".join(part.split()) for part in parts if part)
+    return " · ".join(filter(None, parts))
 
 
 def sessions_text(listing: SessionList, offset: int) -> str:
@@ -34,8 +32,8 @@ def event_line(event: Event) -> str:
     facts = [f"~{counted(event.tokens, 'token')}"]
     facts += [f"{event.duration_ms:,.0f} ms"] if event.duration_ms is not None else []
     facts += ["failed"] if event.failed else []
-    subject = f" {_quoted(event.summary)}" if event.summary else ""
-    return f"event {event.id}: {event.name}{subject} ({', '.join(facts)})"
+    subject = f" {quote(event.summary)}" if event.summary else ""
+    return f"event {event.id}: {plain(event.name)}{subject} ({', '.join(facts)})"
 
 
 def timeline_text(timeline: Timeline, offset: int) -> str:
@@ -43,10 +41,10 @@ def timeline_text(timeline: Timeline, offset: int) -> str:
         return "No session has been recorded yet."
     lines = [f"Session {session_line(timeline.session)}"]
     if timeline.files:
-        lines.append(f"Most touched: {', '.join(file.path for file in timeline.files)}")
+        lines.append(f"Most touched: {', '.join(plain(file.path) for file in timeline.files)}")
     for turn in timeline.turns:
         used = f", {counted(turn.usage.total, 'token')}" if turn.usage.total else ""
-        lines.append(f"Turn {turn.number} ({_moment(turn.started)}{used}): {_quoted(turn.summary)}")
+        lines.append(f"Turn {turn.number} ({_moment(turn.started)}{used}): {quote(turn.summary)}")
         events = [event for event in timeline.events if event.turn == turn.number]
         lines += [f"  {event_line(event)}" for event in events]
         if (unlisted := turn.calls - sum(event.kind == "tool" for event in events)) > 0:
@@ -61,12 +59,8 @@ def event_text(detail: EventDetail) -> str:
     lines = [f"{event_line(detail.event)}, turn {detail.event.turn}, {_moment(detail.event.at)}"]
     for title, text in (("Arguments", detail.arguments), ("Output", detail.output)):
         if text:
-            lines += [f"{title}:", *(f"> {line}" for line in text.splitlines())]
+            lines += [f"{title}:", *(f"> {line}" for line in defused(text).splitlines())]
     return "\n".join(lines if detail.kept else [*lines, EXPIRED])
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
 
 
 def _moment(at: float) -> str:

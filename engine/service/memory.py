@@ -1,19 +1,28 @@
 """The engine's hold on memory, and the ways in which other features plug into it."""
 
+import contextlib
 import functools
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, cast
 
+from ctxdeck.engine.api.memory import Scope
 from ctxdeck.engine.api.sessions import Changed, MemoryStatus
+from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.index.sqlite import Connection
+from ctxdeck.engine.memory.anchors import AnchorFinder
 from ctxdeck.engine.memory.changes import ChangeFollower
+from ctxdeck.engine.memory.code import WorktreeCode
 from ctxdeck.engine.memory.delivered import Delivered
+from ctxdeck.engine.memory.meaning import Meaning, embed_pending
 from ctxdeck.engine.memory.status import memory_status
-from ctxdeck.engine.memory.store import MemoryRestored
+from ctxdeck.engine.memory.store import MemoryRestored, MemoryStore
 from ctxdeck.engine.memory.tool_use import ToolUse
 from ctxdeck.engine.service.engine import Engine, Part
+from ctxdeck.engine.service.memory_keeper import MemoryKeeper
+from ctxdeck.engine.service.memory_lookup import IndexLookup
 from ctxdeck.engine.service.registry import Call, H, Reply
 from ctxdeck.engine.service.stores import open_memory, open_profile
 
@@ -24,6 +33,8 @@ POLL_SECONDS = 0.25
 UNHEARD_POLL_SECONDS = 2.0
 BATCH_SECONDS = 0.02
 STATUS_SECONDS = 5.0
+EMBEDDED_AT_ONCE = 16
+DECISIONS_SENT = "decision"
 
 
 class MemoryPart(Part):
@@ -34,6 +45,10 @@ class MemoryPart(Part):
         self.store = open_memory(engine.project)
         self.profile = open_profile()
         self.delivered = Delivered(self.store)
+        self.code = WorktreeCode(engine.project)
+        self.lookup = IndexLookup(engine.index)
+        self.finder = AnchorFinder(self.code, self.lookup)
+        self.keeper = MemoryKeeper(engine, self.store, self.profile)
         self._changes = ChangeFollower(self.store)
         self._closing = threading.Event()
         self._status: MemoryStatus | None = None
@@ -42,7 +57,33 @@ class MemoryPart(Part):
         self._follow_once()
         threading.Thread(target=self._follow, name="memory-changes", daemon=True).start()
 
+    def store_of(self, scope: Scope) -> MemoryStore:
+        return self.profile if scope == "profile" else self.store
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[dict[Scope, Connection]]:
+        """The project's memory and, once there is one, the profile."""
+        with contextlib.ExitStack() as held:
+            sources: dict[Scope, Connection] = {"project": held.enter_context(self.store.read())}
+            if self.profile.path.exists():
+                sources["profile"] = held.enter_context(self.profile.read())
+            yield sources
+
+    def meaning_of(self, text: str, *, query: bool = False) -> Meaning | None:
+        """None without a model. The newest memories are embedded first, so that none is missed."""
+        if (embedder := self.lookup.embedder()) is None:
+            return None
+        try:
+            for store in (self.store, self.profile):
+                if store.path.exists():
+                    embed_pending(store, embedder, among_latest=EMBEDDED_AT_ONCE)
+            return Meaning.of(embedder, text, query=query)
+        except EngineError as error:
+            log.warning("Matching memories by words alone: %s", error)
+            return None
+
     def close(self) -> None:
+        self.keeper.close()
         self._closing.set()
         self.store.written.set()
         self.store.close()
@@ -61,6 +102,8 @@ class MemoryPart(Part):
             changed = self._changes.poll()
             for topic, refs in changed.items():
                 self.engine.events.publish(topic, Changed(refs))
+            if "memory" in changed or "summary" in changed:
+                self.keeper.wake(precious="memory" in changed)
             # Time alone changes the status, when an agent dies or falls silent.
             if self.engine.events.heard and (changed or time.monotonic() > self._status_at + STATUS_SECONDS):
                 self._publish_status()

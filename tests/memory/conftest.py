@@ -1,6 +1,6 @@
 import pytest
 
-from tests.memory.inprocess import InProcess
+from tests.memory.inprocess import AUTH, InProcess
 
 
 @pytest.fixture
@@ -8,3 +8,10 @@ def engine(repo):
     """A real engine inside the test's process, which spares the start of one."""
     with InProcess(repo) as running:
         yield running
+
+
+@pytest.fixture
+def code(repo):
+    repo.write("app/auth.py", AUTH)
+    repo.write("app/db.py", "def connect_pool(url):\n    return url\n")
+    return repo

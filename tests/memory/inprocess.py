@@ -4,11 +4,36 @@ import json
 
 import msgspec
 
+from ctxdeck.app.local_memory import LocalMemory
+from ctxdeck.engine.api.memory import MemoryDetail
 from ctxdeck.engine.client import Answer
 from ctxdeck.engine.service.dispatch import dispatch, find_operation
 from ctxdeck.engine.service.engine import Engine
 from ctxdeck.engine.service.events import Events
 from ctxdeck.engine.service.memory import MemoryPart
+
+AUTH = """
+    import hashlib
+
+
+    def check_password(stored, given):
+        digest = hashlib.sha256(given.encode()).hexdigest()
+        return digest == stored
+
+
+    def issue_token(user):
+        return f"token-for-{user}"
+
+
+    class Vault:
+        def unlock(self, phrase):
+            return phrase == "open"
+"""
+
+
+def files_holding(home, text):
+    """The state files in which a text can be found, as bytes."""
+    return [file.name for file in home.rglob("*") if file.is_file() and text.encode() in file.read_bytes()]
 
 
 class InProcess:
@@ -31,3 +56,25 @@ class InProcess:
         body = json.loads(json.dumps({**(params or {}), **more}))
         reply = dispatch(self.engine, find_operation(operation), body)
         return Answer(json.loads(msgspec.json.encode({"text": reply.text, "data": reply.data})))
+
+    def propose(self, text, **more):
+        return self.call("record_decision", decision=text, **more).data["id"]
+
+    def detail(self, number):
+        return msgspec.convert(self.call("memory_detail", id=number).data, MemoryDetail)
+
+    def draft(self, text, **more):
+        return msgspec.convert(self.call("draft_decision", decision=text, **more).data, MemoryDetail)
+
+    def owner(self):
+        return LocalMemory(str(self.engine.project.root)).owner()
+
+    def decide(self, text, **more):
+        with self.owner() as owner:
+            return owner.confirm(self.draft(text, **more)).id
+
+    def recall(self, topic, **more):
+        return self.call("session_recall", topic=topic, **more).data["hits"]
+
+    def listed(self, view, **more):
+        return self.call("list_memories", view=view, **more).data["memories"]

@@ -19,7 +19,11 @@ from ctxdeck.engine.api.sessions import (
     UsageParams,
 )
 from ctxdeck.engine.errors import EngineError, bad_argument
+from ctxdeck.engine.memory.capture import Capture
+from ctxdeck.engine.memory.changes import note_change
+from ctxdeck.engine.memory.privacy import Scrubber
 from ctxdeck.engine.memory.recorder import MAX_NAME_CHARS, Recorder, make_entry
+from ctxdeck.engine.memory.timeline import get_session
 from ctxdeck.engine.memory.tool_use import describe_use
 from ctxdeck.engine.service.memory import (
     COMPACTION_LISTENERS,
@@ -52,7 +56,12 @@ def report_prompt(call: Call, params: PromptParams) -> Reply[Reported]:
     """Start a turn with the user's message, and capture the facts in it."""
     with recording(call) as recorder:
         recorder.prompt(params.prompt)
-        return _reported(recorder)
+        turn = recorder.turn_number
+        session = get_session(recorder.db, recorder.session)
+    # A subagent's prompt is a model's words. A fork has a parent too, but also a person.
+    subagent = session is not None and session.id.startswith(f"{session.parent}/")
+    wanted = call.settings.memory.capture and params.typed and not subagent
+    return _captured(call, turn, _capture(call, recorder, turn).from_user(params.prompt) if wanted else 0)
 
 
 @operation()
@@ -87,7 +96,12 @@ def report_turn_end(call: Call, params: TurnEndParams) -> Reply[Reported]:
     with recording(call) as recorder:
         recorder.add_usage(params.usage, params.model)
         recorder.end_turn(params.reply)
-        return _reported(recorder)
+        turn = recorder.turn_number
+    if not call.settings.memory.capture:
+        return _captured(call, turn, 0)
+    finder = memory_of(call).finder
+    new = _capture(call, recorder, turn).from_agent(params.reply, lambda text: finder.find([], text)[0])
+    return _captured(call, turn, new)
 
 
 @operation()
@@ -182,5 +196,18 @@ def _origin(call: Call, key: str) -> str:
     return value[:MAX_NAME_CHARS] if isinstance(value, str) else ""
 
 
-def _reported(recorder: Recorder, captured: int = 0) -> Reply[Reported]:
-    return Reply(Reported(recorder.session, recorder.turn_number, captured), "Recorded.")
+def _capture(call: Call, recorder: Recorder, turn: int) -> Capture:
+    part, scrub = memory_of(call), Scrubber(call.settings.memory.redact_pii)
+    return Capture(part.store, part.profile, scrub, recorder.session, turn, recorder.now)
+
+
+def _reported(recorder: Recorder) -> Reply[Reported]:
+    return Reply(Reported(recorder.session, recorder.turn_number), "Recorded.")
+
+
+def _captured(call: Call, turn: int, count: int) -> Reply[Reported]:
+    if count:
+        # The profile is a file of its own, whose change log nobody follows.
+        with memory_of(call).store.write() as db:
+            note_change(db, "memory")
+    return Reply(Reported(call.session or "", turn, count), "Recorded.")

@@ -1,0 +1,64 @@
+import sys
+
+import click
+
+from ctxdeck.app.cli.shared import project_option, say
+from ctxdeck.engine.client import Client, EngineError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ctxdeck.engine.api.memory import MemoryDetail
+
+
+@click.command("decide")
+@click.argument("text", nargs=-1, required=True)
+@click.option("--because", "reason", default="", metavar="REASON", help="Why.")
+@click.option("--anchor", "anchors", multiple=True, metavar="PATH[:SYMBOL]", help="Code that it is about.")
+@click.option("--replaces", type=click.IntRange(min=1), metavar="ID", help="A decision that it supersedes.")
+@project_option
+def command(
+    text: tuple[str, ...], reason: str, anchors: tuple[str, ...], replaces: int | None, project: str | None
+) -> None:
+    """Record a decision as the owner, after showing it and asking.
+
+    It needs a terminal: only a person can make an owner decision.
+    """
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+        advice = "A script or an agent can propose a decision with `ctxdeck call record_decision`."
+        raise EngineError("no_terminal", f"`ctxdeck decide` needs a person at a terminal. {advice}")
+
+    import msgspec
+
+    from ctxdeck.app.local_memory import LocalMemory
+    from ctxdeck.engine.api.memory import MemoryDetail
+
+    client = Client(project, passive=True)
+    answer = client.call(
+        "draft_decision", decision=" ".join(text), reason=reason, anchors=anchors, replaces=replaces
+    )
+    draft = msgspec.convert(answer.data, MemoryDetail)
+    if not _approved(draft):
+        say("Nothing was recorded.")
+        sys.exit(1)
+    with LocalMemory(client.root).owner() as owner:
+        say(f"Recorded decision #{owner.confirm(draft).id} as by=owner.")
+
+
+def _approved(draft: "MemoryDetail") -> bool:
+    import termios
+
+    from ctxdeck.engine.api.memory import visible
+
+    rows = [("Decision", draft.memory.text), ("Because", draft.memory.reason)]
+    rows += [("Anchor", code.anchor.name) for code in draft.code]
+    for title, others in (("Replaces", [draft.replaces]), ("Conflict?", draft.conflicts)):
+        rows += [
+            (title, f"#{other.id} ({other.state}, by={other.by}) {other.text}") for other in others if other
+        ]
+    rows += [("Warning", warning) for warning in draft.warnings]
+    for title, value in rows:
+        if value:
+            click.echo(f"{click.style(f'{title:<10}', bold=True)}{visible(value)}")
+    # Keys that were typed before the text was on screen are no answer to it.
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)
+    return click.confirm("Record exactly this as your decision?", default=False)

@@ -1,0 +1,43 @@
+"""Memory opened by the user's own process, for what no socket operation may do."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from ctxdeck.engine.memory.importing import Importer
+from ctxdeck.engine.memory.owner import Owner
+from ctxdeck.engine.memory.privacy import Scrubber
+from ctxdeck.engine.memory.store import MemoryStore
+from ctxdeck.engine.memory.transfer import MemoryDump, Restored, restore_memory
+from ctxdeck.engine.service.stores import open_memory, open_profile
+from ctxdeck.engine.workspace.project import Project
+from ctxdeck.engine.workspace.settings import LiveSettings
+
+
+class LocalMemory:
+    def __init__(self, root: str) -> None:
+        self._settings = LiveSettings(Path(root)).refresh().settings
+        self._project = Project.open(Path(root), self._settings)
+
+    @contextlib.contextmanager
+    def owner(self) -> Iterator[Owner]:
+        """Only after a person's keypress."""
+        with contextlib.closing(open_memory(self._project, owner=True)) as store:
+            yield Owner(store)
+
+    @contextlib.contextmanager
+    def importer(self) -> Iterator[Importer]:
+        with self._stores() as stores:
+            yield Importer(*stores, self._project.root, self._settings.memory)
+
+    def restore(self, dump: MemoryDump) -> Restored:
+        with self._stores() as stores:
+            return restore_memory(*stores, dump, Scrubber(self._settings.memory.redact_pii))
+
+    @contextlib.contextmanager
+    def _stores(self) -> Iterator[tuple[MemoryStore, MemoryStore]]:
+        with (
+            contextlib.closing(open_memory(self._project)) as store,
+            contextlib.closing(open_profile()) as profile,
+        ):
+            yield store, profile

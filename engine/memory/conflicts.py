@@ -1,0 +1,65 @@
+"""Decisions that are close to one another without being the same."""
+
+import heapq
+import json
+
+import Stemmer
+
+from ctxdeck.engine.api.memory import Memory
+from ctxdeck.engine.index.sqlite import Connection
+from ctxdeck.engine.memory import records
+from ctxdeck.engine.memory.meaning import Meaning
+from ctxdeck.engine.memory.recall import memory_count, word_matches
+from ctxdeck.engine.memory.words import key_words
+
+MAX_CONFLICTS = 3
+MAX_COMPARED = 40
+SHARED_WORDS = 0.5
+SHARED_WORDS_ON_SAME_CODE = 0.3
+CLOSE_COSINE = 0.62
+# Nearly every decision has one of these, so sharing them says nothing.
+_COMMON = frozenset(("use", "alway", "never", "must", "don", "keep", "prefer", "onli", "decid", "new"))
+_CORRECTION = ("instead", "rather than", "no longer", "switch to")
+
+
+def possible_conflicts(db: Connection, memory: Memory, meaning: Meaning | None) -> list[Memory]:
+    """Active and rejected decisions on the same subject, closest first."""
+    cosines = meaning.neighbours(db, CLOSE_COSINE) if meaning else {}
+    shares = word_matches(db, key_words(memory.text), memory_count(db))
+    decisions = db.conn.execute(
+        """SELECT memories.id FROM json_each(?) CROSS JOIN memories ON memories.id = value
+           WHERE kind = 'decision' AND state IN ('active', 'rejected')""",
+        [json.dumps(list({*shares, *cosines} - {memory.id, memory.replaces}))],
+    )
+    ids = heapq.nlargest(
+        MAX_COMPARED,
+        (number for (number,) in decisions),
+        key=lambda n: (shares.get(n, 0) + cosines.get(n, 0), n),
+    )
+    close = [other for other in records.load(db, ids) if other.id in cosines or _is_close(memory, other)]
+    return (close or _just_corrected(db, memory))[:MAX_CONFLICTS]
+
+
+def _is_close(one: Memory, other: Memory) -> bool:
+    ours, theirs = _subject(one.text), _subject(other.text)
+    shared, fewer = len(ours & theirs), min(len(ours), len(theirs))
+    if {anchor.name for anchor in one.anchors} & {anchor.name for anchor in other.anchors}:
+        return shared >= max(1, SHARED_WORDS_ON_SAME_CODE * fewer)
+    return shared >= max(1 if fewer <= 2 else 2, SHARED_WORDS * fewer)
+
+
+def _just_corrected(db: Connection, memory: Memory) -> list[Memory]:
+    """A bare "use Y instead" shares no word with what it corrects: the decision before it in its session."""
+    if not any(cue in memory.text.lower() for cue in _CORRECTION) or len(_subject(memory.text)) > 2:
+        return []
+    return records.select(
+        db,
+        """session = ?1 AND +kind = 'decision' AND state = 'active' AND (id < ?2 OR ?2 = 0) AND id IS NOT ?3
+           ORDER BY id DESC LIMIT 1""",
+        *(memory.session, memory.id, memory.replaces),
+    )
+
+
+def _subject(text: str) -> set[str]:
+    # A stemmer must not be shared between threads, and making one costs microseconds.
+    return set(Stemmer.Stemmer("english").stemWords(key_words(text))) - _COMMON

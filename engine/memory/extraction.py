@@ -1,0 +1,166 @@
+"""Picking facts and decisions out of messages. A miss costs little and a false memory a lot, so rules are narrow.
+
+A match keeps its whole sentence, so no negation or qualifier can be lost on the way.
+"""
+
+import re
+from dataclasses import dataclass
+
+from ctxdeck.engine.memory.prose import own_sentences
+
+MAX_SENTENCE_CHARS = 300
+MAX_PER_MESSAGE = 5
+SINGLE_VALUED = ("user.name", "user.os", "user.shell", "user.timezone", "pref.editor")
+
+
+def _words(listing: str) -> str:
+    return f"(?:{'|'.join(listing.split())})"
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.IGNORECASE)
+
+
+_SYSTEMS = _words(r"""
+    windows mac\s?os os\s?x linux ubuntu debian fedora arch nixos freebsd openbsd wsl2? centos rhel alpine
+    manjaro mint opensuse gentoo pop!?_?os a\smac
+""")
+_EDITORS = _words(r"""
+    n?vim neovim emacs helix vs\s?code visual\sstudio zed sublime intellij pycharm webstorm goland nano kakoune xcode
+""")
+# What follows these only makes sense inside the conversation.
+_POINTING = _words("""
+    it its this that these those them they you your yours both either neither one what how when where which
+    here there him her to\\sknow to\\ssee
+""")
+_HABITS = _words("use write run keep commit squash rebase test deploy put name format review work push merge")
+_PROJECT = _words(
+    "project repo repository codebase app application backend frontend api service team monorepo"
+)
+_ROLES = _words(r"""
+    branch version database datastore db framework language runtime linter formatter runner manager bundler
+    compiler entry\spoint ci server host region license licence convention style prefix port target platform orm
+""")
+_PASSING_STATES = _words(r"""
+    broken down up red green wrong fine ok okay slow empty missing ready done gone back off on out in at null
+    none nil undefined true false stuck dead flaky unreachable unavailable incomplete invalid too so very
+    still now also just that to because where what why how \w+ing \w+ed
+""")
+
+_OPENER = _pattern(
+    r"^(?:(?:fyi|btw|by the way|also|note|remember|for the record|for context|and|but|so|ok|okay|hi|hey|hello"
+    r"|personally|generally|in general|actually|just so you know|in this (?:repo|project))\b(?: that)?[,:]? +)+"
+)
+_QUESTION = re.compile(r"\?|\b(?:right|correct)\W*$")
+_UNSETTLED = _pattern(
+    r"\b(?:if|unless|whether|suppose|maybe|perhaps|probably|might|could|not sure|i think|i guess|for now|right now"
+    r"|today|yesterday|at the moment|this (?:time|once|one)|temporar\w+|just kidding)\b"
+)
+_TROUBLE = _pattern(r"\b(?:errors?|fail\w*|crash\w*|breaks?|broke\w*|hangs?|segfault|bug|gets?|should be)\b")
+_NEGATED = _pattern(r"\b(?:not|never|no longer|hate|dislike|avoid)\b|n['’]t\b|\bdont\b")
+_NOT = r"(?:don['’]?t|do not|doesn['’]t|does not|never|no longer)"
+_OBJECT = rf"(?!{_POINTING}\b|the\b|into\b)(?P<object>\S.*)"
+_ADVERB = r"(?:(?:really|mostly|usually|always|generally|only|also|strongly|much|normally) )?"
+
+# The first rule that matches names the fact.
+_FACT_RULES = (
+    ("user.name", re.compile(r"(?i:my name is|my name['’]s|call me) (?P<object>[A-ZÀ-Þ][^\W\d]+)")),
+    ("user.name", _pattern(r"my name is (?!not\b)(?P<object>[^\W\d]+)\W*$")),
+    ("user.os", _pattern(r"my (?:os|operating system) is (?P<object>.+)")),
+    ("user.os", _pattern(rf"i(?:['’]?m| am)? (?:run|use|on|using|running) (?P<object>{_SYSTEMS})(?![\w-])")),
+    ("user.shell", _pattern(r"(?:my shell is|i use) (?P<object>zsh|bash|fish|nushell|powershell)\b")),
+    ("user.timezone", _pattern(r"my time ?zone is (?P<object>.+)")),
+    ("pref.editor", _pattern(r"my (?:editor|ide) is (?P<object>.+)")),
+    (
+        "pref.editor",
+        _pattern(rf"(?:i {_ADVERB}(?:use|prefer|like)|use) {_OBJECT} (?:for edit(?:ing)?\W*$|as my editor)"),
+    ),
+    ("pref.editor", _pattern(rf"i {_ADVERB}(?:use|prefer) (?P<object>{_EDITORS})(?![\w-])")),
+    ("pref", _pattern(rf"i {_ADVERB}(?:{_NOT} )?(?:prefer|use|like|love|hate|dislike|avoid) {_OBJECT}")),
+    ("pref", _pattern(rf"i (?:always|never|usually) {_HABITS} (?!{_POINTING}\b|into\b)(?P<object>.+)")),
+    (
+        "project",
+        _pattern(rf"(?:(?:this|the|our|my) )?{_PROJECT} (?:{_NOT} )?(?:uses?|runs on|targets) {_OBJECT}"),
+    ),
+    ("project", _pattern(rf"(?:this|the|our|my) {_PROJECT} is (?:written in|built (?:with|on)) {_OBJECT}")),
+    ("project", _pattern(rf"we {_ADVERB}(?:{_NOT} )?(?:use|prefer|follow|deploy (?:with|to|on)) {_OBJECT}")),
+    ("project", _pattern(rf"we (?:always|never) {_HABITS} {_OBJECT}")),
+    (
+        "fact",
+        _pattern(rf"(?:the|our) (?:[\w-]+ ){{0,2}}{_ROLES} is (?!not\b|{_PASSING_STATES}\b)(?P<object>.+)"),
+    ),
+)
+# "X is Y" is everywhere, so X must look like a name, and Y like a role or a lasting quality.
+_NAMED_SUBJECT = re.compile(
+    rf"(?!(?i:{_POINTING}|the|my|our|a|an|now|today|everything|nothing|something|all|step|line)\b)"
+    r"[A-Z][\w.+#-]*(?: [A-Z0-9][\w.+#-]*){0,2} is (?:not )?"
+    r"(?P<object>(?:(?:the|our) (?:default|only|main|primary|standard|preferred|source of truth)"
+    r"|mandatory|required|forbidden|banned|deprecated|preferred|great|read-only)\b.*)"
+)
+
+_CHOSE = (
+    r"(?:i|we)(?:['’]ve| have)? (?:decided (?:not to|to|on|against|that)|chose(?:n)?(?: not to| to)?|went with"
+    r"|opted (?:not to|for|to)|settled on|agreed (?:not to|to|on|that))"
+    r"|(?:i['’]m|we['’]re|i am|we are) going with|(?:i|we)(?:['’]ll| will) go with"
+)
+_ERRANDS = _words(
+    "look check read run rerun search grep start try ask wait see inspect investigate open test verify"
+)
+_DECISION_RULES = (
+    _pattern(
+        rf"(?:{_CHOSE}) (?!(?:to )?(?:{_POINTING}|{_ERRANDS})\b|the (?:first|second|former|latter)\b)\S+ \S"
+    ),
+    _pattern(r"\**decision\**:\** +\S+ \S+ \S"),
+    _pattern(rf"we(?:['’]ll| will) use (?!{_POINTING}\b).+ (?:instead of|rather than|because|from now on)\b"),
+)
+
+
+@dataclass(frozen=True)
+class Fact:
+    key: str
+    sentence: str
+    subject: str
+    """What is used, liked or named."""
+    negated: bool
+
+    @property
+    def personal(self) -> bool:
+        return self.key.startswith(("user.", "pref"))
+
+
+def facts_in(message: str) -> list[Fact]:
+    """In a message from the user."""
+    return list(filter(None, map(read_fact, _statements(message))))[:MAX_PER_MESSAGE]
+
+
+def decisions_in(message: str) -> list[str]:
+    """In a message from the agent."""
+    return [
+        sentence
+        for sentence in _statements(message)
+        if any(rule.match(_OPENER.sub("", sentence)) for rule in _DECISION_RULES)
+    ][:MAX_PER_MESSAGE]
+
+
+def read_fact(sentence: str) -> Fact | None:
+    claim = _OPENER.sub("", sentence)
+    if _TROUBLE.search(claim):
+        return None
+    for key, rule in (*_FACT_RULES, ("fact", _NAMED_SUBJECT)):
+        if found := rule.match(claim):
+            first_word = found["object"].split()[0]
+            negated = bool(_NEGATED.search(f"{claim[: found.start('object')]} {first_word}"))
+            # "My OS is not Linux" does not say what it is.
+            return Fact(
+                "pref" if negated and key in SINGLE_VALUED else key, sentence, found["object"], negated
+            )
+    return None
+
+
+def _statements(message: str) -> list[str]:
+    return [
+        sentence
+        for sentence in dict.fromkeys(own_sentences(message))
+        if len(sentence) <= MAX_SENTENCE_CHARS
+        and not (_QUESTION.search(sentence) or _UNSETTLED.search(sentence) or sentence.endswith(":"))
+    ]

@@ -1,0 +1,118 @@
+"""Browsing memory: the lists of the Memory pane, and one entry in full."""
+
+import json
+import re
+import time
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from ctxdeck.engine.api.memory import Anchor, ListMemoriesParams, Memory, MemoryDetail, MemoryList, Only, View
+from ctxdeck.engine.index.sqlite import Connection
+from ctxdeck.engine.memory import records
+from ctxdeck.engine.memory.code import WorktreeCode
+from ctxdeck.engine.memory.conflicts import possible_conflicts
+from ctxdeck.engine.memory.meaning import Meaning
+
+MAX_FILTER_WORDS = 8
+
+_FLAGGED = "id IN (SELECT value FROM json_each(:flagged))"
+_VIEWS: dict[View, str] = {
+    "inbox": "id IN (SELECT id FROM memories WHERE inbox != '' UNION SELECT value FROM json_each(:flagged))",
+    "decisions": "kind = 'decision'",
+    "areas": "kind = 'area'",
+    "facts": "kind = 'fact' AND state = 'active'",
+    "profile": "kind = 'fact' AND state = 'active'",
+}
+_ONLY: dict[Only, str] = {
+    "all": "1",
+    "active": "state = 'active'",
+    "owner": "state = 'active' AND author = 'owner'",
+    "agent": "state = 'active' AND author = 'agent'",
+    "auto": "state = 'active' AND source = 'auto'",
+    "review": _FLAGGED,
+    "retired": "state != 'active'",
+}
+_ORDERS: dict[View, str] = {
+    "inbox": "CASE inbox WHEN 'asked' THEN 0 WHEN 'waiting' THEN 1 WHEN '' THEN 2 ELSE 3 END, id DESC",
+    "decisions": "state != 'active', author != 'owner', id DESC",
+    "areas": "key",
+    "facts": "id DESC",
+    "profile": "key DESC, id DESC",
+}
+_SEARCHED = """lower(key || ' ' || text || ' ' || reason || ' ' || coalesce(
+    (SELECT group_concat(path || ':' || symbol, ' ') FROM anchors WHERE memory = memories.id), ''))"""
+
+
+def needing_review(db: Connection, code: WorktreeCode) -> list[int]:
+    rows = db.conn.execute(
+        """SELECT id, path, symbol, file_digest, digest FROM memories JOIN anchors ON memory = id
+           WHERE kind = 'decision' AND state = 'active' AND author = 'owner' ORDER BY path"""
+    )
+    anchors = ((number, Anchor(path, symbol, "current", *digests)) for number, path, symbol, *digests in rows)
+    return sorted({number for number, anchor in anchors if code.checked_anchor(anchor).status != "current"})
+
+
+def list_memories(
+    project: Connection,
+    profile: Connection | None,
+    code: WorktreeCode,
+    wanted: ListMemoriesParams,
+    related: Callable[[], list[Memory]],
+) -> MemoryList:
+    """When no entry has all the filter's words, those that are `related` to it are listed."""
+    values: dict[str, object] = {"flagged": json.dumps(needing_review(project, code))}
+    sources = {view: profile if view == "profile" else project for view in _VIEWS}
+    counts = {view: len(_ids(db, _VIEWS[view], values)) if db else 0 for view, db in sources.items()}
+    if (db := sources[wanted.view]) is None:
+        return MemoryList([], 0, counts)
+    among = f"{_VIEWS[wanted.view]} AND {_ONLY[wanted.only]}"
+    ids = _ids(db, f"{among} AND {_filter(wanted.filter, values)} ORDER BY {_ORDERS[wanted.view]}", values)
+    if not ids and wanted.filter.strip() and not wanted.filter.startswith("#"):
+        allowed = set(_ids(db, among, values))
+        personal = wanted.view == "profile"
+        ids = [hit.id for hit in related() if hit.id in allowed and (hit.scope == "profile") == personal]
+    page = ids[wanted.offset : wanted.offset + wanted.limit]
+    memories = records.load(db, page, "profile" if wanted.view == "profile" else "project")
+    return MemoryList(list(map(code.checked, memories)), len(ids), counts)
+
+
+def detail_of(db: Connection, code: WorktreeCode, memory: Memory, meaning: Meaning | None) -> MemoryDetail:
+    # Once it is confirmed, what it replaced is history and no longer part of the question.
+    pending = memory.replaces if memory.by != "owner" and memory.state == "active" else None
+    origin = db.conn.execute(
+        """SELECT client, coalesce(prompt, '') FROM sessions
+           LEFT JOIN turns ON session = sessions.id AND number = ? WHERE sessions.id = ?""",
+        [memory.turn, memory.session],
+    ).fetchone()
+    client, prompt = origin or ("", "")
+    return MemoryDetail(
+        code.checked(memory),
+        list(map(code.excerpt, memory.anchors)),
+        next(iter(records.load(db, [pending] if pending else [])), None),
+        possible_conflicts(db, memory, meaning) if memory.kind == "decision" else [],
+        records.history_of(db, memory),
+        client,
+        prompt,
+    )
+
+
+def draft_of(
+    db: Connection, code: WorktreeCode, draft: Memory, meaning: Meaning | None, warnings: list[str]
+) -> MemoryDetail:
+    """`draft` has the id of what it rewords, if anything, so that it does not conflict with that."""
+    detail = detail_of(db, code, draft, meaning)
+    unsaved = replace(detail.memory, id=0, created=time.time())
+    return replace(detail, memory=unsaved, history=[], warnings=warnings)
+
+
+def _ids(db: Connection, clause: str, values: dict[str, object]) -> list[int]:
+    return [number for (number,) in db.conn.execute(f"SELECT id FROM memories WHERE {clause}", values)]
+
+
+def _filter(text: str, values: dict[str, object]) -> str:
+    if number := re.fullmatch(r"#([0-9]{1,15})", text.strip()):
+        return f"id = {number[1]}"
+    words = {f"word{place}": word for place, word in enumerate(text.split()[:MAX_FILTER_WORDS])}
+    values.update(words)
+    return " AND ".join(f"instr({_SEARCHED}, lower(:{name}))" for name in words) or "1"

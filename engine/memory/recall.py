@@ -1,0 +1,125 @@
+"""Finding memories by words and by meaning, and putting them in order."""
+
+import heapq
+import json
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import msgspec
+
+from ctxdeck.engine.api.memory import Memory, Scope
+from ctxdeck.engine.index.sqlite import Connection
+from ctxdeck.engine.memory import records
+from ctxdeck.engine.memory.meaning import Meaning
+from ctxdeck.engine.memory.words import key_words, quoted
+
+DAY = 24 * 3600
+MAX_CANDIDATES = 2000
+# A word that only begins another, as `auth` begins `authenticate`, is weaker evidence.
+PREFIX_WEIGHT = 0.7
+SHORTEST_PREFIX = 4
+# With MiniLM, unrelated sentences stay below the first cosine and paraphrases pass the second.
+UNRELATED_COSINE = 0.28
+SAME_TOPIC_COSINE = 0.6
+MEANING_FLOOR = 0.3
+AGREEMENT_BONUS = 0.25
+# A hit is relevant when it matches at least this well, compared with the best.
+RELEVANT_SHARE = 0.45
+KIND_WEIGHTS = {"decision": 1.0, "area": 0.9, "fact": 0.8, "turn": 0.5}
+
+
+def strength(age_days: float, uses: int, half_life_days: float) -> float:
+    """Halves with each half-life, and grows with the logarithm of use."""
+    return math.pow(0.5, max(0.0, age_days) / half_life_days) * (0.5 + 0.5 * math.log2(1 + uses))
+
+
+def word_matches(db: Connection, words: list[str], memories: int) -> dict[int, float]:
+    """For each memory, the share of the words that it has. Rare words count for more."""
+    shares: defaultdict[int, float] = defaultdict(float)
+    found = []
+    for word in words:
+        exact = _having(db, quoted(word))
+        longer = _having(db, f"{quoted(word)}*") - exact if len(word) >= SHORTEST_PREFIX else set()
+        found.append((math.log(1 + (memories + 1) / (len(exact) + len(longer) + 1)), exact, longer))
+    total = sum(rarity for rarity, _, _ in found)
+    for rarity, exact, longer in found:
+        for ids, share in ((exact, rarity / total), (longer, PREFIX_WEIGHT * rarity / total)):
+            for number in ids:
+                shares[number] += share
+    return shares
+
+
+def memory_count(db: Connection) -> int:
+    """Near enough to weigh words by, and free."""
+    return int(db.conn.execute("SELECT coalesce(max(id), 0) FROM memories").fetchone()[0])
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    scope: Scope
+    id: int
+    owner: bool
+    relevance: float
+    score: float
+
+
+@dataclass(frozen=True)
+class Search:
+    topic: str
+    meaning: Meaning | None
+    now: float
+    half_life_days: float
+
+    def run(self, sources: Mapping[Scope, Connection], limit: int) -> tuple[list[Memory], int]:
+        """The best hits, and how many were relevant. The owner's decisions lead."""
+        found = [each for scope, db in sources.items() for each in self._candidates(db, scope)]
+        least = RELEVANT_SHARE * max((each.relevance for each in found), default=0)
+        relevant = [each for each in found if each.relevance >= least]
+        best = heapq.nlargest(limit, relevant, key=lambda each: (each.owner, each.score, each.id))
+        hits = [
+            msgspec.structs.replace(records.get(sources[each.scope], each.id, each.scope), score=each.score)
+            for each in best
+        ]
+        return hits, len(relevant)
+
+    def _candidates(self, db: Connection, scope: Scope) -> list[_Candidate]:
+        relevance = self._relevance(db)
+        ids = list(relevance)
+        if len(ids) > MAX_CANDIDATES:
+            # However many turns match as well, no owner decision is crowded out.
+            owned = db.conn.execute(
+                "SELECT id FROM memories WHERE kind = 'decision' AND state = 'active' AND author = 'owner'"
+            )
+            ids.sort(reverse=True)
+            ids.sort(key=relevance.__getitem__, reverse=True)
+            ids = list({*ids[:MAX_CANDIDATES], *(number for (number,) in owned if number in relevance)})
+        rows = db.conn.execute(
+            """SELECT memories.id, kind, author = 'owner', reinforced, uses
+               FROM json_each(?) CROSS JOIN memories ON memories.id = value
+               WHERE state = 'active' AND kind != 'withdrawal'""",
+            [json.dumps(ids)],
+        )
+        candidates = []
+        for number, kind, owner, reinforced, uses in rows:
+            kept = 1.0 if owner else strength((self.now - reinforced) / DAY, uses, self.half_life_days)
+            score = relevance[number] * kept * KIND_WEIGHTS[kind]
+            candidates.append(_Candidate(scope, number, bool(owner), relevance[number], score))
+        return candidates
+
+    def _relevance(self, db: Connection) -> dict[int, float]:
+        relevance = word_matches(db, key_words(self.topic), memory_count(db))
+        near = self.meaning.neighbours(db, UNRELATED_COSINE) if self.meaning else {}
+        for number, cosine in near.items():
+            closeness = min(1.0, (cosine - UNRELATED_COSINE) / (SAME_TOPIC_COSINE - UNRELATED_COSINE))
+            weaker, stronger = sorted(
+                (MEANING_FLOOR + (1 - MEANING_FLOOR) * closeness, relevance.get(number, 0))
+            )
+            relevance[number] = stronger + AGREEMENT_BONUS * weaker
+        return relevance
+
+
+def _having(db: Connection, term: str) -> set[int]:
+    found = db.conn.execute("SELECT json_group_array(rowid) FROM words WHERE words MATCH ?", [term])
+    return set(json.loads(found.fetchone()[0]))

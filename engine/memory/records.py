@@ -1,0 +1,166 @@
+"""Rows of memories, and the history of their changes."""
+
+import hashlib
+import json
+import secrets
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import msgspec
+
+from ctxdeck.engine.api.memory import Anchor, HistoryEntry, Kind, Memory, Scope
+from ctxdeck.engine.errors import not_found
+from ctxdeck.engine.index.sqlite import Connection
+from ctxdeck.engine.memory.changes import note_change
+from ctxdeck.engine.memory.words import index_words
+
+_FIELDS = (
+    *("kind", "text", "by", "reason", "key", "source", "state", "inbox", "session", "turn"),
+    *("created", "confirmed", "reinforced", "uses", "replaces", "replaced_by"),
+)
+_COLUMNS = tuple("author" if field == "by" else field for field in _FIELDS)
+
+
+def fingerprint(text: str) -> str:
+    """The same for texts that differ only in case, spacing or a closing full stop."""
+    essence = " ".join(text.casefold().split()).rstrip(".! ")
+    return hashlib.blake2b(essence.encode(errors="replace"), digest_size=12).hexdigest()
+
+
+def load(db: Connection, ids: Sequence[int], scope: Scope = "project") -> list[Memory]:
+    """In the order asked for, without those that do not exist."""
+    among = "IN (SELECT value FROM json_each(?))"
+    anchors: dict[int, list[Anchor]] = {}
+    for memory, path, symbol, *digests in db.conn.execute(
+        f"SELECT memory, path, symbol, file_digest, digest FROM anchors WHERE memory {among}",
+        [json.dumps(ids)],
+    ):
+        anchors.setdefault(memory, []).append(Anchor(path, symbol, "current", *digests))
+    rows = db.conn.execute(
+        f"SELECT id, {', '.join(_COLUMNS)} FROM memories WHERE id {among}", [json.dumps(ids)]
+    )
+    found = {
+        number: Memory(
+            number, **dict(zip(_FIELDS, row, strict=True)), scope=scope, anchors=anchors.get(number, [])
+        )
+        for number, *row in rows
+    }
+    return [found[number] for number in ids if number in found]
+
+
+def select(db: Connection, clause: str, *values: object, scope: Scope = "project") -> list[Memory]:
+    rows = db.conn.execute(f"SELECT id FROM memories WHERE {clause}", values)
+    return load(db, [number for (number,) in rows], scope)
+
+
+def get(db: Connection, number: int, scope: Scope = "project") -> Memory:
+    for memory in load(db, [number], scope):
+        return memory
+    raise not_found(f"There is no memory #{number}. `session_recall` gives ids.")
+
+
+def same_text(db: Connection, kind: Kind, text: str) -> list[Memory]:
+    """Active ones first, then the owner's, then the latest."""
+    order = "ORDER BY state != 'active', author != 'owner', id DESC"
+    return select(db, f"fingerprint = ? AND +kind = ? {order}", fingerprint(text), kind)
+
+
+def was_forgotten(db: Connection, text: str) -> bool:
+    found = db.conn.execute("SELECT 1 FROM forgotten WHERE fingerprint = ?", [fingerprint(text)])
+    return found.fetchone() is not None
+
+
+def insert(db: Connection, memory: Memory) -> Memory:
+    """Stores it under a new id, with no history."""
+    marks = ", ".join("?" * len(_COLUMNS))
+    number = db.conn.execute(
+        f"INSERT INTO memories (fingerprint, {', '.join(_COLUMNS)}) VALUES (?, {marks})",
+        [fingerprint(memory.text), *(getattr(memory, field) for field in _FIELDS)],
+    ).lastrowid
+    stored = msgspec.structs.replace(memory, id=number)
+    _add_anchors(db, stored.id, memory.anchors)
+    _index(db, stored)
+    note_change(db, "summary" if memory.kind == "turn" else "memory", stored.id)
+    return stored
+
+
+def update(db: Connection, before: Memory, **changes: Any) -> Memory:
+    after = msgspec.structs.replace(before, **changes)
+    for field, column in zip(_FIELDS, _COLUMNS, strict=True):
+        if (value := getattr(after, field)) != getattr(before, field):
+            db.conn.execute(f"UPDATE memories SET {column} = ? WHERE id = ?", [value, after.id])
+    if (after.text, after.reason) != (before.text, before.reason):
+        db.conn.execute(
+            "UPDATE memories SET fingerprint = ? WHERE id = ?", [fingerprint(after.text), after.id]
+        )
+        db.conn.execute("DELETE FROM vectors WHERE memory = ?", [after.id])
+    if after.anchors != before.anchors:
+        db.conn.execute("DELETE FROM anchors WHERE memory = ?", [after.id])
+        _add_anchors(db, after.id, after.anchors)
+    if (after.text, after.reason, after.anchors) != (before.text, before.reason, before.anchors):
+        _index(db, after)
+    note_change(db, "summary" if after.kind == "turn" else "memory", after.id)
+    return after
+
+
+def reinforce(db: Connection, memory: Memory, now: float) -> Memory:
+    return update(db, memory, uses=memory.uses + 1, reinforced=max(now, memory.reinforced))
+
+
+def count_use(db: Connection, ids: list[int]) -> None:
+    db.conn.executemany("UPDATE memories SET uses = uses + 1 WHERE id = ?", [(number,) for number in ids])
+
+
+def history_of(db: Connection, memory: Memory) -> list[HistoryEntry]:
+    """Oldest first."""
+    entries = []
+    later_text = memory.text
+    for at, actor, action, undone, before in db.conn.execute(
+        "SELECT at, actor, action, undone, before FROM history WHERE memory = ? ORDER BY id DESC", [memory.id]
+    ):
+        text = json.loads(before)["text"] if before else later_text
+        entries.append(HistoryEntry(at, actor, action, bool(undone), text if text != later_text else ""))
+        later_text = text
+    return entries[::-1]
+
+
+class Step:
+    """Changes that belong together, and that one undo takes back."""
+
+    def __init__(self, db: Connection, actor: str, now: float | None = None) -> None:
+        self.db = db
+        self.now = time.time() if now is None else now
+        self._actor = actor
+        self._id = secrets.token_hex(8)
+
+    def create(self, memory: Memory, action: str) -> Memory:
+        stored = insert(self.db, msgspec.structs.replace(memory, created=self.now, reinforced=self.now))
+        self._note(stored.id, action, None)
+        return stored
+
+    def change(self, before: Memory, action: str, **changes: Any) -> Memory:
+        self._note(before.id, action, msgspec.json.encode(before).decode())
+        return update(self.db, before, **changes)
+
+    def supersede(self, old: Memory, new: Memory) -> None:
+        self.change(old, "superseded", state="superseded", replaced_by=new.id, inbox="")
+
+    def _note(self, memory: int, action: str, before: str | None) -> None:
+        self.db.conn.execute(
+            "INSERT INTO history (memory, step, at, actor, action, before) VALUES (?, ?, ?, ?, ?, ?)",
+            [memory, self._id, self.now, self._actor, action, before],
+        )
+
+
+def _index(db: Connection, memory: Memory) -> None:
+    index_words(
+        db, memory.id, memory.key, memory.text, memory.reason, *(each.name for each in memory.anchors)
+    )
+
+
+def _add_anchors(db: Connection, memory: int, anchors: Iterable[Anchor]) -> None:
+    db.conn.executemany(
+        "INSERT OR IGNORE INTO anchors VALUES (?, ?, ?, ?, ?)",
+        [(memory, anchor.path, anchor.symbol, anchor.file_digest, anchor.digest) for anchor in anchors],
+    )

@@ -1,0 +1,88 @@
+"""Memory's background work: vectors, expiry and backups."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from ctxdeck.engine.memory.meaning import embed_pending
+from ctxdeck.engine.memory.store import MemoryStore
+from ctxdeck.engine.memory.upkeep import expire
+from ctxdeck.engine.service.engine import Engine
+
+log = logging.getLogger(__name__)
+
+EXPIRE_SECONDS = 600.0
+TIMELINE_BACKUP_SECONDS = 3600.0
+# A decision is backed up soon after it is made, but backups get no more than a share of the time.
+REST_SECONDS = 1.0
+BACKUP_SHARE = 0.01
+
+
+class MemoryKeeper:
+    def __init__(self, engine: Engine, store: MemoryStore, profile: MemoryStore) -> None:
+        self._engine = engine
+        self._stores = (store, profile)
+        self._woken = threading.Event()
+        self._closing = threading.Event()
+        self._model = ""
+        self._expiry_due = 0.0
+        self._backup_allowed = 0.0
+        self._precious = False
+        self._thread = threading.Thread(target=self._run, name="memory-keeper", daemon=True)
+        engine.index.on_change.append(self._notice_model)
+        self._thread.start()
+
+    def wake(self, *, precious: bool) -> None:
+        """`precious`: something was written that is worth a backup of its own."""
+        self._precious |= precious
+        self._woken.set()
+
+    def close(self) -> None:
+        self._closing.set()
+        self._woken.set()
+        self._thread.join(REST_SECONDS)
+
+    def _notice_model(self) -> None:
+        embedder = self._engine.index.embedder()
+        if embedder and embedder.model != self._model:
+            self._model = embedder.model
+            self._woken.set()
+
+    def _run(self) -> None:
+        while not self._closing.is_set():
+            self._woken.clear()
+            for chore in (self._expire, self._back_up, self._embed):
+                self._try(chore)
+            self._closing.wait(REST_SECONDS)
+            self._woken.wait(
+                max(0, self._backup_allowed - time.monotonic()) if self._precious else EXPIRE_SECONDS
+            )
+
+    def _try(self, chore: Callable[[], None]) -> None:
+        try:
+            if not self._closing.is_set():
+                chore()
+        except Exception as error:
+            log.warning("Memory upkeep failed: %s", error)
+
+    def _expire(self) -> None:
+        if time.monotonic() >= self._expiry_due:
+            self._expiry_due = time.monotonic() + EXPIRE_SECONDS
+            expire(self._stores[0], self._engine.settings.memory.payload_days, time.time())
+
+    def _back_up(self) -> None:
+        started = time.monotonic()
+        if started < self._backup_allowed:
+            return
+        precious, self._precious = self._precious, False
+        for store in self._stores:
+            if store.backups.is_behind() and (precious or store.backups.age() > TIMELINE_BACKUP_SECONDS):
+                store.back_up()
+        self._backup_allowed = started + (time.monotonic() - started) / BACKUP_SHARE
+
+    def _embed(self) -> None:
+        for store in self._stores:
+            while (embedder := self._engine.index.embedder()) and store.path.exists():
+                if self._closing.is_set() or not embed_pending(store, embedder):
+                    break

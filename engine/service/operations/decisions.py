@@ -1,0 +1,133 @@
+"""Recording decisions and code areas, and telling agents of the decisions about the code they touch."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from ctxdeck.engine.api.base import Params, Span
+from ctxdeck.engine.api.memory import (
+    AnchoredDecisions,
+    AnchoredParams,
+    CodeAreaParams,
+    DecisionParams,
+    Memory,
+    Recorded,
+    RetractParams,
+)
+from ctxdeck.engine.api.sessions import MAX_ROW_ID
+from ctxdeck.engine.errors import bad_argument, not_found
+from ctxdeck.engine.memory import decisions
+from ctxdeck.engine.memory.anchors import anchored_to
+from ctxdeck.engine.memory.conflicts import possible_conflicts
+from ctxdeck.engine.memory.memory_text import anchored_text, delivery_key, recorded_text
+from ctxdeck.engine.memory.privacy import Scrubber
+from ctxdeck.engine.memory.recorder import turn_of_next_call
+from ctxdeck.engine.service.memory import DECISIONS_SENT, memory_of, surviving_damage
+from ctxdeck.engine.service.registry import Call, Reply, after_call, operation
+
+ANCHORS_ORDER = 10
+ANCHORED_PER_ANSWER = 3
+
+
+@operation(tool="core", writes=True)
+@surviving_damage
+def record_decision(call: Call, params: DecisionParams) -> Reply[Recorded]:
+    """Remember a design choice and why, for later sessions. Stored as by=agent until the owner confirms it."""
+    part = memory_of(call)
+    text, reason = _said(call, params.decision, "decision"), _scrubbed(call, params.reason)
+    if not 0 <= params.replaces <= MAX_ROW_ID:
+        raise bad_argument("record_decision: `replaces` must be a decision's id.")
+    anchors, warnings = part.finder.find(params.anchors, text)
+    proposal = _from_agent(
+        call,
+        Memory(0, "decision", text, "agent", reason, anchors=anchors, replaces=params.replaces or None),
+        inbox="asked" if params.ask_owner else "waiting",
+    )
+    meaning = part.meaning_of(f"{text} {reason}".strip())
+    with part.store.write(durable=True) as db:
+        recorded = decisions.propose(db, proposal)
+    with part.store.read() as db:
+        conflicts = possible_conflicts(db, recorded.memory, meaning) if recorded.outcome != "rejected" else []
+    memory = part.code.checked(recorded.memory)
+    if call.session:
+        part.delivered.claim(call.session, DECISIONS_SENT, [delivery_key(memory)])
+    warnings = [_scrubbed(call, warning) for warning in (*warnings, *recorded.warnings)]
+    recorded = msgspec.structs.replace(recorded, memory=memory, conflicts=conflicts, warnings=warnings)
+    return Reply(recorded, recorded_text(recorded))
+
+
+@operation(writes=True)
+@surviving_damage
+def retract_decision(call: Call, params: RetractParams) -> Reply[Recorded]:
+    """Retire an agent's decision. For an owner's, ask the owner to."""
+    text = f"Retract decision #{params.id}."
+    request = Memory(0, "withdrawal", text, "agent", _scrubbed(call, params.reason), replaces=params.id)
+    request = _from_agent(call, request, inbox="waiting")
+    with memory_of(call).store.write(durable=True) as db:
+        recorded = decisions.retract(db, params.id, request)
+    return Reply(recorded, recorded_text(recorded))
+
+
+@operation(tool="extra", writes=True)
+@surviving_damage
+def record_code_area(call: Call, params: CodeAreaParams) -> Reply[Recorded]:
+    """Remember what a file or folder does, so that later sessions need not read it again."""
+    part = memory_of(call)
+    text = _said(call, params.description, "description")
+    anchor = part.finder.place(params.file_path)
+    if anchor is None:
+        raise not_found(f"record_code_area: the project has no file or folder `{params.file_path}`.")
+    area = _from_agent(call, Memory(0, "area", text, "agent", key=anchor.path, anchors=[anchor]))
+    with part.store.write(durable=True) as db:
+        recorded = decisions.describe_area(db, area)
+    return Reply(recorded, recorded_text(recorded))
+
+
+@operation()
+@surviving_damage
+def anchored_decisions(call: Call, params: AnchoredParams) -> Reply[AnchoredDecisions]:
+    """The decisions tied to these files that the session has not been sent. They now count as sent."""
+    found, more = _unsent(call, [Span(call.engine.project.relative(path), 0, 0) for path in params.paths])
+    return Reply(AnchoredDecisions(found, more), anchored_text(found, more))
+
+
+@after_call(ANCHORS_ORDER)
+def _attach_anchored(call: Call, params: Params, reply: Reply[Any], seconds: float) -> Reply[Any]:
+    found, more = _unsent(call, reply.served) if reply.served else ([], 0)
+    return replace(reply, text=f"{reply.text}\n\n{anchored_text(found, more)}") if found else reply
+
+
+def _unsent(call: Call, spans: Iterable[Span]) -> tuple[list[Memory], int]:
+    """A few decisions, and how many more are left for the next answer about this code."""
+    part = memory_of(call)
+    with part.store.read() as db:
+        found = {
+            delivery_key(each): each for each in map(part.code.checked, anchored_to(db, part.code, spans))
+        }
+    held = part.delivered.keys(call.session, DECISIONS_SENT) if call.session else set()
+    unsent = [key for key in found if key not in held]
+    keys = unsent[:ANCHORED_PER_ANSWER]
+    if call.session:
+        keys = part.delivered.claim(call.session, DECISIONS_SENT, keys)
+    return [found[key] for key in keys], max(0, len(unsent) - ANCHORED_PER_ANSWER)
+
+
+def _scrubbed(call: Call, text: str) -> str:
+    return Scrubber(call.settings.memory.redact_pii).text(text)
+
+
+def _said(call: Call, text: str, argument: str) -> str:
+    if not text.strip():
+        raise bad_argument(f"{call.operation.name}: `{argument}` is empty.")
+    return _scrubbed(call, text)
+
+
+def _from_agent(call: Call, memory: Memory, **more: str) -> Memory:
+    if not call.session:
+        return msgspec.structs.replace(memory, **more)
+    with memory_of(call).store.read() as db:
+        turn = turn_of_next_call(db, call.session, time.time())
+    return msgspec.structs.replace(memory, session=call.session, turn=turn, **more)

@@ -1,0 +1,94 @@
+import pytest
+
+from benchmarks.memory_capture import measure
+from ctxdeck.engine.memory.extraction import facts_in
+from tests.memory.inprocess import InProcess
+from tests.support.repos import Repo
+
+
+def say(engine, prompt, **more):
+    return engine.call("report_prompt", session="s", prompt=prompt, **more).data["captured"]
+
+
+def profile(engine):
+    return {(fact["key"], fact["text"]) for fact in engine.listed("profile")}
+
+
+@pytest.mark.parametrize(
+    ("message", "key"),
+    [
+        ("I prefer short functions", "pref"),
+        ("My OS is Windows 11", "user.os"),
+        ("I run Debian", "user.os"),
+        ("I use vim for editing", "pref.editor"),
+        ("This project uses React", "project"),
+        ("My name is Alice", "user.name"),
+        ("TypeScript is great", "fact"),
+        ("My OS is not Linux", "pref"),
+    ],
+)
+def test_each_pattern_keeps_its_whole_sentence(message, key):
+    assert [(fact.key, fact.sentence) for fact in facts_in(message)] == [(key, message)]
+
+
+def test_precision_on_model_labelled_messages():
+    score = measure()
+    assert score.messages >= 100
+    assert score.precision >= 0.9
+    assert score.recall >= 0.7
+
+
+def test_personal_facts_cross_projects_and_project_facts_do_not(engine, tmp_path):
+    assert say(engine, "I use vim for editing. This project uses React.") == 2
+
+    with InProcess(Repo(tmp_path / "other")) as other:
+        (hit,) = other.recall("vim react")
+    assert (hit["scope"], hit["source"], hit["by"]) == ("profile", "auto", "agent")
+    assert [fact["text"] for fact in engine.listed("facts")] == ["This project uses React."]
+
+
+def test_a_later_word_replaces_an_earlier_one(engine):
+    say(engine, "I run Debian. I use vim for editing. I like tabs.")
+    assert say(engine, "I run Fedora. I no longer use vim. I like tabs.") == 2
+
+    assert profile(engine) == {
+        ("user.os", "I run Fedora."),
+        ("pref", "I no longer use vim."),
+        ("pref", "I like tabs."),
+    }
+
+
+def test_a_sentence_broken_over_lines_keeps_its_negation():
+    assert [fact.sentence for fact in facts_in("We use\nno ORM at all.")] == ["We use no ORM at all."]
+    assert facts_in("It is not true that\nwe use Redis.") == []
+
+
+def test_decisions_are_captured_from_the_agent_as_automatic(engine):
+    engine.propose("Store sessions in SQLite")
+    reply = "I decided to store sessions in SQLite. I chose zod over yup for the schemas."
+    assert engine.call("report_turn_end", session="s", reply=reply).data["captured"] == 1
+
+    (captured,) = engine.listed("decisions", only="auto")
+    assert (captured["text"], captured["by"], captured["inbox"]) == (
+        "I chose zod over yup for the schemas.",
+        "agent",
+        "",
+    )
+
+
+def test_what_we_inject_is_never_captured(engine):
+    engine.propose("This project uses Svelte. I decided to keep the router.")
+    for injected in (engine.call("bootstrap").text, engine.call("session_recall", topic="svelte").text):
+        assert say(engine, injected) == 0
+        assert engine.call("report_turn_end", session="s", reply=injected).data["captured"] == 0
+
+
+def test_nothing_is_captured_from_a_model_or_when_switched_off(engine, configure):
+    assert say(engine, "I prefer tabs", typed=False) == 0
+    engine.call("report_session_start", session="s/helper", parent="s")
+    engine.call("report_prompt", session="s/helper", prompt="I prefer tabs")
+    configure("[memory]\ncapture = false")
+    say(engine, "I prefer tabs")
+    engine.call("report_turn_end", session="s", reply="I chose zod over yup.")
+
+    assert engine.listed("profile") == engine.listed("decisions") == []
