@@ -62,7 +62,7 @@ def _tabulate(
 ) -> Analysis:
     path, chunks = task.path, parsed.chunks
     lines = source.text.split("\n")
-    outline = Outline(chunks, parsed.imports, _outline_names(parsed), source.cells)
+    outline = Outline(chunks, parsed.imports, _outline_names(parsed), source.cells, parsed.comments)
     bodies = ["\n".join(lines[chunk.start - 1 : chunk.end]) for chunk in chunks]
     body_terms = [hasher.hash_text(body) for body in bodies]
     symbol_terms = [hasher.hash_text(_own_name(chunk)) for chunk in chunks]

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 CACHED_FILES = 96
 LOAD_BATCH_BYTES = 48_000_000
-_EMPTY_OUTLINE = Outline([], [], [], [])
+_EMPTY_OUTLINE = Outline([], [], [], [], [])
 
 
 class Contents:
@@ -52,6 +52,11 @@ class Contents:
         file = self.corpus.chunks["file"][slot]
         path = self.corpus.records[file].path
         return path, self.outline(path).chunks[slot - self.corpus.chunk_slots(file).start]
+
+    def chunk_text(self, slot: int) -> str:
+        chunks = self.corpus.chunks
+        lines = self.lines(self.corpus.records[chunks["file"][slot]].path)
+        return "\n".join(lines[chunks["start"][slot] - 1 : chunks["end"][slot]])
 
     @contextlib.contextmanager
     def snapshot(self) -> Iterator[Store]:

@@ -29,6 +29,7 @@ class Table:
 
     def __init__(self, columns: Columns) -> None:
         self._columns = columns
+        self._means: dict[str, float] = {}
         self.size = 0
         self.live = 0
         self.postings = Postings()
@@ -42,7 +43,14 @@ class Table:
         """None when every slot is alive, which spares a lookup per posting."""
         return self["alive"] if self.live < self.size else None
 
+    def mean(self, name: str) -> float:
+        """Over the live slots."""
+        if name not in self._means:
+            self._means[name] = float(self[name].sum(where=self["alive"], dtype=np.float64)) / max(self.live, 1)
+        return self._means[name]
+
     def append(self, columns: Columns) -> None:
+        self._means.clear()
         count = len(columns["alive"])
         for name, values in columns.items():
             if self.size + count > len(self._columns[name]):
@@ -56,6 +64,7 @@ class Table:
     def kill(self, first: int, count: int) -> None:
         self["alive"][first : first + count] = False
         self.live -= count
+        self._means.clear()
 
     def compact(self) -> None:
         alive = self["alive"]

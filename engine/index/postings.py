@@ -83,6 +83,10 @@ class Postings:
             compacted = compacted.plus((kept & ~_SLOT_BITS) | renumbered[_slots(kept)])
         return compacted
 
+    def count(self, keys: Sequence[int], alive: Mask | None) -> Ints:
+        """How many slots hold each key."""
+        return np.bincount(self.find(keys, alive)[0], minlength=len(keys))
+
     def find(self, keys: Sequence[int], alive: Mask | None) -> tuple[Ints, Ints, Ints]:
         """Each posting of the keys (term hash xor field): the key's position, the slot and the count."""
         low = np.array(keys, np.uint64) << np.uint64(32)

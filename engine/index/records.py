@@ -95,6 +95,7 @@ class Outline(msgspec.Struct, frozen=True, array_like=True):
     names: list[str]
     """What the file defines at its top level, then its members."""
     cells: list[Cell]
+    comments: list[tuple[int, int]]
 
 
 class Content(msgspec.Struct, frozen=True, array_like=True):

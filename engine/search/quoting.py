@@ -22,11 +22,14 @@ def cells_of(index: Index, span: Span) -> str:
 
 
 def numbered(lines: Sequence[str], numbers: Iterable[int]) -> list[str]:
-    """Each line after its number and one space. Blank lines are left out: the numbers show where they were."""
+    """Each line, unchanged, after its number and one space.
+
+    A long run of empty lines, as a notebook's outputs leave, keeps only its first two.
+    """
     return [
-        f"{number} {line}".replace(INNER_BREAK, f"\n{number} ")
+        f"{number} {line}".replace(INNER_BREAK, f"\n{number} ") if (line := lines[number - 1]) else str(number)
         for number in numbers
-        if (line := lines[number - 1].rstrip())
+        if lines[number - 1] or any(lines[max(0, number - 3) : number])
     ]
 
 

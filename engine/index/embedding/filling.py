@@ -114,7 +114,7 @@ class Filler:
             return file_passage(path, self._contents.outline(path))
         path, chunk = self._contents.chunk_at(slot)
         outline = self._contents.outline(path)
-        body = "\n".join(self._contents.lines(path)[chunk.start - 1 : chunk.end])
+        body = self._contents.chunk_text(slot)
         # The key tells whether this file was indexed with context headers.
         headed = chunk_passage(path, chunk, outline, body, header=True)
         return (
