@@ -5,9 +5,11 @@ import threading
 
 from ctxdeck import __version__
 from ctxdeck.engine.api.index import IndexStatus, LanguageCount
+from ctxdeck.engine.api.savings import signed
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.locations import RunFiles
 from ctxdeck.engine.service.engine import Engine, Part
+from ctxdeck.engine.service.savings import SavingsPart
 
 EVENT_GAP_SECONDS = 0.1
 
@@ -26,6 +28,7 @@ class StatusFeed(Part):
 
     def status(self) -> IndexStatus:
         index, project = self.engine.index, self.engine.project
+        net_tokens = self.engine.part(SavingsPart).net_tokens()
         # Read first: counts taken after a build was seen to end are final, but not the other way round.
         state = index.state
         with index.reading():
@@ -54,6 +57,7 @@ class StatusFeed(Part):
                 languages=self._count_languages(),
                 index_path=str(index.contents.store.path),
                 log_path=self._log_path,
+                net_tokens=net_tokens,
             )
 
     def close(self) -> None:
@@ -91,6 +95,7 @@ def render_status(status: IndexStatus) -> str:
     if status.languages:
         lines.append("Files:   " + ", ".join(f"{one.language} {one.files:,}" for one in status.languages[:8]))
     lines.append(f"Vectors: {_describe_vectors(status)}")
+    lines.append(f"Savings: {signed(status.net_tokens)} tokens, net of ctxdeck's own costs")
     return "\n".join(lines)
 
 

@@ -5,10 +5,11 @@ from pathlib import Path
 from ctxdeck.engine.locations import state_home
 from ctxdeck.engine.memory import schema
 from ctxdeck.engine.memory.store import MemoryStore
+from ctxdeck.engine.savings import schema as ledger_schema
 from ctxdeck.engine.workspace.project import Project
 
 # One named set of migrations per package. A file with any step that is not here is from a newer release.
-SCHEMAS = (schema.MIGRATIONS,)
+SCHEMAS = (schema.MIGRATIONS, ledger_schema.MIGRATIONS)
 
 
 def open_memory(project: Project, *, owner: bool = False) -> MemoryStore:

@@ -1,0 +1,1 @@
+"""What ctxdeck saves and costs an agent: the ledger, prices, and reports."""

@@ -1,0 +1,57 @@
+"""The engine's view of its own ledger, and of the other projects' ledgers."""
+
+import contextlib
+import json
+import os
+from collections.abc import Iterator
+from functools import cache
+
+from ctxdeck.engine.api.settings import Settings, ToolSet
+from ctxdeck.engine.api.tool_list import list_tools
+from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.memory.store import MemoryStore
+from ctxdeck.engine.savings.books import Books, read_books
+from ctxdeck.engine.savings.rollup import Rollup
+from ctxdeck.engine.service.engine import Engine, Part
+from ctxdeck.engine.service.memory import MemoryPart
+from ctxdeck.engine.service.schemas import describe_operations
+from ctxdeck.engine.service.stores import SCHEMAS, open_memory
+from ctxdeck.engine.tokens import estimate_tokens
+from ctxdeck.engine.workspace.project import storage_dir
+
+
+class SavingsPart(Part):
+    """Reads only. Where no memory exists yet, it creates none."""
+
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(engine)
+        self._path = open_memory(engine.project).path
+        self._rollup = Rollup()
+
+    def net_tokens(self) -> int:
+        """Trouble with memory must not hide the state of the index, so it gives 0. `savings` names the cause."""
+        try:
+            return self._rollup.net(self.engine.part(MemoryPart).store) if self._path.exists() else 0
+        except EngineError:
+            return 0
+
+    def own_books(self, days: int) -> Books:
+        root = os.fsencode(self.engine.project.root).decode(errors="replace")
+        if not self._path.exists():
+            return Books(root)
+        return read_books(self.engine.part(MemoryPart).store, self._rollup, days, root)
+
+    def other_books(self, settings: Settings, days: int) -> Iterator[Books]:
+        for path in sorted(storage_dir(settings).glob(f"*/{self._path.name}")):
+            if path != self._path:
+                try:
+                    with contextlib.closing(MemoryStore(path, SCHEMAS)) as store:
+                        yield read_books(store, Rollup(), days)
+                except (EngineError, OSError) as error:
+                    yield Books(str(path.parent), problem=str(error))
+
+
+@cache
+def schema_sizes(tool_set: ToolSet) -> dict[str, int]:
+    tools = list_tools(describe_operations(), tool_set)
+    return {tool["name"]: estimate_tokens(json.dumps(tool, separators=(",", ":"))) for tool in tools}

@@ -1,0 +1,46 @@
+"""A small library to search, and short ways to act as an agent on it."""
+
+from ctxdeck.engine.savings.transfer import DumpedEntry
+from ctxdeck.engine.tokens import estimate_tokens
+
+TOPICS = {"billing.py": "refund_invoice", "shipping.py": "track_parcel", "accounts.py": "reset_password"}
+NOISY_OUTPUT = "Downloading package index, please wait\n" * 200
+
+
+def _module(function):
+    steps = "".join(
+        f'\n\ndef step_{n}(value):\n    return value * {n} + len("text {n}")\n' for n in range(60)
+    )
+    return f'def {function}(item):\n    """{function.replace("_", " ")}."""\n    return item\n{steps}'
+
+
+FILES = {path: _module(function) for path, function in TOPICS.items()}
+
+
+def stock(repo):
+    for path, text in FILES.items():
+        repo.write(path, text)
+    return repo
+
+
+def size(path):
+    return estimate_tokens(FILES[path].rstrip("\n"))
+
+
+def search(engine, path="billing.py", session="s"):
+    return engine.call("context_search", query=TOPICS[path], path=path, session=session)
+
+
+def own_call(engine, tool, session="s", **arguments):
+    engine.call("report_tool_call", tool=tool, arguments=arguments, session=session)
+
+
+def buckets(engine, **params):
+    """The buckets that are not zero."""
+    return {
+        one["name"]: one["tokens"] for one in engine.call("savings", params).data["buckets"] if one["tokens"]
+    }
+
+
+def entry(at, tokens, session="s", model="", bucket="compaction"):
+    return DumpedEntry(at, session, model, "bash", bucket, max(tokens, 0), max(-tokens, 0), "", None)
