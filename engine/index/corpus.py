@@ -46,7 +46,9 @@ class Table:
     def mean(self, name: str) -> float:
         """Over the live slots."""
         if name not in self._means:
-            self._means[name] = float(self[name].sum(where=self["alive"], dtype=np.float64)) / max(self.live, 1)
+            self._means[name] = float(self[name].sum(where=self["alive"], dtype=np.float64)) / max(
+                self.live, 1
+            )
         return self._means[name]
 
     def append(self, columns: Columns) -> None:

@@ -27,7 +27,9 @@ def numbered(lines: Sequence[str], numbers: Iterable[int]) -> list[str]:
     A long run of empty lines, as a notebook's outputs leave, keeps only its first two.
     """
     return [
-        f"{number} {line}".replace(INNER_BREAK, f"\n{number} ") if (line := lines[number - 1]) else str(number)
+        f"{number} {line}".replace(INNER_BREAK, f"\n{number} ")
+        if (line := lines[number - 1])
+        else str(number)
         for number in numbers
         if lines[number - 1] or any(lines[max(0, number - 3) : number])
     ]

@@ -9,10 +9,13 @@ from tests.support.running import scratch_environment
 @pytest.fixture(scope="module")
 def indexed_library(tmp_path_factory):
     folder = tmp_path_factory.mktemp("l")
-    with pytest.MonkeyPatch.context() as patch, scratch_environment(patch, folder):
-        with InProcess(stock(Repo(folder / "library"))) as running:
-            running.call("reindex")
-            yield running
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        scratch_environment(patch, folder),
+        InProcess(stock(Repo(folder / "library"))) as running,
+    ):
+        running.call("reindex")
+        yield running
 
 
 @pytest.fixture
