@@ -1,0 +1,1 @@
+"""The code graph: symbols, and the edges that resolution finds between them."""
