@@ -3,13 +3,54 @@
 import re
 from collections.abc import Callable
 
+import numpy as np
+
+from ctxdeck.engine.api.search import FileKind
+from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.errors import bad_argument
+from ctxdeck.engine.index.index import Index
+from ctxdeck.engine.index.postings import Mask
+from ctxdeck.engine.index.records import Role
+from ctxdeck.engine.syntax.languages import language_of
 from ctxdeck.engine.workspace.project import Project
 
 _WILDCARD = re.compile(r"[*?\[{]")
 _CHOICES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_LANGUAGE_ALIASES = {"c#": "csharp", "c++": "cpp", "golang": "go"}
+_ROLES = {
+    "code": (Role.CODE, Role.EXAMPLE, Role.VENDORED),
+    "tests": (Role.TEST,),
+    "docs": (Role.DOCS, Role.CHANGELOG),
+}
 MAX_CHOICES = 64
 MAX_WILDCARDS = 8
+
+
+def allowed_files(index: Index, path: str, language: str, kind: FileKind | None) -> Mask:
+    """By file slot."""
+    corpus = index.contents.corpus
+    allowed: Mask = corpus.files["alive"].copy()
+    if kind:
+        allowed &= np.isin(corpus.files["role"], _ROLES[kind])
+    if path:
+        matches = path_matcher(index.project, path)
+        allowed &= np.array([matches(record.path) for record in corpus.records], np.bool_)
+    if language:
+        wanted = _languages(language, {record.language for record in corpus.records})
+        allowed &= np.array([record.language in wanted for record in corpus.records], np.bool_)
+    return allowed
+
+
+def _languages(given: str, indexed: set[str]) -> set[str]:
+    """A language goes by its name or by its files' ending."""
+    name = given.strip().lower().lstrip(".")
+    name = _LANGUAGE_ALIASES.get(name, name)
+    if name not in indexed and (by_ending := language_of(f"file.{name}")) != language_of("file.unknown"):
+        name = by_ending
+    elif name not in indexed and indexed:
+        known = ", ".join(sorted(indexed))
+        raise bad_argument(f"No file is in `{given[:40]}`.{did_you_mean(name, indexed)} Indexed: {known}.")
+    return {name, "tsx"} if name == "typescript" else {name}
 
 
 def path_matcher(project: Project, pattern: str) -> Callable[[str], bool]:

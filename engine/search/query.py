@@ -1,18 +1,211 @@
-"""Reading a query into terms."""
+"""Reading a query: its terms, the names and places in it, and what kind of question it is."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
-from ctxdeck.engine.index.terms import parts_of, terms_of, words_of
+from ctxdeck.engine.index.records import Role
+from ctxdeck.engine.index.terms import definition_key, is_cjk, joined, parts_of, stem, terms_of, words_of
+from ctxdeck.engine.search.vocabulary import (
+    CHANGE_VERBS,
+    EQUIVALENTS,
+    FILLER_WORDS,
+    QUESTION_WORDS,
+    STOP_WORDS,
+)
+
+MAX_WORDS = 96
+MAX_EMBEDDED_CHARS = 2000
+FILLER_WEIGHT = 0.35
+JOINED_WEIGHT = 0.6
+IDENTIFIER_WEIGHT = 1.0
+EQUIVALENT_WEIGHT = 0.45
+CHARACTER_WEIGHT = 0.3
+
+_IDENTIFIER = re.compile(r"[`'\"]?[@$]?(\w+(?:(?:\.|::|->|#|\\|-)\$?\w+)*)[?!]?(?:\(\))?[`'\"]?")
+_QUALIFIER = re.compile(r"\.|::|->|#|\\")
+_QUOTED = re.compile(r"`([^`]+)`|(\w+)\(|\w(?:\.|::|#|->)(\w+)")
+_TOPIC_PREFIX = re.compile(r"[\w,/()\[\] .-]{1,24}: ")
+_PLACE = re.compile(
+    r"""(?<![\w./\\@+-])(?P<path>(?:[\w.@+-]*+[/\\])*+[\w.@+-]+\.[A-Za-z]\w{0,9}|(?:[\w.@+-]*+/)++[\w.@+-]*+)"""
+    r"""(?:(?:["']?,? (?:on )?line |:line |[:(]|\#L)(?P<line>\d{1,8}))?"""
+)
+_ROLE_WORDS = {
+    Role.TEST: "test tests tested testing spec specs fixture fixtures unittest mock mocks",
+    Role.EXAMPLE: "example examples sample samples demo demos benchmark benchmarks",
+    Role.DOCS: "doc docs documentation documented readme guide tutorial manual faq",
+    Role.CHANGELOG: "changelog changes release releases released",
+    Role.DATA: "json yaml yml toml xml ini workflow manifest dependencies ci",
+    Role.VENDORED: "vendor vendored generated",
+}
+_ROLE_BY_WORD = {word: role for role, words in _ROLE_WORDS.items() for word in words.split()}
+
+
+def _asking_for(nouns: str, more: str) -> re.Pattern[str]:
+    links = (
+        "for|of|on|about|that|which|where|covering|cover|covers|checking|showing|says?|explains?|explaining"
+    )
+    return re.compile(rf"\b(?:(?:{nouns}) (?:{links})\b|(?:{nouns})\W*$|{more})", re.IGNORECASE)
+
+
+_ROLE_REQUESTS = {
+    Role.TEST: _asking_for(
+        "tests?|specs?", r"(?:unit|integration|which|what) tests?|test cases?|tested\b|^tests?\b"
+    ),
+    Role.EXAMPLE: _asking_for("examples?|samples?|demos?|benchmarks?", r"^examples?\b"),
+    Role.DOCS: _asking_for(
+        "docs|documentation|guide|tutorial|manual", r"readme\b|documented\b|^(?:docs|documentation) "
+    ),
+    Role.CHANGELOG: re.compile(r"\b(?:change ?log|release notes)\b", re.IGNORECASE),
+}
 
 
 @dataclass(frozen=True)
+class Place:
+    """A path in the query, as it was spelt: perhaps another machine's, or only a file name."""
+
+    path: str
+    line: int
+
+
+@dataclass
 class Query:
     text: str
-    terms: list[str]
-    highlights: list[str]
+    words: list[str]
+    """Lower-case parts in order, stop words included."""
+    core: dict[str, str] = field(default_factory=dict)
+    """The terms that the query is about, each with the word that it came from."""
+    weights: dict[str, float] = field(default_factory=dict)
+    """Every term to look up: the core ones first, then joined forms and abbreviations."""
+    compounds: list[str] = field(default_factory=list)
+    """The term of each whole identifier that has several parts."""
+    names: dict[str, float] = field(default_factory=dict)
+    """What might be defined somewhere, by how surely it is meant as a name."""
+    identifier: list[str] = field(default_factory=list)
+    """If the query is one name, its qualifiers and then the name."""
+    places: list[Place] = field(default_factory=list)
+    """The most telling first."""
+    mentioned_roles: set[Role] = field(default_factory=set)
+    wanted_roles: set[Role] = field(default_factory=set)
+    corrections: Mapping[str, str] = field(default_factory=dict)
+
+    def add(self, term: str, weight: float) -> None:
+        self.weights[term] = max(weight, self.weights.get(term, 0.0))
+
+    @property
+    def corrected_text(self) -> str:
+        text = self.text[:MAX_EMBEDDED_CHARS]
+        for typed, meant in self.corrections.items():
+            text = text.replace(typed, meant)
+        return text
+
+    @property
+    def highlights(self) -> list[str]:
+        """Each word up to where its stem leaves it, so that "registered" marks "register" too."""
+        return [
+            term if word.startswith(term) else word[: max(3, len(term) - 1)]
+            for term, word in self.core.items()
+        ]
+
+    def form(self) -> dict[str, float]:
+        """What tells a question about a topic from a description of particular lines."""
+        opening = self.words[0] if self.words else ""
+        prefix = _TOPIC_PREFIX.match(self.text)
+        return {
+            "always": 1.0,
+            "identifier": bool(self.identifier),
+            "question": opening in QUESTION_WORDS and not self.identifier,
+            "change": (_is_change_verb(opening) or prefix is not None) and not self.identifier,
+            "quotes": not self.identifier and any(mark in self.text for mark in "`'\"(#"),
+            "condition": not {"when", "if", "not", "instead", "should", "only", "after"}.isdisjoint(
+                self.words[1:]
+            ),
+        }
 
 
-def read_query(text: str) -> Query:
-    words = words_of(text)
-    terms = list(dict.fromkeys(term for word in words for term in terms_of(word)))
-    return Query(text, terms, [part for word in words for part in parts_of(word) if len(part) > 2])
+def _is_change_verb(word: str) -> bool:
+    return not CHANGE_VERBS.isdisjoint(
+        {word, word.removesuffix("ed"), word.removesuffix("d"), word.removesuffix("es")}
+    )
+
+
+def read_query(text: str, corrections: Mapping[str, str] | None = None) -> Query:
+    """`corrections` replaces misspelt lower-case words."""
+    text, fixes = text.strip(), corrections or {}
+    raw = _clipped(words_of(text))
+    split = [[word] if is_cjk(word) else [fixes.get(part, part) for part in parts_of(word)] for word in raw]
+    query = Query(text, [part for parts in split for part in parts], corrections=fixes)
+    alone = _IDENTIFIER.fullmatch(text)
+    if alone and query.words and not any(map(is_cjk, raw)):
+        query.identifier = _QUALIFIER.split(alone[1])
+    _add_core_terms(query)
+    _add_joined_terms(query, split)
+    _add_names(query, raw, split)
+    query.places = list(_places(text))[:MAX_WORDS] if "." in text or "/" in text else []
+    query.mentioned_roles = {_ROLE_BY_WORD[word] for word in query.words if word in _ROLE_BY_WORD}
+    if query.mentioned_roles and not query.identifier and not _is_change_verb(query.words[0]):
+        query.wanted_roles = {role for role, request in _ROLE_REQUESTS.items() if request.search(text)}
+    return query
+
+
+def _clipped(words: list[str]) -> list[str]:
+    """A long paste says what went wrong at one end or the other."""
+    kept = words if len(words) <= MAX_WORDS else words[: MAX_WORDS // 2] + words[-MAX_WORDS // 2 :]
+    return [word[:200] for word in kept]
+
+
+def _add_core_terms(query: Query) -> None:
+    long_enough = [word for word in query.words if len(word) > 1 or is_cjk(word)]
+    telling = [word for word in long_enough if word not in STOP_WORDS] or long_enough
+    for position, word in enumerate(telling):
+        if is_cjk(word):
+            for term in terms_of(word):
+                query.core[term] = term
+                query.add(term, 1.0 if len(term) == min(2, len(word)) else CHARACTER_WEIGHT)
+        else:
+            frames = word in FILLER_WORDS or (position == 0 and _is_change_verb(word))
+            query.core.setdefault(stem(word), word)
+            query.add(stem(word), FILLER_WEIGHT if frames and not query.identifier else 1.0)
+
+
+def _add_joined_terms(query: Query, split: list[list[str]]) -> None:
+    for term in query.core:
+        for equivalent in EQUIVALENTS.get(term, ()):
+            query.add(equivalent, EQUIVALENT_WEIGHT * query.weights[term])
+    if query.identifier and "-" in query.identifier[-1]:
+        split = [query.words]
+    query.compounds = list(dict.fromkeys(joined(parts) for parts in split if len(parts) > 1))
+    for compound in query.compounds:
+        query.add(compound, IDENTIFIER_WEIGHT)
+    for run in word_runs(query.words):
+        query.add(joined(run), JOINED_WEIGHT)
+
+
+def word_runs(words: list[str]) -> Iterator[list[str]]:
+    """Neighbouring words that could be one identifier."""
+    for size in (2, 3):
+        for start in range(len(words) - size + 1):
+            run = words[start : start + size]
+            if not is_cjk(run[0]) and sum(word in STOP_WORDS for word in run) <= 1 and "the" not in run:
+                yield run
+
+
+def _add_names(query: Query, raw: list[str], split: list[list[str]]) -> None:
+    if query.identifier:
+        name = "".join(query.corrections.get(part, part) for part in parts_of(query.identifier[-1]))
+        query.names[definition_key(name)] = 1.0
+        return
+    quoted = {word for found in _QUOTED.findall(query.text) for word in words_of(" ".join(found))}
+    names = {"".join(run): 0.5 for run in word_runs(query.words)}
+    for position, (word, parts) in enumerate(zip(raw, split, strict=True)):
+        if len(parts) > 1 or word in quoted:
+            names["".join(parts)] = 1.0
+        elif parts and parts[0] not in STOP_WORDS:
+            names.setdefault(parts[0], 0.6 if position and word.istitle() else 0.2)
+    query.names = names
+
+
+def _places(text: str) -> Iterator[Place]:
+    found = [Place(one["path"].replace("\\", "/"), int(one["line"] or 0)) for one in _PLACE.finditer(text)]
+    # Python lists the innermost frame last; other languages list it first.
+    return reversed(found) if 'File "' in text else iter(found)

@@ -2,7 +2,7 @@ import sys
 
 import click
 
-from ctxdeck.app.cli.shared import json_option, project_option, show
+from ctxdeck.app.cli.shared import json_option, project_option, say, show
 from ctxdeck.engine.client import Client
 
 
@@ -23,4 +23,7 @@ def command(query: tuple[str, ...], project: str | None, as_json: bool, **option
     """
     answer = Client(project, passive=True).call("context_search", options, query=" ".join(query))
     show(answer, as_json)
+    for hit in answer.data["hits"] if options["explain"] and not as_json else ():
+        say(f"\n{hit['points']:+7.2f}  {hit['path']}:{hit['start_line']}-{hit['end_line']} {hit['symbol']}")
+        say("\n".join(f"  {signal['contribution']:+7.2f}  {signal['label']}" for signal in hit["signals"]))
     sys.exit(0 if answer.data["hits"] else 1)

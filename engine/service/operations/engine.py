@@ -10,6 +10,7 @@ from ctxdeck.engine.api.text import byte_size
 from ctxdeck.engine.locations import RunFiles
 from ctxdeck.engine.search.warmup import warm_up
 from ctxdeck.engine.service.registry import Call, Reply, operation
+from ctxdeck.engine.service.searching import SearchPart
 from ctxdeck.engine.workspace import saving
 from ctxdeck.engine.workspace.catalog import indexed_projects
 from ctxdeck.engine.workspace.settings import PROJECT_FILE, user_file
@@ -52,6 +53,7 @@ def warmup(call: Call, params: NoParams) -> Reply[WarmupResult]:
     """Download and load the models that the settings name."""
     models, text = warm_up(call.settings)
     call.engine.index.vectors.retry()
+    call.engine.part(SearchPart).searcher.reranker.forget()
     return Reply(WarmupResult(models), text)
 
 

@@ -21,6 +21,7 @@ from ctxdeck.engine.errors import EngineError, bad_argument
 from ctxdeck.engine.index import explaining
 from ctxdeck.engine.search.quoting import quote
 from ctxdeck.engine.service.registry import Call, Reply, operation
+from ctxdeck.engine.service.searching import SearchPart
 from ctxdeck.engine.service.status import StatusFeed, render_status
 
 # Long enough for a catch-up with nothing to do, so that a current index is not reported as indexing.
@@ -66,7 +67,8 @@ def reindex(call: Call, params: ReindexParams) -> Reply[ReindexResult]:
 @operation(writes=True)
 def reset_index(call: Call, params: NoParams) -> Reply[ResetResult]:
     """Delete this worktree's index and cached vectors. Memory, sessions and the ledger are kept."""
-    result = ResetResult(*call.engine.index.reset())
+    files, size = call.engine.index.reset()
+    result = ResetResult(files, size + call.engine.part(SearchPart).searcher.discard())
     freed = f"{counted(result.files, 'file')}, {byte_size(result.bytes_freed)} freed"
     return Reply(result, f"Deleted the index: {freed}. Memory is untouched.")
 

@@ -6,15 +6,15 @@ from ctxdeck.engine.search.expanding import locate
 from ctxdeck.engine.search.grep import grep
 from ctxdeck.engine.search.grep_text import GrepText
 from ctxdeck.engine.search.quoting import quote
-from ctxdeck.engine.search.searcher import search
 from ctxdeck.engine.service.registry import Call, Reply, operation
+from ctxdeck.engine.service.searching import SearchPart
 
 
 @operation(tool="core", reads="index", advanced=("language", "compression", "ranking", "rerank", "explain"))
 def context_search(call: Call, params: SearchParams) -> Reply[SearchResult]:
     """Find the code that answers a question. Gives the best hits with line numbers, and pointers to the rest."""
-    result, text, served = search(call.engine.index, params, call.settings)
-    return Reply(result, text, tuple(served), tuple(hit.path for hit in result.hits))
+    found = call.engine.part(SearchPart).searcher.search(params, call.settings)
+    return Reply(found.result, found.text, found.served, tuple(hit.path for hit in found.result.hits))
 
 
 @operation(tool="core", reads="index")

@@ -1,0 +1,121 @@
+"""Measuring the signals that say which file holds the answer."""
+
+import numpy as np
+
+from ctxdeck.engine.index.records import Role
+from ctxdeck.engine.search.candidates import Candidates, Evidence, relative
+from ctxdeck.engine.search.query import Query
+from ctxdeck.engine.search.signals import FILE_SIGNALS, SignalTable, Values
+from ctxdeck.engine.search.traits import Traits, traits_of
+
+TOP_CHUNKS = 30
+TOP_TESTS = 8
+RECENCY_SECONDS = 30 * 86400
+MIN_PREFIX_CHARS = 3
+_ROLE_SIGNALS = {
+    "test": (Role.TEST,),
+    "example": (Role.EXAMPLE,),
+    "docs": (Role.DOCS,),
+    "ancillary": (Role.CHANGELOG, Role.DATA, Role.VENDORED),
+}
+_IS_ROLE = {name: np.isin(np.arange(len(Role)), roles) for name, roles in _ROLE_SIGNALS.items()}
+
+
+def measure_files(evidence: Evidence, candidates: Candidates, chunks: SignalTable) -> SignalTable:
+    signals = SignalTable(FILE_SIGNALS, len(candidates.files))
+    roles = evidence.contents.corpus.files["role"][candidates.files]
+    sidelined = evidence.sidelined_roles()[roles]
+    for name, is_role in _IS_ROLE.items():
+        signals[name] = is_role[roles] & sidelined
+    for role in evidence.query.wanted_roles:
+        signals["wanted_kind"][roles == role] = 1
+    _measure_words(evidence, candidates, chunks, signals)
+    _measure_paths(evidence, candidates, signals)
+    if semantic := evidence.semantic:
+        signals["file_meaning"] = semantic.files.of(candidates.files)
+        signals["best_meaning"] = candidates.best(chunks["chunk_meaning"])
+        signals["meaning_share"] = _top_share(candidates, np.maximum(chunks["chunk_meaning"], 0))
+    return signals
+
+
+def _measure_words(
+    evidence: Evidence, candidates: Candidates, chunks: SignalTable, signals: SignalTable
+) -> None:
+    lexical, files = evidence.lexical, candidates.files
+    body = lexical.chunks.body[candidates.chunks]
+    signals["file_words"] = relative(lexical.files.body[files])
+    signals["file_symbols"] = relative(lexical.files.symbol[files])
+    signals["file_comments"] = relative(lexical.files.prose[files])
+    signals["file_coverage"] = lexical.files.coverage[files]
+    signals["identifiers"] = lexical.files.identifiers[files]
+    signals["best_chunk"] = relative(candidates.best(body))
+    signals["top_share"] = _top_share(candidates, body)
+    signals["size"] = np.log1p(evidence.contents.corpus.files["body_terms"][files]) / 5
+    for name, of_chunks in (
+        ("best_symbol", "chunk_symbol"),
+        ("best_coverage", "chunk_coverage"),
+        ("defines", "chunk_defines"),
+        ("defines_exactly", "the_definition"),
+        ("phrase", "chunk_phrase"),
+        ("quotation", "chunk_quotation"),
+    ):
+        signals[name] = candidates.best(chunks[of_chunks])
+
+
+def _top_share(candidates: Candidates, values: Values) -> Values:
+    cutoff = np.partition(values, -TOP_CHUNKS)[-TOP_CHUNKS] if len(values) > TOP_CHUNKS else 0
+    return relative(np.add.reduceat(values * (values >= cutoff), candidates.starts))
+
+
+def _measure_paths(evidence: Evidence, candidates: Candidates, signals: SignalTable) -> None:
+    corpus, query, files = evidence.contents.corpus, evidence.query, candidates.files
+    traits = [traits_of(corpus.records[slot].path) for slot in files.tolist()]
+    words = [word for word in query.core.values() if len(word) >= MIN_PREFIX_CHARS]
+    signals["name_share"] = [_name_share(one, query, words) for one in traits]
+    signals["name_exact"] = [
+        query.weights.get(one.name_term, 0) * (len(one.name_parts) > 1) for one in traits
+    ]
+    signals["name_words"] = relative(evidence.lexical.name[files])
+    signals["folder_words"] = relative(evidence.lexical.folder[files])
+    depths = np.array([one.depth for one in traits])
+    signals["depth"] = np.minimum(depths - np.median(depths), 4).clip(-4) / 4
+    signals["declarations"] = [one.declares for one in traits]
+    lowered = query.text.lower()
+    signals["superseded"] = [bool(one.superseded) and one.superseded not in lowered for one in traits]
+    mentions = corpus.files.postings.count([one.name_hash for one in traits], corpus.files.alive_filter)
+    signals["popularity"] = np.log1p(mentions) / np.log1p(corpus.files.live)
+    if not query.identifier:
+        tested = _tested_subjects(evidence)
+        signals["its_tests"] = [tested.get(one.name_term, 0.0) for one in traits]
+    if evidence.named.files:
+        signals["named_path"] = [evidence.named.files.get(slot, 0.0) for slot in files.tolist()]
+    modified = corpus.files["modified"][files]
+    signals["recency"] = np.exp((modified - modified.max()) / RECENCY_SECONDS).round(2)
+
+
+def _name_share(traits: Traits, query: Query, words: list[str]) -> float:
+    if traits.name_term in query.weights:
+        return 1.0 if len(traits.name_parts) > 1 else min(1.0, 2 * query.weights[traits.name_term])
+    found = 0.0
+    for part, term in traits.name_parts:
+        if term in query.weights:
+            found += min(1.0, 2 * query.weights[term])
+        elif len(part) >= MIN_PREFIX_CHARS:
+            found += max((_overlap(part, word) for word in words if word[:3] in part), default=0.0)
+    return found / max(len(traits.name_parts), 1)
+
+
+def _overlap(part: str, word: str) -> float:
+    """`auth` stands for "authorise", and `routergroup` holds "group"."""
+    if word.startswith(part):
+        return 0.8
+    return len(word) / len(part) if word in part else 0.0
+
+
+def _tested_subjects(evidence: Evidence) -> dict[str, float]:
+    """Tests describe behaviour in plain words, so a test file that matches speaks for the file that it tests."""
+    corpus = evidence.contents.corpus
+    scores = relative(evidence.lexical.files.body) * (corpus.files["role"] == Role.TEST)
+    best = np.flatnonzero(scores > 0.5)
+    best = best[np.argsort(scores[best], kind="stable")[-TOP_TESTS:]]
+    return {traits_of(corpus.records[slot].path).subject: float(scores[slot]) for slot in best.tolist()}

@@ -1,0 +1,47 @@
+"""The lines around an answer's hits: how far to trust them, and what to ask next."""
+
+from ctxdeck.engine.api.search import Confidence
+from ctxdeck.engine.index.index import Index
+from ctxdeck.engine.search.answer import Entry
+from ctxdeck.engine.search.candidates import Evidence
+from ctxdeck.engine.search.query import Query
+
+MAX_HINTS = 3
+HINT_FILES = 3
+
+
+def verdict(evidence: Evidence, confidence: Confidence, has_hits: bool) -> list[str]:
+    query = evidence.query
+    lines = []
+    if confidence == "low":
+        advice = "Try other words, or search_code for exact text."
+        if query.identifier:
+            cause = f"Nothing is named {query.text[:80]}. "
+        else:
+            spreads = zip(query.core.values(), evidence.lexical.files.spread.tolist(), strict=False)
+            unknown = [word for word, spread in spreads if not spread][:MAX_HINTS]
+            cause = f"Nowhere in the project: {', '.join(word[:40] for word in unknown)}. " if unknown else ""
+        lines.append(f"[query confidence: low; no good match. {cause}{advice}]")
+    elif confidence == "medium":
+        lines.append("[query confidence: medium]")
+    if query.corrections and has_hits:
+        lines.append(
+            f"[read {', '.join(f'{typed} as {meant}' for typed, meant in query.corrections.items())}]"
+        )
+    return lines
+
+
+def refine_hint(index: Index, query: Query, entries: list[Entry]) -> str:
+    """Names in the best files that share words with the query, and that no hit has shown already."""
+    shown = {entry.chunk.symbol.rpartition(".")[2] for entry in entries} | set(query.identifier)
+    words = [word for word in query.highlights if len(word) > 2]
+    overlap: dict[str, int] = {}
+    for path in list(dict.fromkeys(entry.path for entry in entries))[:HINT_FILES]:
+        for name in index.outline(path).names:
+            lowered = name.lower()
+            if name not in shown and (shared := sum(word in lowered for word in words)):
+                overlap.setdefault(name[:60], shared)
+    names = sorted(overlap, key=lambda name: -overlap[name])[:MAX_HINTS]
+    if not names and not query.identifier:
+        names = list(dict.fromkeys(entry.chunk.symbol[-60:] for entry in entries if entry.chunk.symbol))[:2]
+    return f"[refine: {' | '.join(names)}]" if names else ""

@@ -1,0 +1,45 @@
+"""Whether a chunk holds the query's words in the query's order, which postings cannot tell."""
+
+import itertools
+
+from ctxdeck.engine.search.vocabulary import STOP_WORDS
+
+# So many words in a row are a paste, not a coincidence.
+QUOTATION_WORDS = 4
+MAX_PHRASE_WORDS = 60
+_PLAIN = bytes(b if b > 127 else ord(chr(b).lower()) if chr(b).isalnum() else 32 for b in range(256))
+
+
+def _plain_words(text: str) -> list[bytes]:
+    return text.encode().translate(_PLAIN).split()
+
+
+class Phrases:
+    def __init__(self, query: str) -> None:
+        words = _plain_words(query)
+        half = MAX_PHRASE_WORDS // 2
+        self._words = words if len(words) <= MAX_PHRASE_WORDS else words[:half] + words[-half:]
+        self._pairs = [b"%s %s" % pair for pair in itertools.pairwise(self._words)]
+        self._telling = [word.decode(errors="ignore") not in STOP_WORDS for word in self._words]
+
+    def __bool__(self) -> bool:
+        return bool(self._pairs)
+
+    def match(self, text: str) -> tuple[float, float]:
+        """The share of neighbouring word pairs found, and how surely the text is quoted (0 to 1)."""
+        plain = b" ".join(_plain_words(text))
+        found = [pair in plain for pair in self._pairs]
+        if sum(found) < QUOTATION_WORDS - 1:
+            return sum(found) / len(found), 0.0
+        return sum(found) / len(found), self._quotation(plain, found)
+
+    def _quotation(self, plain: bytes, found: list[bool]) -> float:
+        """A message is quoted in pieces where values were filled in, so each long run of words counts."""
+        quoted: set[int] = set()
+        for start in range(len(self._words) - QUOTATION_WORDS + 1):
+            end = start + QUOTATION_WORDS
+            if all(found[start : end - 1]) and b" ".join(self._words[start:end]) in plain:
+                quoted.update(range(start, end))
+        if sum(self._telling[position] for position in quoted) < 2:
+            return 0.0
+        return min(1.0, len(quoted) / min(len(self._words), 10)) ** 3

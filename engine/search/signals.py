@@ -1,0 +1,158 @@
+"""The named signals that ranking adds up, and the weights that it gives them.
+
+A file's signals say how likely it is to hold the answer. A chunk's say where in that file the answer lies.
+"""
+
+import functools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.locations import state_home
+from ctxdeck.engine.workspace.stamps import Stamp, stamp_of
+
+Values = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class SignalKind:
+    label: str
+    prior: float = 0.0
+    """Where fitting starts from, and is pulled back to."""
+    fixed: bool = False
+    """The exams hardly exercise it, so it keeps its prior and tests hold it in place."""
+
+
+FILE_SIGNALS = {
+    "file_words": SignalKind("words in the file", 2.0),
+    "file_symbols": SignalKind("words in the file's symbol names", 0.5),
+    "file_comments": SignalKind("words in the file's comments"),
+    "file_coverage": SignalKind("share of the query in the file"),
+    "best_chunk": SignalKind("words in its best chunk", 1.5),
+    "best_symbol": SignalKind("words in its best symbol name", 1.0),
+    "best_coverage": SignalKind("share of the query in one chunk"),
+    "top_share": SignalKind("share of the best chunks", 0.9),
+    "name_share": SignalKind("share of the file name in the query", 2.0),
+    "name_words": SignalKind("words in the file name", 0.5),
+    "name_exact": SignalKind("the query spells the file name"),
+    "folder_words": SignalKind("words in the folder", 1.0),
+    "defines": SignalKind("defines a name in the query", 2.4),
+    "defines_exactly": SignalKind("defines it with this very spelling", 1.5),
+    "identifiers": SignalKind("holds the query's identifiers whole", 2.0),
+    "phrase": SignalKind("holds the query's words in order", 1.0),
+    "file_meaning": SignalKind("meaning of the file's names", 0.5),
+    "best_meaning": SignalKind("meaning of its best chunk", 0.5),
+    "meaning_share": SignalKind("share of the nearest chunks"),
+    "size": SignalKind("size of the file", 1.0),
+    "popularity": SignalKind("other files name it", 0.4),
+    "depth": SignalKind("depth of the folder"),
+    "declarations": SignalKind("only declares or re-exports", -0.5),
+    "superseded": SignalKind("in a legacy or deprecated folder", -0.5),
+    "its_tests": SignalKind("its tests match"),
+    "test": SignalKind("a test, not asked for", -3.0),
+    "example": SignalKind("an example, not asked for", -3.0),
+    "docs": SignalKind("documentation, not asked for", -2.5),
+    "ancillary": SignalKind("data, changelog or vendored, not asked for", -3.0),
+    "wanted_kind": SignalKind("the kind of file asked for", 6.0, fixed=True),
+    "quotation": SignalKind("holds a pasted passage word for word", 7.0, fixed=True),
+    "named_path": SignalKind("the query names this path", 12.0, fixed=True),
+    "recency": SignalKind("changed recently", 0.05, fixed=True),
+}
+CHUNK_SIGNALS = {
+    "chunk_words": SignalKind("words in the chunk", 3.0),
+    "chunk_rare_words": SignalKind("words that are rare in this file", 1.0),
+    "chunk_symbol": SignalKind("words in the symbol's name", 1.0),
+    "chunk_comments": SignalKind("words in its comments"),
+    "chunk_coverage": SignalKind("share of the query in the chunk"),
+    "chunk_defines": SignalKind("defines a name in the query", 1.0),
+    "chunk_identifiers": SignalKind("holds the query's identifiers whole", 0.5),
+    "chunk_phrase": SignalKind("holds the query's words in order", 1.0),
+    "chunk_meaning": SignalKind("meaning of the chunk", 0.5),
+    "chunk_size": SignalKind("size of the chunk"),
+    "chunk_comment_share": SignalKind("mostly comments"),
+    "function": SignalKind("a function", 0.5),
+    "imports": SignalKind("only imports", -1.0),
+    "continuation": SignalKind("a later piece of a definition"),
+    "the_definition": SignalKind("the definition that was asked for", 10.0, fixed=True),
+    "chunk_quotation": SignalKind("holds a pasted passage word for word", 5.0, fixed=True),
+    "named_line": SignalKind("the query names this line", 12.0, fixed=True),
+}
+
+
+class SignalTable:
+    """One row of values per signal, one column per candidate. A signal that is never set stays 0."""
+
+    def __init__(self, kinds: Mapping[str, SignalKind], candidates: int) -> None:
+        self.kinds = kinds
+        self.values: Values = np.zeros((len(kinds), candidates))
+        self._rows = _FILE_ROWS if kinds is FILE_SIGNALS else _CHUNK_ROWS
+
+    def __getitem__(self, name: str) -> Values:
+        row: Values = self.values[self._rows[name]]
+        return row
+
+    def __setitem__(self, name: str, values: ArrayLike) -> None:
+        self.values[self._rows[name]] = values
+
+
+_FILE_ROWS = {name: row for row, name in enumerate(FILE_SIGNALS)}
+_CHUNK_ROWS = {name: row for row, name in enumerate(CHUNK_SIGNALS)}
+
+
+class Profile(msgspec.Struct, frozen=True):
+    """The weights for searching with vectors, or for searching without."""
+
+    file: dict[str, tuple[float, float, float]]
+    """Each signal's weight, and what is added to it for an identifier and for a description of particular lines."""
+    chunk: dict[str, float]
+    confidence: dict[str, float]
+
+
+class Weights(msgspec.Struct, frozen=True, dict=True):
+    form: dict[str, float]
+    words_only: Profile
+    with_vectors: Profile
+
+    def profile(self, vectors: bool) -> Profile:
+        return self.with_vectors if vectors else self.words_only
+
+    def matrices(self, vectors: bool) -> tuple[Values, Values]:
+        return self._matrices[vectors]
+
+    @functools.cached_property
+    def _matrices(self) -> list[tuple[Values, Values]]:
+        return [
+            (
+                np.array([profile.file.get(name, (kind.prior, 0, 0)) for name, kind in FILE_SIGNALS.items()]),
+                np.array([profile.chunk.get(name, kind.prior) for name, kind in CHUNK_SIGNALS.items()]),
+            )
+            for profile in (self.words_only, self.with_vectors)
+        ]
+
+
+def probability(weights: Mapping[str, float], values: Mapping[str, float]) -> float:
+    """A logistic model's verdict."""
+    odds = sum(weights.get(name, 0.0) * value for name, value in values.items())
+    return 0.5 + 0.5 * math.tanh(odds / 2)
+
+
+def load_weights(path: str) -> Weights:
+    """Those in the file that `retrieval.weights` names, or those shipped."""
+    file = Path(state_home(), Path(path).expanduser()) if path else None
+    return _read_weights(file, stamp_of(file, follow_links=True) if file else None)
+
+
+@functools.lru_cache(4)
+def _read_weights(file: Path | None, stamp: Stamp | None) -> Weights:
+    try:
+        source = file or resources.files("ctxdeck.engine.search") / "weights.json"
+        return msgspec.json.decode(source.read_bytes(), type=Weights)
+    except (OSError, ValueError) as error:
+        raise EngineError("bad_settings", f"Cannot use `retrieval.weights` ({file}): {error}.", 409) from None

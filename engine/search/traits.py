@@ -1,0 +1,40 @@
+"""What ranking knows about a file whatever the query, worked out when it is first a candidate."""
+
+import functools
+import re
+from dataclasses import dataclass
+
+from ctxdeck.engine.index.terms import joined, parts_of, stem, telling_name, term_hash, words_of
+
+_DECLARATIONS = re.compile(r"\.(?:h|hpp|hh|pyi|d\.[cm]?ts)$|(?:^|/)(?:package-info|module-info)\.java$")
+_SUPERSEDED = re.compile(r"(?:^|/)_?(?:legacy|deprecated|compat|old|obsolete|v\d+)/", re.IGNORECASE)
+_TEST_WORDS = frozenset({"test", "tests", "spec", "specs"})
+
+
+@dataclass(frozen=True, slots=True)
+class Traits:
+    name_parts: tuple[tuple[str, str], ...]
+    """Each word of the file's name, with its term."""
+    name_term: str
+    name_hash: int
+    subject: str
+    """The name's term without "test" and its like, which a test file shares with the file that it tests."""
+    depth: int
+    declares: bool
+    superseded: str
+    """The folder that marks it as old or as one version among several, if any."""
+
+
+@functools.lru_cache(20_000)
+def traits_of(path: str) -> Traits:
+    parts = [part for word in words_of(telling_name(path)) for part in parts_of(word)]
+    superseded = _SUPERSEDED.search(path)
+    return Traits(
+        tuple((part, stem(part)) for part in parts),
+        joined(parts),
+        term_hash(joined(parts)),
+        joined([part for part in parts if part not in _TEST_WORDS]),
+        path.count("/"),
+        _DECLARATIONS.search(path) is not None,
+        superseded[0].strip("/_").lower() if superseded else "",
+    )

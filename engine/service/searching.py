@@ -1,0 +1,10 @@
+"""The engine's hold on search."""
+
+from ctxdeck.engine.search.searcher import Searcher
+from ctxdeck.engine.service.engine import Engine, Part
+
+
+class SearchPart(Part):
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(engine)
+        self.searcher = Searcher(engine.index)
