@@ -1,0 +1,1 @@
+"""Search quality on an exam: a folder with `repos.json` and `annotations/<repo>.json`."""

@@ -1,0 +1,113 @@
+"""Fitting the weights: softmax models for files and chunks, logistic ones for the query's form and confidence."""
+
+import numpy as np
+
+from ctxdeck.engine.search.confidence import indicators
+from ctxdeck.engine.search.ranking import SignalRanking
+from ctxdeck.engine.search.signals import CHUNK_SIGNALS, FILE_SIGNALS, Profile, Weights, probability
+
+# How strongly each kind of weight is pulled back to its prior. There are only a few hundred questions.
+FILE_PULL, VARIANT_PULL, CHUNK_PULL, FORM_PULL, CONFIDENCE_PULL = 1.0, 2.0, 1.0, 1.0, 0.7
+# Nearly every answer in the exams is source code. Left free, these would bury a test or a document
+# even when nothing else matches.
+HELD_SIGNALS = ("test", "example", "docs", "ancillary")
+HELD_PULL = 6.0
+# Calling a good answer "no good match" costs more than the opposite.
+ANSWERED_WEIGHT = 1.5
+STEPS = 12
+
+
+def fit_weights(samples):
+    """`samples` is what `collect` returns."""
+    own = [sample for sample in samples[False] if not sample.is_stranger]
+    form = _logistic(
+        [sample.evidence.query.form() for sample in own], [sample.wants_lines for sample in own], FORM_PULL
+    )
+    words_only = _fit_profile(samples[False], form)
+    return Weights(form, words_only, _fit_profile(samples[True], form) if samples[True] else words_only)
+
+
+def specificity(weights_of_form, sample):
+    return probability(weights_of_form, sample.evidence.query.form())
+
+
+def _fit_profile(samples, form):
+    usable = [sample for sample in samples if not sample.is_stranger and sample.right_files.any()]
+    profile = Profile(_fit_files(usable, form), _fit_chunks(usable), {})
+    weights = Weights(form, profile, profile)
+    rows, answered = [], []
+    for sample in samples:
+        if sample.measured and not sample.measured.is_identifier:
+            ranking = SignalRanking(sample.measured, weights, specificity(form, sample))
+            if sample.is_stranger or sample.right_files[np.argsort(-ranking.file_points)[:3]].any():
+                rows.append(indicators(sample.evidence, sample.measured, ranking))
+                answered.append(not sample.is_stranger)
+    return Profile(profile.file, profile.chunk, _logistic(rows, answered, CONFIDENCE_PULL, ANSWERED_WEIGHT))
+
+
+def _fit_files(samples, form):
+    groups = []
+    for sample in samples:
+        values = sample.measured.files.values.T
+        variants = (1.0, sample.measured.is_identifier, specificity(form, sample))
+        groups.append((np.hstack([values * factor for factor in variants]), sample.right_files))
+    priors = np.array([kind.prior for kind in FILE_SIGNALS.values()])
+    held = np.array(
+        [1e6 if kind.fixed else HELD_PULL * (name in HELD_SIGNALS) for name, kind in FILE_SIGNALS.items()]
+    )
+    pulls = np.concatenate([held + FILE_PULL, 5 * held + VARIANT_PULL, 5 * held + VARIANT_PULL])
+    fitted = _softmax(groups, np.concatenate([priors, 0 * priors, 0 * priors]), pulls, every=True)
+    return dict(zip(FILE_SIGNALS, map(tuple, (fitted.reshape(3, -1).T.round(2) + 0.0).tolist()), strict=True))
+
+
+def _fit_chunks(samples):
+    groups = []
+    for sample in samples:
+        inside = sample.right_files[sample.measured.candidates.owners]
+        if sample.wants_lines and sample.right_chunks.any():
+            groups.append((sample.measured.chunks.values.T[inside], sample.right_chunks[inside]))
+    priors = np.array([kind.prior for kind in CHUNK_SIGNALS.values()])
+    pulls = np.array([1e6 if kind.fixed else CHUNK_PULL for kind in CHUNK_SIGNALS.values()])
+    return dict(
+        zip(CHUNK_SIGNALS, _softmax(groups, priors, pulls, every=False).round(2).tolist(), strict=True)
+    )
+
+
+def _softmax(groups, priors, pulls, *, every):
+    """Newton's method. `every` right candidate should be likely, or else any one of them is enough."""
+    if not groups:
+        return priors
+    values = np.vstack([rows for rows, _ in groups])
+    right = np.concatenate([marks for _, marks in groups])
+    sizes = [len(rows) for rows, _ in groups]
+    starts, owners = np.cumsum(sizes) - sizes, np.arange(len(groups)).repeat(sizes)
+    weights = priors.copy()
+    for _ in range(STEPS):
+        points = values @ weights
+        odds = np.exp(points - np.maximum.reduceat(points, starts)[owners]) + 1e-300
+        chances = odds / np.add.reduceat(odds, starts)[owners]
+        wanted = right * (np.sqrt(odds) if every else odds)
+        wanted = wanted / np.add.reduceat(wanted, starts)[owners]
+        weighted = values * chances[:, None]
+        means = np.add.reduceat(weighted, starts)
+        curvature = weighted.T @ values - means.T @ means + np.diag(pulls)
+        weights -= 0.7 * np.linalg.solve(
+            curvature, values.T @ (chances - wanted) + pulls * (weights - priors)
+        )
+    return weights
+
+
+def _logistic(rows, outcomes, pull, positive_weight=1.0):
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    values = np.array([[row.get(name, 0.0) for name in names] for row in rows], float)
+    outcomes = np.array(outcomes, float)
+    importance = 1 + (positive_weight - 1) * outcomes
+    pulls = np.array([0.01 if name == "always" else pull for name in names])
+    weights = np.zeros(len(names))
+    for _ in range(STEPS):
+        chances = 1 / (1 + np.exp(-values @ weights))
+        curvature = (values.T * (importance * chances * (1 - chances))) @ values + np.diag(pulls)
+        weights -= np.linalg.solve(
+            curvature, values.T @ (importance * (chances - outcomes)) + pulls * weights
+        )
+    return dict(zip(names, weights.round(2).tolist(), strict=True))
