@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 # Some clients show nothing but this line.
-_OPENING = (
+FIRST_LINE = (
     "ctxdeck has this project indexed: to find or understand code, call context_search before grep or "
     "reading whole files."
 )
@@ -57,4 +57,4 @@ _ADVICE = (
 def write_guidance(tools: Collection[str]) -> str:
     """Names only the tools given."""
     advice = [f"- {text}" for needs, text in _ADVICE if all(tool in tools for tool in needs.split())]
-    return "\n".join([_OPENING, *advice])
+    return "\n".join([FIRST_LINE, *advice])

@@ -1,19 +1,22 @@
 """What is put into an agent's context in answer to one event."""
 
+import os
 import time
 from pathlib import Path
 
 from ctxdeck.engine.api.agents import AgentEvent, Injection
 from ctxdeck.engine.api.context import MAX_TOUCHED_PATHS
 from ctxdeck.engine.api.text import printable
+from ctxdeck.engine.context.guidance import FIRST_LINE
 from ctxdeck.engine.context.holdings import SENT
 from ctxdeck.engine.context.instructions import keys_in
 from ctxdeck.engine.service.agents.conversations import holdings_of, run_inner
-from ctxdeck.engine.service.memory import memory_of
+from ctxdeck.engine.service.memory import DECISIONS_SENT, memory_of
 from ctxdeck.engine.service.registry import Call
 
 OPENING = "opening"
 BOOTSTRAP_TAG = "<ctxdeck-memory"
+MAX_ANCHORED_PATHS = 20
 # The answer still has to travel.
 MARGIN_SECONDS = 0.05
 
@@ -42,20 +45,18 @@ class Deliveries:
             self._delivered.release(self._session, OPENING, ["bootstrap"])
 
     def opening(self) -> None:
-        # A subagent gets neither its parent's system prompt nor the MCP server's instructions.
-        if self._event.subagent_of and self._claim("guidance"):
-            text = run_inner(self._call, "guidance").text
-            self._add(text and f"<ctxdeck-guidance>\n{text}\n</ctxdeck-guidance>")
+        # A subagent gets the server's instructions only after its first step, by when it has chosen grep.
+        if self._event.subagent_of and self._call.settings.guidance.enabled and self._claim("guidance"):
+            self._add(f"<ctxdeck-note>{FIRST_LINE}</ctxdeck-note>")
         if self._claim("bootstrap"):
-            self._add(run_inner(self._call, "bootstrap").text)
+            self._add(self._from_memory("bootstrap"))
 
     def decisions(self, files: list[str]) -> None:
         root = self._call.engine.project.root
-        inside = [
-            Path(path).relative_to(root).as_posix() for path in files if Path(path).is_relative_to(root)
-        ]
+        real = [Path(os.path.realpath(path)) for path in files[:MAX_ANCHORED_PATHS]]
+        inside = [path.relative_to(root).as_posix() for path in real if path.is_relative_to(root)]
         if inside and self._open:
-            self._add(run_inner(self._call, "anchored_decisions", paths=inside).text, "recalled decisions")
+            self._add(self._from_memory("anchored_decisions", paths=inside), "recalled decisions")
 
     def instructions(self, paths: list[str]) -> None:
         if not paths or not self._open:
@@ -88,6 +89,14 @@ class Deliveries:
         won = self._delivered.claim(self._session, OPENING, [key]) if self._open else []
         self._claimed.append((OPENING, won))
         return bool(won)
+
+    def _from_memory(self, operation: str, **arguments: object) -> str:
+        """These mark the decisions that they show as sent, which may have to be taken back too."""
+        earlier = self._delivered.keys(self._session, DECISIONS_SENT)
+        text = run_inner(self._call, operation, **arguments).text
+        if text:
+            self._claimed.append((DECISIONS_SENT, [*self._delivered.keys(self._session, DECISIONS_SENT) - earlier]))
+        return text
 
     def _add(self, text: str, label: str = "") -> None:
         if text:

@@ -60,8 +60,7 @@ class Happening:
         # The agent fetches these before it has a session. Here they become that session's cost.
         if memory_of(self._call).delivered.claim(self._session, "introduction", ["tools"]):
             run_inner(self._call, "agent_tools", tools=event.tools)
-            if not event.subagent_of:
-                run_inner(self._call, "guidance", tools=event.tools)
+            run_inner(self._call, "guidance", tools=event.tools)
 
     def _on_start(self) -> None:
         self._on_join()

@@ -94,7 +94,7 @@ def test_subagents_forks_and_files_that_claude_code_loads_itself(stage):
     )
     assert [opened.count(text) for text in (GUIDANCE, BOOTSTRAP, NESTED_RULE)] == [1, 1, 0]
     assert HIT in searched.text
-    assert [inside.count(text) for text in (GUIDANCE, NESTED_RULE, ROOT_RULE)] == [1, 1, 1]
+    assert inside.count(NESTED_RULE) == inside.count(ROOT_RULE) == 1
     assert last.count("Docs rule") == last.count(NESTED_RULE) == 1
     claude.process.finish()
     parent, child = sorted(stage.sessions("claude-code"), key=lambda session: session["parent"])
