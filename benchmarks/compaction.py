@@ -44,7 +44,12 @@ COMMANDS = {
 def run(command: str) -> str:
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     done = subprocess.run(
-        command, shell=True, cwd=ROOT, env={**os.environ, "PATH": path}, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        command,
+        shell=True,
+        cwd=ROOT,
+        env={**os.environ, "PATH": path},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
     )
     return done.stdout.decode(errors="replace")
 
@@ -62,8 +67,12 @@ def main() -> None:
         milliseconds = (time.process_time() - started) * 1000
         before, after = true_tokens(text), true_tokens(shorter)
         removed = 1 - after / max(1, before)
-        print(f"{name:<24}{len(text.splitlines()):>7,}{before:>9,}{after:>9,}{removed:>9.0%}{milliseconds:>8.1f}")
-        if len(shorter) > len(text) or (shorter not in (text, settle(text)) and expand(shorter) != settle(text)):
+        print(
+            f"{name:<24}{len(text.splitlines()):>7,}{before:>9,}{after:>9,}{removed:>9.0%}{milliseconds:>8.1f}"
+        )
+        if len(shorter) > len(text) or (
+            shorter not in (text, settle(text)) and expand(shorter) != settle(text)
+        ):
             broken.append(name)
     sys.exit(f"Longer or lossy: {', '.join(broken)}" if broken else 0)
 

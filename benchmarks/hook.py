@@ -45,7 +45,12 @@ def seconds(command: list[str], given: str = "") -> float:
 
 
 def hook_seconds(root: Path, event: str) -> float:
-    payload = {"hook_event_name": event, "session_id": "s", "cwd": str(root), "tool_use_id": str(next(CALL_IDS))}
+    payload = {
+        "hook_event_name": event,
+        "session_id": "s",
+        "cwd": str(root),
+        "tool_use_id": str(next(CALL_IDS)),
+    }
     return seconds(HOOK, json.dumps(payload | EVENTS[event]))
 
 
@@ -76,7 +81,9 @@ def main() -> None:
         (root / "src").mkdir(parents=True)
         (root / "src" / "AGENTS.md").write_text("Keep functions short.\n")
         subprocess.run(["git", "init", "--quiet", root], check=True)
-        os.environ.update(CTXDECK_HOME=f"{folder}/state", CTXDECK_EMBED_BACKEND="none", CLAUDE_PROJECT_DIR=str(root))
+        os.environ.update(
+            CTXDECK_HOME=f"{folder}/state", CTXDECK_EMBED_BACKEND="none", CLAUDE_PROJECT_DIR=str(root)
+        )
         # As installed: without its byte code, each run would compile the hook again.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         client = Client(root)

@@ -1,11 +1,15 @@
 """Which instruction files each agent loads by itself. We send only the others."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from ctxdeck.engine.context.instructions import MAX_FILE_BYTES
+
 CLAUDE_CODE = "claude-code"
 CODEX = "codex"
+_IMPORT = re.compile(r"(?<!\S)@([\w./-]{0,200}(?:AGENTS|CLAUDE)\.md)\b")
 
 
 def loaded_at_start(client: str, launch_dir: str) -> list[str]:
@@ -33,15 +37,15 @@ def _claude_files(folders: list[Path], launch: Path) -> Iterator[str]:
         own = folder / "CLAUDE.md"
         if os.path.isfile(own):
             yield str(own)
-            if _imports_agents_file(own):
-                yield str(folder / "AGENTS.md")
+            yield from (str(folder / imported) for imported in _imports(own))
         elif not os.path.isfile(launch / "CLAUDE.md"):
             yield str(folder / "AGENTS.md")
 
 
-def _imports_agents_file(path: Path) -> bool:
+def _imports(path: Path) -> list[str]:
+    """The instruction files that it pulls in with `@path`."""
     try:
         with path.open("rb") as file:
-            return bool({b"@AGENTS.md", b"@./AGENTS.md"} & set(file.read(64 * 1024).split()))
+            return _IMPORT.findall(file.read(MAX_FILE_BYTES).decode(errors="replace"))
     except OSError:
-        return False
+        return []

@@ -32,11 +32,13 @@ class Holdings:
         sent = self._keys(SENT)
         self._note(OWN, [file for file in self._read(paths) if file.key not in sent])
 
-    def holds_only(self, conversation: str) -> None:
-        """Believe the conversation itself over the record, as after a resume or a fork."""
+    def forget(self) -> None:
+        for kind in (SENT, OWN):
+            self._delivered.clear(self._session, kind)
+
+    def found_in(self, conversation: str) -> None:
+        """Note the deliveries that a resumed or forked conversation came with."""
         latest = {key.partition(" ")[2]: key for key in keys_in(conversation)}
-        self._delivered.clear(self._session, OWN)
-        self._delivered.clear(self._session, SENT)
         self._delivered.claim(self._session, SENT, latest.values())
 
     def listing(self) -> list[LoadedFile]:

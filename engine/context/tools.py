@@ -46,10 +46,10 @@ def touches_of(use: ToolUse, *starts: str) -> Touches:
         if kind_of(use) in ("search", "list"):
             return Touches(starts[0], [], paths, [])
         return Touches(starts[0], paths, [], paths if shows_whole_file(use) else [])
-    line, workdir = command_of(use), _text(use.arguments, "workdir").replace("\0", "")
-    for start in dict.fromkeys(os.path.normpath(os.path.join(start, workdir)) for start in starts):
+    line = command_of(use)
+    for start in dict.fromkeys(starts):
         visit = follow(line, start, use.output)
-        places = [*visit.folders, *visit.named, *([start] if workdir else [])]
+        places = [*visit.folders, *visit.named]
         if places or visit.read:
             plain = not use.failed and all(part.program in ("cd", "cat") for part in shell.parse(line))
             whole = visit.read if plain and ">" not in line and len(use.output) < SURELY_SHOWN_CHARS else ()

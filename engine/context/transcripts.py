@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import threading
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
@@ -11,6 +13,7 @@ from ctxdeck.engine.api.sessions import Usage
 
 MAX_READ_BYTES = 32 * 1024 * 1024
 _COMPACTION_MARKS = (b'"subtype":"compact_boundary"', b'"type":"compacted"')
+_FORKED_FROM = re.compile(rb'"type":"session_meta".{0,1000}?"forked_from_id":"([\w-]{1,100})"')
 
 
 class Transcript:
@@ -19,6 +22,8 @@ class Transcript:
     def __init__(self, path: str) -> None:
         self.path = path
         self._offset = _size(path)
+        # A fork's file appears later, and then begins with a copy of earlier responses.
+        self._since = "" if self._offset else datetime.now(UTC).isoformat(timespec="milliseconds")[:-6]
         self._last_response = ""
         self._lock = threading.Lock()
 
@@ -30,7 +35,8 @@ class Transcript:
             whole = written[: written.rfind(b"\n") + 1]
             self._offset = start + len(whole)
             # Each block of a response repeats its usage on a row of its own.
-            responses = {found[0]: found for line in whole.split(b"\n") if (found := _response(line))}
+            rows = whole.split(b"\n")
+            responses = {found[0]: found for row in rows if (found := _response(row, self._since))}
             responses.pop(self._last_response, None)
             self._last_response = next(reversed(responses), self._last_response)
         counts = [msgspec.structs.astuple(usage) for _, usage, _ in responses.values()]
@@ -45,11 +51,19 @@ def since_compaction(path: str) -> str | None:
     return written[start:].decode(errors="replace") or None
 
 
-def _response(line: bytes) -> tuple[str, Usage, str] | None:
+def forked_from(path: str) -> str:
+    """The session that Codex forked this one from. Its history stays in that session's file."""
+    found = _FORKED_FROM.search(_read(path, 0, 2000))
+    return found[1].decode() if found else ""
+
+
+def _response(line: bytes, since: str) -> tuple[str, Usage, str] | None:
     if b'usage"' not in line:
         return None
     try:
         row = json.loads(line)
+        if row.get("timestamp", since) < since:
+            return None
         identity, counts, model = _claude(row["message"]) if "message" in row else _codex(row["payload"])
         return identity, msgspec.convert(counts, Usage), model
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -82,12 +96,12 @@ def _size(path: str) -> int:
     return os.path.getsize(path) if _is_transcript(path) else 0
 
 
-def _read(path: str, start: int) -> bytes:
+def _read(path: str, start: int, limit: int = MAX_READ_BYTES) -> bytes:
     if not _is_transcript(path):
         return b""
     try:
         with open(path, "rb") as file:
             file.seek(start)
-            return file.read(MAX_READ_BYTES)
+            return file.read(limit)
     except OSError:
         return b""

@@ -34,10 +34,12 @@ class Hook:
         self._payload: dict[str, Any] = payload if isinstance(payload, dict) else {}
         self._arguments = arguments
         self._name = self._text("hook_event_name")
-        guess = "codex" if "/rollout-" in self._text("transcript_path") else "claude-code"
+        from_codex = "/rollout-" in self._text("transcript_path")
+        guess = "codex" if from_codex else "claude-code"
         self._client = next((_CLIENTS[word] for word in arguments if word in _CLIENTS), guess)
         self._is_claude = self._client == "claude-code"
-        launched = os.environ.get("CLAUDE_PROJECT_DIR") if self._is_claude else None
+        # An event's `cwd` follows the shell. Codex at least runs its hooks where it was started.
+        launched = os.environ.get("CLAUDE_PROJECT_DIR") if self._is_claude else "." if from_codex else ""
         self._launch_dir = os.path.realpath(launched or self._text("cwd") or ".")
         self._rewritable = self._find_rewritable()
 
@@ -50,8 +52,7 @@ class Hook:
     def request(self) -> dict[str, Any] | None:
         """None for input that is not recognised: other editors run these hooks too."""
         event, session, subagent = _EVENTS.get(self._name), self._text("session_id"), self._text("agent_id")
-        # Claude Code's own summariser stops like a subagent, but has no type.
-        if not event or not session or (self._name == "SubagentStop" and not self._text("agent_type")):
+        if not event or not session or self._is_misleading():
             return None
         pid = os.environ.get("CLAUDE_PID", "") if self._is_claude else ""
         return {
@@ -81,12 +82,18 @@ class Hook:
             }
         return {"hookSpecificOutput": {"hookEventName": self._name, **specific}} if specific else None
 
+    def _is_misleading(self) -> bool:
+        """Claude Code's summariser stops like a subagent, and a resume loads files under a throwaway id."""
+        if self._name == "SubagentStop":
+            return not self._text("agent_type")
+        return self._name == "InstructionsLoaded" and self._text("load_reason") != "nested_traversal"
+
     def _details(self, event: str) -> dict[str, Any]:
         if event == "start":
             source = self._text("source")
-            return (
-                {"event": "compacted"} if source == "compact" else {"resumed": source in ("resume", "fork")}
-            )
+            # Codex's subagents start with their parent's history.
+            inherits = source in ("resume", "fork") or (self._name == "SubagentStart" and not self._is_claude)
+            return {"event": "compacted"} if source == "compact" else {"resumed": inherits}
         if event == "prompt":
             return self._prompt()
         if event == "loaded":

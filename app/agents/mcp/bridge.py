@@ -116,7 +116,9 @@ class Bridge:
         """The engine knows better where a hook has told it, for the variable is stale after `/clear`."""
         inherited = os.environ.get("CLAUDE_CODE_SESSION_ID") if self._client == "claude-code" else None
         origin = {"client": self._client, "pid": os.getppid(), "call_id": meta.get("claudecode/toolUseId")}
-        return {"session": str(meta.get("sessionId") or inherited or self._own_session), "origin": origin}
+        session = str(meta.get("sessionId") or inherited or self._own_session)
+        subagent = meta.get("threadId", session)
+        return {"session": session if subagent == session else f"{session}/{subagent}", "origin": origin}
 
 
 def _object(value: object) -> Json:

@@ -23,6 +23,8 @@ class Conversation:
     cwd: str = ""
     """Where its shell was after the last command."""
     transcript: Transcript | None = None
+    history_unread: bool = False
+    """It came with a history, which we have not been able to see yet."""
 
 
 class Conversations(Part):

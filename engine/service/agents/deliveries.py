@@ -7,6 +7,7 @@ from pathlib import Path
 from ctxdeck.engine.api.agents import AgentEvent, Injection
 from ctxdeck.engine.api.context import MAX_TOUCHED_PATHS
 from ctxdeck.engine.api.text import printable
+from ctxdeck.engine.context.clients import CLAUDE_CODE
 from ctxdeck.engine.context.guidance import FIRST_LINE
 from ctxdeck.engine.context.holdings import SENT
 from ctxdeck.engine.context.instructions import keys_in
@@ -36,17 +37,21 @@ class Deliveries:
     def late(self) -> bool:
         return 0 < self._event.deadline < time.time() + MARGIN_SECONDS
 
-    def believe(self, conversation: str) -> None:
-        """Take what the context holds from the context itself."""
-        holdings_of(self._call, self._session).holds_only(conversation)
+    def holds_only(self, conversation: str) -> None:
+        """Believe the context itself over our record of it."""
+        holdings_of(self._call, self._session).forget()
+        self._delivered.clear(self._session, OPENING)
+        self.holds(conversation)
+
+    def holds(self, conversation: str) -> None:
+        holdings_of(self._call, self._session).found_in(conversation)
         if BOOTSTRAP_TAG in conversation:
             self._delivered.claim(self._session, OPENING, ["bootstrap"])
-        else:
-            self._delivered.release(self._session, OPENING, ["bootstrap"])
 
     def opening(self) -> None:
-        # A subagent gets the server's instructions only after its first step, by when it has chosen grep.
-        if self._event.subagent_of and self._call.settings.guidance.enabled and self._claim("guidance"):
+        # Such a subagent gets the server's instructions only after its first step, when it has chosen grep.
+        unguided = self._event.subagent_of and self._call.origin.get("client") == CLAUDE_CODE
+        if unguided and self._call.settings.guidance.enabled and self._claim("guidance"):
             self._add(f"<ctxdeck-note>{FIRST_LINE}</ctxdeck-note>")
         if self._claim("bootstrap"):
             self._add(self._from_memory("bootstrap"))
@@ -95,7 +100,9 @@ class Deliveries:
         earlier = self._delivered.keys(self._session, DECISIONS_SENT)
         text = run_inner(self._call, operation, **arguments).text
         if text:
-            self._claimed.append((DECISIONS_SENT, [*self._delivered.keys(self._session, DECISIONS_SENT) - earlier]))
+            self._claimed.append(
+                (DECISIONS_SENT, [*self._delivered.keys(self._session, DECISIONS_SENT) - earlier])
+            )
         return text
 
     def _add(self, text: str, label: str = "") -> None:

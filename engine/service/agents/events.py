@@ -9,7 +9,7 @@ from ctxdeck.engine.api.context import ToolUse
 from ctxdeck.engine.context import clients
 from ctxdeck.engine.context.instructions import NAMES
 from ctxdeck.engine.context.tools import command_of, kind_of, touches_of
-from ctxdeck.engine.context.transcripts import Transcript, since_compaction
+from ctxdeck.engine.context.transcripts import Transcript, forked_from, since_compaction
 from ctxdeck.engine.errors import bad_argument
 from ctxdeck.engine.service.agents.conversations import Conversations, holdings_of, run_inner
 from ctxdeck.engine.service.agents.deliveries import Deliveries
@@ -52,31 +52,31 @@ class Happening:
             conversation.transcript = Transcript(event.transcript)
         conversation.cwd = conversation.cwd or self._cwd
 
-    def _on_join(self) -> None:
-        event, parent = self._event, self._event.subagent_of or self._event.fork_of
+    def _on_join(self, fork_of: str = "") -> None:
+        event, parent = self._event, self._event.subagent_of or fork_of
         self._call.engine.index.start(build=not self._call.passive)
-        known = {"client": self._client, "parent": parent, "fork": bool(event.fork_of), "pid": event.pid}
+        known = {"client": self._client, "parent": parent, "fork": bool(fork_of), "pid": event.pid}
         self._report("session_start", **known, model=self._call.origin.get("model"))
         # The agent fetches these before it has a session. Here they become that session's cost.
-        if memory_of(self._call).delivered.claim(self._session, "introduction", ["tools"]):
+        if memory_of(self._call).delivered.claim(self._session, "introduction", [self._session]):
             run_inner(self._call, "agent_tools", tools=event.tools)
             run_inner(self._call, "guidance", tools=event.tools)
 
     def _on_start(self) -> None:
-        self._on_join()
-        held = self._event.holding
-        if held is None and self._event.resumed:
-            held = since_compaction(self._event.transcript)
-        if held is not None:
-            self._due.believe(held)
-        self._note_own_files()
-        self._due.opening()
+        event = self._event
+        is_new = not memory_of(self._call).delivered.keys(self._session, "introduction")
+        self._on_join(
+            event.fork_of or (forked_from(event.transcript) if is_new and not event.subagent_of else "")
+        )
+        if event.holding is not None:
+            self._due.holds_only(event.holding)
+        self._conversation.history_unread = event.resumed and event.holding is None and bool(event.transcript)
+        self._orient()
 
     def _on_prompt(self) -> None:
         self._on_usage()
         self._report("prompt", prompt=self._event.text, typed=self._event.typed)
-        self._note_own_files()
-        self._due.opening()
+        self._orient()
 
     def _on_command(self) -> AgentAnswer | None:
         # Too late, the person has already been told that nothing happened.
@@ -103,11 +103,10 @@ class Happening:
             call_id=use.id,
             cwd=touches.start,
         )
-        self._note_own_files()
+        self._orient()
         self._holdings.just_read(path for path in touches.seen_whole if os.path.basename(path) in NAMES)
         if kind_of(use) == "read" and not use.failed:
             self._holdings.loaded_once(clients.loaded_on_read(self._client, self._launch_dir, touches.files))
-        self._due.opening()
         self._due.decisions(touches.files)
         moved = [self._cwd] if kind_of(use) == "shell" and self._cwd != self._launch_dir else []
         self._due.instructions([*touches.files, *touches.places, *moved])
@@ -130,9 +129,8 @@ class Happening:
 
     def _on_compacted(self) -> None:
         self._report("compaction", summary=self._event.text)
-        self._due.believe(self._event.holding or "")
-        self._note_own_files()
-        self._due.opening()
+        self._due.holds_only(self._event.holding or "")
+        self._orient()
 
     def _on_end(self) -> None:
         self._on_usage()
@@ -154,9 +152,17 @@ class Happening:
         reply = run_inner(self._call, "compact_output", text=use.output, command=command, tool=use.tool)
         return reply.text if reply.data.changed else None
 
-    def _note_own_files(self) -> None:
-        expected = clients.loaded_at_start(self._client, self._launch_dir)
-        self._holdings.loaded_once([*self._event.loaded, *expected])
+    def _orient(self) -> None:
+        """Take stock of what the agent has, and send the opening block if it lacks that."""
+        event, conversation = self._event, self._conversation
+        if conversation.history_unread:
+            # Claude Code writes a fork's transcript only after the first prompt.
+            history = since_compaction(event.transcript)
+            conversation.history_unread = history is None and event.event in ("start", "prompt")
+            self._due.holds(history or "")
+        self._holdings.loaded_once([*event.loaded, *clients.loaded_at_start(self._client, self._launch_dir)])
+        if not conversation.history_unread:
+            self._due.opening()
 
     def _report(self, what: str, **facts: object) -> None:
         run_inner(self._call, f"report_{what}", **facts)

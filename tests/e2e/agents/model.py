@@ -41,15 +41,19 @@ class Model(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script = []
         self.requests = []
+        # Codex's subagents run beside their parent, so they need a script of their own.
+        self.side_script = []
+        self.side_requests = []
         self.ids = itertools.count()
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
-    def step_for(self, body):
+    def step_for(self, body, aside):
         last = "\n".join(_strings((body.get("messages") or body.get("input") or [])[-2:]))
         if "detailed summary" in last or "CHECKPOINT" in last or not (body.get("tools") or "input" in body):
             return SUMMARY
-        self.requests.append(Request(body))
-        return self.script.pop(0) if self.script else "The script has ended."
+        script, requests = (self.side_script, self.side_requests) if aside else (self.script, self.requests)
+        requests.append(Request(body))
+        return script.pop(0) if script else "The script has ended."
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -61,7 +65,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in speak(self.server.step_for(body), f"id_{next(self.server.ids)}", body["model"]):
+        step = self.server.step_for(body, "x-openai-subagent" in self.headers)
+        for event in speak(step, f"id_{next(self.server.ids)}", body["model"]):
             named = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
             self.wfile.write(
                 f"{named}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode()
@@ -111,7 +116,11 @@ def _messages(step, id, model):
 
 
 def _responses(step, id, model):
-    if isinstance(step, Call):
+    if isinstance(step, Call) and isinstance(step.arguments, dict):
+        namespace, name = step.tool.split(".")
+        item = {"type": "function_call", "call_id": id, "namespace": namespace, "name": name}
+        item["arguments"] = json.dumps(step.arguments)
+    elif isinstance(step, Call):
         item = {"type": "custom_tool_call", "call_id": id, "name": step.tool, "input": step.arguments}
     else:
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}

@@ -105,3 +105,5 @@ def test_subagents_forks_and_files_that_claude_code_loads_itself(stage):
         (_, again) = claude.prompt("Once more.", CAT, "Done.")
         assert again.count(NESTED_RULE) == again.count(BOOTSTRAP) == 1
         claude.process.finish()
+    (fork,) = [one for one in stage.sessions("claude-code") if one["id"] not in (parent["id"], child["id"])]
+    assert fork["usage"] == usage_of(2)

@@ -87,3 +87,28 @@ def test_a_whole_conversation(stage):
     assert [recovered.count(text) for text in (BOOTSTRAP, NESTED_RULE)] == [1, 0]
     assert again.count(NESTED_RULE) == 1
     assert len(stage.sessions("codex")) == 1
+
+
+def test_working_folders_patches_subagents_and_forks(stage):
+    stage.repo.write("docs/AGENTS.md", "Docs rule: short pages.")
+    patch = json.dumps("*** Begin Patch\n*** Add File: docs/page.txt\n+A page.\n*** End Patch")
+    stage.model.side_script = [script("mcp__ctxdeck__context_search", **SEARCH), CAT, "Seen."]
+    _, entered, patched, *_ = codex(
+        stage,
+        ["Delegate."],
+        script("exec_command", cmd="true", workdir=str(stage.repo / "billing")),
+        Call("exec", f"text(await tools.apply_patch({patch}))"),
+        Call("collaboration.spawn_agent", {"task_name": "look", "message": "Look."}),
+        Call("collaboration.wait_agent", {"timeout_ms": 100_000}),
+        "Done.",
+    )
+    assert entered.count(NESTED_RULE) == patched.count("Docs rule") == 1
+    inside = stage.model.side_requests[-1]
+    assert [inside.count(text) for text in (GUIDANCE, BOOTSTRAP, HIT, NESTED_RULE)] == [1, 1, 1, 1]
+    parent, child = sorted(stage.sessions("codex"), key=lambda session: session["parent"])
+    assert (child["parent"], stage.tools_used(child)) == (parent["id"], ["context_search", "Bash"])
+    assert "context_search" not in stage.tools_used(parent)
+
+    _, forked = codex(stage, ["fork", parent["id"], "Once more."], CAT, "Done.")
+    assert forked.count(NESTED_RULE) == forked.count(BOOTSTRAP) == 1
+    assert codex(stage, ["context-status"]) == []
