@@ -5,4 +5,6 @@ from ctxdeck.widgets.shell.spec import PaneSpec
 PANES = (
     PaneSpec("index", "Index", "1", "ctxdeck.widgets.index.pane:IndexPane"),
     PaneSpec("search", "Search", "2", "ctxdeck.widgets.search.pane:SearchPane"),
+    PaneSpec("sessions", "Sessions", "3", "ctxdeck.app.tui.memory_panes:ImportingSessionsPane"),
+    PaneSpec("memory", "Memory", "4", "ctxdeck.app.tui.memory_panes:OwnersMemoryPane"),
 )

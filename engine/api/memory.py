@@ -25,6 +25,7 @@ View = Literal["inbox", "decisions", "areas", "facts", "profile"]
 Only = Literal["all", "active", "owner", "agent", "auto", "review", "retired"]
 Text = Annotated[str, Meta(max_length=MAX_TEXT_CHARS)]
 
+_NAMED = {"\n": "‹newline›", "\t": "‹tab›"}
 # Letters and marks by category, yet they draw nothing.
 _BLANK = {0x034F, 0x115F, 0x1160, 0x17B4, 0x17B5, 0x2800, 0x3164, 0xFFA0}
 _SELECTORS = (range(0x180B, 0x1810), range(0xFE00, 0xFE10), range(0xE0100, 0xE01F0))
@@ -77,6 +78,7 @@ class AnchoredCode(Result, frozen=True):
     start_line: int = 0
     lines: list[str] = []
     more_lines: int = 0
+    language: str = ""
 
 
 class HistoryEntry(Result, frozen=True):
@@ -164,6 +166,7 @@ class ListMemoriesParams(Params, frozen=True):
     view: View = "decisions"
     only: Only = "all"
     filter: Annotated[Name, Meta(description="Words that must all occur, or `#12`.")] = ""
+    loose: Annotated[bool, Meta(description="If none has them all, list what recall finds.")] = True
     limit: PageSize = 200
     offset: Offset = 0
 
@@ -173,6 +176,8 @@ class MemoryList(Result, frozen=True):
     total: int
     counts: dict[View, int]
     """Of each view, unfiltered."""
+    loose: bool = False
+    """These are only related to the filter."""
 
 
 class MemoryParams(Params, frozen=True):
@@ -226,4 +231,4 @@ def is_hidden(character: str) -> bool:
 
 def visible(text: str) -> str:
     """On one line, with every hidden character spelt out."""
-    return "".join(f"‹U+{ord(character):04X}›" if is_hidden(character) else character for character in text)
+    return "".join(_NAMED.get(c) or (f"‹U+{ord(c):04X}›" if is_hidden(c) else c) for c in text)

@@ -8,8 +8,9 @@ from ctxdeck.engine.api.base import Params, PathText, Result
 
 MAX_ROW_ID = 2**63 - 1
 MAX_PAGE = 5000
+MAX_NAME_CHARS = 256
 
-Name = Annotated[str, Meta(max_length=256)]
+Name = Annotated[str, Meta(max_length=MAX_NAME_CHARS)]
 RowId = Annotated[int, Meta(ge=1, le=MAX_ROW_ID)]
 Offset = Annotated[int, Meta(ge=0, le=10**9)]
 PageSize = Annotated[int, Meta(ge=1, le=MAX_PAGE)]

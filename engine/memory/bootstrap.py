@@ -59,8 +59,8 @@ class Bootstrapper:
     session: str
     half_life_days: float
 
-    def build(self, budget: int, notes: list[str]) -> tuple[Bootstrap, list[Memory]]:
-        """The block, and the decisions that it holds. `notes` are lines about the index and the store."""
+    def build(self, budget: int, notes: list[str]) -> Bootstrap:
+        """`notes` are lines about the index and the store."""
         active = "kind = 'decision' AND state = 'active'"
         total = self.db.conn.execute(f"SELECT count(*) FROM memories WHERE {active}").fetchone()[0]
         owned = records.select(
@@ -83,7 +83,7 @@ class Bootstrapper:
             block.budget = budget
             block.offer("decisions", _rest(omitted))
         text = block.text()
-        return Bootstrap(text, estimate_tokens(text), _ids(shown), omitted), shown
+        return Bootstrap(text, estimate_tokens(text), _ids(shown), omitted)
 
     def _offer(self, block: _Block, decisions: list[Memory], chars: int, share: float = 1.0) -> list[Memory]:
         checked = map(self.code.checked, decisions)

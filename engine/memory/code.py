@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import msgspec
 
 from ctxdeck.engine.api.memory import Anchor, AnchoredCode, Memory
+from ctxdeck.engine.syntax.languages import language_of
 from ctxdeck.engine.syntax.model import Parsed
 from ctxdeck.engine.syntax.parse import parse_source
 from ctxdeck.engine.workspace.decoding import decode
@@ -118,7 +119,7 @@ class WorktreeCode:
             return AnchoredCode(now)
         lines = source.text([(ranges[0][0], ranges[-1][1])])
         shown = [line[:EXCERPT_LINE_CHARS] for line in lines[:EXCERPT_LINES]]
-        return AnchoredCode(now, ranges[0][0], shown, len(lines) - len(shown))
+        return AnchoredCode(now, ranges[0][0], shown, len(lines) - len(shown), language_of(anchor.path))
 
     def _stamp(self, path: str) -> Stamp | None:
         try:

@@ -68,13 +68,14 @@ def list_memories(
         return MemoryList([], 0, counts)
     among = f"{_VIEWS[wanted.view]} AND {_ONLY[wanted.only]}"
     ids = _ids(db, f"{among} AND {_filter(wanted.filter, values)} ORDER BY {_ORDERS[wanted.view]}", values)
-    if not ids and wanted.filter.strip() and not wanted.filter.startswith("#"):
+    loose = wanted.loose and not ids and wanted.filter.strip()[:1] not in ("", "#")
+    if loose:
         allowed = set(_ids(db, among, values))
         personal = wanted.view == "profile"
         ids = [hit.id for hit in related() if hit.id in allowed and (hit.scope == "profile") == personal]
     page = ids[wanted.offset : wanted.offset + wanted.limit]
     memories = records.load(db, page, "profile" if wanted.view == "profile" else "project")
-    return MemoryList(list(map(code.checked, memories)), len(ids), counts)
+    return MemoryList(list(map(code.checked, memories)), len(ids), counts, loose and bool(ids))
 
 
 def detail_of(db: Connection, code: WorktreeCode, memory: Memory, meaning: Meaning | None) -> MemoryDetail:

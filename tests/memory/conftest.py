@@ -1,6 +1,7 @@
 import pytest
 
 from tests.memory.inprocess import AUTH, InProcess
+from tests.tui.conftest import no_desktop, picture  # noqa: F401  (fixtures)
 
 
 @pytest.fixture

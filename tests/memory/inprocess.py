@@ -1,5 +1,6 @@
 """The engine without its socket."""
 
+import contextlib
 import json
 
 import msgspec
@@ -7,10 +8,12 @@ import msgspec
 from ctxdeck.app.local_memory import LocalMemory
 from ctxdeck.engine.api.memory import MemoryDetail
 from ctxdeck.engine.client import Answer
+from ctxdeck.engine.locations import RunFiles
 from ctxdeck.engine.service.dispatch import dispatch, find_operation
 from ctxdeck.engine.service.engine import Engine
 from ctxdeck.engine.service.events import Events
 from ctxdeck.engine.service.memory import MemoryPart
+from tests.tui.fixed import FixedEvents
 
 AUTH = """
     import hashlib
@@ -37,15 +40,21 @@ def files_holding(home, text):
 
 
 class InProcess:
+    """Also stands in for the UI's `Client`."""
+
     def __init__(self, repo):
         self.repo = repo
+        self.root = str(repo.root.resolve())
+        self.files = RunFiles(self.root)
         self.engine = Engine(repo.root.resolve(), Events())
+        self._listening = contextlib.ExitStack()
 
     def __enter__(self):
         self.engine.index.start(build=False)
         return self
 
     def __exit__(self, *_):
+        self._listening.close()
         self.engine.close()
 
     @property
@@ -57,6 +66,16 @@ class InProcess:
         reply = dispatch(self.engine, find_operation(operation), body)
         return Answer(json.loads(msgspec.json.encode({"text": reply.text, "data": reply.data})))
 
+    def events(self):
+        stream = FixedEvents()
+
+        def hear(frame):
+            kind, data = (line.partition(b": ")[2] for line in frame.split(b"\n")[:2])
+            stream.queue.put((kind.decode(), json.loads(data)))
+
+        self._listening.enter_context(self.engine.events.listening(hear))
+        return stream
+
     def propose(self, text, **more):
         return self.call("record_decision", decision=text, **more).data["id"]
 
@@ -67,7 +86,7 @@ class InProcess:
         return msgspec.convert(self.call("draft_decision", decision=text, **more).data, MemoryDetail)
 
     def owner(self):
-        return LocalMemory(str(self.engine.project.root)).owner()
+        return LocalMemory(self.root).owner()
 
     def decide(self, text, **more):
         with self.owner() as owner:

@@ -148,7 +148,7 @@ def test_deferring_takes_a_proposal_out_of_the_count_but_not_the_inbox(engine):
 
 def test_hidden_characters_are_spelt_out():
     assert visible("é日 a\u200b\x1b[2J\u202e\n\U000e0041\xa0") == (
-        "é日 a‹U+200B›‹U+001B›[2J‹U+202E›‹U+000A›‹U+E0041›‹U+00A0›"
+        "é日 a‹U+200B›‹U+001B›[2J‹U+202E›‹newline›‹U+E0041›‹U+00A0›"
     )
 
 

@@ -52,8 +52,6 @@ def record_decision(call: Call, params: DecisionParams) -> Reply[Recorded]:
     with part.store.read() as db:
         conflicts = possible_conflicts(db, recorded.memory, meaning) if recorded.outcome != "rejected" else []
     memory = part.code.checked(recorded.memory)
-    if call.session:
-        part.delivered.claim(call.session, DECISIONS_SENT, [delivery_key(memory)])
     warnings = [_scrubbed(call, warning) for warning in (*warnings, *recorded.warnings)]
     recorded = msgspec.structs.replace(recorded, memory=memory, conflicts=conflicts, warnings=warnings)
     return Reply(recorded, recorded_text(recorded))

@@ -22,12 +22,12 @@ from ctxdeck.engine.memory import listing, records
 from ctxdeck.engine.memory.bootstrap import Bootstrapper
 from ctxdeck.engine.memory.decisions import active_decision
 from ctxdeck.engine.memory.forgetting import erase_memory, erase_session, erase_traces, sweep
-from ctxdeck.engine.memory.memory_text import delivery_key, detail_text, list_text, recall_text
+from ctxdeck.engine.memory.memory_text import detail_text, list_text, recall_text
 from ctxdeck.engine.memory.privacy import Scrubber
 from ctxdeck.engine.memory.recall import Search
 from ctxdeck.engine.memory.status import recent_notices
 from ctxdeck.engine.memory.timeline import find_session
-from ctxdeck.engine.service.memory import DECISIONS_SENT, leave_out_of_timeline, memory_of, surviving_damage
+from ctxdeck.engine.service.memory import leave_out_of_timeline, memory_of, surviving_damage
 from ctxdeck.engine.service.registry import Call, Reply, operation
 
 log = logging.getLogger(__name__)
@@ -63,9 +63,7 @@ def bootstrap(call: Call, params: BootstrapParams) -> Reply[Bootstrap]:
         builder = Bootstrapper(
             db, sources.get("profile"), part.code, call.session or "", settings.half_life_days
         )
-        block, shown = builder.build(budget, [index_state, *recent_notices(db)])
-    if call.session:
-        part.delivered.claim(call.session, DECISIONS_SENT, map(delivery_key, shown))
+        block = builder.build(budget, [index_state, *recent_notices(db)])
     return Reply(block, block.text)
 
 
@@ -165,7 +163,5 @@ def _count_use(call: Call, session: str, hits: list[Memory]) -> None:
         for scope in {hit.scope for hit in used}:
             with part.store_of(scope).write() as db:
                 records.count_use(db, [hit.id for hit in used if hit.scope == scope])
-        decided = [hit for hit in hits if hit.kind == "decision"]
-        part.delivered.claim(session, DECISIONS_SENT, map(delivery_key, decided))
     except EngineError as error:
         log.warning("Recall answered, but its use was not counted: %s", error)

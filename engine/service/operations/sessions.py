@@ -151,7 +151,11 @@ def recording(call: Call) -> Iterator[Recorder]:
 
 @after_call(TIMELINE_ORDER)
 def _record_call(call: Call, params: Params, reply: Reply[Any], seconds: float) -> Reply[Any]:
-    defaults = {field.name: field.default for field in msgspec.structs.fields(params)}
+    fields = msgspec.structs.fields(params)
+    defaults = {
+        each.name: each.default_factory() if callable(each.default_factory) else each.default
+        for each in fields
+    }
     given = {name: value for name, value in msgspec.structs.asdict(params).items() if value != defaults[name]}
     served = tuple(dict.fromkeys(span.path for span in reply.served))
     _record(call, given, reply.text, seconds, served, failed=False)

@@ -1,0 +1,174 @@
+"""The owner's actions, each from its dialog to its write."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Protocol, TypeVar
+
+from msgspec.structs import replace
+from textual.content import Content
+
+from ctxdeck.engine.api.memory import Forgotten, Memory, MemoryDetail, UndoStep
+from ctxdeck.engine.client import EngineError
+from ctxdeck.widgets.memory.detail import rival_of
+from ctxdeck.widgets.memory.dialogs import Editor, Review, Verdict, Wording
+from ctxdeck.widgets.memory.looks import exact
+from ctxdeck.widgets.parts.dialogs import Confirm, Dialog
+from ctxdeck.widgets.parts.keys import keys_for
+from ctxdeck.widgets.parts.pane import Pane
+from ctxdeck.widgets.parts.text import MUTED
+
+T = TypeVar("T")
+
+QUOTED_CHARS = 400
+
+
+class OwnerWrites(Protocol):
+    """No socket operation can do these, so the app hands the pane an object that writes the store itself."""
+
+    def confirm(self, shown: MemoryDetail, *, editing: Memory | None = None) -> Memory: ...
+    def reject(self, shown: Memory) -> Memory: ...
+    def defer(self, shown: Memory) -> Memory: ...
+    def retract(self, shown: Memory) -> Memory: ...
+    def forget(self, shown: Memory) -> str: ...
+    def last_step(self) -> UndoStep | None: ...
+    def undo(self, shown: UndoStep) -> None: ...
+
+
+class Desk:
+    def __init__(self, pane: Pane, open_owner: Callable[[], AbstractContextManager[OwnerWrites]]) -> None:
+        self._pane = pane
+        self._open_owner = open_owner
+
+    def review(self, memory: Memory) -> None:
+        def show(detail: MemoryDetail) -> None:
+            self._open(Review(detail), lambda verdict: self._answer(detail, verdict))
+
+        self._pane.ask("memory_detail", {"id": memory.id}, MemoryDetail, show, slot="review")
+
+    def write(
+        self, wording: Wording | None = None, *, editing: Memory | None = None, replacing: int | None = None
+    ) -> None:
+        """Going back from the review reopens the editor, so nothing that was typed is lost."""
+
+        def drafted(result: tuple[Wording, MemoryDetail]) -> None:
+            typed, draft = result
+
+            def again() -> None:
+                self.write(typed, editing=editing, replacing=replacing)
+
+            def answered(verdict: Verdict | None) -> None:
+                if verdict in ("confirm", "replace"):
+                    self._confirm(draft, verdict, editing, failed=again)
+                else:
+                    again()
+
+            self._pane.app.push_screen(Review(draft), answered)
+
+        title = (
+            f"Reword #{editing.id}" if editing else f"Supersede #{replacing}" if replacing else "New decision"
+        )
+        purpose = {"edits": editing.id if editing else 0, "replaces": replacing or 0}
+        self._open(Editor(title, wording or Wording(), purpose), drafted)
+
+    def edit(self, memory: Memory) -> None:
+        pending = memory.replaces if memory.inbox else None
+        self.write(Wording.of(memory), editing=memory, replacing=pending)
+
+    def retire(self, memory: Memory) -> None:
+        verb = "Retract" if memory.by == "owner" else "Reject"
+        question = _about(memory.text, "It leaves recall, and stays in the history.")
+        self._open(Confirm(f"{verb} #{memory.id}?", question), lambda _: self._retire(memory))
+
+    def forget(self, memory: Memory) -> None:
+        def agreed(_: bool) -> None:
+            if memory.scope == "profile":
+                params = {"id": memory.id, "scope": memory.scope}
+                self._pane.send("forget", params, Forgotten, lambda result: self._done(result.message))
+            else:
+                self._run(lambda owner: owner.forget(memory), self._done)
+
+        question = _about(
+            memory.text, "It is erased from the history, the timeline and the backups. No undo."
+        )
+        self._open(Confirm("Forget this for good?", question), agreed)
+
+    def undo(self) -> None:
+        def ask(step: UndoStep | None) -> None:
+            if step is None:
+                self._pane.notify("There is nothing to undo.")
+                return
+            outcome = f"You {step.action} it. It goes back to how it was before."
+            question = _about(step.earlier_text or step.memory.text, outcome)
+            self._open(
+                Confirm(f"Undo your last change, to #{step.memory.id}?", question),
+                lambda _: self._run(lambda owner: owner.undo(step), lambda _: self._done("Undone.")),
+            )
+
+        self._run(lambda owner: owner.last_step(), ask)
+
+    def _answer(self, detail: MemoryDetail, verdict: Verdict) -> None:
+        memory = detail.memory
+        if verdict == "edit":
+            self.edit(memory)
+        elif verdict == "reject":
+            self._retire(memory)
+        elif verdict == "defer":
+            self._change(lambda owner: owner.defer(memory), "Deferred")
+        else:
+            self._confirm(detail, verdict, None)
+
+    def _confirm(
+        self,
+        shown: MemoryDetail,
+        verdict: Verdict,
+        editing: Memory | None,
+        failed: Callable[[], None] | None = None,
+    ) -> None:
+        if verdict == "replace":
+            shown = replace(shown, replaces=rival_of(shown))
+        word = "Granted" if shown.memory.kind == "withdrawal" else "Confirmed"
+        self._change(lambda owner: owner.confirm(shown, editing=editing), word, failed)
+
+    def _retire(self, memory: Memory) -> None:
+        if memory.by == "owner":
+            self._change(lambda owner: owner.retract(memory), "Retracted")
+        else:
+            self._change(lambda owner: owner.reject(memory), "Rejected")
+
+    def _change(
+        self, write: Callable[[OwnerWrites], Memory], word: str, failed: Callable[[], None] | None = None
+    ) -> None:
+        key = keys_for(self._pane.app, "undo")[0]
+        self._run(write, lambda memory: self._done(f"{word} #{memory.id}. {key} undoes it."), failed)
+
+    def _run(
+        self,
+        work: Callable[[OwnerWrites], T],
+        done: Callable[[T], None],
+        failed: Callable[[], None] | None = None,
+    ) -> None:
+        def run() -> T:
+            with self._open_owner() as owner:
+                return work(owner)
+
+        def complain(error: EngineError) -> None:
+            self._pane.complain(error)
+            self._pane.reload()
+            if failed:
+                failed()
+
+        self._pane.link.in_order(self._pane, run, done, complain)
+
+    def _done(self, message: str) -> None:
+        self._pane.notify(message)
+        self._pane.reload()
+
+    def _open(self, dialog: Dialog[T], answered: Callable[[T], None]) -> None:
+        """Not if the user has moved on: a dialog that came late would take keys meant for something else."""
+        if self._pane.display and self._pane.screen.is_active:
+            self._pane.app.push_screen(dialog, lambda result: answered(result) if result else None)
+
+
+def _about(text: str, consequence: str) -> Content:
+    cut = "…" if len(text) > QUOTED_CHARS else ""
+    return Content.assemble(exact(text[:QUOTED_CHARS] + cut, "bold"), "\n\n", (consequence, MUTED))

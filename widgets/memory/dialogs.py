@@ -1,0 +1,156 @@
+"""Where the owner reads a decision and answers, and where they write one."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.widgets import Input, Static
+
+from ctxdeck.engine.api.memory import Memory, MemoryDetail
+from ctxdeck.widgets.memory.detail import DetailView, rival_of
+from ctxdeck.widgets.parts.box import TextBox
+from ctxdeck.widgets.parts.dialogs import Dialog
+from ctxdeck.widgets.parts.keys import bind, keys_for
+from ctxdeck.widgets.parts.text import MUTED, plain
+
+Verdict = Literal["confirm", "replace", "edit", "reject", "defer"]
+ANCHOR_SEPARATOR = ", "
+
+
+class Review(Dialog[Verdict]):
+    """What it shows never changes while it is open, and Enter does nothing, so no stray key confirms."""
+
+    BINDINGS = [
+        bind("review_confirm", "y", "confirm", "confirm", "Confirm exactly this text as your decision"),
+        bind(
+            "review_replace",
+            "s",
+            "replace",
+            "replace",
+            "Confirm it, and supersede the one that it conflicts with",
+        ),
+        bind("review_edit", "e", "edit", "edit", "Reword it first"),
+        bind("review_reject", "x", "reject", "reject", "Reject it. An agent that proposes it again is told"),
+        bind("review_retract", "x", "retract", "retract", "Retract your decision"),
+        bind("review_defer", "d", "defer", "defer", "Decide later"),
+    ]
+
+    def __init__(self, detail: MemoryDetail) -> None:
+        super().__init__(_question(detail.memory))
+        self.detail = detail
+        self.view = DetailView(classes="")
+
+    def body(self) -> ComposeResult:
+        yield self.view
+
+    def on_mount(self) -> None:
+        self.view.history = False
+        self.view.rival_hint = f"{keys_for(self.app, 'review_replace')[0]} confirms and replaces this one"
+        self.view.present(self.detail)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        memory = self.detail.memory
+        offered = {
+            "replace": rival_of(self.detail) is not None,
+            "edit": memory.kind == "decision",
+            "reject": bool(memory.id) and memory.by != "owner" and memory.state == "active",
+            "retract": memory.by == "owner" and memory.state == "active",
+            "defer": memory.inbox in ("waiting", "asked"),
+        }
+        return offered.get(action, True)
+
+    def action_confirm(self) -> None:
+        self._agree("confirm")
+
+    def action_replace(self) -> None:
+        self._agree("replace")
+
+    def action_edit(self) -> None:
+        self.finish("edit")
+
+    def action_reject(self) -> None:
+        self.finish("reject")
+
+    def action_retract(self) -> None:
+        self.finish("reject")
+
+    def action_defer(self) -> None:
+        self.finish("defer")
+
+    def _agree(self, verdict: Verdict) -> None:
+        """A text too long for the dialog is paged through first: its end could say anything."""
+        if self.view.claim_is_read():
+            self.finish(verdict)
+        elif height := self.view.size.height:
+            self.view.scroll_to(y=self.view.scroll_offset.y + height - 1, animate=False, immediate=True)
+            self.query_one(".dialog").border_subtitle = "The text goes on. Read to its end, then confirm."
+
+
+def _question(memory: Memory) -> str:
+    if not memory.id:
+        return "Record this as your decision?"
+    if memory.kind == "withdrawal":
+        return f"Retract your decision #{memory.replaces}, as an agent asks?"
+    if memory.state != "active":
+        return f"Bring back #{memory.id} as your decision?"
+    return (
+        f"Does #{memory.id} still hold?"
+        if memory.by == "owner"
+        else f"Confirm #{memory.id} as your decision?"
+    )
+
+
+@dataclass(frozen=True)
+class Wording:
+    decision: str = ""
+    reason: str = ""
+    anchors: str = ""
+
+    @classmethod
+    def of(cls, memory: Memory) -> "Wording":
+        names = ANCHOR_SEPARATOR.join(anchor.name for anchor in memory.anchors)
+        return cls(" ".join(memory.text.splitlines()), " ".join(memory.reason.splitlines()), names)
+
+
+class Editor(Dialog[tuple[Wording, MemoryDetail]]):
+    """Gives a draft to review, and stores nothing. `purpose` holds `edits` or `replaces`, if either."""
+
+    BINDINGS = [
+        bind("editor_review", "enter", "review", "review", "See it as it would be stored"),
+        bind("editor_next", "tab,down", "app.focus_next", "next field", "Go to the next field"),
+        bind(
+            "editor_previous", "shift+tab,up", "app.focus_previous", "previous", "Go back a field", show=False
+        ),
+    ]
+
+    def __init__(self, title: str, wording: Wording, purpose: dict[str, int]) -> None:
+        super().__init__(title)
+        self._purpose = purpose
+        self._boxes = {
+            "Decision": TextBox("What is settled", value=wording.decision),
+            "Because": TextBox("Why (optional)", value=wording.reason),
+            "Anchors": TextBox("path or path:Symbol, … (optional)", value=wording.anchors),
+        }
+        for box in self._boxes.values():
+            box.select_on_focus = False
+
+    def body(self) -> ComposeResult:
+        for title, box in self._boxes.items():
+            yield Horizontal(Static(plain(title, MUTED)), box, classes="field")
+
+    def on_mount(self) -> None:
+        for box in self._boxes.values():
+            box.action_end()
+
+    @on(Input.Submitted)
+    def action_review(self) -> None:
+        wording = Wording(*(box.value.strip() for box in self._boxes.values()))
+        params = {
+            "decision": wording.decision,
+            "reason": wording.reason,
+            "anchors": wording.anchors.split(ANCHOR_SEPARATOR.strip()),
+            **self._purpose,
+        }
+        self.ask("draft_decision", params, MemoryDetail, lambda draft: self.finish((wording, draft)))

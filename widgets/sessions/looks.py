@@ -1,0 +1,123 @@
+"""How sessions, turns, calls and payloads are drawn."""
+
+import json
+
+from textual.content import Content
+
+from ctxdeck.engine.api.sessions import Event, EventDetail, Session, Timeline, Turn, Usage
+from ctxdeck.engine.api.text import counted
+from ctxdeck.widgets.parts import clock
+from ctxdeck.widgets.parts.table import Column
+from ctxdeck.widgets.parts.text import ACCENT, BAD, GOOD, MUTED, joined, one_line, plain, short_number
+
+NAMED_FILES = 4
+EXPIRED = "The payload is no longer kept. The setting memory.payload_days says for how long they are."
+
+
+def duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    if seconds < 100:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.0f} h"
+
+
+def usage_text(usage: Usage) -> str:
+    counts = (
+        (usage.input, "in"),
+        (usage.output, "out"),
+        (usage.cache_read, "cached"),
+        (usage.cache_write, "to cache"),
+    )
+    return " · ".join(f"{short_number(count)} {name}" for count, name in counts if count)
+
+
+def _number(count: int) -> Content:
+    return one_line(short_number(count) if count else "–", MUTED)
+
+
+def _when(session: Session) -> Content:
+    return Content.styled("● live", GOOD) if session.live else one_line(clock.ago(session.last_seen), MUTED)
+
+
+def _title(session: Session) -> Content:
+    return one_line("↳ " if session.parent else "", MUTED) + one_line(session.title or session.id)
+
+
+def _name(event: Event) -> Content:
+    if event.failed:
+        return one_line(f"✗ {event.name}", BAD)
+    return one_line(event.name, ACCENT if event.kind == "tool" else MUTED)
+
+
+def _took(event: Event) -> Content:
+    return one_line("" if event.duration_ms is None else duration(event.duration_ms / 1000), MUTED)
+
+
+SESSION_COLUMNS: list[Column[Session]] = [
+    Column("Active", _when, 10),
+    Column("Agent", lambda session: one_line(session.client or "agent", ACCENT), 11, hide_below=44),
+    Column("First prompt", _title),
+    Column("Turns", lambda session: _number(session.turns), 5, "right", hide_below=70),
+    Column("Tokens", lambda session: _number(session.usage.total), 6, "right", hide_below=56),
+]
+TURN_COLUMNS: list[Column[Turn]] = [
+    Column("#", lambda turn: one_line(str(turn.number), MUTED), 4, "right"),
+    Column("Summary", lambda turn: turn.summary or one_line("no prompt was reported", MUTED)),
+    Column("Calls", lambda turn: _number(turn.calls), 5, "right", hide_below=54),
+    Column("Tokens", lambda turn: _number(turn.usage.total), 6, "right"),
+    Column("Took", lambda turn: one_line(duration(turn.seconds), MUTED), 6, "right", hide_below=70),
+]
+EVENT_COLUMNS: list[Column[Event]] = [
+    Column("At", lambda event: one_line(clock.time_of_day(event.at), MUTED), 8, hide_below=76),
+    Column("Call", _name, 16),
+    Column("About", lambda event: event.summary),
+    Column("~Tokens", lambda event: _number(event.tokens), 7, "right"),
+    Column("Took", _took, 6, "right"),
+]
+
+
+def about_session(timeline: Timeline, session: Session) -> Content:
+    """Who worked, where, and on which files most."""
+    origin = [session.client, session.model, session.branch, "imported" if session.imported else ""]
+    lines = [
+        joined(one_line(part, MUTED) for part in origin if part),
+        one_line(usage_text(session.usage), MUTED),
+    ]
+    if files := timeline.files[:NAMED_FILES]:
+        names = ", ".join(f"{file.path}{' (edited)' if file.edits else ''}" for file in files)
+        lines.append(one_line("Most touched ", MUTED) + one_line(names))
+    return Content("\n").join(line for line in lines if line)
+
+
+def payload_text(detail: EventDetail) -> Content:
+    if not detail.kept:
+        return Content.assemble(one_line(detail.event.summary), "\n\n", plain(EXPIRED, MUTED))
+    if not detail.arguments:
+        return plain(detail.output) if detail.output else plain("Nothing was sent or returned.", MUTED)
+    given = _parsed(detail.arguments)
+    heading = f"Output, about {counted(detail.event.tokens, 'token')}" if detail.output else "No output"
+    parts = [
+        plain("Arguments", f"bold {MUTED}"),
+        plain(json.dumps(given, indent=2, ensure_ascii=False) if given else detail.arguments),
+        Content(),
+        plain(heading, f"bold {MUTED}"),
+    ]
+    return Content("\n").join([*parts, plain(detail.output)])
+
+
+def replay_request(event: Event, arguments: str) -> dict[str, object]:
+    """Our own searches run again as they were. Another tool's pattern goes to the exact-text search."""
+    if event.name not in ("context_search", "search_code", "search_graph"):
+        return {"operation": "search_code", "params": {"pattern": event.query, "regex": True}}
+    params = {} if event.failed else _parsed(arguments)
+    return {"operation": event.name, "params": {"query": event.query, "pattern": event.query, **params}}
+
+
+def _parsed(arguments: str) -> dict[str, object]:
+    """Empty for arguments that were cut short."""
+    try:
+        given = json.loads(arguments)
+    except ValueError:
+        return {}
+    return given if isinstance(given, dict) else {}
