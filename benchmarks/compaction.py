@@ -14,6 +14,7 @@ import sysconfig
 import time
 from pathlib import Path
 
+from benchmarks.harness import print_table
 from benchmarks.tokens_samples import true_tokens
 from ctxdeck.engine.context.compaction import compact
 from ctxdeck.engine.context.notation import expand
@@ -55,11 +56,10 @@ def run(command: str) -> str:
 
 
 def main() -> None:
-    print(f"{'output':<24}{'lines':>7}{'tokens':>9}{'after':>9}{'removed':>9}{'CPU ms':>8}")
-    broken = []
+    rows, broken = [], []
     for name, command in COMMANDS.items():
         if command.startswith("cc ") and not shutil.which("cc"):
-            print(f"{name:<24}not run: there is no C compiler")
+            print(f"Not run, for want of a C compiler: {name}")
             continue
         text = run(command)
         started = time.process_time()
@@ -67,13 +67,12 @@ def main() -> None:
         milliseconds = (time.process_time() - started) * 1000
         before, after = true_tokens(text), true_tokens(shorter)
         removed = 1 - after / max(1, before)
-        print(
-            f"{name:<24}{len(text.splitlines()):>7,}{before:>9,}{after:>9,}{removed:>9.0%}{milliseconds:>8.1f}"
-        )
+        rows.append([name, len(text.splitlines()), before, after, f"{removed:.0%}", f"{milliseconds:.1f}"])
         if len(shorter) > len(text) or (
             shorter not in (text, settle(text)) and expand(shorter) != settle(text)
         ):
             broken.append(name)
+    print_table(["output", "lines", "tokens", "after", "removed", "CPU ms"], rows)
     sys.exit(f"Longer or lossy: {', '.join(broken)}" if broken else 0)
 
 

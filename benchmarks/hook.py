@@ -13,16 +13,16 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks.harness import CTXDECK, scratch_home, timed
 from ctxdeck.engine.client import Client
 
 ROUNDS = 40
 MAX_RATIO = 4
 MAX_FAILURE_SECONDS = 1
 BARE = [sys.executable, "-c", "pass"]
-HOOK = [str(Path(sys.executable).with_name("ctxdeck")), "hook", "claude"]
+HOOK = [CTXDECK, "hook", "claude"]
 OUTPUT = "".join(f"test case {n} passed\nsrc/module_{n // 9}.py:{n}: note\n" for n in range(50))
 EVENTS = {
     "UserPromptSubmit": {"prompt": "Why does the upload fail?"},
@@ -38,10 +38,9 @@ CALL_IDS = itertools.count()
 
 
 def seconds(command: list[str], given: str = "") -> float:
-    started = time.perf_counter()
-    done = subprocess.run(command, input=given, text=True, capture_output=True, check=True)
+    took, done = timed(subprocess.run, command, input=given, text=True, capture_output=True, check=True)
     assert not done.stderr, done.stderr
-    return time.perf_counter() - started
+    return took
 
 
 def hook_seconds(root: Path, event: str) -> float:
@@ -76,14 +75,12 @@ def measure(root: Path, client: Client) -> bool:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, scratch_home():
         root = Path(folder, "project")
         (root / "src").mkdir(parents=True)
         (root / "src" / "AGENTS.md").write_text("Keep functions short.\n")
         subprocess.run(["git", "init", "--quiet", root], check=True)
-        os.environ.update(
-            CTXDECK_HOME=f"{folder}/state", CTXDECK_EMBED_BACKEND="none", CLAUDE_PROJECT_DIR=str(root)
-        )
+        os.environ["CLAUDE_PROJECT_DIR"] = str(root)
         # As installed: without its byte code, each run would compile the hook again.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         client = Client(root)

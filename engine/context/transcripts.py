@@ -4,6 +4,7 @@ import json
 import os
 import re
 import threading
+import time
 from datetime import UTC, datetime
 from typing import Any
 
@@ -12,6 +13,7 @@ import msgspec
 from ctxdeck.engine.api.sessions import Usage
 
 MAX_READ_BYTES = 32 * 1024 * 1024
+POLL_SECONDS = 0.02
 _COMPACTION_MARKS = (b'"subtype":"compact_boundary"', b'"type":"compacted"')
 _FORKED_FROM = re.compile(rb'"type":"session_meta".{0,1000}?"forked_from_id":"([\w-]{1,100})"')
 
@@ -44,8 +46,11 @@ class Transcript:
         return Usage(*map(sum, zip(*counts, strict=True))), models[-1] if models else ""
 
 
-def since_compaction(path: str) -> str | None:
-    """The raw rows that the agent's context is made of. None if there is no transcript yet."""
+def since_compaction(path: str, patience: float) -> str | None:
+    """The raw rows that the agent's context is made of. None if none appear within `patience` seconds."""
+    give_up = time.monotonic() + patience
+    while not _size(path) and time.monotonic() < give_up:
+        time.sleep(POLL_SECONDS)
     written = _read(path, max(0, _size(path) - MAX_READ_BYTES))
     start = max(0, *(written.rfind(mark) for mark in _COMPACTION_MARKS))
     return written[start:].decode(errors="replace") or None

@@ -108,8 +108,12 @@ class Bridge:
         """The envelope for a call. The first of each conversation announces it."""
         envelope = self._envelope(meta)
         if envelope["session"] not in self._joined:
-            self._engine.call("agent_event", envelope, event="join", pid=os.getppid(), tools=self._wanted_set)
             self._joined.add(envelope["session"])
+            # Search works even when memory does not.
+            with contextlib.suppress(EngineError):
+                self._engine.call(
+                    "agent_event", envelope, event="join", pid=os.getppid(), tools=self._wanted_set
+                )
         return envelope
 
     def _envelope(self, meta: Json) -> Json:

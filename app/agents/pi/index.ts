@@ -1,17 +1,13 @@
 /** ctxdeck for pi. It only translates: every decision is the engine's. */
 
 import { basename } from "node:path";
-import type { ExtensionAPI, ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
 import { registerCommands } from "./commands.ts";
 import { Engine } from "./engine.ts";
 import { held, MESSAGE_TYPE, type Message, type Prunes, pruned, textOf, turnsOf } from "./messages.ts";
 import { type AgentAnswer, type Injection, Session } from "./session.ts";
-
-interface AgentTools {
-  tool_set: string;
-  tools: { name: string; description: string; inputSchema: ToolDefinition["parameters"] }[];
-}
+import { Tools } from "./tools.ts";
 
 type Shown = Omit<Injection, "text">;
 
@@ -24,8 +20,7 @@ export default extension(["ctxdeck"]);
 
 class Adapter {
   private session: Session | undefined;
-  private tools: Promise<void> | undefined;
-  private guidance = "";
+  private tools: Tools | undefined;
   private prunes: Prunes = new Map();
   /** Takes effect at a prompt, so that requests do not change in the middle of a turn. */
   private planned: Prunes = new Map();
@@ -52,7 +47,8 @@ class Adapter {
       const parent = event.reason === "fork" ? event.previousSessionFile : undefined;
       const fork_of = parent && basename(parent, ".jsonl").split("_").pop();
       if (ctx.hasUI) announceIndex(session).catch(() => {});
-      await Promise.all([session.briefly(this.offerTools(session)), this.reopen(ctx, { fork_of })]);
+      this.tools = new Tools(pi, session);
+      await Promise.all([this.tools.ensure(), this.reopen(ctx, { fork_of })]);
     });
     pi.on("session_tree", (_event, ctx) => this.reopen(ctx));
     pi.on("session_shutdown", () => this.session?.end());
@@ -71,13 +67,11 @@ class Adapter {
       const [answer] = await Promise.all([
         // A skill or a template expands into words that are not the user's own.
         session.report("prompt", { text, typed: text === this.typed }),
-        session.briefly(this.offerTools(session)),
+        this.tools?.ensure(),
         session.briefly(this.plan(session, ctx)),
       ]);
       this.prunes = new Map(this.planned);
-      if (this.guidance && pi.getActiveTools().includes("context_search")) {
-        systemPromptOptions.sections.ctxdeck = this.guidance;
-      }
+      if (this.tools?.guidance) systemPromptOptions.sections.ctxdeck = this.tools.guidance;
       const content = answer?.injections.map((injection) => injection.text).join("\n");
       return content ? { message: { customType: MESSAGE_TYPE, content, display: false } } : undefined;
     });
@@ -118,24 +112,6 @@ class Adapter {
     this.planned = new Map();
     this.resumed = true;
     await this.session?.report("start", { ...details, holding: held(conversation(ctx)), can_inject: false });
-  }
-
-  /** Once. After a failure, the next prompt tries again. */
-  private offerTools({ engine }: Session): Promise<void> {
-    this.tools ??= Promise.all([engine.call<AgentTools>("agent_tools", {}), engine.call("guidance", {})])
-      .then(([{ data }, guidance]) => {
-        this.guidance = guidance.text;
-        for (const { name, description, inputSchema: parameters } of data.tools) {
-          const execute: ToolDefinition["execute"] = async (call_id, params, signal) => {
-            const body = { ...(params as object), tool_set: data.tool_set, origin: { call_id } };
-            const { text } = await this.session!.call(name, body, signal);
-            return { content: [{ type: "text", text }], details: undefined };
-          };
-          this.pi.registerTool({ name, label: name, description, parameters, execute });
-        }
-      })
-      .catch(() => (this.tools = undefined));
-    return this.tools;
   }
 
   private async plan(session: Session, ctx: ExtensionContext): Promise<void> {

@@ -47,6 +47,7 @@ class Plan:
     """Files that are left alone, each with the reason."""
     steps: tuple[str, ...] = ()
     """What the user still has to do afterwards."""
+    needs_snapshot: bool = False
 
     def preview(self) -> str:
         return "\n".join(f"{c.headline()}\n{c.diff()}" if c.shared else c.headline() for c in self.changes)
@@ -79,7 +80,7 @@ def plan_setup(name: str, *, root: Path | None = None, remove: bool = False) -> 
     """Changes nothing. With `root`, the plan wires that project alone, in its own files."""
     agent = find_agent(name)
     steps = (*agent.steps, *([agent.local_step] if root and agent.local_step else []))
-    plan = Plan(agent.title, steps=() if remove else steps)
+    plan = Plan(agent.title, steps=() if remove else steps, needs_snapshot=agent.name == "pi" and not remove)
     for file in agent.files(root):
         try:
             if root and not Path(os.path.realpath(file.path)).is_relative_to(root):
@@ -114,6 +115,12 @@ def apply_plan(plan: Plan) -> list[Path]:
         # Only a folder that we made, and that nothing else has come to use, gives way.
         with contextlib.suppress(OSError):
             os.rmdir(folder)
+    if plan.needs_snapshot:
+        # It imports the whole engine. If it fails, pi's tools only appear a moment later.
+        from ctxdeck.app.agents.setup.snapshot import write_snapshot
+
+        with contextlib.suppress(OSError, EngineError):
+            write_snapshot()
     return backups
 
 

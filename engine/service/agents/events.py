@@ -1,6 +1,7 @@
 """What the engine does about each event of a conversation."""
 
 import os
+import time
 
 import msgspec
 
@@ -16,6 +17,8 @@ from ctxdeck.engine.service.agents.deliveries import Deliveries
 from ctxdeck.engine.service.agents.slash_commands import run_command
 from ctxdeck.engine.service.memory import memory_of
 from ctxdeck.engine.service.registry import Call
+
+MAX_TRANSCRIPT_WAIT_SECONDS = 5
 
 
 class Happening:
@@ -157,8 +160,12 @@ class Happening:
         event, conversation = self._event, self._conversation
         if conversation.history_unread:
             # Claude Code writes a fork's transcript only after the first prompt.
-            history = since_compaction(event.transcript)
-            conversation.history_unread = history is None and event.event in ("start", "prompt")
+            too_early = event.event in ("start", "prompt")
+            patience = (
+                0 if too_early else min(MAX_TRANSCRIPT_WAIT_SECONDS, (event.deadline - time.time()) / 2)
+            )
+            history = since_compaction(event.transcript, patience)
+            conversation.history_unread = history is None and too_early
             self._due.holds(history or "")
         self._holdings.loaded_once([*event.loaded, *clients.loaded_at_start(self._client, self._launch_dir)])
         if not conversation.history_unread:

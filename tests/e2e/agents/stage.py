@@ -20,6 +20,8 @@ GUIDANCE = "call context_search before grep"
 BOOTSTRAP = "<ctxdeck-memory>"
 ROOT_RULE, NESTED_RULE = "Root rule: be brief.", "Billing rule: amounts are whole cents."
 DECISION = "Keep the ledger append-only"
+ANCHORED = "Uploads are tried three times"
+PREFERENCE = "I prefer tabs over spaces."
 SEARCH, HIT = {"query": "retry failed upload"}, "def retry_upload"
 NOISY = "for n in 1 2 3 4; do echo request /health returned 20$n; done"
 COMPACTED = "request /health returned {201, 202, 203, 204}"
@@ -71,6 +73,13 @@ class Stage:
         act()
         assert len(self.model.requests) == len(script), (self.home / "stderr").read_text()
         return self.model.requests
+
+    def anchor_a_decision(self):
+        self.engine.call("record_decision", decision=ANCHORED, anchors=["upload.py"], session="earlier")
+
+    def captured_the_preference(self):
+        hits = self.engine.call("session_recall", topic="tabs spaces").data["hits"]
+        return any(hit["kind"] == "fact" for hit in hits)
 
     def sessions(self, client):
         return [one for one in self.engine.call("list_sessions").data["sessions"] if one["client"] == client]

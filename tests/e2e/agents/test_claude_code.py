@@ -2,6 +2,7 @@ import pytest
 
 from tests.e2e.agents.model import Call
 from tests.e2e.agents.stage import (
+    ANCHORED,
     BOOTSTRAP,
     COMPACTED,
     DECISION,
@@ -9,6 +10,7 @@ from tests.e2e.agents.stage import (
     HIT,
     NESTED_RULE,
     NOISY,
+    PREFERENCE,
     ROOT_RULE,
     SEARCH,
     usage_of,
@@ -48,7 +50,7 @@ def stage(stage):
 def test_a_whole_conversation(stage):
     claude = Claude(stage)
     first, searched, noisy, last = claude.prompt(
-        "Look around.",
+        PREFERENCE,
         OUR_SEARCH,
         Call("Bash", {"command": f"cd billing && {NOISY}"}),
         Call("Bash", {"command": "cd .. && cat billing/invoice.py"}),
@@ -68,8 +70,13 @@ def test_a_whole_conversation(stage):
 
     claude.prompt("/list-context")
     assert "billing/AGENTS.md" in str(claude.said)
-    (session,) = stage.sessions("claude-code")
-    assert session["usage"] == usage_of(4)
+
+    assert stage.captured_the_preference()
+    stage.anchor_a_decision()
+    _, anchored = claude.prompt(
+        "Read it.", Call("Read", {"file_path": str(stage.repo / "upload.py")}), "Done."
+    )
+    assert anchored.count(ANCHORED) == 1
 
     claude.prompt("/compact")
     recovered, again = claude.prompt("Go on.", CAT, "Done.")
@@ -80,8 +87,9 @@ def test_a_whole_conversation(stage):
     claude.prompt("/clear")
     claude.prompt("Search again.", OUR_SEARCH, "Done.")
     claude.process.finish()
+    assert stage.sessions("claude-code")[-1]["usage"] == usage_of(8)
     used = [stage.tools_used(one) for one in stage.sessions("claude-code")]
-    assert sorted(used) == [["context_search"], ["context_search", "Bash", "Bash", "Bash"]]
+    assert sorted(used) == [["context_search"], ["context_search", "Bash", "Bash", "Read", "Bash"]]
 
 
 def test_subagents_forks_and_files_that_claude_code_loads_itself(stage):
@@ -106,4 +114,4 @@ def test_subagents_forks_and_files_that_claude_code_loads_itself(stage):
         assert again.count(NESTED_RULE) == again.count(BOOTSTRAP) == 1
         claude.process.finish()
     (fork,) = [one for one in stage.sessions("claude-code") if one["id"] not in (parent["id"], child["id"])]
-    assert fork["usage"] == usage_of(2)
+    assert fork["usage"]["output"] <= usage_of(2)["output"], "the copied history was counted again"

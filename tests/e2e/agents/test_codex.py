@@ -4,11 +4,13 @@ import pytest
 
 from tests.e2e.agents.model import Call
 from tests.e2e.agents.stage import (
+    ANCHORED,
     BOOTSTRAP,
     DECISION,
     GUIDANCE,
     HIT,
     NESTED_RULE,
+    PREFERENCE,
     ROOT_RULE,
     SEARCH,
     usage_of,
@@ -60,7 +62,7 @@ def codex(stage, arguments, *steps):
 def test_a_whole_conversation(stage):
     first, searched, entered, last = codex(
         stage,
-        ["Look around."],
+        [PREFERENCE],
         script("mcp__ctxdeck__context_search", **SEARCH),
         script("exec_command", cmd="cd billing && ls"),
         CAT,
@@ -74,16 +76,18 @@ def test_a_whole_conversation(stage):
     (session,) = stage.sessions("codex")
     assert stage.tools_used(session) == ["context_search", "Bash", "Bash"]
     assert (session["usage"], session["model"]) == (usage_of(4), "gpt-6.2-sol")
+    assert stage.captured_the_preference()
+    stage.anchor_a_decision()
 
     _, resumed, recovered, again = codex(
         stage,
         ["resume", "--last", "Go on."],
-        CAT,
+        script("exec_command", cmd="cat billing/invoice.py upload.py"),
         script("exec_command", "fill the context", cmd="true"),
         CAT,
         "Done.",
     )
-    assert resumed.count(NESTED_RULE) == resumed.count(BOOTSTRAP) == 1
+    assert resumed.count(NESTED_RULE) == resumed.count(BOOTSTRAP) == resumed.count(ANCHORED) == 1
     assert [recovered.count(text) for text in (BOOTSTRAP, NESTED_RULE)] == [1, 0]
     assert again.count(NESTED_RULE) == 1
     assert len(stage.sessions("codex")) == 1

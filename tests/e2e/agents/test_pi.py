@@ -6,6 +6,7 @@ import pytest
 
 from tests.e2e.agents.model import Call
 from tests.e2e.agents.stage import (
+    ANCHORED,
     BOOTSTRAP,
     COMPACTED,
     DECISION,
@@ -14,6 +15,7 @@ from tests.e2e.agents.stage import (
     INSTALLED,
     NESTED_RULE,
     NOISY,
+    PREFERENCE,
     ROOT_RULE,
     SEARCH,
     usage_of,
@@ -58,7 +60,7 @@ def stage(stage):
 def test_a_whole_conversation(stage):
     pi = Pi(stage)
     first, searched, _, noisy, last = pi.prompt(
-        "I prefer tabs over spaces.",
+        PREFERENCE,
         Call("context_search", SEARCH),
         Call("read", {"path": "missing.txt"}),
         Call("bash", {"command": f"cd billing && {NOISY}"}),
@@ -101,19 +103,23 @@ def test_a_whole_conversation(stage):
     (session,) = stage.sessions("pi")
     assert stage.tools_used(session)[:4] == ["context_search", "read", "bash", "read"]
     assert (session["usage"], session["model"], session["live"]) == (usage_of(9), "m", False)
-    assert "tabs" in stage.engine.call("session_recall", topic="tabs spaces").text
+    assert stage.captured_the_preference()
 
 
 def test_a_resumed_or_forked_session_keeps_what_it_holds_and_drops_stale_reads(stage):
     pi = Pi(stage)
-    pi.prompt("Read it.", READ, "Done.")
-    (_, before) = pi.prompt("Read it again.", READ, "Done.")
-    assert before.count("def total") == 2
+    stage.repo.write("notes.txt", f"{'Padding. ' * 20}\nneedle\n")
+    pi.prompt("Read it.", READ, Call("bash", {"command": "grep -n -B1 needle notes.txt"}), "Done.")
+    stage.anchor_a_decision()
+    *_, before = pi.prompt("Read it again.", READ, Call("read", {"path": "upload.py"}), "Done.")
+    assert (before.count("def total"), before.count(ANCHORED), before.count("Padding")) == (2, 1, 20)
     pi.process.finish()
 
     pi = Pi(stage, "--continue")
     resumed, read = pi.prompt("Once more.", READ, "Done.")
     assert resumed.count("def total") == read.count(NESTED_RULE) == read.count(BOOTSTRAP) == 1
+    assert "2:needle\n[1 context line pruned" in resumed.text
+    assert "Padding" not in resumed.text
     pi.request(type="clone")
     (_, forked) = pi.prompt("And in a fork.", READ, "Done.")
     assert forked.count(NESTED_RULE) == forked.count(BOOTSTRAP) == 1
@@ -133,6 +139,9 @@ def test_it_reconnects_after_a_restart_and_carries_on_past_a_frozen_engine(stage
     (_, ran) = pi.prompt("Run it.", Call("bash", {"command": NOISY}), "Done.")
     assert "returned 204" in ran.text
     pi.process.finish()
+
+    (unanswered,) = Pi(stage).prompt("Hello.", "Hello.")
+    assert "context_search" in [tool["function"]["name"] for tool in unanswered.body["tools"]]
 
 
 def test_the_extension_type_checks():
