@@ -128,4 +128,7 @@ CREATE VIRTUAL TABLE lookups USING fts5(keys, content='', contentless_delete=1, 
 CREATE TABLE routes (node INTEGER PRIMARY KEY, router TEXT NOT NULL, path TEXT NOT NULL);
 CREATE TABLE mounts (file INTEGER NOT NULL, router TEXT NOT NULL, parent TEXT NOT NULL, prefix TEXT NOT NULL);
 CREATE INDEX mounts_by_file ON mounts (file);
+
+-- The nodes that are entry points only because they handle a route.
+CREATE TABLE handlers (node INTEGER PRIMARY KEY);
 """

@@ -70,8 +70,7 @@ class Chunker:
 
     def _definition(self, first: int, last: int, definition: Definition, prefix: str, parent: int) -> None:
         first, last = self._lines.trim(first, last)
-        if "owner" in definition.captures:
-            prefix = _type_name(self._scan.text(definition.captures["owner"][0]))
+        prefix = _type_name(definition.owner) or prefix
         name = _type_name(definition.name) if definition.kind == "extension" else definition.name
         symbol = f"{prefix}.{name}" if prefix else name
         if not self._lines.fits(first, last):
@@ -192,7 +191,7 @@ def _members(definitions: list[Definition]) -> Iterator[Definition]:
     for definition in definitions:
         if definition.kind == "namespace" or _only_wraps_types(definition):
             yield from _members(definition.children)
-        elif definition.kind != "type_parameter":
+        elif definition.kind != "type_parameter" and "anonymous" not in definition.captures:
             yield definition
 
 
@@ -209,5 +208,5 @@ def _is_minor(member: Definition, owner: Definition | None) -> bool:
 
 def _type_name(text: str) -> str:
     """`Stack` from `*Stack[T]`, `&'a mut Stack<T>` or `Stack.prototype`."""
-    words = re.findall(r"[\w$]+", re.split(r"(?<=\w)[<\[]", text.removesuffix(".prototype"))[0])
-    return words[-1] if words and words[-1] != "exports" else ""
+    words = re.findall(r"[\w$]+", re.split(r"(?<=\w)[<\[]", text)[0])
+    return words[-1] if words and words[-1] != "this" else ""

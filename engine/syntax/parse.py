@@ -6,9 +6,11 @@ from typing import Literal
 from tree_sitter import Node
 
 from ctxdeck.engine.syntax.chunks import Chunker, chunk_kind
+from ctxdeck.engine.syntax.collector import collector_paused
 from ctxdeck.engine.syntax.density import density_chunks
+from ctxdeck.engine.syntax.extract import extract
 from ctxdeck.engine.syntax.grammar import DeadlineError, grammar_of
-from ctxdeck.engine.syntax.languages import language_of
+from ctxdeck.engine.syntax.languages import LANGUAGES, language_of
 from ctxdeck.engine.syntax.lines import Lines, line_chunks
 from ctxdeck.engine.syntax.model import Name, Parsed
 from ctxdeck.engine.syntax.prose import markdown_chunks, rst_chunks
@@ -38,13 +40,14 @@ def parse_source(
     lines = Lines(text)
     language = _dialect(language_of(path), text)
     root = None
-    if plain or language != "python":
+    if plain or not LANGUAGES[language].grammar:
         parsed = _without_grammar(language, lines)
     elif language == "python" and _too_deep(text, lines):
         parsed = _without_grammar(language, lines, "indented too deeply for the parser")
     else:
         try:
-            parsed, root = _with_grammar(path, language, text, lines)
+            with collector_paused():
+                parsed, root = _with_grammar(language, text, lines)
         except DeadlineError:
             parsed = _without_grammar(language, lines, f"parsing took more than {PARSE_SECONDS:g} seconds")
     if chunking == "ast-density":
@@ -76,20 +79,24 @@ def _without_grammar(language: str, lines: Lines, note: str = "") -> Parsed:
     return Parsed(line_chunks(lines, "text" if language in ("text", "asciidoc") else "code"), note=note)
 
 
-def _with_grammar(path: str, language: str, text: str, lines: Lines) -> tuple[Parsed, Node]:
+def _with_grammar(language: str, text: str, lines: Lines) -> tuple[Parsed, Node]:
     source = text.encode(errors="replace")
     root, matches = grammar_of(language).run(source, PARSE_SECONDS)
     scan = Scan(source, matches)
-    modules = [scan.text(found.captures["module"][0]) for found in scan.imports if "module" in found.captures]
+    facts, modules = extract(scan, LANGUAGES[language], lines.count)
     chunks = Chunker(lines, scan, root).chunks()
-    return Parsed(chunks, _names(scan), list(dict.fromkeys(modules)), scan.comments), root
+    return Parsed(chunks, _names(scan), modules, scan.comments, facts), root
 
 
 def _names(scan: Scan) -> list[Name]:
     names = []
     for definition in scan.definitions:
-        if definition.kind not in _UNNAMED_KINDS and "name" in definition.captures:
+        if (
+            definition.kind not in _UNNAMED_KINDS
+            and "name" in definition.captures
+            and "unbound" not in definition.captures
+        ):
             outer = definition.outer
-            member = (outer is not None and outer.kind != "namespace") or "owner" in definition.captures
+            member = (outer is not None and outer.kind != "namespace") or bool(definition.owner)
             names.append(Name(definition.name, definition.line, chunk_kind(definition), member))
     return names

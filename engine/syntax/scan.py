@@ -4,6 +4,7 @@ Nothing here knows a language. Each pattern has one capture that gives its role,
 the innermost scope around it. `docs/languages.md` lists the captures.
 """
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -14,7 +15,8 @@ from ctxdeck.engine.syntax.lines import Span
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS, Binding, Definition, Scope, last_line
 
 _DEFINITIONS = {*TYPE_KINDS, *CALLABLE_KINDS, "namespace", "extension", "field", "type_parameter"}
-_VARIABLES = {"variable", "assignment", "local"}
+_VARIABLES = {"variable", "assignment", "reassignment", "local"}
+_REQUIRE = re.compile(rb"require\([^()]*\)[\w.]*")
 _MAX_NAME_CHARS = 100
 # Definitions nested deeper than this are left inside their parent, which bounds all later recursion.
 _MAX_NESTING = 40
@@ -44,9 +46,22 @@ class Scan:
         self.leading: dict[int, tuple[int, str, Node]] = {}
         """Comments and decorators on lines of their own: last line -> first line, role and node."""
         self._sweep(matches)
+        self.exported = {self.text(f.captures["name"][0]) for f in self.exports if "name" in f.captures}
 
     def text(self, node: Node) -> str:
         return self.source[node.start_byte : node.end_byte].decode(errors="replace")
+
+    def decorators_of(self, definition: Definition) -> list[Node]:
+        """Grammars put decorators either before a definition's node or inside it."""
+        above: list[Node] = []
+        line = definition.first
+        while line - 1 in self.leading:
+            line, role, node = self.leading[line - 1]
+            if role == "decorator":
+                above.insert(0, node)
+        outer = definition.outer
+        shares_line = outer is not None and outer.first == definition.first
+        return above + definition.decorators if above and not shares_line else definition.decorators
 
     def _sweep(self, matches: list[Match]) -> None:
         roles: dict[int, tuple[str, bool]] = {}
@@ -83,21 +98,28 @@ class Scan:
         if outer and outer.depth >= _MAX_NESTING:
             return None
         name = self._name(kind, node, captures)
-        if not name:
+        if "qualified" in captures:
+            owner, _, name = name.rpartition("::")
+        else:
+            owner = self.text(captures["owner"][0]).removesuffix(".prototype") if "owner" in captures else ""
+        if not name or (kind in ("field", "type_parameter") and (outer is None or scope is not outer)):
             return None
         definition = Definition(len(self.definitions), kind, name, node, captures, scope)
+        definition.owner = owner
         self.definitions.append(definition)
         (outer.children if outer else self.top_level).append(definition)
-        if kind in CALLABLE_KINDS or kind == "class":
+        if kind in ("function", "class") and not owner and "hidden" not in captures:
             scope.bind(name, Binding(0, None, scope, definition))
         return definition
 
     def _name(self, kind: str, node: Node, captures: Captures) -> str:
+        if "invoked" in captures:
+            return "__call__"
         if "name" not in captures:
             return "default" if kind in ("function", "class") else self.text(node)[:_MAX_NAME_CHARS]
         name = self.text(captures["name"][0])
         if "title" in captures:
-            title = self.text(captures["title"][0]).strip("'\"`")
+            title = self.text(captures["title"][0]).strip("'\"`()")
             name = f"{name} {title}"
         return name if name.isidentifier() else " ".join(name.strip("'\"`:").split())[:_MAX_NAME_CHARS]
 
@@ -105,25 +127,34 @@ class Scan:
         """A top-level variable, a field or a local, according to where it stands."""
         while isinstance(scope, Definition) and scope.kind in ("variable", "field"):
             scope = scope.parent or self.file
-        if role != "local":
+        if role == "variable" and scope is self.file and self._is_import(captures):
+            self.imports.append(Found("require", node, captures, scope))
+            return None
+        if role in ("variable", "assignment"):
             kind = scope.kind if isinstance(scope, Definition) else "block"
             if scope is self.file or kind == "namespace":
                 return self._define("variable", node, captures, scope)
             if kind in TYPE_KINDS or kind == "extension":
                 return self._define("field", node, captures, scope)
+        if role == "reassignment" and self.text(captures["name"][0]) not in scope.bindings:
+            return None
         name = captures["name"][0] if "name" in captures else node
         last = captures.get("value") or captures.get("iterable")
         since = last[0].end_byte if last and last[0].start_byte > name.start_byte else name.start_byte
-        scope.bind(self.text(name), Binding(since, captures, scope, reassigns=role == "assignment"))
+        scope.bind(self.text(name), Binding(since, captures, scope, reassigns=role.endswith("assignment")))
         return None
+
+    def _is_import(self, captures: Captures) -> bool:
+        return "value" in captures and bool(_REQUIRE.fullmatch(self.source, *captures["value"][0].byte_range))
 
     def _parameter(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
         name = self.text(captures["name"][0] if "name" in captures else node)
         binding = Binding(0, captures, scope)
-        if isinstance(scope, Definition):
+        if isinstance(scope, Definition) and scope.kind in CALLABLE_KINDS:
             binding.position = len(scope.parameters)
             scope.parameters.append((name, node, captures))
-        scope.bind(name, binding)
+        if name != "self" or "receiver" not in captures:
+            scope.bind(name, binding)
 
     def _scope(self, role: str, node: Node, captures: Captures, scope: Scope) -> Scope | None:
         end = node.end_byte

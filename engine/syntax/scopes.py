@@ -39,7 +39,7 @@ class Binding:
 
 
 class Scope:
-    __slots__ = ("bindings", "definition", "end", "function", "in_closure", "parent")
+    __slots__ = ("bindings", "definition", "end", "function", "in_closure", "is_closure", "parent")
 
     def __init__(self, end: int, parent: "Scope | None", *, is_function: bool = False) -> None:
         self.end = end
@@ -47,6 +47,7 @@ class Scope:
         self.definition: Definition | None = parent.definition if parent else None
         self.function: Definition | None = parent.function if parent else None
         self.in_closure: bool = is_function or (parent is not None and parent.in_closure)
+        self.is_closure = is_function
         self.bindings: dict[str, list[Binding]] = {}
 
     def bind(self, name: str, binding: Binding) -> None:
@@ -73,7 +74,19 @@ class Definition(Scope):
             "depth",
             "doc",
         ),
-        *("first", "index", "kind", "last", "line", "name", "name_start", "node", "outer", "parameters"),
+        *(
+            "first",
+            "index",
+            "kind",
+            "last",
+            "line",
+            "name",
+            "name_start",
+            "node",
+            "outer",
+            "owner",
+            "parameters",
+        ),
         *("returns", "sections", "start"),
     )
 
@@ -84,6 +97,7 @@ class Definition(Scope):
         self.index = index
         self.kind = kind
         self.name = name
+        self.owner = ""
         self.node = node
         self.captures = captures
         self.outer = parent.definition

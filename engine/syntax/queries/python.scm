@@ -32,6 +32,9 @@
 (import_from_statement module_name: (_) @module (wildcard_import) @all) @import
 
 (call function: (_) @callee arguments: (_) @arguments) @call
+(boolean_operator operator: "or" right: (call) @value) @cast
+((call function: [(identifier) @_f (attribute attribute: (_) @_f)] arguments: (argument_list . (_) @type)) @cast
+ (#eq? @_f "cast"))
 (return_statement (_) @return)
 
 (comment) @comment

@@ -1,0 +1,169 @@
+"""Decides what one call reaches: by resolution if it can, else by a guess on the name."""
+
+from typing import NamedTuple
+
+from ctxdeck.engine.graph.resolution.builtins import COMMON_METHODS
+from ctxdeck.engine.graph.resolution.modules import shared_depth
+from ctxdeck.engine.graph.resolution.overloads import best_overloads
+from ctxdeck.engine.graph.resolution.project import MAX_NAMESAKES
+from ctxdeck.engine.graph.resolution.resolver import HOLDS_VALUE, Resolver, preferred_callee
+from ctxdeck.engine.graph.resolution.roles import is_test
+from ctxdeck.engine.graph.resolution.units import Def, Unit
+from ctxdeck.engine.graph.resolution.values import (
+    Choice,
+    Instance,
+    Outside,
+    Returns,
+    Space,
+    Super,
+    Value,
+    defs_of,
+)
+from ctxdeck.engine.syntax import facts
+from ctxdeck.engine.syntax.facts import Call
+from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
+
+MAX_GUESSES = 3
+
+# Here a bare name may be a method of whatever runs the block, which the text does not show.
+_HIDDEN_RECEIVERS = ("ruby", "kotlin", "swift")
+
+
+class Targets(NamedTuple):
+    nodes: tuple[int, ...] = ()
+    sure: bool = False
+    external: bool = False
+
+
+_EXTERNAL = Targets(external=True)
+_NONE = Targets()
+
+
+class Calls:
+    """For the calls of one file."""
+
+    def __init__(self, resolver: Resolver, unit: Unit, imported: set[str]) -> None:
+        self._resolver = resolver
+        self._project = resolver.project
+        self._unit = unit
+        self._imported = imported
+        self._guesses: dict[str, Targets] = {}
+
+    def targets(self, call: Call, scope: Def | None) -> Targets:
+        value = self._resolver.evaluate(call.callee, self._unit, scope)
+        if self._unit.family == "ruby" and scope and len(call.callee) == 1:
+            value = self._ruby_keyword(call, scope) or value
+        if value is not None:
+            found = self._of_value(value, call, scope, 0)
+            if found.external and self._unit.family == "rust" and len(call.callee) == 1:
+                return self._macro(call.name) or found
+            return found
+        is_member = len(call.callee) > 1 and call.callee[-1] == call.name
+        if is_member or (call.callee == (call.name,) and self._unit.language.name in _HIDDEN_RECEIVERS):
+            if call.name not in self._guesses:
+                self._guesses[call.name] = self._guess(call.name)
+            return self._guesses[call.name]
+        return _NONE
+
+    def _ruby_keyword(self, call: Call, scope: Def) -> Value:
+        this = self._resolver.members.this(scope)
+        if this and call.callee == (facts.SUPER,):
+            return self._resolver.members.find(this, scope.name, True) or Outside()
+        return this if call.callee == ("new",) else None
+
+    def _of_value(self, value: Value, call: Call, scope: Def | None, depth: int) -> Targets:
+        resolver = self._resolver
+        if depth > MAX_GUESSES:
+            return _NONE
+        match value:
+            case Def() | Choice():
+                return self._of_symbols(value, call, scope, depth)
+            case Unit():
+                default = resolver.names.in_module(value, facts.DEFAULT)
+                return _NONE if default is value else self._of_value(default, call, scope, depth + 1)
+            case Super():
+                if self._unit.family == "python":
+                    return _EXTERNAL
+                base = next(iter(resolver.members.bases(value.of)), None)
+                return Targets((base.id,), True) if isinstance(base, Def) else _EXTERNAL
+            case Instance():
+                if value.own and self._unit.family != "python":
+                    return self._of_symbols(value.of, call, scope, depth)
+                return self._of_value(resolver.members.find(value.of, "__call__"), call, scope, depth + 1)
+            case Outside() | Space():
+                return _EXTERNAL
+            case Returns():
+                return Targets(external=len(call.callee) > 1)
+        return _NONE
+
+    def _of_symbols(self, value: Def | Choice, call: Call, scope: Def | None, depth: int) -> Targets:
+        defs = defs_of(value)
+        chosen = preferred_callee(defs)
+        self._project.keys.add(chosen.key)
+        if chosen.kind in HOLDS_VALUE or chosen.flags & facts.PROPERTY:
+            held = self._resolver.value_of(chosen)
+            is_shown = not chosen.flags & facts.HIDDEN and chosen.kind in HOLDS_VALUE
+            if defs_of(held) or isinstance(held, Unit) or not is_shown:
+                return self._of_value(held, call, scope, depth + 1)
+            return Targets((chosen.id,), True)
+        sure = not isinstance(value, Choice) or value.sure
+        rivals = [chosen]
+        if chosen.kind in CALLABLE_KINDS and len(defs) > 1:
+            rivals = [each for each in defs if each.kind in CALLABLE_KINDS]
+            if self._unit.language.overloads:
+                rivals = best_overloads(self._resolver, rivals, call, self._unit, scope)
+                sure = sure and len(rivals) == 1
+            elif sure:
+                # Trait methods of one name, or definitions under different build conditions.
+                own = [each for each in rivals if each.outer and each.outer.kind == "extension"]
+                sure = len(own) < 2 or not own[0].outer or not own[0].outer.symbol.bases
+                rivals = rivals[:1] if sure else own
+        elif chosen.kind not in CALLABLE_KINDS and chosen.kind not in TYPE_KINDS:
+            return _NONE
+        nodes = tuple(each.id for each in rivals[:MAX_GUESSES] if not each.flags & facts.HIDDEN)
+        return Targets(nodes, sure)
+
+    def _macro(self, name: str) -> Targets | None:
+        """A Rust macro is in scope by the order of the text, which imports do not show."""
+        nodes = self._project.named(name, "rust.~")
+        found = self._project.definitions(nodes) if len(nodes) <= MAX_GUESSES else []
+        macros = tuple(each.id for each in found if each.kind == "macro" and name not in self._unit.links)
+        return Targets(macros) if macros else None
+
+    def _guess(self, name: str) -> Targets:
+        """The few methods of that name; or if there are many, those in the nearest files."""
+        if name in COMMON_METHODS:
+            return _NONE
+        project, path = self._project, self._unit.path
+        nodes = project.named(name, self._unit.family + ".")
+        if len(nodes) > MAX_NAMESAKES:
+            nodes = [node for node in nodes if project.path_of(node) == path][:MAX_NAMESAKES]
+        found = [
+            each
+            for each in project.definitions(nodes)
+            if not each.flags & (facts.HIDDEN | facts.PROPERTY)
+            and (each.kind in CALLABLE_KINDS or each.kind == "field")
+            and (each.unit.path == path or not (each.flags & facts.TEST or is_test(each.unit.path)))
+        ]
+        found = [each for each in found if each.kind != "function"] or found
+        if len(found) > MAX_GUESSES:
+            found = self._nearest(found)
+        return Targets(tuple(each.id for each in found))
+
+    def _nearest(self, found: list[Def]) -> list[Def]:
+        # A call through an unknown receiver is best described by the method that the others override.
+        roots = [each for each in found if not self._overrides(each)] or found
+        if len(roots) <= MAX_GUESSES:
+            return roots
+
+        def closeness(each: Def) -> tuple[bool, bool, int]:
+            other = each.unit.path
+            return other == self._unit.path, other in self._imported, shared_depth(other, self._unit.path)
+
+        ranked = sorted(roots, key=closeness, reverse=True)
+        cut = closeness(ranked[MAX_GUESSES])
+        return [each for each in ranked[:MAX_GUESSES] if closeness(each) > cut]
+
+    def _overrides(self, method: Def) -> bool:
+        holder = self._resolver.members.holder(method)
+        return holder is not None and bool(self._resolver.members.find(holder, method.name, True))

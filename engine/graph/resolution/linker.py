@@ -1,0 +1,222 @@
+"""All the edges that one file's resolution makes."""
+
+import re
+from collections import Counter
+
+from ctxdeck.engine.graph.resolution.calls import Calls, Targets
+from ctxdeck.engine.graph.resolution.interfaces import implementers
+from ctxdeck.engine.graph.resolution.modules import package_of
+from ctxdeck.engine.graph.resolution.project import stem_of
+from ctxdeck.engine.graph.resolution.resolver import Resolver, preferred_callee
+from ctxdeck.engine.graph.resolution.roles import is_test
+from ctxdeck.engine.graph.resolution.type_text import read_type
+from ctxdeck.engine.graph.resolution.units import MODULE_SLOT, SLOT_BITS, Def, Unit
+from ctxdeck.engine.graph.resolution.values import Outside, Space, Value, defs_of
+from ctxdeck.engine.syntax import facts
+from ctxdeck.engine.syntax.facts import Call, Link, Uses
+from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
+
+Edge = tuple[int, int, str, int | None, str, str | None, int | None]
+
+_TEST_AFFIX = re.compile(r"^(?:test|spec)[_-]?|[_-]?(?:tests?|spec)$", re.IGNORECASE)
+_MAX_TYPE_DEPTH = 3
+
+
+def caller_of(scope: Def | None) -> Def | None:
+    while scope and (scope.kind not in CALLABLE_KINDS or scope.flags & facts.HIDDEN):
+        scope = scope.outer
+    return scope
+
+
+class Linker:
+    def __init__(self, resolver: Resolver, unit: Unit, uses: Uses) -> None:
+        self._resolver = resolver
+        self._project = resolver.project
+        self._unit = unit
+        self._in_tests = is_test(unit.path)
+        self._imported: set[str] = set()
+        self._once: set[tuple[int, int, str]] = set()
+        self.edges: list[Edge] = []
+        self.unresolved: Counter[tuple[int, str, int, bool]] = Counter()
+        self.external_imports: dict[str, tuple[int, str, str, int]] = {}
+        for link in unit.outline.links:
+            self._import(link)
+        self._calls(uses.calls)
+        for each in unit.defs:
+            if each.kind in CALLABLE_KINDS:
+                self._function(each)
+            elif each.kind in TYPE_KINDS or each.kind == "extension":
+                self._type(each)
+        for position, name in uses.decorators:
+            decorated = unit.defs[position]
+            if (found := defs_of(resolver.evaluate(name, unit, decorated.outer))) and found[
+                0
+            ] is not decorated:
+                self._relate(preferred_callee(found), decorated, "DECORATES")
+        self._imports_by_use()
+
+    def add(self, source: int, target: int, kind: str, line: int | None = None, sure: bool = True) -> None:
+        """An edge that is made at most once."""
+        if (source, target, kind) not in self._once:
+            self._once.add((source, target, kind))
+            file_id = self._unit.base >> SLOT_BITS
+            made_by = None if source >> SLOT_BITS == file_id else file_id
+            self.edges.append((source, target, kind, line, "resolved" if sure else "guessed", None, made_by))
+
+    def _relate(self, source: Def, target: Def, kind: str, sure: bool = True) -> None:
+        self._project.keys.update((source.key, target.key))
+        if not (source.flags | target.flags) & facts.HIDDEN:
+            self.add(source.id, target.id, kind, None, sure)
+
+    def _import(self, link: Link) -> None:
+        resolver, unit = self._resolver, self._unit
+        root = link.value[0]
+        is_path = root == facts.MODULE or (unit.family == "rust" and root[0] != facts.MODULE)
+        if root[0] != facts.MODULE and not is_path:
+            return
+        found = resolver.names.follow(link, unit)
+        module = found if is_path else resolver.modules.find(root[1:], unit)
+        if isinstance(found, Unit) and found is not module:
+            self._import_file(found.path, link.line)
+        elif isinstance(module, Unit):
+            self._import_file(module.path, link.line)
+        elif defs := defs_of(module):
+            self._import_file(defs[0].unit.path, link.line)
+        elif isinstance(module, Space) and unit.family == "go":
+            for path in self._project.files_in(module.names[0][1:]):
+                if path.endswith(".go") and not path.endswith("_test.go") and self._project.unit(path):
+                    self._import_file(path, link.line)
+        elif self._is_outside(module, link):
+            separator = {"rust": "::", "php": "\\", "c": "::"}.get(unit.family, ".")
+            name = separator.join(link.value[root == facts.MODULE :]) if is_path else root[1:]
+            self.external_imports.setdefault(name, (unit.module_id, name, package_of(name, unit), link.line))
+
+    def _is_outside(self, module: Value, link: Link) -> bool:
+        if isinstance(module, Space):
+            name = module.names[0] if link.name == facts.WILDCARD else module.names[0].rpartition(".")[0]
+            return not self._project.named(name, module.family + "#")
+        local = link.value[0].startswith(facts.MODULE + ".") or link.value[0] in ("crate", "self", "super")
+        return isinstance(module, Outside) and not local
+
+    def _import_file(self, path: str, line: int | None) -> None:
+        if path != self._unit.path:
+            self._imported.add(path)
+            self.add(self._unit.module_id, self._project.module_id(path), "IMPORTS", line)
+
+    def _imports_by_use(self) -> None:
+        """Where a whole namespace is in sight, a file imports those that it turns out to use."""
+        unit, project = self._unit, self._project
+        sure = {edge[1] for edge in self.edges if edge[4] == "resolved" and edge[2] != "OVERRIDE"}
+        used = sorted({project.path_of(node) for node in sure} - {unit.path})
+        if unit.language.modules == "namespaces" or unit.family == "swift":
+            for path in used:
+                self._import_file(path, None)
+        if self._in_tests:
+            subject = _TEST_AFFIX.sub("", stem_of(unit.path).rpartition("/")[2])
+            for path in used:
+                if stem_of(path).rpartition("/")[2].lstrip("_") == subject and not is_test(path):
+                    self.add(unit.base, project.module_id(path) - MODULE_SLOT, "TESTS_FILE")
+
+    def _calls(self, calls: list[Call]) -> None:
+        unit = self._unit
+        finder = Calls(self._resolver, unit, self._imported)
+        known: dict[object, Targets] = {}
+        overloads = unit.language.overloads
+        for call in calls:
+            scope = unit.defs[call.scope] if call.scope >= 0 else None
+            key = (
+                call.callee,
+                call.scope,
+                call.name,
+                (call.values, call.is_reference) if overloads else None,
+            )
+            targets = known.get(key)
+            if targets is None:
+                targets = known[key] = finder.targets(call, scope)
+            caller = caller_of(scope)
+            source = caller.id if caller else unit.module_id
+            if call.is_reference:
+                for node in targets.nodes:
+                    self.add(source, node, "CALL_REFERENCE", call.line, targets.sure)
+                continue
+            confidence = "resolved" if targets.sure else "guessed"
+            for node in targets.nodes:
+                self.edges.append((source, node, "CALLS", call.line, confidence, call.arguments, None))
+                if caller and (self._in_tests or caller.flags & facts.TEST):
+                    self._tests(caller, node, call.line, targets.sure)
+            if not targets.nodes:
+                self.unresolved[source, call.name, call.line, targets.external] += 1
+            if call.values and unit.language.name != "java":
+                self._references(call, scope, source)
+
+    def _tests(self, test: Def, node: int, line: int, sure: bool) -> None:
+        path = self._project.path_of(node)
+        if not is_test(path) and not (path == self._unit.path and self._unit.by_id[node].flags & facts.TEST):
+            self.add(test.id, node, "TESTS", line, sure)
+
+    def _references(self, call: Call, scope: Def | None, source: int) -> None:
+        for expr in call.values:
+            if expr[-1].isidentifier() and (
+                found := defs_of(self._resolver.evaluate(expr, self._unit, scope))
+            ):
+                self._project.keys.add(found[0].key)
+                is_function = all(each.kind in CALLABLE_KINDS for each in found)
+                if is_function and not found[0].flags & (facts.HIDDEN | facts.PROPERTY):
+                    self.add(source, found[0].id, "CALL_REFERENCE", call.line)
+
+    def _function(self, function: Def) -> None:
+        if function.flags & facts.HIDDEN:
+            return
+        members, symbol = self._resolver.members, function.symbol
+        holder = members.holder(function) if function.kind == "method" else None
+        if holder:
+            if holder is not function.outer:
+                self._relate(holder, function, "DEFINES_METHOD")
+            if replaced := self._overridden(function, holder):
+                self._relate(function, replaced, "OVERRIDE")
+        for text in symbol.parameter_types:
+            self._uses_type(function, text, 0)
+        if len(symbol.value) == 1 and symbol.value[0][0] == facts.TYPED:
+            self._uses_type(function, symbol.value[0][1:], 0)
+
+    def _overridden(self, method: Def, holder: Def) -> Def | None:
+        members = self._resolver.members
+        if self._unit.family == "rust":
+            traits = members.bases(method.outer) if method.outer and method.outer.kind == "extension" else []
+            found = [
+                each for trait in traits if isinstance(trait, Def) for each in members.own(trait, method.name)
+            ]
+        elif len(members.lineage(holder)) > 1:
+            found = list(defs_of(members.find(holder, method.name, True)))
+        else:
+            return None
+        found = [
+            each for each in found if each.kind == "method" and each.symbol.allowed == method.symbol.allowed
+        ]
+        same = [each for each in found if each.symbol.parameter_types == method.symbol.parameter_types]
+        return next(iter(same or found), None)
+
+    def _uses_type(self, function: Def, text: str, depth: int) -> None:
+        if not text or depth > _MAX_TYPE_DEPTH:
+            return
+        written = read_type(text)
+        if written.form == "name":
+            for each in defs_of(self._resolver.types.symbol(written.path, self._unit, function)):
+                if each.kind in TYPE_KINDS:
+                    self._relate(function, each, "USES_TYPE")
+                    break
+        for part in written.parts:
+            self._uses_type(function, part, depth + 1)
+
+    def _type(self, part: Def) -> None:
+        members = self._resolver.members
+        subject = members.holder(part) if part.kind == "extension" else part
+        if subject is None:
+            return
+        for base in members.bases(part):
+            if isinstance(base, Def) and base.kind != "type_parameter":
+                implements = base.kind == "interface" and subject.kind != "interface"
+                self._relate(subject, base, "IMPLEMENTS" if implements else "INHERITS")
+        if self._unit.family == "go" and part.kind == "interface":
+            for implementer in implementers(self._resolver, part):
+                self._relate(implementer, part, "IMPLEMENTS")

@@ -1,0 +1,160 @@
+"""The members of a type: its own, those declared elsewhere for it, and those of its bases."""
+
+from typing import TYPE_CHECKING
+
+from ctxdeck.engine.graph.resolution.builtins import NEUTRAL_BASES
+from ctxdeck.engine.graph.resolution.project import MAX_NAMESAKES
+from ctxdeck.engine.graph.resolution.units import BASES, Def, plain_name
+from ctxdeck.engine.graph.resolution.values import Either, Instance, Outside, Value, defs_of, one_of
+from ctxdeck.engine.syntax import facts
+from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
+
+if TYPE_CHECKING:
+    from ctxdeck.engine.graph.resolution.resolver import Resolver
+
+# In these languages a type's body holds all its members.
+_CLOSED_FAMILIES = ("python", "php")
+
+
+def same_type(one: Def | None, other: Def) -> bool:
+    if one is other:
+        return True
+    if one is None or one.name != other.name:
+        return False
+    if one.unit is other.unit and one.outer is other.outer and one.unit.family == "js":
+        return True
+    return bool(one.flags & other.flags & facts.OPEN) and one.qualified == other.qualified
+
+
+class Members:
+    def __init__(self, resolver: "Resolver") -> None:
+        self._resolver = resolver
+        self._project = resolver.project
+
+    def this(self, scope: Def | None) -> Def | None:
+        """The type, or in JavaScript the object, that `this` means in a scope."""
+        while scope:
+            if scope.kind in TYPE_KINDS:
+                return scope
+            if scope.kind == "extension" or scope.symbol.owner not in ("", "this"):
+                return self.holder(scope)
+            outer = scope.outer
+            if scope.unit.family == "js" and not scope.symbol.owner:
+                if scope.kind == "method" and not (outer and outer.kind in TYPE_KINDS):
+                    return outer if outer and outer.kind == "variable" else None
+                if scope.kind == "function" and outer is None:
+                    return scope if scope.name[0].isupper() else None
+            scope = outer
+        return None
+
+    def holder(self, member: Def) -> Def | None:
+        """What a member, or a block of them, belongs to."""
+        if member.kind == "extension" or member.symbol.owner:
+            return self._project.remember(("holder", member), self._declared_holder, member)
+        outer = member.outer
+        return self.holder(outer) if outer and outer.kind == "extension" else outer
+
+    def _declared_holder(self, member: Def) -> Def | None:
+        self._project.keys.add(member.key)
+        resolver, unit = self._resolver, member.unit
+        if member.symbol.owner == "this":
+            return self.this(member.outer)
+        if unit.family == "js":
+            return next(
+                iter(defs_of(resolver.evaluate(tuple(member.symbol.owner.split(".")), unit, member.outer))),
+                None,
+            )
+        value = resolver.types.of(member.symbol.owner or member.name, unit, member.outer)
+        return value.of if isinstance(value, Instance) and value.of.kind in TYPE_KINDS else None
+
+    def find(self, holder: Def, name: str, inherited_only: bool = False) -> Value:
+        return self._project.remember(
+            ("member", holder, name, inherited_only), self._find, holder, name, inherited_only
+        )
+
+    def _find(self, holder: Def, name: str, inherited_only: bool) -> Value:
+        found: list[Def] = []
+        gathers = holder.unit.language.overloads or holder.unit.family == "rust"
+        for each in self.lineage(holder)[inherited_only:]:
+            if isinstance(each, Def):
+                found += self.own(each, name)
+                # `self.x = ...` in a subclass says less than a property or method of a base.
+                if found and not gathers and not all(member.flags & facts.HIDDEN for member in found):
+                    break
+        shown = [each for each in found if not (each.flags & facts.HIDDEN and each.kind in CALLABLE_KINDS)]
+        if holder.unit.family == "python" and len(shown) > 1:
+            methods = [each for each in shown if each.kind != "field"]
+            return (methods or [each for each in shown if each.symbol.value[0] != facts.UNKNOWN] or shown)[0]
+        return one_of(shown or found)
+
+    def own(self, holder: Def, name: str) -> list[Def]:
+        unit = holder.unit
+        self._project.keys.add(f"{unit.path}:{name}")
+        found = [each for each in holder.children.get(name, ()) if each.kind != "type_parameter"]
+        if holder.kind in CALLABLE_KINDS:
+            found = [each for each in found if each.kind == "field"]
+        if unit.family in _CLOSED_FAMILIES:
+            return found
+        return found + [each for each in self._elsewhere(holder, name) if each not in found]
+
+    def _elsewhere(self, holder: Def, name: str) -> list[Def]:
+        nodes = self._project.named(name, f"{holder.unit.family}.{holder.name}")
+        if len(nodes) > MAX_NAMESAKES:
+            near = [node for node in nodes if self._project.path_of(node).startswith(holder.unit.folder)]
+            nodes = near[:MAX_NAMESAKES]
+        return [
+            each
+            for each in self._project.definitions(nodes)
+            if same_type(each if name == BASES and each.kind != "extension" else self.holder(each), holder)
+        ]
+
+    def extensions(self, family: str, type_name: str, name: str) -> Value:
+        """Members that the project adds to a type from outside it."""
+        nodes = self._project.named(name, f"{family}.{plain_name(type_name)}")[:MAX_NAMESAKES]
+        return one_of([each for each in self._project.definitions(nodes) if self.holder(each) is None])
+
+    def bases(self, part: Def) -> list[Def | Outside]:
+        """The bases written on one declaration. One that cannot be worked out is left out."""
+        self._project.keys.add(part.key)
+        resolver = self._resolver
+        found: list[Def | Outside] = []
+        for text in part.symbol.bases:
+            value = resolver.types.of(text, part.unit, part.outer)
+            if isinstance(value, Instance) and value.of is part:
+                # `class Model(Model)` extends the import that it hides.
+                links = part.unit.links.get(part.name)
+                value = resolver.types.instance(resolver.names.follow(links[0], part.unit)) if links else None
+            for each in value.values if isinstance(value, Either) else (value,):
+                if isinstance(each, Instance) and each.of is not part:
+                    found.append(each.of)
+                elif isinstance(each, Outside) and each.name not in NEUTRAL_BASES:
+                    found.append(each)
+        return found
+
+    def lineage(self, holder: Def) -> list[Def | Outside]:
+        """A type and all its bases, in the order in which members are looked for."""
+        return self._project.remember(("lineage", holder), self._lineage, holder) or [holder]
+
+    def _lineage(self, holder: Def) -> list[Def | Outside]:
+        parts = [holder]
+        if holder.unit.family == "js":
+            # Declarations of one name merge, as a class does with an interface.
+            self._project.keys.add(holder.key)
+            namesakes = (holder.outer or holder.unit).children.get(holder.name, ())
+            parts += [
+                each for each in namesakes if each is not holder and each.kind in ("class", "interface")
+            ]
+        order: list[Def | Outside] = list(parts)
+        if holder.unit.family in ("rust", "swift") or holder.flags & facts.OPEN:
+            parts += [each for each in self._elsewhere(holder, BASES) if each is not holder]
+        inherited: list[Def | Outside] = []
+        for part in parts:
+            bases = self.bases(part)
+            # Ruby's modules come before its superclass, the last included first.
+            for base in reversed(bases) if holder.unit.family == "ruby" else bases:
+                inherited += self.lineage(base) if isinstance(base, Def) else [base]
+        # A base that several share comes after all of them.
+        return order + [each for each in reversed(dict.fromkeys(reversed(inherited))) if each not in order]
+
+    def has_outside_base(self, holder: Def) -> bool:
+        return any(isinstance(each, Outside) for each in self.lineage(holder))

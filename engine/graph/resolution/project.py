@@ -1,0 +1,196 @@
+"""The resolver's only view of other files. It notes each look-up, so an edit can find what it affects."""
+
+from collections.abc import Callable, Hashable, Mapping
+from functools import cached_property
+from typing import Any, TypeVar
+
+from msgspec import msgpack
+
+from ctxdeck.engine.graph.resolution.units import MODULE_SLOT, SLOT_BITS, Def, Unit
+from ctxdeck.engine.index.sqlite import sqlite3
+from ctxdeck.engine.syntax.facts import Outline
+
+T = TypeVar("T")
+
+MAX_NAMESAKES = 64
+# Loaded symbols and remembered answers are dropped between files when there are more than this.
+_MAX_HELD = 300_000
+_MAX_DEPTH = 48
+
+_OUTLINE = msgpack.Decoder(Outline)
+_SLOTS = msgpack.Decoder(list[int])
+
+
+def stem_of(path: str) -> str:
+    """A path without its suffixes."""
+    folder, slash, name = path.rpartition("/")
+    return folder + slash + name.partition(".")[0]
+
+
+def path_key(path: str) -> str:
+    """Shared by a folder and by files that differ only in suffix, since imports try those together."""
+    return "/" + stem_of(path)
+
+
+def file_name_key(name: str) -> str:
+    return "/*" + name
+
+
+def listing_key(folder: str) -> str:
+    return f"/{folder}/"
+
+
+def name_key(name: str, home: str) -> str:
+    return f"{name}|{home}"
+
+
+def folders_of(paths: Mapping[str, int]) -> set[str]:
+    folders = {path.rpartition("/")[0] for path in paths}
+    for folder in list(folders):
+        while (folder := folder.rpartition("/")[0]) not in folders:
+            folders.add(folder)
+    return folders | {""}
+
+
+def read_unit(db: sqlite3.Connection, path: str, file_id: int) -> Unit | None:
+    row = db.execute("SELECT slots, outline FROM outlines WHERE file = ?", (file_id,)).fetchone()
+    return Unit(path, file_id, _OUTLINE.decode(row[1]), _SLOTS.decode(row[0])) if row else None
+
+
+class Project:
+    """Lives for one sync."""
+
+    def __init__(self, db: sqlite3.Connection, name: str, file_ids: dict[str, int]) -> None:
+        self.name = name
+        self.keys: set[str] = set()
+        """What the file being resolved has looked up so far."""
+        self._db = db
+        self._file_ids = file_ids
+        self._units: dict[str, Unit | None] = {}
+        self._names: dict[tuple[str, str], list[int]] = {}
+        self._answers: dict[Hashable, tuple[Any, set[str]]] = {}
+        self._partial: dict[Hashable, Any] = {}
+        self._pending: set[Hashable] = set()
+        self._cuts = 0
+        self._held = 0
+
+    def start_file(self) -> None:
+        self.keys = set()
+        self._partial.clear()
+        if self._held + len(self._answers) + len(self._names) > _MAX_HELD:
+            self.release()
+
+    def release(self) -> None:
+        for unit in filter(None, self._units.values()):
+            unit.release()
+        self._units.clear()
+        self._names.clear()
+        self._answers.clear()
+        self._held = 0
+
+    def keep(self, unit: Unit) -> None:
+        if self._held < _MAX_HELD // 2:
+            self._units[unit.path] = unit
+            self._held += len(unit.defs) + len(unit.outline.links)
+        else:
+            unit.release()
+
+    def remember(self, key: Hashable, compute: Callable[..., T], *arguments: object) -> T | None:
+        """Computes an answer once, with the look-ups behind it. A circular question gets None."""
+        known = self._answers.get(key)
+        if known is not None:
+            self.keys |= known[1]
+            return known[0]  # type: ignore[no-any-return]
+        if key in self._pending or key in self._partial or len(self._pending) > _MAX_DEPTH:
+            self._cuts += 1
+            return self._partial.get(key)
+        outer, cuts = self.keys, self._cuts
+        inner = self.keys = set()
+        self._pending.add(key)
+        answer = compute(*arguments)
+        self._pending.discard(key)
+        # An answer that met a cycle depends on where the question began, so other files must not see it.
+        if self._cuts == cuts:
+            self._answers[key] = answer, inner
+        else:
+            self._partial[key] = answer
+        outer |= inner
+        self.keys = outer
+        return answer
+
+    def has_file(self, path: str) -> bool:
+        self.keys.add(path_key(path))
+        return path in self._file_ids
+
+    def has_folder(self, path: str) -> bool:
+        self.keys.add(path_key(path))
+        return path in self._folders
+
+    def files_named(self, name: str) -> list[str]:
+        self.keys.add(file_name_key(name))
+        return self._by_file_name.get(name, [])
+
+    def files_in(self, folder: str) -> list[str]:
+        self.keys.add(listing_key(folder))
+        return self._by_folder.get(folder, [])
+
+    def unit(self, path: str) -> Unit | None:
+        self.keys.add(path_key(path))
+        return self._load(path) if path in self._file_ids else None
+
+    def named(self, name: str, home: str) -> list[int]:
+        """The nodes published under a name, in the order of their paths. A home ending in `.` takes any owner."""
+        self.keys.add(name_key(name, home))
+        nodes = self._names.get((name, home))
+        if nodes is None:
+            last = home + "\U0010ffff" if home.endswith(".") else home
+            query = "SELECT node FROM names WHERE name = ? AND home BETWEEN ? AND ?"
+            nodes = [node for (node,) in self._db.execute(query, (name, home, last))]
+            if len(nodes) > 1:
+                nodes.sort(key=self.path_of)
+            self._names[name, home] = nodes
+        return nodes
+
+    def path_of(self, node: int) -> str:
+        return self._paths[node >> SLOT_BITS]
+
+    def module_id(self, path: str) -> int:
+        return self._file_ids[path] << SLOT_BITS | MODULE_SLOT
+
+    def definitions(self, nodes: list[int]) -> list[Def]:
+        """In the order of their paths, then of their places in the file."""
+        found: list[Def] = []
+        for path in dict.fromkeys(map(self.path_of, nodes)):
+            if unit := self._load(path):
+                own = [unit.by_id[node] for node in nodes if node in unit.by_id]
+                found += sorted(own, key=unit.defs.index) if len(own) > 1 else own
+                self.keys.add(own[0].key)
+        return found
+
+    def _load(self, path: str) -> Unit | None:
+        if path not in self._units:
+            unit = self._units[path] = read_unit(self._db, path, self._file_ids[path])
+            self._held += len(unit.defs) + len(unit.outline.links) if unit else 0
+        return self._units[path]
+
+    @cached_property
+    def _paths(self) -> dict[int, str]:
+        return dict(zip(self._file_ids.values(), self._file_ids, strict=True))
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return folders_of(self._file_ids)
+
+    @cached_property
+    def _by_file_name(self) -> dict[str, list[str]]:
+        return self._grouped(2)
+
+    @cached_property
+    def _by_folder(self) -> dict[str, list[str]]:
+        return self._grouped(0)
+
+    def _grouped(self, part: int) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for path in sorted(self._file_ids):
+            groups.setdefault(path.rpartition("/")[part], []).append(path)
+        return groups

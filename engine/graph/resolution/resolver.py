@@ -1,0 +1,289 @@
+"""Evaluates expressions as far as declarations allow."""
+
+from collections.abc import Callable, Sequence
+
+from ctxdeck.engine.graph.resolution import builtins
+from ctxdeck.engine.graph.resolution.manifests import Manifests
+from ctxdeck.engine.graph.resolution.members import Members
+from ctxdeck.engine.graph.resolution.modules import Modules
+from ctxdeck.engine.graph.resolution.names import Names
+from ctxdeck.engine.graph.resolution.project import Project
+from ctxdeck.engine.graph.resolution.types import Types
+from ctxdeck.engine.graph.resolution.units import Def, Unit, joined
+from ctxdeck.engine.graph.resolution.values import (
+    OUTSIDE,
+    Choice,
+    Either,
+    Instance,
+    Outside,
+    Package,
+    Returns,
+    Space,
+    Super,
+    Value,
+    defs_of,
+    one_of,
+)
+from ctxdeck.engine.syntax import facts
+from ctxdeck.engine.syntax.facts import Expr
+from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
+
+HOLDS_VALUE = ("variable", "field")
+
+_EXTENSIBLE = ("kotlin", "csharp", "swift", "rust")
+_NOT_VALUES = ("interface", "alias", "namespace")
+
+
+class Resolver:
+    def __init__(self, project: Project, text: Callable[[str], str | None]) -> None:
+        self.project = project
+        self.modules = Modules(project, Manifests(project, text))
+        self.names = Names(self)
+        self.members = Members(self)
+        self.types = Types(self)
+
+    def evaluate(self, expr: Expr, unit: Unit, scope: Def | None) -> Value:
+        root = self._root(expr[0], unit, scope)
+        return self.walk(root, expr[1:], unit) if len(expr) > 1 else root
+
+    def _root(self, root: str, unit: Unit, scope: Def | None) -> Value:
+        match root[0]:
+            case facts.TYPED:
+                return self.types.of(root[1:], unit, scope)
+            case facts.MODULE:
+                return self.modules.find(root[1:], unit)
+            case facts.LITERAL:
+                return None if root == "!null" else Outside(root[1:].capitalize())
+            case facts.UNKNOWN:
+                return None
+            case facts.THIS | facts.SUPER:
+                this = self.members.this(scope)
+                if this is None or root == facts.THIS_TYPE:
+                    return this
+                return Super(this) if root == facts.SUPER else Instance(this, own=True)
+        return self.names.find(root, unit, scope)
+
+    def walk(self, value: Value, steps: Sequence[str], unit: Unit) -> Value:
+        receiver: Value = None
+        for step in steps:
+            if value is None:
+                return None
+            if step == facts.CALL:
+                value = self.types.specialised(self.result(value, receiver), receiver)
+            elif step in (facts.INDEX, facts.ELEMENT, facts.ENTER):
+                value = self._inner(value, step, receiver)
+            else:
+                if defs_of(value):
+                    own = self._own_member(value, step)
+                    if own:
+                        receiver, value = value, own
+                        continue
+                    value = self.types.specialised(self.settle(value), receiver)
+                receiver, value = value, self.member(value, step, unit)
+        if isinstance(receiver, Instance) and isinstance(value, Def) and value.kind == "field":
+            held = self.value_of(value)
+            filled = self.types.specialised(held, receiver)
+            return value if filled == held else filled
+        return value
+
+    def _own_member(self, value: Value, name: str) -> Value:
+        """A member given to a variable itself, as JavaScript does with `app.use = function`."""
+        for each in defs_of(value):
+            if each.kind == "variable" and each.unit.family == "js" and (own := self.members.own(each, name)):
+                return one_of(own)
+        return None
+
+    def value_of(self, definition: Def) -> Value:
+        """What a variable holds, an alias stands for, or a function returns."""
+        return self.project.remember(definition, self._value_of, definition)
+
+    def _value_of(self, definition: Def) -> Value:
+        self.project.keys.add(definition.key)
+        expr, outer = definition.symbol.value, definition.outer
+        if definition.kind == "field" and outer and outer.kind == "enum" and expr == facts.NOTHING_KNOWN:
+            return Instance(outer)
+        if not expr:
+            return None
+        scope = outer if definition.kind in HOLDS_VALUE else definition
+        if (
+            definition.kind == "field"
+            and definition.flags & facts.HIDDEN
+            and definition.unit.family == "python"
+        ):
+            # It was assigned inside a method, where the names of the class body are out of sight.
+            scope = definition
+        value = self.evaluate(expr, definition.unit, scope)
+        if any(each.kind == "variable" and each.unit.family == "js" for each in defs_of(value)):
+            return self.settle(value) or value
+        return self.settle(value)
+
+    def settle(self, value: Value) -> Value:
+        """Reads a variable, field or property; anything else is itself."""
+        defs = defs_of(value)
+        for each in defs:
+            is_read = each.kind in HOLDS_VALUE or each.flags & facts.PROPERTY
+            if is_read and not any(other.kind == "class" for other in defs):
+                return self.value_of(each)
+        return value
+
+    def member(self, value: Value, name: str, user: Unit | None = None) -> Value:
+        match value:
+            case Instance():
+                return self._of_instance(value, name)
+            case Unit() | Package():
+                return self.names.in_module(value, name)
+            case Def() | Choice():
+                return self._of_symbols(value, name, user)
+            case Outside():
+                return self._of_outside(value, name, user)
+            case Space():
+                inner = Space(value.family, tuple(joined(each, name) for each in value.names))
+                return self.names.in_space(value, name, user) or inner
+            case Super():
+                return self.members.find(value.of, name, True) or self._missing(value.of, name, certain=True)
+            case Either():
+                return self._of_either(value, name, user)
+        return None
+
+    def _of_instance(self, instance: Instance, name: str) -> Value:
+        holder = instance.of
+        if holder.kind != "type_parameter" and (found := self.members.find(holder, name)):
+            return found
+        if holder.kind in ("type_parameter", "alias", "variable"):
+            return self.project.remember(("behind", holder, name), self._behind, holder, name)
+        if name in builtins.UNWRAPPING_METHODS and holder.unit.family in ("rust", "jvm", "c", "csharp"):
+            return Returns(instance)
+        if name == "__class__":
+            return holder
+        return self._missing(holder, name)
+
+    def _behind(self, holder: Def, name: str) -> Value:
+        return self.member(self.value_of(holder), name)
+
+    def _missing(self, holder: Def, name: str, certain: bool = False) -> Value:
+        if self.members.has_outside_base(holder) or (certain and name.startswith("__")):
+            return OUTSIDE
+        return None
+
+    def _of_symbols(self, value: Def | Choice, name: str, user: Unit | None) -> Value:
+        for each in sorted(defs_of(value), key=lambda each: each.kind in ("interface", "alias")):
+            found: Value
+            if each.kind == "namespace":
+                found = self.names.in_module(each, name)
+            elif each.unit.family == "js" and name in ("prototype", "call", "apply", "bind"):
+                own = self.members.find(each, name)
+                found = own or (
+                    Instance(each) if name == "prototype" else Returns(each) if name == "bind" else each
+                )
+            elif each.kind in HOLDS_VALUE:
+                found = self._own_member(each, name) or self.member(self.value_of(each), name, user)
+            elif each.kind in CALLABLE_KINDS:
+                found = self.members.find(each, name) if each.unit.family == "js" else None
+            elif name == "new" and each.unit.family == "ruby":
+                found = each
+            else:
+                found = self._of_instance(Instance(each), name)
+            if found:
+                return found
+        return None
+
+    def _of_outside(self, value: Outside, name: str, user: Unit | None) -> Value:
+        family = user.family if user and value.name and user.language.name in _EXTENSIBLE else ""
+        if family and (added := self.members.extensions(family, value.name, name)):
+            return added
+        if value.arguments:
+            element = _element(value)
+            if name in builtins.ELEMENT_METHODS:
+                return Returns(element)
+            if name in builtins.SAME_ELEMENT_METHODS:
+                return Returns(Outside("Array", (element,)))
+        return Outside(name) if name in builtins.UNTRACEABLE or name in builtins.ELEMENT_METHODS else OUTSIDE
+
+    def _of_either(self, value: Either, name: str, user: Unit | None) -> Value:
+        found = [defs_of(self.member(each, name, user)) for each in value.values]
+        firsts = list(dict.fromkeys(defs[0] for defs in found if defs))
+        return one_of(firsts, len(firsts) == 1) if value.is_union else one_of(firsts[:1])
+
+    def result(self, callee: Value, receiver: Value = None) -> Value:
+        """What calling something gives."""
+        match callee:
+            case Def() | Choice():
+                return self._result_of_symbols(defs_of(callee), receiver)
+            case Returns():
+                return callee.result
+            case Outside():
+                untraceable = callee.name in builtins.UNTRACEABLE or callee.name in builtins.ELEMENT_METHODS
+                return None if untraceable else Outside(callee.name if callee.name[:1].isupper() else "")
+            case Space():
+                return Outside(callee.names[0].rpartition(".")[2])
+            case Unit():
+                default = self.names.in_module(callee, facts.DEFAULT)
+                return None if isinstance(default, Unit) else self.result(default)
+            case Instance():
+                if callee.own and callee.of.unit.family != "python":
+                    return callee
+                return self.project.remember(("result", callee), self._result_of_instance, callee)
+        return None
+
+    def _result_of_instance(self, callee: Instance) -> Value:
+        if method := defs_of(self.members.find(callee.of, "__call__")):
+            return self.types.specialised(self.value_of(method[0]), callee)
+        if callee.of.kind == "alias":
+            return self.types.specialised(self.result(self.value_of(callee.of)), callee)
+        return None
+
+    def _result_of_symbols(self, defs: tuple[Def, ...], receiver: Value) -> Value:
+        chosen = preferred_callee(defs)
+        if chosen.kind in TYPE_KINDS:
+            return self.types.instance(chosen)
+        value = self.value_of(chosen)
+        if chosen.kind in HOLDS_VALUE or chosen.flags & facts.PROPERTY:
+            if chosen.unit.family == "ruby" or (chosen.outer and chosen.outer.kind == "enum"):
+                return value
+            value = self.project.remember(("called", chosen), self.result, value)
+        if value is None and chosen.unit.family == "js" and chosen.name.lstrip("$_")[:1].isupper():
+            # A constructor function, or a constant that makes what the interface of its name describes.
+            return self.types.instance(one_of(list(defs)))
+        return value
+
+    def _inner(self, value: Value, step: str, receiver: Value) -> Value:
+        """Subscripts, iterates over or enters a value."""
+        value = self.types.specialised(self.settle(value), receiver)
+        if isinstance(value, Instance) and value.of.kind == "alias":
+            value = self.value_of(value.of)
+        if isinstance(value, Outside):
+            if step == facts.ENTER and not value.arguments:
+                return value
+            is_keys = step == facts.ELEMENT and value.name in builtins.MAPPINGS
+            return value.arguments[0] if is_keys and value.arguments else _element(value)
+        if not isinstance(value, Instance):
+            # Type arguments, as in `Stack[int]()`.
+            return value if step == facts.INDEX and defs_of(value) else None
+        for name in _PROTOCOLS[step]:
+            if method := defs_of(self.members.find(value.of, name)):
+                result = self.types.specialised(self.value_of(method[0]), value)
+                if step != facts.ELEMENT:
+                    return result
+                return _element(result) if isinstance(result, Outside) else None
+        return None
+
+
+_PROTOCOLS = {
+    facts.INDEX: ("__getitem__",),
+    facts.ELEMENT: ("__iter__", "__aiter__", "iterator", "GetEnumerator"),
+    facts.ENTER: ("__enter__", "__aenter__"),
+}
+
+
+def preferred_callee(defs: tuple[Def, ...]) -> Def:
+    """Of namesakes, the one that a call means: a function before a class, a variable or a mere type."""
+    if len(defs) == 1:
+        return defs[0]
+    return min(defs, key=lambda each: (each.kind not in CALLABLE_KINDS, each.kind in _NOT_VALUES))
+
+
+def _element(container: Outside) -> Value:
+    if not container.arguments:
+        return None
+    is_mapping = container.name in builtins.MAPPINGS or container.name.endswith(("Map", "Dictionary", "map"))
+    return container.arguments[-1 if is_mapping else 0]

@@ -1,0 +1,77 @@
+"""What an expression can turn out to be. None stands for unknown."""
+
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from ctxdeck.engine.graph.resolution.units import Def, Unit
+
+
+class Choice(Struct, frozen=True):
+    """Symbols that share a name: overloads, or a type and a value."""
+
+    defs: tuple[Def, ...]
+    sure: bool = True
+
+
+class Instance(Struct, frozen=True):
+    of: Def
+    arguments: "tuple[Value, ...]" = ()
+    own: bool = False
+    """The current object, so that a method which returns it returns whatever it was called on."""
+
+
+class Super(Struct, frozen=True):
+    of: Def
+
+
+class Either(Struct, frozen=True):
+    """A union or an intersection of types."""
+
+    values: "tuple[Value, ...]"
+    is_union: bool
+
+
+class Package(Struct, frozen=True):
+    """A Python package without an `__init__.py`."""
+
+    folder: str
+
+
+class Space(Struct, frozen=True):
+    """A namespace that files share, by the full names that it might have. It need not exist."""
+
+    family: str
+    names: tuple[str, ...]
+
+
+class Outside(Struct, frozen=True):
+    """Something built in or from another package. A container may hold things of ours."""
+
+    name: str = ""
+    arguments: "tuple[Value, ...]" = ()
+
+
+class Returns(Struct, frozen=True):
+    """A function of which only the result is known."""
+
+    result: "Value"
+
+
+Value: TypeAlias = (
+    Def | Unit | Choice | Instance | Super | Either | Package | Space | Outside | Returns | None
+)
+
+OUTSIDE = Outside()
+
+
+def one_of(defs: list[Def], sure: bool = True) -> Value:
+    if not defs:
+        return None
+    return defs[0] if len(defs) == 1 and sure else Choice(tuple(defs), sure)
+
+
+def defs_of(value: Value) -> tuple[Def, ...]:
+    if isinstance(value, Def):
+        return (value,)
+    return value.defs if isinstance(value, Choice) else ()

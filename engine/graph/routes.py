@@ -1,0 +1,95 @@
+"""Route nodes, whose paths take in the prefixes of routers that may be mounted in other files."""
+
+from ctxdeck.engine.graph.nodes import module_name
+from ctxdeck.engine.graph.resolution.linker import Linker, caller_of
+from ctxdeck.engine.graph.resolution.resolver import Resolver, preferred_callee
+from ctxdeck.engine.graph.resolution.roles import is_test
+from ctxdeck.engine.graph.resolution.units import FIRST_ROUTE_SLOT, SLOT_BITS, Def, Unit
+from ctxdeck.engine.graph.resolution.values import defs_of
+from ctxdeck.engine.index.sqlite import sqlite3
+from ctxdeck.engine.syntax import facts
+from ctxdeck.engine.syntax.facts import Expr, Route, Uses
+from ctxdeck.engine.syntax.route_paths import join_paths
+
+_INSERT = """INSERT INTO nodes
+    (id, label, name, qualified_name, file_path, language, start_line, end_line, line, parent_id, is_test, method)
+    VALUES (?, 'Route', '', '', ?, ?, ?, ?, ?, ?, ?, ?)"""
+
+
+def store_routes(db: sqlite3.Connection, resolver: Resolver, unit: Unit, uses: Uses, linker: Linker) -> None:
+    """Their names and paths are left to `complete_paths`."""
+    for slot, route in enumerate(uses.routes, FIRST_ROUTE_SLOT):
+        node, line = unit.base | slot, route.line
+        row = (
+            node,
+            unit.path,
+            unit.language.name,
+            line,
+            line,
+            line,
+            unit.base,
+            is_test(unit.path),
+            route.method,
+        )
+        db.execute(_INSERT, row)
+        router = _router_key(resolver, route.router, unit, unit.scope(route.scope))
+        db.execute("INSERT INTO routes VALUES (?, ?, ?)", (node, router, route.path))
+        linker.add(unit.base, node, "DEFINES")
+        if handler := _handler(resolver, route, unit):
+            resolver.project.keys.add(handler.key)
+            linker.add(handler.id, node, "HANDLES", line)
+    for mount in uses.mounts:
+        scope = unit.scope(mount.scope)
+        router, parent = (_router_key(resolver, each, unit, scope) for each in (mount.router, mount.parent))
+        if router:
+            row_of_mount = (unit.base >> SLOT_BITS, router, parent, mount.prefix)
+            db.execute("INSERT INTO mounts VALUES (?, ?, ?, ?)", row_of_mount)
+
+
+def _handler(resolver: Resolver, route: Route, unit: Unit) -> Def | None:
+    if isinstance(route.handler, int):
+        return caller_of(unit.defs[route.handler])
+    found = defs_of(resolver.evaluate(route.handler, unit, unit.scope(route.scope)))
+    handler = preferred_callee(found) if found else None
+    return handler if handler and not handler.flags & facts.HIDDEN else None
+
+
+def _router_key(resolver: Resolver, router: Expr, unit: Unit, scope: Def | None) -> str:
+    """Names a router alike from every file: by its variable, its module, or the function that builds it."""
+    if not router:
+        return unit.path
+    if router[0] == facts.UNKNOWN:
+        return f"{unit.path}#{router[1]}" if len(router) > 1 else ""
+    value = resolver.evaluate(router, unit, scope)
+    if isinstance(value, Unit) and value.family == "js":
+        value = resolver.names.in_module(value, facts.DEFAULT)
+    if isinstance(value, Unit):
+        return value.path
+    found = defs_of(value)
+    if not found:
+        return ""
+    resolver.project.keys.add(found[0].key)
+    return (
+        found[0].unit.path if found[0].name == "urlpatterns" else f"{found[0].unit.path}#{found[0].qualified}"
+    )
+
+
+def complete_paths(db: sqlite3.Connection, project: str) -> None:
+    """A router that is mounted more than once is shown under the first of its prefixes."""
+    query = "SELECT router, parent, prefix FROM mounts ORDER BY prefix DESC, parent DESC"
+    mounts = {router: (parent, prefix) for router, parent, prefix in db.execute(query)}
+    changes = []
+    query = (
+        "SELECT id, router, routes.path, method, file_path, nodes.path FROM routes JOIN nodes ON id = node"
+    )
+    for node, router, path, method, file_path, stored in db.execute(query).fetchall():
+        seen = set()
+        while router in mounts and router not in seen:
+            seen.add(router)
+            router, prefix = mounts[router]
+            path = join_paths(prefix, path)
+        path = path if path.startswith("/") else "/" + path
+        if path != stored:
+            name = f"{method} {path}"
+            changes.append((name, f"{module_name(project, file_path)}.{name}", path, node))
+    db.executemany("UPDATE nodes SET name = ?, qualified_name = ?, path = ? WHERE id = ?", changes)

@@ -1,0 +1,244 @@
+"""Reads the expressions that matter to resolution: chains of names, calls and subscripts.
+
+All our languages spell those nearly alike, so they are read from the text. The query marks the calls and
+casts inside them, and those are stepped over as wholes.
+"""
+
+import re
+from bisect import bisect_right
+
+from tree_sitter import Node
+
+from ctxdeck.engine.syntax import facts
+from ctxdeck.engine.syntax.facts import NOTHING_KNOWN, Expr
+from ctxdeck.engine.syntax.grammar import Captures
+from ctxdeck.engine.syntax.languages import Language
+from ctxdeck.engine.syntax.scan import Found, Scan
+from ctxdeck.engine.syntax.scopes import Binding, Definition, Scope
+
+_MAX_STEPS = 40
+_MAX_DEPTH = 50
+_MAX_TYPE_CHARS = 300
+_MAX_PATH_BYTES = 100
+
+_NAME = rb"(?:[A-Za-z_$#\x80-\xff]|@@?)[\w$\x80-\xff]*+"
+_DOTTED = re.compile(rb"[A-Za-z_]\w*+(?:\.[A-Za-z_]\w*+)*+")
+_PATH_BACKWARDS = re.compile(rb"(?:(?:\.|::)\w*)*")
+_ROOT = re.compile(rb"(\\|::)?(" + _NAME + rb")")
+_PREFIX = re.compile(rb"(?:await|try[?!]?|new|mut|typename)\s+|[&*(]\s*")
+_STEP = re.compile(
+    rb"(?:\s|//.*|#\s.*|/\*.*?\*/)*+(?:(?:[?&]?\.|\??->|::|\\)\s*(" + _NAME + rb")|(\[|(?:::)?<)|[)?!]|\Z)"
+)
+_BRACKETS = re.compile(rb"[\[\]]|<|(?<![=-])>")
+_LITERAL = re.compile(
+    rb"(?P<string>[A-Za-z@$]{0,2}[\"'`])|(?P<number>-?\d)|(?P<collection>[\[{/%])"
+    rb"|(?P<bool>(?:[Tt]rue|[Ff]alse)\b)|(?P<null>(?:None|null|nil|undefined|nullptr|NULL)\b)"
+    rb"|(?P<function>(?:lambda|function|func|fn)\b(?=\s*[\w:*]|\s*\(.*\)[^.(\n]*(?:\{|=>)))"
+)
+_WORDS = {
+    **dict.fromkeys(("None", "null", "nil", "undefined", "nullptr", "NULL"), (facts.LITERAL + "null",)),
+    **dict.fromkeys(("True", "true", "False", "false"), (facts.LITERAL + "bool",)),
+}
+_SUPER_WORDS = {"csharp": "base", "php": "parent", "rust": "", "go": "", "c": "", "cpp": ""}
+_INFERRED_TYPES = frozenset(
+    {"var", "auto", "val", "_", "Final", "TypeAlias", "t.TypeAlias", "typing.TypeAlias"}
+)
+
+NULL: Expr = _WORDS["null"]
+
+
+class Expressions:
+    def __init__(self, scan: Scan, language: Language) -> None:
+        self._scan = scan
+        self._source = scan.source
+        self._explicit_self = language.name == "python"
+        self._words: dict[str, Expr] = {
+            **_WORDS,
+            **dict.fromkeys(language.this.split(), (facts.THIS,)),
+            _SUPER_WORDS.get(language.name, "super"): (facts.SUPER,),
+        }
+        self._depth = 0
+        self._callees: dict[int, Expr] = {}
+        # By start, from the shortest to the longest. A cast outranks a call of the same extent.
+        self._wholes: dict[int, tuple[list[int], list[Found]]] = {}
+        for found in sorted(scan.calls + scan.casts, key=lambda each: each.node.end_byte):
+            ends, wholes = self._wholes.setdefault(found.node.start_byte, ([], []))
+            ends.append(found.node.end_byte)
+            wholes.append(found)
+
+    def of(self, node: Node, scope: Scope) -> Expr:
+        end = node.end_byte
+        return self.between(node.start_byte, end, scope, end)
+
+    def callee(self, call: Found) -> Expr:
+        expr = self._callees.get(id(call))
+        if expr is None:
+            captures = call.captures
+            callee = captures["callee"][0] if "callee" in captures else call.node
+            start = callee.start_byte if call.role == "new" else call.node.start_byte
+            if "tokens" in captures:
+                start = self._path_start(start)
+            expr = self.between(start, callee.end_byte, call.scope, call.node.end_byte - 1)
+            self._callees[id(call)] = expr
+        return expr
+
+    def _path_start(self, name: int) -> int:
+        """Where the path that leads to a name begins, among tokens that have no tree."""
+        floor = max(0, name - _MAX_PATH_BYTES)
+        path = _PATH_BACKWARDS.match(self._source[floor:name][::-1])
+        return name - path.end() if path else name
+
+    def declared(self, captures: Captures, scope: Scope) -> Expr:
+        """The value of a variable, parameter or cast: by its declared type if it has one."""
+        if "rest" in captures:
+            return (facts.LITERAL + "collection",)
+        if "type" in captures and (text := self.type_text(captures["type"][0])) not in _INFERRED_TYPES:
+            expr: Expr = (facts.TYPED + text,)
+        elif "value" in captures:
+            expr = self.of(captures["value"][0], scope)
+        elif "iterable" in captures:
+            expr = (*self.of(captures["iterable"][0], scope), facts.ELEMENT)
+        elif "module" in captures:
+            expr = (facts.MODULE + self._scan.text(captures["module"][0]).strip("'\"`"),)
+        else:
+            return NOTHING_KNOWN
+        if "entered" in captures:
+            return (*expr, facts.ENTER)
+        return (*expr, self._scan.text(captures["key"][0])) if "key" in captures else expr
+
+    def type_text(self, node: Node) -> str:
+        text = self._scan.text(node)
+        return text if text.isidentifier() else " ".join(text[:_MAX_TYPE_CHARS].split()).removeprefix(": ")
+
+    def between(self, start: int, end: int, scope: Scope, limit: int) -> Expr:
+        """The expression in a range of bytes. Calls that end after `limit` are not part of it."""
+        source = self._source
+        if _DOTTED.fullmatch(source, start, end) and not self._whole(start, limit):
+            names = source[start:end].decode().split(".")
+            return (*self.name(names[0], scope, start), *names[1:])[: _MAX_STEPS + 1]
+        if self._depth > _MAX_DEPTH:
+            return NOTHING_KNOWN
+        self._depth += 1
+        root, at = self._root(start, end, scope, limit)
+        self._depth -= 1
+        expr = self._steps(root, at, end)
+        return expr if len(expr) <= _MAX_STEPS else (facts.UNKNOWN, expr[-1])
+
+    def name(self, name: str, scope: Scope, at: int) -> Expr:
+        binding = self.binding(name, scope, at)
+        if binding is None or binding.definition:
+            return self._words.get(name) or ((facts.THIS, name) if name[0] == "@" else (name,))
+        return self._value(binding)
+
+    def binding(self, name: str, scope: Scope | None, at: int) -> Binding | None:
+        """The local binding in force at a place: the last before it, or one that a closure sees later."""
+        in_function = False
+        while scope:
+            bindings = scope.bindings.get(name)
+            if bindings:
+                for binding in reversed(bindings):
+                    if binding.since <= at:
+                        return self._settled(binding, bindings) if binding.reassigns else binding
+                if self._explicit_self or in_function:
+                    return bindings[0]
+            in_function = in_function or scope.function is scope or scope.is_closure
+            scope = scope.parent
+        return None
+
+    def _settled(self, binding: Binding, bindings: list[Binding]) -> Binding:
+        """An assignment keeps a declared type, and assigning nothing says nothing."""
+        first = bindings[0]
+        if first is binding:
+            return binding
+        typed = first.captures is not None and "type" in first.captures
+        value = self._value(binding)
+        return first if value == NULL or (typed and value[0] == facts.UNKNOWN) else binding
+
+    def _value(self, binding: Binding) -> Expr:
+        if binding.value is None:
+            binding.value = NOTHING_KNOWN
+            scope = binding.scope
+            if binding.position == 0 and isinstance(scope, Definition) and (own := self.receiver(scope)):
+                binding.value = own
+            elif binding.captures and self._depth <= _MAX_DEPTH:
+                self._depth += 1
+                binding.value = self.declared(binding.captures, scope)
+                self._depth -= 1
+        return binding.value
+
+    def receiver(self, function: Definition) -> Expr:
+        """What a Python method's first parameter stands for; empty for any other function."""
+        if not self._explicit_self or function.outer is None or function.outer.kind != "class":
+            return ()
+        if not function.parameters or "rest" in function.parameters[0][2]:
+            return ()
+        decorators = [self._scan.text(node) for node in self._scan.decorators_of(function)]
+        if "@staticmethod" in decorators:
+            return ()
+        of_class = "@classmethod" in decorators or function.name in ("__new__", "__init_subclass__")
+        return (facts.THIS_TYPE,) if of_class else (facts.THIS,)
+
+    def _whole(self, start: int, limit: int) -> Found | None:
+        entry = self._wholes.get(start)
+        if entry is None or entry[0][0] > limit:
+            return None
+        return entry[1][bisect_right(entry[0], limit) - 1]
+
+    def _root(self, at: int, end: int, scope: Scope, limit: int) -> tuple[Expr, int]:
+        source = self._source
+        while True:
+            if whole := self._whole(at, min(end, limit)):
+                return self._result(whole), whole.node.end_byte
+            prefix = _PREFIX.match(source, at, end)
+            if prefix is None:
+                break
+            at = prefix.end()
+        if literal := _LITERAL.match(source, at, end):
+            return (f"{facts.LITERAL}{literal.lastgroup}",), -1
+        root = _ROOT.match(source, at, end)
+        if root is None:
+            return NOTHING_KNOWN, -1
+        name = root[2].decode(errors="replace")
+        return (facts.MODULE, name) if root[1] else self.name(name, scope, at), root.end()
+
+    def _result(self, whole: Found) -> Expr:
+        if whole.role == "cast":
+            return self.declared(whole.captures, whole.scope)
+        callee = self.callee(whole)
+        return callee if callee == (facts.SUPER,) or self.is_variable(whole) else (*callee, facts.CALL)
+
+    def is_variable(self, call: Found) -> bool:
+        """In Ruby a bare name is a call, unless it is a local variable."""
+        if "callee" in call.captures:
+            return False
+        binding = self.binding(self._scan.text(call.node), call.scope, call.node.start_byte)
+        return binding is not None and binding.definition is None
+
+    def _steps(self, root: Expr, at: int, end: int) -> Expr:
+        if at < 0:
+            return root
+        steps = list(root)
+        while at < end:
+            step = _STEP.match(self._source, at, end)
+            if step is None:
+                return NOTHING_KNOWN
+            at = step.end()
+            if step[1]:
+                if step[1] != b"await":
+                    steps.append(step[1].decode(errors="replace"))
+            elif step[2]:
+                at = self._after_brackets(at, end, step[2][-1:])
+                if at < 0:
+                    return NOTHING_KNOWN
+                if step[2] == b"[":
+                    steps.append(facts.INDEX)
+        return tuple(steps)
+
+    def _after_brackets(self, at: int, end: int, opening: bytes) -> int:
+        closing = b"]" if opening == b"[" else b">"
+        depth = 1
+        for bracket in _BRACKETS.finditer(self._source, at, end):
+            depth += (bracket[0] == opening) - (bracket[0] == closing)
+            if not depth:
+                return bracket.end()
+        return -1

@@ -1,0 +1,153 @@
+"""What the graph needs from one file, in terms that are the same for every language.
+
+An expression is a tuple: a root, then steps. `self.store.get(key)` is `(THIS, "store", "get", CALL)`. Local
+variables are already replaced by what they hold, so only names that other scopes define are left.
+"""
+
+import msgspec
+
+Expr = tuple[str, ...]
+
+# Roots, besides plain names. The first three are prefixes.
+TYPED = ":"
+"""A value of the declared type whose text follows."""
+MODULE = '"'
+"""The module whose name follows; alone, the root of all namespaces."""
+LITERAL = "!"
+"""A value of a built-in type: `string`, `number`, `bool`, `null`, `function` or `collection`."""
+UNKNOWN = "?"
+THIS = "^"
+THIS_TYPE = "^^"
+SUPER = "<"
+
+# Steps, besides the names of members.
+CALL = "()"
+INDEX = "[]"
+ELEMENT = "*"
+ENTER = "&"
+
+NOTHING_KNOWN: Expr = (UNKNOWN,)
+
+# Flags of a symbol.
+HIDDEN = 1
+"""Takes part in resolution but is no node."""
+EXPORTED = 2
+FILE_ONLY = 4
+PROPERTY = 8
+"""A method that is read like a field."""
+UNBOUND = 16
+"""Its name is not in scope anywhere, as with a test callback."""
+OPEN = 32
+"""A type that other files may add to."""
+TEST = 64
+DISTINCT = 128
+"""An alias that is a type of its own, as in Go."""
+
+ANY_NUMBER = 99
+WILDCARD = "*"
+DEFAULT = "default"
+
+
+class Symbol(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    name: str
+    kind: str
+    parent: int
+    """Position of the enclosing symbol, or -1."""
+    flags: int = 0
+    value: Expr = ()
+    """What a variable holds, an alias stands for, or a function returns."""
+    bases: tuple[str, ...] = ()
+    owner: str = ""
+    """The type that it belongs to, if it is declared outside that type."""
+    required: int = 0
+    allowed: int = 0
+    """The least and the most arguments that it takes."""
+    parameter_types: tuple[str, ...] = ()
+
+
+class Link(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """An import or an export. `name` is empty if it binds nothing, and WILDCARD if it binds everything."""
+
+    name: str
+    value: Expr
+    scope: int
+    line: int
+    exported: bool = False
+
+
+class Outline(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """All that other files can depend on."""
+
+    language: str
+    package: str
+    symbols: list[Symbol]
+    links: list[Link]
+
+
+class Detail(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """How a symbol is shown. Lists are JSON already, since the graph only stores them."""
+
+    start: int
+    end: int
+    line: int
+    signature: str | None = None
+    doc: str | None = None
+    declared_type: str | None = None
+    visibility: str | None = None
+    is_entry_point: bool = False
+    complexity: int | None = None
+    parameter_count: int | None = None
+    parameters: str | None = None
+    decorators: str | None = None
+
+
+class Call(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    callee: Expr
+    name: str
+    scope: int
+    line: int
+    arguments: str
+    """Their texts, as a JSON list."""
+    count: int
+    values: tuple[Expr, ...] = ()
+    """Every argument in a language with overloads; elsewhere, those that might name a function."""
+    is_reference: bool = False
+    """Names a function without calling it, like Java's `Type::method`."""
+
+
+class Route(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    method: str
+    path: str
+    line: int
+    scope: int
+    router: Expr
+    handler: Expr | int
+    """An expression, or the position of a symbol."""
+
+
+class Mount(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """`router` serves its routes under `prefix` of `parent`."""
+
+    router: Expr
+    parent: Expr
+    prefix: str
+    scope: int
+
+
+class Uses(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """What the file's own edges are made from."""
+
+    calls: list[Call]
+    decorators: list[tuple[int, Expr]]
+    routes: list[Route]
+    mounts: list[Mount]
+
+
+class Facts(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """The outline and the uses stay encoded until they are needed."""
+
+    outline: bytes
+    uses: bytes
+    module: Detail
+    details: list[Detail | None]
+    """One for each symbol; None for a hidden one."""

@@ -1,0 +1,105 @@
+"""Imports and exports, as links from a name to an expression."""
+
+import re
+from collections.abc import Iterator
+
+from ctxdeck.engine.syntax import facts
+from ctxdeck.engine.syntax.expressions import Expressions
+from ctxdeck.engine.syntax.facts import Expr, Link
+from ctxdeck.engine.syntax.languages import Language
+from ctxdeck.engine.syntax.scan import Found, Scan
+
+_USE_TOKEN = re.compile(r"//.*|/\*.*?\*/|([\w$]+|[{},*=])")
+_USE_KEYWORDS = frozenset({"import", "use", "using", "static", "global", "function", "const", "namespace"})
+_GO_VERSION = re.compile(r"[/.]v\d+$")
+
+
+def links_of(scan: Scan, expressions: Expressions, language: Language, positions: list[int]) -> list[Link]:
+    """`positions` maps each definition to its symbol."""
+    links = []
+    required = [found for found in scan.casts if "module" in found.captures]
+    for found in scan.imports + required + scan.exports:
+        definition = found.scope.definition
+        while definition and definition.kind in ("variable", "field"):
+            definition = definition.outer
+        scope = positions[definition.index] if definition else -1
+        line = found.node.start_point[0] + 1
+        pairs = (
+            _used_paths(scan, found, language) if found.role == "use" else _named(scan, expressions, found)
+        )
+        exported = found.role == "export" or "everywhere" in found.captures
+        links += [Link(name, value, scope, line, exported) for name, value in pairs]
+    return links
+
+
+def spelled_modules(links: list[Link], language: Language) -> list[str]:
+    separator = {"rust": "::", "cpp": "::", "php": "\\"}.get(language.name, ".")
+    modules = []
+    for link in links:
+        root = link.value[0]
+        if root[0] == facts.MODULE:
+            modules.append(root[1:] or separator.join(link.value[1:]))
+        elif not link.exported:
+            modules.append(separator.join(link.value))
+    return list(dict.fromkeys(filter(None, modules)))
+
+
+def _named(scan: Scan, expressions: Expressions, found: Found) -> Iterator[tuple[str, Expr]]:
+    captures = found.captures
+    name = scan.text(captures["name"][0]).strip("'\"") if "name" in captures else ""
+    alias = scan.text(captures["as"][0]).strip("'\"") if "as" in captures else ""
+    if found.role == "require":
+        yield name, expressions.declared(captures, found.scope)
+        return
+    if "module" not in captures:
+        value = expressions.of(captures["value"][0], found.scope) if "value" in captures else (name,)
+        yield alias or name or facts.DEFAULT, value
+        return
+    module = scan.text(captures["module"][0]).strip("'\"`<>")
+    root = facts.MODULE + ("./" + module if "relative" in captures or "child" in captures else module)
+    if not module:
+        return
+    if "all" in captures:
+        yield facts.WILDCARD, (root,)
+    elif "root" in captures:
+        package = module.partition(".")[0]
+        yield package, (facts.MODULE + package,)
+        if package != module:
+            yield "", (root,)
+    elif "leaf" in captures:
+        yield _GO_VERSION.sub("", module).rpartition("/")[2].removeprefix("go-").removesuffix("-go"), (root,)
+    elif name or "default" in captures:
+        yield alias or name, (root, name or facts.DEFAULT)
+    else:
+        yield alias, (root,)
+
+
+def _used_paths(scan: Scan, found: Found, language: Language) -> Iterator[tuple[str, Expr]]:
+    """Reads `a.b.C`, `a.b.*`, `A = b.C` and trees like `a::{b, c as d}`."""
+    root = [] if language.modules == "rust" else [facts.MODULE]
+    tokens = [token for token in _USE_TOKEN.findall(scan.text(found.node)) if token]
+    while language.modules != "rust" and len(tokens) > 1 and tokens[0] in _USE_KEYWORDS:
+        del tokens[0]
+    prefixes: list[list[str]] = [root]
+    path: list[str] = []
+    name = facts.WILDCARD if "all" in found.captures else ""
+    stream = iter([*tokens, ","])
+    for token in stream:
+        if token == "{":
+            prefixes.append(prefixes[-1] + path)
+            path = []
+        elif token == "=":
+            name, path = "".join(path), []
+        elif token == "as":
+            name = next(stream)
+        elif token == "*":
+            name = facts.WILDCARD
+        elif token in ",}":
+            full = prefixes[-1] + ([] if path == ["self"] and len(prefixes) > 1 else path)
+            if (path or name) and full:
+                yield name or full[-1], tuple(full)
+            path, name = [], ""
+            if token == "}" and len(prefixes) > 1:
+                prefixes.pop()
+        else:
+            path.append(token)

@@ -1,0 +1,187 @@
+"""A file's definitions as symbols for the graph."""
+
+import re
+
+from msgspec.structs import replace
+
+from ctxdeck.engine.syntax import facts
+from ctxdeck.engine.syntax.details import Header
+from ctxdeck.engine.syntax.expressions import NULL, Expressions
+from ctxdeck.engine.syntax.facts import NOTHING_KNOWN, Detail, Expr, Symbol
+from ctxdeck.engine.syntax.languages import Language
+from ctxdeck.engine.syntax.scan import Scan
+from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS, Definition
+
+_HIDDEN_KINDS = ("namespace", "extension", "type_parameter")
+_PROPERTY_DECORATOR = re.compile(r"@[\w.]*(?:property|\.setter|\.deleter)$")
+_TEST_DECORATOR = re.compile(
+    r"(?:@|#?\[)(?:[\w:.]*(?:[Tt]est|TestCase|TestMethod|Fact|Theory)\b|cfg\(test\))"
+)
+_UNINFORMATIVE = frozenset(
+    {(facts.TYPED + name,) for name in ("any", "Any", "t.Any", "typing.Any", "unknown")}
+)
+_OWN = ((facts.THIS,), (facts.THIS_TYPE,))
+_HOLDS_METHODS = TYPE_KINDS | {"extension", "variable"}
+_MAX_RETURNS = 6
+
+
+class Symbols:
+    def __init__(self, scan: Scan, expressions: Expressions, language: Language) -> None:
+        self._scan = scan
+        self._expressions = expressions
+        self._language = language
+        self.symbols: list[Symbol] = []
+        self.details: list[Detail | None] = []
+        self.positions: list[int] = []
+        """The symbol of each definition. Overload signatures share their implementation's."""
+        self.default_export = ""
+        self._by_name: dict[tuple[int, str], int] = {}
+        self._signature_only: set[int] = set()
+        for definition in scan.definitions:
+            self.positions.append(self._add(definition))
+        self._add_attributes()
+
+    def _add(self, definition: Definition) -> int:
+        header = Header(self._scan, definition, self._language)
+        parent = self.positions[definition.outer.index] if definition.outer else -1
+        symbol, parameters = self._symbol(definition, header, parent)
+        detail = None if symbol.flags & facts.HIDDEN else header.detail(parameters, header.first_line())
+        if b"default" in header.words and b"export" in header.words:
+            self.default_export = symbol.name
+        key = (parent, symbol.name)
+        position = self._by_name.get(key, -1)
+        if position < 0 or not self._merge(position, symbol, detail):
+            position = self._by_name[key] = len(self.symbols)
+            self.symbols.append(symbol)
+            self.details.append(detail)
+        if "signature" in definition.captures or any(t.endswith("overload") for t in header.decorator_texts):
+            self._signature_only.add(position)
+        else:
+            self._signature_only.discard(position)
+        return position
+
+    def _merge(self, position: int, symbol: Symbol, detail: Detail | None) -> bool:
+        """Folds a second assignment, or what follows an overload signature, into the earlier symbol."""
+        earlier, shown = self.symbols[position], self.details[position]
+        if earlier.kind != symbol.kind or earlier.owner != symbol.owner:
+            return False
+        if symbol.kind in ("variable", "field"):
+            if earlier.value in (NULL, NOTHING_KNOWN):
+                self.symbols[position] = replace(earlier, value=symbol.value)
+            return True
+        if position not in self._signature_only or shown is None or detail is None:
+            return False
+        value = earlier.value if symbol.value in _UNINFORMATIVE or not symbol.value else symbol.value
+        self.symbols[position] = replace(symbol, value=value, flags=symbol.flags | earlier.flags)
+        self.details[position] = replace(detail, start=shown.start, doc=detail.doc or shown.doc)
+        return True
+
+    def _symbol(self, definition: Definition, header: Header, parent: int) -> tuple[Symbol, list[str]]:
+        expressions, captures, kind = self._expressions, definition.captures, definition.kind
+        flags = self._flags(definition, header, parent)
+        owner = definition.owner
+        if kind not in CALLABLE_KINDS:
+            value = expressions.declared(captures, definition.parent or definition)
+            bases = tuple(expressions.type_text(node) for node in definition.bases)
+            if "anonymous" in captures:
+                bases = (definition.name,)
+            if "value" in captures and kind == "variable" and value[-1] == facts.INDEX:
+                value = self._subscripted_type(definition) or value
+            return Symbol(definition.name, kind, parent, flags, value, bases, owner), []
+        parameters = definition.parameters
+        if parameters and (expressions.receiver(definition) or "receiver" in parameters[0][2]):
+            parameters = parameters[1:]
+        if parameters and "extended" in parameters[0][2]:
+            owner, parameters = expressions.type_text(parameters[0][2]["type"][0]), parameters[1:]
+        types = tuple(expressions.type_text(c["type"][0]) if "type" in c else "" for _, _, c in parameters)
+        required = allowed = 0
+        if self._language.overloads:
+            texts = [self._scan.text(node) for _, node, _ in parameters]
+            rests = [
+                ("rest" in c or "..." in text) for (_, _, c), text in zip(parameters, texts, strict=True)
+            ]
+            optional = [
+                ("optional" in c or "=" in text) for (_, _, c), text in zip(parameters, texts, strict=True)
+            ]
+            required = sum(not (a or b) for a, b in zip(rests, optional, strict=True))
+            allowed = facts.ANY_NUMBER if any(rests) else len(parameters)
+        if kind == "function" and (owner or (definition.outer and definition.outer.kind in _HOLDS_METHODS)):
+            kind = "method"
+        value = self._returned(definition)
+        types = types if any(types) else ()
+        symbol = Symbol(definition.name, kind, parent, flags, value, (), owner, required, allowed, types)
+        return symbol, [name for name, _, _ in parameters]
+
+    def _subscripted_type(self, definition: Definition) -> Expr:
+        """In Python, `Name = Optional[Other]` is an alias of a type."""
+        text = self._expressions.type_text(definition.captures["value"][0])
+        is_type = self._language.name == "python" and definition.name.lstrip("_")[:1].isupper()
+        return (f"{facts.TYPED}type[{text}]",) if is_type and not definition.name.isupper() else ()
+
+    def _flags(self, definition: Definition, header: Header, parent: int) -> int:
+        captures, kind = definition.captures, definition.kind
+        flags = self.symbols[parent].flags & facts.TEST if parent >= 0 else 0
+        if kind in _HIDDEN_KINDS or "hidden" in captures:
+            flags |= facts.HIDDEN
+        if kind in ("test", "handler", "extension") or "unbound" in captures:
+            flags |= facts.UNBOUND
+        if kind == "test" or any(map(_TEST_DECORATOR.match, header.decorator_texts)):
+            flags |= facts.TEST
+        if header.words or "exported" in captures:
+            if b"export" in header.words or "exported" in captures:
+                flags |= facts.EXPORTED
+            if header.is_file_only():
+                flags |= facts.FILE_ONLY
+            if b"get" in header.words or b"set" in header.words:
+                flags |= facts.PROPERTY * (self._language.family == "js")
+        if any(map(_PROPERTY_DECORATOR.match, header.decorator_texts)):
+            flags |= facts.PROPERTY
+        if "distinct" in captures:
+            flags |= facts.DISTINCT
+        if "reopens" in captures or b"partial" in header.words:
+            flags |= facts.OPEN
+        return flags
+
+    def _returned(self, function: Definition) -> Expr:
+        """The declared type; or else what every return statement gives, if they agree."""
+        expressions = self._expressions
+        if "type" in function.captures:
+            text = expressions.type_text(function.captures["type"][0])
+            first = function.parameters[0][2].get("type") if function.parameters else None
+            if first and expressions.receiver(function) and expressions.type_text(first[0]) == text:
+                return (facts.THIS,)
+            return (facts.TYPED + text,)
+        if "value" in function.captures:
+            return expressions.of(function.captures["value"][0], function)
+        if len(function.returns) > _MAX_RETURNS:
+            return ()
+        returned: Expr = ()
+        for node, scope in function.returns:
+            value = expressions.of(node, scope)
+            if value != NULL:
+                if value[0] == facts.UNKNOWN or returned not in ((), value):
+                    return ()
+                returned = value
+        return returned
+
+    def _add_attributes(self) -> None:
+        """Assignments such as `self.store = Store()` give a type's members their values."""
+        expressions = self._expressions
+        for _, node, captures, scope in self._scan.attributes:
+            method = scope.function
+            if "object" in captures and expressions.of(captures["object"][0], scope) not in _OWN:
+                continue
+            while method and method.outer and method.outer.kind in CALLABLE_KINDS:
+                method = method.outer
+            holder = method.outer if method and method.outer else method or scope.definition
+            if holder is None:
+                continue
+            name = self._scan.text(captures["name"][0] if "name" in captures else node).lstrip("$")
+            value = expressions.declared(captures, scope)
+            symbol = Symbol(name, "field", self.positions[holder.index], facts.HIDDEN, value)
+            position = self._by_name.setdefault((symbol.parent, name), len(self.symbols))
+            if position == len(self.symbols):
+                self.symbols.append(symbol)
+                self.details.append(None)
+            elif value != (facts.THIS, name):
+                self._merge(position, symbol, None)
