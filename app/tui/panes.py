@@ -7,4 +7,5 @@ PANES = (
     PaneSpec("search", "Search", "2", "ctxdeck.widgets.search.pane:SearchPane"),
     PaneSpec("sessions", "Sessions", "3", "ctxdeck.app.tui.memory_panes:ImportingSessionsPane"),
     PaneSpec("memory", "Memory", "4", "ctxdeck.app.tui.memory_panes:OwnersMemoryPane"),
+    PaneSpec("savings", "Savings", "5", "ctxdeck.widgets.savings.pane:SavingsPane"),
 )

@@ -8,6 +8,8 @@ from ctxdeck.engine.api.base import Params, Result
 from ctxdeck.engine.api.sessions import Name, Offset, PageSize, Usage
 from ctxdeck.engine.api.text import counted
 
+TREND_DAYS = 30
+
 Basis = Literal["measured", "estimated"]
 Part = Literal["measured", "estimated", "costs"]
 """The three figures that add up to a net."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import msgspec
 
 from ctxdeck.engine.api.savings import (
+    TREND_DAYS,
     Bucket,
     DaySavings,
     ProjectSavings,
@@ -22,8 +23,6 @@ from ctxdeck.engine.savings.books import About, Books
 from ctxdeck.engine.savings.buckets import BASELINE, BUCKETS
 from ctxdeck.engine.savings.prices import Prices
 from ctxdeck.engine.savings.rollup import Sum, first_day, last_days
-
-TREND_DAYS = 30
 
 
 def build_report(

@@ -1,0 +1,73 @@
+"""A month of entries, made into a report by the real code."""
+
+from datetime import date, timedelta
+from unittest import mock
+
+from ctxdeck.engine.api.savings import Entries, Entry, SavingsParams
+from ctxdeck.engine.api.sessions import Usage
+from ctxdeck.engine.api.settings import Pricing
+from ctxdeck.engine.savings import report
+from ctxdeck.engine.savings.books import About, Books
+from ctxdeck.engine.savings.rollup import Sum
+from tests.tui.fixed import NOW, ROOT
+
+DAYS = [str(date(2026, 9, 21) - timedelta(back)) for back in reversed(range(30))]
+TITLES = (
+    "Apply coupons before tax",
+    "Why does checkout time out?",
+    "Add [bold]refunds[/] to the API",
+    "Tidy the cart",
+)
+OFFERED = {
+    "context_search": 160,
+    "expand_chunk": 70,
+    "read_symbol": 140,
+    "search_code": 190,
+    "trace_path": 150,
+}
+COSTS = (
+    ("context_search", "answers", -6500),
+    ("read_symbol", "answers", -900),
+    ("agent_tools", "schemas", -1300),
+    ("guidance", "guidance", -400),
+    ("bootstrap", "bootstrap", -600),
+    ("session_recall", "recall", -250),
+)
+GAINS = (
+    ("Bash", "compaction", 4200),
+    ("read", "pruning", 1900),
+    ("context_search", "retrieval", 14_000),
+    ("read_symbol", "symbol_reads", 4800),
+    ("context_search", "rereads", -5100),
+)
+ENTRIES = Entries(
+    [
+        Entry(
+            n, NOW - 900 * n, "s29", "context_search", "retrieval", path, size, 0, size, size * 5e-6, formula
+        )
+        for n, (path, size) in enumerate(
+            {"shop/cart.py": 2400, "shop/coupons.py": 1180, "web/pay.ts": 10_000}.items()
+        )
+        for formula in [f"{size:,} tokens in the file, which was not read"]
+    ],
+    3,
+    13_580,
+)
+
+
+def month(gain):
+    """`gain` scales the savings, while the costs stay."""
+    numbers = [number for number in range(len(DAYS)) if number % 7 not in (4, 5)] if gain else []
+    sums = [
+        Sum(DAYS[number], f"s{number}", "", tool, bucket, round(tokens * scale), 3, number)
+        for number in numbers
+        for rows, scale in ((COSTS, 1), (GAINS, gain * (number * 7 % 11 + 1) / 4))
+        for tool, bucket, tokens in rows
+    ]
+    sessions = {
+        f"s{number}": About(("pi", "claude-code")[number % 2], "", TITLES[number % 4]) for number in numbers
+    }
+    usage = {f"s{number}": Usage(40_000, 9000, 610_000) for number in numbers if number % 3}
+    with mock.patch.object(report, "last_days", lambda count: DAYS):
+        books = [Books(ROOT, sums, sessions, usage)]
+        return report.build_report(books, SavingsParams(), Pricing(usd_per_million_tokens=5), OFFERED)

@@ -1,0 +1,53 @@
+"""How amounts are drawn, and what stands behind each."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from textual.content import Content
+
+from ctxdeck.engine.api.savings import Part, Savings, price_text, signed
+from ctxdeck.widgets.parts.text import ACCENT, BAD, FAINT, GOOD, short_number
+
+SOLID, HATCHED = "█", "▒"
+LOOKS: dict[Part, tuple[str, str]] = {
+    "measured": (SOLID, GOOD),
+    "estimated": (HATCHED, ACCENT),
+    "costs": (SOLID, BAD),
+}
+NET_FORMULA = "Net = measured savings + estimated savings − ctxdeck's own costs."
+
+
+@dataclass(frozen=True)
+class Figure:
+    """An amount on screen: its name, its formula, and the arguments that list its entries."""
+
+    title: str
+    tokens: int
+    formula: str
+    where: Mapping[str, str] = field(default_factory=dict)
+
+
+def headline_figures(report: Savings) -> list[Figure]:
+    prices = "; ".join(map(price_text, report.prices))
+    figures = [Figure("Net", report.net_tokens, f"{NET_FORMULA} {report.pricing} Prices: {prices}.")]
+    for part in LOOKS:
+        formulas = (f"{one.label}: {one.formula}" for one in report.buckets if one.part == part)
+        formula = report.baseline if part == "estimated" else " ".join(formulas)
+        figures.append(Figure(part.capitalize(), getattr(report.totals, part), formula, {"part": part}))
+    return figures
+
+
+def amount(tokens: int, *, short: bool = False, tinted: bool = True) -> Content:
+    text = "+" * (tokens > 0) + short_number(tokens) if short else signed(tokens)
+    if not tokens:
+        return Content.styled(text, FAINT)
+    return Content.styled(text, GOOD if tokens > 0 else BAD) if tinted else Content(text)
+
+
+def split_at_zero(cells: int, lowest: int, highest: int) -> tuple[int, float]:
+    """How many of the cells lie below zero, and the tokens to a cell. Both sides share the scale."""
+    lowest, highest = min(lowest, 0), max(highest, 0)
+    if lowest == highest or cells < 2:
+        return 0, float(max(highest, 1))
+    below = min(max(round(cells * -lowest / (highest - lowest)), lowest < 0), cells - (highest > 0))
+    return below, max(-lowest / max(below, 1), highest / max(cells - below, 1))

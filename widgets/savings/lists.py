@@ -1,0 +1,82 @@
+"""The tables by bucket, by session and by tool."""
+
+from collections.abc import Sequence
+
+from textual.content import Content
+
+from ctxdeck.engine.api.savings import Bucket, SessionSavings, ToolSavings, dollars
+from ctxdeck.widgets.parts.table import GAP, Column, Table
+from ctxdeck.widgets.parts.text import FAINT, MUTED, WARNING, one_line
+from ctxdeck.widgets.savings.figures import LOOKS, NET_FORMULA, Figure, amount, split_at_zero
+from ctxdeck.widgets.savings.trend import day_name
+
+Row = Bucket | SessionSavings | ToolSavings
+
+
+def figure_of(row: Row) -> Figure:
+    if isinstance(row, Bucket):
+        return Figure(row.label, row.tokens, row.formula, {"bucket": row.name})
+    if isinstance(row, SessionSavings):
+        usage = f" Its client reported {row.usage:,} tokens of real usage." * bool(row.usage)
+        return Figure(row.title or row.id, row.totals.net, NET_FORMULA + usage, {"session_id": row.id})
+    schema = f" Offering it costs about {row.schema_tokens:,} tokens a session, booked under tool schemas."
+    formula = f"What {row.name} saved − the text that it sent." + schema * bool(row.schema_tokens)
+    return Figure(row.name, row.totals.net, formula, {"tool": row.name})
+
+
+def _worth(usd: float | None, booked: object) -> Content:
+    return Content.styled(dollars(usd), MUTED) if booked else Content()
+
+
+class BucketBars(Table[Bucket]):
+    """Savings run to the right of zero, and costs to the left."""
+
+    def __init__(self, id: str) -> None:
+        columns: Sequence[Column[Bucket]] = (
+            Column("Bucket", lambda row: one_line(row.label, "" if row.entries else FAINT), 13),
+            Column(
+                "Kind",
+                lambda row: one_line("cost" if row.part == "costs" else row.basis, MUTED),
+                9,
+                hide_below=70,
+            ),
+            Column("", self._bar),
+            Column("Tokens", lambda row: amount(row.tokens, short=True, tinted=False), 7, "right"),
+            Column("Dollars", lambda row: _worth(row.usd, row.entries), 9, "right", hide_below=48),
+        )
+        super().__init__(columns, key=lambda row: row.name, id=id, classes="panel list")
+
+    def _bar(self, bucket: Bucket) -> Content:
+        width = self.scrollable_content_region.width
+        beside = sum(one.width + GAP for one in self.columns if one.width and width >= one.hide_below)
+        amounts = [row.tokens for row in self.rows if row]
+        # The table has a margin on each side, and the axis takes a cell.
+        below, step = split_at_zero(width - beside - 3, min(amounts), max(amounts))
+        glyph, colour = LOOKS[bucket.part]
+        bar = glyph * round(abs(bucket.tokens) / step)
+        if bucket.tokens < 0:
+            return Content.assemble(((bar or "▕").rjust(below), colour), ("│", FAINT))
+        return Content.assemble(" " * below, ("│", FAINT), (bar or "▏" * (bucket.tokens > 0), colour))
+
+
+def _tool_calls(tool: ToolSavings) -> Content:
+    return Content(f"{tool.calls:,}") if tool.used else Content.styled("never", WARNING)
+
+
+SESSION_COLUMNS: Sequence[Column[SessionSavings]] = (
+    Column("Session", lambda row: row.title or row.id),
+    Column("Agent", lambda row: one_line(row.client, MUTED), 11, hide_below=76),
+    Column("Day", lambda row: one_line(day_name(row.last_day), MUTED), 6, "right", hide_below=54),
+    Column("Net", lambda row: amount(row.totals.net, short=True), 7, "right"),
+    Column("Dollars", lambda row: _worth(row.totals.usd, True), 9, "right"),
+    Column(
+        "Of usage", lambda row: "" if row.share is None else f"{row.share:+.1%}", 8, "right", hide_below=62
+    ),
+)
+TOOL_COLUMNS: Sequence[Column[ToolSavings]] = (
+    Column("Tool", lambda row: one_line(row.name, "" if row.used else MUTED)),
+    Column("Calls", _tool_calls, 6, "right"),
+    Column("Schema", lambda row: one_line(f"{row.schema_tokens or ''}", MUTED), 6, "right", hide_below=62),
+    Column("Net", lambda row: amount(row.totals.net, short=True), 7, "right"),
+    Column("Dollars", lambda row: _worth(row.totals.usd, row.used), 9, "right", hide_below=46),
+)
