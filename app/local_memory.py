@@ -8,7 +8,8 @@ from ctxdeck.engine.memory.importing import Importer
 from ctxdeck.engine.memory.owner import Owner
 from ctxdeck.engine.memory.privacy import Scrubber
 from ctxdeck.engine.memory.store import MemoryStore
-from ctxdeck.engine.memory.transfer import MemoryDump, Restored, restore_memory
+from ctxdeck.engine.memory.transfer import Restored, restore_memory
+from ctxdeck.engine.savings.transfer import Restorable, restore_ledger
 from ctxdeck.engine.service.stores import open_memory, open_profile
 from ctxdeck.engine.workspace.project import Project
 from ctxdeck.engine.workspace.settings import LiveSettings
@@ -30,9 +31,13 @@ class LocalMemory:
         with self._stores() as stores:
             yield Importer(*stores, self._project.root, self._settings.memory)
 
-    def restore(self, dump: MemoryDump) -> Restored:
-        with self._stores() as stores:
-            return restore_memory(*stores, dump, Scrubber(self._settings.memory.redact_pii))
+    def restore(self, export: Restorable) -> tuple[Restored, int]:
+        """Also gives how many ledger entries were added."""
+        with self._stores() as (store, profile):
+            restored = restore_memory(
+                store, profile, export.memory, Scrubber(self._settings.memory.redact_pii)
+            )
+            return restored, restore_ledger(store, export.ledger)
 
     @contextlib.contextmanager
     def _stores(self) -> Iterator[tuple[MemoryStore, MemoryStore]]:

@@ -2,17 +2,23 @@
 
 import json
 from pathlib import Path
+from typing import TypeVar
+
+import msgspec
 
 from ctxdeck.engine.api.validation import InvalidValue, convert
 from ctxdeck.engine.errors import EngineError
-from ctxdeck.engine.memory.transfer import MemoryDump
 from ctxdeck.engine.workspace.decoding import decode
 
 EXPORT_VERSION = 1
 MAX_EXPORT_BYTES = 1024 * 1024 * 1024
 
+T = TypeVar("T", bound=msgspec.Struct)
 
-def read_export(path: Path) -> MemoryDump:
+
+def read_export(path: Path, parts: type[T]) -> T:
+    """`parts` has a field for each key of the document that is wanted."""
+
     def refusal(why: str) -> EngineError:
         return EngineError("bad_export", f"Cannot import {path}: {why} Nothing was imported.")
 
@@ -35,6 +41,6 @@ def read_export(path: Path) -> MemoryDump:
     if document["version"] > EXPORT_VERSION:
         raise refusal("a newer ctxdeck wrote it. Upgrade ctxdeck.")
     try:
-        return convert(document["memory"], MemoryDump)
+        return convert(document, parts)
     except (InvalidValue, UnicodeError) as error:
-        raise refusal(f"in `memory`, {error}") from None
+        raise refusal(str(error)) from None

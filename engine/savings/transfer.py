@@ -11,6 +11,7 @@ from ctxdeck.engine.api.savings import BucketName
 from ctxdeck.engine.api.sessions import Name
 from ctxdeck.engine.memory.changes import note_change
 from ctxdeck.engine.memory.store import MemoryStore
+from ctxdeck.engine.memory.transfer import MemoryDump
 from ctxdeck.engine.savings.ledger import TOPIC
 
 YEAR_2200 = 7_258_118_400
@@ -28,6 +29,17 @@ class DumpedEntry(msgspec.Struct, frozen=True):
     after: Count
     path: PathText
     once: Name | None
+
+    def __post_init__(self) -> None:
+        # JSON can hold half a surrogate pair, which SQLite cannot. This refuses it before anything is written.
+        f"{self.session}{self.model}{self.tool}{self.path}{self.once}".encode()
+
+
+class Restorable(msgspec.Struct, frozen=True):
+    """The parts of an export that `ctxdeck import` takes in."""
+
+    memory: MemoryDump
+    ledger: list[DumpedEntry] = []
 
 
 _COLUMNS = ", ".join(DumpedEntry.__struct_fields__)

@@ -48,18 +48,21 @@ def _restore(root: str, file: Path) -> tuple[object, str]:
 
     from ctxdeck.app.local_memory import LocalMemory
     from ctxdeck.engine.memory.export_file import read_export
+    from ctxdeck.engine.savings.transfer import Restorable
 
-    restored = LocalMemory(root).restore(read_export(file))
+    restored, entries = LocalMemory(root).restore(read_export(file, Restorable))
     amounts = (
         counted(restored.memories, "memory", "memories"),
         counted(restored.profile, "profile fact"),
         counted(restored.sessions, "session"),
     )
     text = f"Imported {amounts[0]}, {amounts[1]} and {amounts[2]}."
+    if entries:
+        text += f" Added {counted(entries, 'ledger entry', 'ledger entries')}."
     if restored.skipped:
         text += f" Skipped {restored.skipped:,} that were already here or forgotten."
     if restored.to_confirm:
         text += (
             f" In the Memory pane's inbox, for you to confirm: {counted(restored.to_confirm, 'decision')}."
         )
-    return msgspec.to_builtins(restored), text
+    return {**msgspec.to_builtins(restored), "ledger_entries": entries}, text
