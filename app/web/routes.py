@@ -1,0 +1,88 @@
+"""All that the dashboard can fetch: its own files, some read operations, and two downloads."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import PurePath
+from urllib.parse import parse_qsl
+
+from ctxdeck.engine.api.sharing import without_login
+from ctxdeck.engine.client import Client
+from ctxdeck.engine.errors import bad_argument, not_found
+
+Arguments = dict[str, Callable[[str], object]]
+
+_PAGE: Arguments = {"limit": int, "offset": int}
+# No other argument passes. With a `session`, for one, a read would write to the timeline and the ledger.
+READS: dict[str, Arguments] = {
+    "index_status": {},
+    "memory_status": {},
+    "settings": {},
+    "list_files": {**_PAGE, "filter": str, "order": str, "skipped": lambda text: text == "true"},
+    "list_sessions": {**_PAGE, "filter": str},
+    "session_timeline": {**_PAGE, "session_id": str},
+    "list_events": {"session_id": str, "turn": int, "limit": int},
+    "session_event": {"id": int},
+    "list_memories": {**_PAGE, "view": str, "filter": str},
+    "session_recall": {"topic": str, "limit": int},
+    "savings": {"days": int},
+    "savings_entries": {
+        **_PAGE,
+        "days": int,
+        **dict.fromkeys(("day", "part", "bucket", "tool", "session_id"), str),
+    },
+    "export_decisions": {},
+}
+TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".css": "text/css; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".md": "text/markdown; charset=utf-8",
+    ".json": "application/json",
+    ".svg": "image/svg+xml",
+}
+
+
+@dataclass(frozen=True)
+class Response:
+    body: bytes
+    suffix: str
+    download: bool = False
+
+
+def respond(client: Client, route: str, query: str) -> Response:
+    """`route` is what follows the token in the path."""
+    if (name := route or "index.html") in _static():
+        return Response(_static()[name], PurePath(name).suffix)
+    if route == "ctxdeck-export.json":
+        return Response(json.dumps(client.call("export_all").data, indent=2).encode(), ".json", download=True)
+    if route == "DECISIONS.md":
+        return Response(client.call("export_decisions").text.encode(), ".md", download=True)
+    folder, _, operation = route.partition("/")
+    if folder != "api" or operation not in READS:
+        raise not_found("The dashboard has no such page.")
+    data = client.call(operation, _arguments(operation, query)).data
+    if operation == "settings":
+        data = [{**entry, "value": without_login(entry["value"])} for entry in data["entries"]]
+    return Response(json.dumps(data).encode(), ".json")
+
+
+@cache
+def _static() -> dict[str, bytes]:
+    """By name, so that no path in a request ever reaches the file system."""
+    found = (files("ctxdeck.app.web") / "static").iterdir()
+    return {file.name: file.read_bytes() for file in found if PurePath(file.name).suffix in TYPES}
+
+
+def _arguments(operation: str, query: str) -> dict[str, object]:
+    arguments = {}
+    for name, text in parse_qsl(query):
+        if name not in READS[operation]:
+            raise bad_argument(f"{operation}: the dashboard does not pass `{name}`.")
+        try:
+            arguments[name] = READS[operation][name](text)
+        except ValueError:
+            raise bad_argument(f"{operation}: `{name}` must be a whole number.") from None
+    return arguments
