@@ -16,6 +16,7 @@ from ctxdeck.engine.launch import Claim
 from ctxdeck.engine.locations import RunFiles, enclosing_worktree
 from ctxdeck.engine.service.engine import Engine
 from ctxdeck.engine.service.events import Events
+from ctxdeck.engine.service.graph import GraphKeeper
 from ctxdeck.engine.service.status import StatusFeed
 from ctxdeck.engine.workspace.stamps import stamp_of
 
@@ -65,6 +66,7 @@ class EngineProcess:
             if self._engine is None:
                 engine = Engine(Path(self._root), self._events)
                 engine.part(StatusFeed)
+                engine.part(GraphKeeper)
                 engine.index.start(build=not self._passive)
                 self._engine = engine
             return self._engine

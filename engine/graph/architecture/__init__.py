@@ -1,0 +1,1 @@
+"""The shape of a whole project, aspect by aspect."""

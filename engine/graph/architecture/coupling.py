@@ -1,0 +1,99 @@
+"""The aspects that say how the parts depend on each other. Only resolved edges count."""
+
+import math
+from collections import Counter, defaultdict
+
+from ctxdeck.engine.api.text import counted
+from ctxdeck.engine.graph.architecture.algorithms import (
+    communities,
+    components,
+    levels,
+    shortest_cycle,
+    successors,
+)
+from ctxdeck.engine.graph.architecture.survey import Entry, Listing, Survey
+from ctxdeck.engine.graph.tools.view import EACH, listed
+from ctxdeck.engine.graph.tools.wording import some
+
+NAMES_IN_A_LAYER = 12
+FILES_IN_A_CLUSTER = 4
+STEPS_IN_A_CYCLE = 8
+
+
+def boundaries(survey: Survey, limit: int) -> Listing:
+    entries = [
+        Entry(f"{source} -> {target} {count:,}", {"from": source, "to": target, "edges": count})
+        for (source, target), count in survey.boundaries.most_common()
+    ]
+    return Listing("Boundaries, with calls, imports and subtypes across each", len(entries), entries)
+
+
+def layers(survey: Survey, limit: int) -> Listing:
+    """Where two packages use each other, the heavier direction decides which is above."""
+    counts = survey.boundaries
+    following = successors(pair for pair, count in counts.items() if count >= counts[pair[1], pair[0]])
+    by_level = defaultdict(list)
+    for name, level in sorted(levels(following).items()):
+        by_level[level].append(name)
+    entries = [
+        Entry(f"{level}: {some(names, NAMES_IN_A_LAYER)}", {"level": level, "packages": names})
+        for level, names in sorted(by_level.items(), reverse=True)
+    ]
+    return Listing("Layers, each mainly using those below", len(entries), entries)
+
+
+def clusters(survey: Survey, limit: int) -> Listing:
+    weights: dict[tuple[str, str], float] = defaultdict(float)
+    degree: Counter[str] = Counter()
+    for source, target, _, count in survey.links:
+        weights[source, target] += math.sqrt(count)
+        degree.update({source: count, target: count})
+    entries = []
+    for group in sorted(communities(weights), key=len, reverse=True):
+        members = set(group)
+        inner = sum(
+            count for source, target, _, count in survey.links if source in members and target in members
+        )
+        cohesion = round(2 * inner / sum(degree[path] for path in group), 2)
+        files = sorted(group, key=lambda path: (-degree[path], path))
+        text = f"{counted(len(files), 'file')}, cohesion {cohesion:.0%}: {some(files, FILES_IN_A_CLUSTER)}"
+        entries.append(Entry(text, {"files": files, "cohesion": cohesion}))
+    return Listing("Clusters of files that use each other", len(entries), entries)
+
+
+def cycles(survey: Survey, limit: int) -> Listing:
+    entries = [*_import_cycles(survey), *_call_cycles(survey)]
+    return Listing("Cycles, with one way round each", len(entries), entries)
+
+
+def _import_cycles(survey: Survey) -> list[Entry]:
+    following = successors((source, target) for source, target, kind, _ in survey.links if kind == "IMPORTS")
+    knots = sorted(
+        (sorted(members) for members in components(following) if len(members) > 1), key=len, reverse=True
+    )
+    return [_cycle("imports", "file", members, shortest_cycle(members[0], following)) for members in knots]
+
+
+def _call_cycles(survey: Survey) -> list[Entry]:
+    view = survey.view
+    following = successors(
+        view.rows(
+            "SELECT DISTINCT a.id, b.id FROM nodes a CROSS JOIN edges e ON e.source = a.id AND e.type = 'CALLS'"
+            f" CROSS JOIN nodes b ON b.id = e.target WHERE a.file_path IN {EACH} AND e.confidence = 'resolved'"
+            " AND a.id != b.id ORDER BY a.file_path, a.start_line, b.file_path, b.start_line",
+            listed(survey.code),
+        )
+    )
+    entries = []
+    for members in sorted((one for one in components(following) if len(one) > 1), key=len, reverse=True):
+        nodes = view.by_id(members)
+        ordered = sorted(nodes.values(), key=lambda node: node.place)
+        way = [nodes[one].title for one in shortest_cycle(ordered[0].id, following)]
+        handles = [view.cite(node).handle for node in ordered]
+        entries.append(_cycle("calls", "function", handles, [handles[0], *way[1:]]))
+    return entries
+
+
+def _cycle(kind: str, noun: str, members: list[str], way: list[str]) -> Entry:
+    text = f"{kind} among {counted(len(members), noun)}: {some(way, STEPS_IN_A_CYCLE, ' -> ')}"
+    return Entry(text, {"kind": kind, "members": members, "example": way})

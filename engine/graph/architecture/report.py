@@ -1,0 +1,65 @@
+"""The aspects that were asked for, within one answer's size."""
+
+from collections.abc import Callable
+
+from ctxdeck.engine.api.structure import Architecture, ArchitectureParams, Aspect
+from ctxdeck.engine.api.text import counted
+from ctxdeck.engine.graph.architecture import coupling, inventory
+from ctxdeck.engine.graph.architecture.survey import Listing, Survey
+from ctxdeck.engine.graph.tools.view import View
+from ctxdeck.engine.graph.tools.wording import MAX_TEXT_CHARS, most_that_fit
+
+ENTRIES_IN_AN_OVERVIEW = 12
+ENTRIES_WHEN_NAMED = 60
+
+ASPECTS: dict[str, Callable[[Survey, int], Listing]] = {
+    "languages": inventory.languages,
+    "structure": inventory.structure,
+    "packages": inventory.packages,
+    "entry_points": inventory.entry_points,
+    "routes": inventory.routes,
+    "hotspots": inventory.hotspots,
+    "dependencies": inventory.dependencies,
+    "boundaries": coupling.boundaries,
+    "layers": coupling.layers,
+    "clusters": coupling.clusters,
+    "cycles": coupling.cycles,
+    "file_tree": inventory.file_tree,
+}
+OVERVIEW = ("languages", "structure", "packages", "entry_points", "routes", "hotspots", "dependencies")
+
+
+def architecture(view: View, params: ArchitectureParams) -> tuple[Architecture, str]:
+    survey = Survey(view, params.path)
+    asked: list[str] = list(params.aspects or ["overview"])
+    implied = ASPECTS if "all" in asked else OVERVIEW if "overview" in asked else ()
+    limits = {
+        name: params.limit or (ENTRIES_WHEN_NAMED if name in asked else ENTRIES_IN_AN_OVERVIEW)
+        for name in ASPECTS
+        if name in asked or name in implied
+    }
+    listings = {name: ASPECTS[name](survey, limit) for name, limit in limits.items()}
+    heading = f"{survey.scope or view.index.project.name}: {counted(len(survey.files), 'file')}"
+    others = ", ".join(name for name in ASPECTS if name not in listings)
+
+    def render(most: int) -> str:
+        sections = [_section(name, listing, min(most, limits[name])) for name, listing in listings.items()]
+        return "\n".join([heading, *sections, *[f"Other aspects: {others}."] * (not params.aspects)])
+
+    most = params.limit or most_that_fit(ENTRIES_WHEN_NAMED, render, MAX_TEXT_CHARS)
+    aspects = {
+        name: Aspect(listing.total, [entry.data for entry in listing.entries[: limits[name]]])
+        for name, listing in listings.items()
+    }
+    return Architecture(aspects), render(most)
+
+
+def _section(name: str, listing: Listing, count: int) -> str:
+    if not listing.total:
+        return f"{listing.title.partition(',')[0]}: none found."
+    texts = [entry.text for entry in listing.entries[:count]]
+    if rest := listing.total - len(texts):
+        texts.append(f'[{rest:,} more: aspects=["{name}"], limit={listing.total}]')
+    return f"{listing.title}:" + (
+        f" {', '.join(texts)}" if listing.inline else "".join(f"\n {text}" for text in texts)
+    )

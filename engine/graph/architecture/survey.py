@@ -1,0 +1,86 @@
+"""The part of the project that is being described, and the facts that several aspects need."""
+
+from collections import Counter
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ctxdeck.engine.graph.tools.view import EACH, View, listed
+from ctxdeck.engine.index.explaining import not_indexed
+from ctxdeck.engine.index.records import FileRecord, Role
+
+# A package that holds more of the code than this is described by its parts.
+MAX_PACKAGE_SHARE = 0.4
+MAX_FILES_AS_PARTS = 80
+
+
+class Entry(NamedTuple):
+    text: str
+    data: dict[str, Any]
+
+
+class Listing(NamedTuple):
+    title: str
+    total: int
+    entries: list[Entry]
+    """At least as many as were asked for, if there are so many."""
+    inline: bool = False
+
+
+class Survey:
+    def __init__(self, view: View, path: str) -> None:
+        self.view = view
+        self.scope = view.index.project.relative(path.strip())
+        inside = view.text.path_matcher(path)
+        records = view.index.files
+        self.files: list[FileRecord] = [
+            records[one] for one in sorted(records) if records[one].indexed and inside(one)
+        ]
+        if self.scope and not self.files:
+            raise not_indexed(view.index, self.scope)
+        self.paths = listed(record.path for record in self.files)
+
+    @cached_property
+    def code(self) -> list[str]:
+        """Parsed files, without tests, examples and vendored code unless there is nothing else."""
+        parsed = {path for (path,) in self.view.rows("SELECT file_path FROM nodes WHERE label = 'Module'")}
+        records = [record for record in self.files if record.path in parsed]
+        return [record.path for record in [one for one in records if one.role == Role.CODE] or records]
+
+    @cached_property
+    def package_of(self) -> dict[str, str]:
+        """Each code file's package: a folder, or in a flat project the file itself."""
+        packages: dict[str, str] = {}
+        pending = [("", self.code)]
+        for folder, paths in pending:
+            if len(paths) <= MAX_PACKAGE_SHARE * len(self.code):
+                packages.update(dict.fromkeys(paths, folder))
+                continue
+            below: dict[str, list[str]] = {}
+            for path in paths:
+                name, slash, _ = path.removeprefix(folder).partition("/")
+                below.setdefault(name + slash if slash else "", []).append(path)
+            own = below.pop("", [])
+            flat = MAX_PACKAGE_SHARE * len(self.code) < len(own) <= MAX_FILES_AS_PARTS
+            packages.update({path: path if flat else f"{folder}*" for path in own})
+            pending += [(folder + name, inner) for name, inner in below.items()]
+        return packages
+
+    @cached_property
+    def links(self) -> list[tuple[str, str, str, int]]:
+        """Sure edges between code files: the two paths, the type and how many."""
+        rows = self.view.rows(
+            "SELECT a.file_path, b.file_path, e.type, count(*) FROM nodes a CROSS JOIN edges e ON e.source = a.id"
+            f" CROSS JOIN nodes b ON b.id = e.target WHERE a.file_path IN {EACH} AND a.file_path != b.file_path"
+            " AND e.type IN ('CALLS', 'IMPORTS', 'INHERITS', 'IMPLEMENTS') AND e.confidence = 'resolved'"
+            " AND NOT a.is_test GROUP BY 1, 2, 3",
+            listed(self.code),
+        )
+        return [row for row in rows if row[1] in self.package_of]
+
+    @cached_property
+    def boundaries(self) -> Counter[tuple[str, str]]:
+        counts: Counter[tuple[str, str]] = Counter()
+        for source, target, _, count in self.links:
+            if self.package_of[source] != self.package_of[target]:
+                counts[self.package_of[source], self.package_of[target]] += count
+        return counts

@@ -1,0 +1,1 @@
+"""What a diff touches, and what that can affect."""

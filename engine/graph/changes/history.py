@@ -1,0 +1,138 @@
+"""Asking git what differs from a commit, without letting the repository run a program."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from ctxdeck.engine.api.traces import Change
+from ctxdeck.engine.errors import EngineError, bad_argument
+from ctxdeck.engine.workspace.git import run_git, split_paths
+from ctxdeck.engine.workspace.reading import MAX_NOTEBOOK_BYTES
+
+_CHANGES: dict[str, Change] = {"A": "added", "D": "deleted", "R": "renamed"}
+# In a partial clone, reading an old file would fetch it, through whatever command the repository names.
+_NO_FETCHING = (
+    "protocol.allow",
+    *(f"protocol.{name}.allow" for name in ("ext", "ssh", "file", "git", "http", "https")),
+)
+
+
+@dataclass(frozen=True)
+class Difference:
+    path: str
+    change: Change
+    old_path: str = ""
+    old_blob: str = ""
+
+
+class History:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._options = [word for key in _NO_FETCHING for word in ("-c", f"{key}=never")]
+        # Comparing a working file passes it through its clean filter.
+        keys = split_paths(
+            self._git("config", "-z", "--name-only", "--get-regexp", r"^filter\.", accept=(0, 1))
+        )
+        for name in {key.rpartition(".")[0] for key in keys}:
+            if "=" in name:
+                raise EngineError(
+                    "git_failed", "A git filter has `=` in its name, so it cannot be switched off.", 500
+                )
+            for setting in ("clean=", "process=", "required=false"):
+                self._options += ["-c", f"{name}.{setting}"]
+
+    def commit(self, ref: str) -> str:
+        """Empty if there is no such commit."""
+        if "\0" in ref or ref.startswith(("-", "^")):
+            return ""
+        found = self._git(
+            "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}", accept=(0, 1, 128)
+        )
+        return found.decode().strip() if len(found.split()) == 1 else ""
+
+    def fork_point(self, commit: str) -> str:
+        found = self._git("merge-base", commit, "HEAD", accept=(0, 1, 128)).decode().strip()
+        if not found:
+            raise bad_argument(
+                "HEAD shares no history with that branch. Pass it as `since` to compare anyway."
+            )
+        return found
+
+    def branches(self) -> list[str]:
+        names = self._git(
+            "for-each-ref",
+            "--count=500",
+            "--format=%(refname:short)",
+            "refs/heads",
+            "refs/remotes",
+            "refs/tags",
+        )
+        return names.decode(errors="replace").split()
+
+    def differences(self, commit: str) -> list[Difference]:
+        """Between a commit, or nothing at all, and the working tree with its untracked files."""
+        tree = commit or self._git("hash-object", "-t", "tree", "--stdin").decode().strip()
+        options = (
+            "-z",
+            "--raw",
+            "--numstat",
+            "-M",
+            "--relative",
+            "--ignore-submodules",
+            "--no-ext-diff",
+            "--no-textconv",
+        )
+        fields = iter(split_paths(self._git("diff-index", *options, tree, "--")))
+        found: dict[str, Difference] = {}
+        counted = set()
+        for field in fields:
+            if field.startswith(":"):
+                _, _, blob, _, status = field.split()
+                old_path = next(fields) if status[0] == "R" else ""
+                path = next(fields)
+                found[path] = Difference(
+                    path, _CHANGES.get(status[0], "modified"), old_path, blob if int(blob, 16) else ""
+                )
+            else:
+                counted.add(field.split("\t", 2)[2] or (next(fields), next(fields))[1])
+        # The raw list also names files that were only touched. The counts do not.
+        found = {path: one for path, one in found.items() if path in counted}
+        for path in split_paths(self._git("ls-files", "-z", "--others", "--exclude-standard")):
+            earlier = found.get(path)
+            found[path] = (
+                Difference(path, "modified", "", earlier.old_blob) if earlier else Difference(path, "added")
+            )
+        return [
+            found[path]
+            for path in sorted(found)
+            if _is_unicode(path + found[path].old_path) and path[-1] != "/"
+        ]
+
+    def blobs(self, ids: list[str]) -> dict[str, bytes]:
+        """Those that git has, and that are not too large to have been indexed."""
+        sizes = (
+            self._git("cat-file", "--batch-check", stdin="".join(f"{one}\n" for one in ids).encode())
+            if ids
+            else b""
+        )
+        headers = [line.split() for line in sizes.splitlines()]
+        wanted = [
+            (one[0], int(one[2])) for one in headers if len(one) == 3 and int(one[2]) <= MAX_NOTEBOOK_BYTES
+        ]
+        stream = (
+            self._git("cat-file", "--batch", stdin=b"".join(one + b"\n" for one, _ in wanted))
+            if wanted
+            else b""
+        )
+        contents, position = {}, 0
+        for one, size in wanted:
+            start = stream.index(b"\n", position) + 1
+            contents[one.decode()], position = stream[start : start + size], start + size + 1
+        return contents
+
+    def _git(self, *arguments: str, stdin: bytes = b"", accept: tuple[int, ...] = (0,)) -> bytes:
+        return run_git(self._root, *self._options, *arguments, stdin=stdin, accept=accept)
+
+
+def _is_unicode(path: str) -> bool:
+    return os.fsencode(path).decode(errors="replace") == path

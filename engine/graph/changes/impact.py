@@ -1,0 +1,109 @@
+"""From changed symbols to the code and the tests that reach them."""
+
+from collections.abc import Sequence
+
+from ctxdeck.engine.api.traces import ChangedSymbol, ChangesParams
+from ctxdeck.engine.graph.changes.comparing import TOP_LEVEL
+from ctxdeck.engine.graph.tools.nodes import CALLABLES, Node
+from ctxdeck.engine.graph.tools.view import EACH, View, listed
+from ctxdeck.engine.graph.tools.walking import CALL_EDGES, HTTP_EDGE, Hop, Walk
+from ctxdeck.engine.index.terms import telling_name
+from ctxdeck.engine.workspace.listing import parent_of
+
+TEST_DEPTH = 6
+ENOUGH_SYMBOLS = 3000
+# With so few unresolved calls of a deleted name, each is worth a look wherever it is.
+FEW_CALLS = 5
+_DEPENDENCE = (*CALL_EDGES, "INHERITS", "IMPLEMENTS")
+
+
+class Impact:
+    def __init__(self, view: View, params: ChangesParams, symbols: Sequence[ChangedSymbol]) -> None:
+        self._view = view
+        self.changed = self._nodes_of(symbols)
+        orphans = [hop for one in symbols if one.change == "deleted" for hop in self._still_calling(one)]
+        self.affected: list[Hop] = [hop for hop in orphans if not hop.is_test]
+        self.tests: list[Hop] = [hop for hop in orphans if hop.is_test]
+        self.exhausted = True
+        callers = self._callers(orphans, max(params.depth, TEST_DEPTH))
+        self.tests += self._outermost([hop for hop in callers if hop.is_test])
+        if params.direction == "outbound":
+            self.affected = []
+        else:
+            self.affected += [hop for hop in callers if not hop.is_test and hop.depth <= params.depth]
+        self.dependencies: list[Hop] = []
+        if params.direction != "inbound":
+            walk = Walk(view, False, _DEPENDENCE, include_tests=False)
+            self.dependencies = walk.run(self.changed, params.depth, ENOUGH_SYMBOLS)
+            self.exhausted &= walk.exhausted
+
+    def _nodes_of(self, symbols: Sequence[ChangedSymbol]) -> list[Node]:
+        wanted = {(one.file_path, one.start_line, one.name) for one in symbols if one.change != "deleted"}
+        nodes = self._view.nodes(f"file_path IN {EACH}", listed({path for path, _, _ in wanted}))
+        return [
+            node
+            for node in nodes
+            if (node.file_path, node.start_line, TOP_LEVEL if node.label == "Module" else node.name) in wanted
+        ]
+
+    def _callers(self, orphans: list[Hop], depth: int) -> list[Hop]:
+        """Those of the changed symbols, and one step further off, those of whatever calls a deleted one."""
+        found: dict[int, Hop] = {}
+        stranded = sorted(self._view.by_id(hop.id for hop in orphans).values(), key=lambda node: node.place)
+        for roots, head_start in ((self.changed, 0), (stranded, 1)):
+            walk = Walk(self._view, True, (*_DEPENDENCE, HTTP_EDGE))
+            hops = walk.run(roots, depth - head_start, ENOUGH_SYMBOLS)
+            self.exhausted &= walk.exhausted
+            for hop in hops:
+                hop.depth += head_start
+                if hop.id != hop.origin.id and (hop.id not in found or hop.depth < found[hop.id].depth):
+                    found[hop.id] = hop
+        for hop in orphans:
+            found.pop(hop.id, None)
+        return sorted(found.values(), key=lambda hop: hop.depth)
+
+    def _outermost(self, hops: list[Hop]) -> list[Hop]:
+        """Helpers in test files are left out: the tests are what nothing else calls."""
+        query = (
+            f"SELECT target FROM edges WHERE target IN {EACH} AND type = 'CALLS' AND confidence = 'resolved'"
+        )
+        called = {target for (target,) in self._view.rows(query, listed(hop.id for hop in hops))}
+        return [hop for hop in hops if hop.id not in called or hop.place[2].lower().startswith("test")]
+
+    def changed_tests(self) -> list[Node]:
+        return [node for node in self.changed if node.is_test and node.label in CALLABLES]
+
+    def _still_calling(self, gone: ChangedSymbol) -> list[Hop]:
+        """Calls that now lead nowhere, in files that could have meant the deleted symbol."""
+        view, stem = self._view, telling_name(gone.file_path)
+        rows = view.rows("SELECT source, line, external FROM unresolved WHERE name = ?", gone.name)
+        callers = view.by_id(source for source, _, _ in rows)
+        blank = Node._make([None] * len(Node._fields))
+        origin = blank._replace(
+            label="Function",
+            name=gone.title,
+            file_path=gone.file_path,
+            start_line=gone.start_line,
+            end_line=gone.end_line,
+        )
+        hops: dict[int, Hop] = {}
+        for source, line, external in rows:
+            node = callers[source]
+            imports_it = any(stem in module for module in view.index.outline(node.file_path).imports)
+            nearby = parent_of(node.file_path) == parent_of(gone.file_path) or len(rows) <= FEW_CALLS
+            # An import of a deleted file looks like one of another package.
+            file_is_gone = gone.file_path not in view.index.files
+            if (imports_it and file_is_gone) if external else (imports_it or nearby):
+                place = node.file_path, node.start_line, node.name
+                hop = Hop(
+                    origin,
+                    source,
+                    place,
+                    bool(node.is_test),
+                    "CALLS",
+                    "guessed",
+                    node.file_path,
+                    f"deleted {gone.title}",
+                )
+                hops.setdefault(source, hop).calls.append((line, "[]"))
+        return sorted(hops.values(), key=lambda hop: hop.place)

@@ -1,0 +1,1 @@
+"""Read-only Cypher, compiled to one SQL statement."""

@@ -1,0 +1,1 @@
+"""Questions put to the graph, and their answers as data and as text."""

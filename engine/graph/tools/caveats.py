@@ -1,0 +1,66 @@
+"""What a list of callers or callees leaves out, so that an empty one is not taken for proof."""
+
+from collections.abc import Sequence
+
+from ctxdeck.engine.api.text import counted
+from ctxdeck.engine.graph.tools.nodes import VALUES, Node
+from ctxdeck.engine.graph.tools.view import EACH, View, listed
+from ctxdeck.engine.graph.tools.wording import some
+
+MAX_EXAMPLES = 3
+MAX_NAMES = 8
+
+# An edge type, whether the symbol is its source, and what that says of the symbol.
+_OTHER_USES = (
+    ("HANDLES", True, "Handles"),
+    ("OVERRIDE", True, "Overrides"),
+    ("DECORATES", True, "Decorates"),
+    ("OVERRIDE", False, "Overridden by"),
+    ("INHERITS", False, "Extended by"),
+    ("IMPLEMENTS", False, "Implemented by"),
+    ("USES_TYPE", False, "In the signature of"),
+    ("IMPORTS", False, "Imported by"),
+)
+
+
+def unresolved_calls(view: View, node: Node) -> tuple[int, str]:
+    """Calls of the same name that have no edge and are not known to be another package's."""
+    name = node.parent_class if node.is_constructor and node.parent_class else node.name
+    rows = view.rows(
+        "SELECT n.file_path, u.line, u.count FROM unresolved u CROSS JOIN nodes n ON n.id = u.source"
+        " WHERE u.name = ? AND NOT u.external ORDER BY n.is_test, 1, 2",
+        name,
+    )
+    total = sum(count for *_, count in rows)
+    view.cited.update(path for path, *_ in rows[:MAX_EXAMPLES])
+    places = some([f"{path}:{line}" for path, line, _ in rows], MAX_EXAMPLES)
+    return total, f"{counted(total, 'unresolved call')} named `{name}`" + f" ({places})" * bool(rows)
+
+
+def other_uses(view: View, node: Node) -> list[str]:
+    if node.label in VALUES:
+        return ["Reads and writes of variables are not in the graph: search_code finds them."]
+    lines = []
+    for kind, is_source, words in _OTHER_USES:
+        near, far = ("source", "target") if is_source else ("target", "source")
+        ends = f"SELECT DISTINCT {far} FROM edges WHERE {near} = ? AND type = ?"
+        total = len(view.rows(ends, node.id, kind))
+        if total and not (kind == "OVERRIDE" and node.is_constructor):
+            first = (
+                f"SELECT id FROM nodes WHERE id IN ({ends}) ORDER BY is_test, file_path, start_line LIMIT ?"
+            )
+            others = view.nodes(f"id IN ({first})", node.id, kind, MAX_EXAMPLES)
+            names = ", ".join(
+                other.name if kind == "HANDLES" else view.cite(other).handle for other in others
+            )
+            rest = f' and {total - len(others):,} more (edge_types=["{kind}"])' * (total > len(others))
+            lines.append(f"{words} {names}{rest}.")
+    return lines
+
+
+def calls_without_edges(view: View, nodes: Sequence[Node]) -> str:
+    rows = view.rows(
+        f"SELECT name FROM unresolved WHERE source IN {EACH} AND NOT external GROUP BY name ORDER BY min(line), name",
+        listed(node.id for node in nodes),
+    )
+    return f"Also calls, target unknown: {some([name for (name,) in rows], MAX_NAMES)}." if rows else ""

@@ -1,0 +1,201 @@
+"""From what a caller calls a symbol to the nodes that it can mean."""
+
+import re
+from dataclasses import dataclass, field
+
+from ctxdeck.engine.api.graph import LookupStatus, Resolution, ResolveParams, Symbol, SymbolQuery
+from ctxdeck.engine.api.suggest import close_names
+from ctxdeck.engine.errors import bad_argument
+from ctxdeck.engine.graph.tools.http import route_matches
+from ctxdeck.engine.graph.tools.nodes import PLACES, TYPES, Node, known_label, sql_list
+from ctxdeck.engine.graph.tools.view import EACH, View, listed
+from ctxdeck.engine.graph.tools.wording import described, metadata_of, most_that_fit, shortened
+from ctxdeck.engine.index.explaining import indexed_file
+
+MAX_CANDIDATES = 20
+MAX_ANCESTORS = 50
+
+_LOCATION = re.compile(r"(.+?):(\d{1,9})(?:-(\d{1,9}))?(?:[,:]\d+)*(?: +(.+))?", re.DOTALL)
+_IN_FILE = re.compile(r"(.+?\.\w+)(?:::|[:# ])(.+)", re.DOTALL)
+_SEPARATOR = re.compile(r"::|->|[.#\\/]")
+
+
+@dataclass
+class Found:
+    asked: str
+    nodes: list[Node]
+    near: list[Node] = field(default_factory=list)
+    """When nothing matches: symbols of that name which the filters ruled out, or of a similar name."""
+    suggestions: list[str] = field(default_factory=list)
+
+    @property
+    def status(self) -> LookupStatus:
+        return "not_found" if not self.nodes else "ok" if len(self.nodes) == 1 else "ambiguous"
+
+    def candidates(self, view: View, limit: int = MAX_CANDIDATES) -> list[Symbol]:
+        ordered = sorted(self.nodes, key=lambda node: node.is_test) or self.near
+        return [view.cite(node) for node in ordered[:limit]]
+
+    def explain(self, view: View) -> str:
+        """Why there is no one symbol, and what to pass instead."""
+        lines = [described(symbol) for symbol in self.candidates(view)]
+        if (rest := len(self.nodes or self.near) - len(lines)) > 0:
+            lines.append(f"[{rest:,} more: narrow it with file_path, or as Class.method]")
+        if self.nodes:
+            head = (
+                f"`{self.asked}` is ambiguous: {len(self.nodes):,} symbols. Pass one's path:line as the name."
+            )
+        elif self.suggestions:
+            head = f"No symbol is `{self.asked}`. Did you mean:"
+        elif self.near:
+            head = f"No `{self.asked}` passes those filters. Without them:"
+        else:
+            head = f"No symbol is `{self.asked}`. It may be external or local; search_code finds any text."
+        return "\n".join([head, *lines])
+
+
+def find(view: View, query: SymbolQuery) -> Found:
+    name = (query.qualified_name or query.name).strip().strip("`").removesuffix("()")
+    label = query.label and known_label(query.label)
+    if not name and not query.route_path:
+        raise bad_argument("Give a `name`, a `qualified_name` or a `route_path`.")
+    asked = shortened(name or f"{query.route_method} {query.route_path}".strip())
+    named = _named(view, name) if name else view.nodes("label = 'Route'")
+    in_scope = view.text.path_matcher(query.file_path)
+    nodes = [node for node in named if in_scope(node.file_path) and label in ("", node.label)]
+    if query.parent_class:
+        owner = _SEPARATOR.split(query.parent_class)[-1]
+        nodes = [node for node in nodes if node.parent_class == owner] or [
+            node for node in _inherited(view, owner, name) if node in nodes
+        ]
+    if query.route_path or query.route_method:
+        nodes = _serving(view, nodes, query.route_method.upper(), query.route_path)
+    if nodes:
+        return Found(asked, _preferred(nodes))
+    if named and name:
+        return Found(asked, [], _preferred(named))
+    return similar(view, asked, name or asked)
+
+
+def resolve(view: View, params: ResolveParams) -> tuple[Resolution, str]:
+    found = find(view, params)
+    symbols = found.candidates(view, params.limit)
+    result = Resolution(found.status, len(found.nodes), symbols, found.suggestions)
+    if not found.nodes:
+        return result, found.explain(view)
+
+    def render(count: int) -> str:
+        lines = [
+            f"{one.handle} [{one.label.lower()}] {one.qualified_name}{metadata_of(one)}"
+            for one in symbols[:count]
+        ]
+        if (rest := result.total - count) > 0:
+            lines.append(f"[{rest:,} more: narrow it with file_path, parent_class or label, or raise limit]")
+        return "\n".join([f"{result.total:,} symbols:"] * (result.total > 1) + lines)
+
+    return result, render(most_that_fit(len(symbols), render))
+
+
+def _named(view: View, name: str) -> list[Node]:
+    if exact := view.nodes("name = ?1 OR qualified_name = ?1", name):
+        files = listed(node.file_path for node in exact if node.label == "File")
+        return exact + view.nodes(f"file_path IN {EACH} AND +label = 'Module'", files)
+    if place := _LOCATION.fullmatch(name):
+        path = indexed_file(view.index, place[1]).path
+        return nodes_at(view, path, int(place[2]), int(place[3] or place[2]), place[4] or "")
+    if (inside := _IN_FILE.fullmatch(name)) and inside[1] in view.index.files:
+        return [node for node in _dotted(view, inside[2]) if node.file_path == inside[1]]
+    path = name.removesuffix(" (file)").removeprefix(f"{view.index.project.root}/").removeprefix("./")
+    if path in view.index.files:
+        return view.nodes("file_path = ? AND +label IN ('File', 'Module')", path)
+    return _dotted(view, name)
+
+
+def _dotted(view: View, name: str) -> list[Node]:
+    """`Class.method`, `module.function`, `a::b::c` and their like."""
+    *outer, last = _SEPARATOR.split(name)
+    nodes = view.nodes("name = ?", last)
+    tail = ".".join(["", *outer, last])
+    if not outer or (by_tail := [node for node in nodes if node.qualified_name.endswith(tail)]):
+        return by_tail if outer else nodes
+    # A package often re-exports from its modules, so some parts of the path may be left out.
+    loose = [node for node in nodes if _in_order(outer, node) and node.parent_class in (None, outer[-1])]
+    return loose or _inherited(view, outer[-1], last)
+
+
+def _in_order(parts: list[str], node: Node) -> bool:
+    path = iter([*node.qualified_name.split(".")[:-1], node.parent_class])
+    return all(part in path for part in parts)
+
+
+def _inherited(view: View, owner: str, name: str) -> list[Node]:
+    """The member as the nearest bases of a type define it."""
+    level = view.nodes(f"name = ? AND +label IN {sql_list(TYPES)}", owner)
+    seen = {node.id for node in level}
+    while level and len(seen) < MAX_ANCESTORS:
+        bases = {base.id: base for node in level for base in view.targets(node, "INHERITS", "IMPLEMENTS")}
+        level = [base for base in bases.values() if base.id not in seen]
+        seen.update(bases)
+        members = [one for base in level for one in view.targets(base, "DEFINES_METHOD", "DEFINES")]
+        if found := [member for member in members if member.name == name]:
+            return found
+    return []
+
+
+def nodes_at(view: View, path: str, start: int, end: int, title: str = "") -> list[Node]:
+    nodes = view.nodes("file_path = ? AND end_line >= ? AND start_line <= ?", path, start, end)
+    if title and (titled := [node for node in nodes if node.title == title]):
+        nodes = titled
+    elif title:
+        # The lines have moved since the caller saw them, and the name is the better guide.
+        if renamed := [node for node in _dotted(view, title) if node.file_path == path]:
+            return renamed
+        if title.replace(".", "_").isidentifier():
+            return []
+    symbols = [node for node in nodes if node.label not in ("Module", "Route")]
+    if exact := [node for node in symbols if (node.start_line, node.end_line) == (start, end)]:
+        return exact
+    # A search hit takes in the comment above its definition.
+    inside = [node for node in symbols if node.start_line >= start and node.end_line <= end]
+    if inside and inside[0].end_line == end:
+        return inside[:1]
+    around = [node for node in symbols if node.start_line <= start] or symbols[:1] or nodes
+    return sorted(around, key=lambda node: (node.lines, node.label != "Route"))[:1]
+
+
+def _serving(view: View, nodes: list[Node], method: str, path: str) -> list[Node]:
+    """The routes that fit, or the handlers of such routes. A path spelt as declared beats one that only matches."""
+    routes = [
+        (node, route)
+        for node in nodes
+        for route in ([node] if node.label == "Route" else view.targets(node, "HANDLES"))
+        if not method or route.method in (method, "ANY")
+    ]
+    exact = [node for node, route in routes if not path or (route.path or "").strip("/") == path.strip("/")]
+    return list(
+        dict.fromkeys(exact or [node for node, route in routes if route_matches(route.path or "", path)])
+    )
+
+
+def _preferred(nodes: list[Node]) -> list[Node]:
+    """A name means a symbol sooner than a file, and a class sooner than its constructors."""
+    for labels in (PLACES, PLACES[:-1]):
+        if kept := [node for node in nodes if node.label not in labels]:
+            types = {node.name for node in kept if node.label in TYPES}
+            return [node for node in kept if not (node.is_constructor and node.name in types)]
+    return nodes
+
+
+def similar(view: View, asked: str, name: str) -> Found:
+    query = f"SELECT DISTINCT name FROM nodes WHERE label NOT IN {sql_list(PLACES)} ORDER BY name"
+    names = view.memo.get("names", lambda: [one for (one,) in view.rows(query)])
+    place = _LOCATION.fullmatch(name)
+    *outer, last = [name] if " /" in f" {name}" else _SEPARATOR.split((place and place[4]) or name)
+    near: list[Node] = []
+    if outer:
+        members = view.nodes("parent_class = ?", outer[-1])
+        close = close_names(last, dict.fromkeys(member.name for member in members))
+        near = [member for member in members if member.name in close]
+    for close_name in () if near else close_names(shortened(last), names):
+        near += sorted(_preferred(view.nodes("name = ?", close_name)), key=lambda node: node.is_test)[:3]
+    return Found(asked, [], near, list(dict.fromkeys(node.title for node in near)))

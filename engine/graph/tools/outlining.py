@@ -1,0 +1,227 @@
+"""The outline of a file or folder within a token budget."""
+
+import bisect
+import heapq
+import itertools
+from collections import Counter
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ctxdeck.engine.api.graph import Symbol
+from ctxdeck.engine.api.structure import CodeMap, CodeMapParams, FileOutline, OutlineEntry
+from ctxdeck.engine.api.text import counted
+from ctxdeck.engine.graph.tools.centrality import centrality
+from ctxdeck.engine.graph.tools.nodes import CALLABLES, PLACES, TYPES, VALUES, Node, sql_list
+from ctxdeck.engine.graph.tools.view import EACH, View, listed
+from ctxdeck.engine.graph.tools.wording import metadata_of, shortened, some
+from ctxdeck.engine.index.explaining import not_indexed
+from ctxdeck.engine.index.records import Role
+from ctxdeck.engine.tokens import estimate_tokens
+
+# No symbol's line is shorter, which bounds how many can fit.
+MIN_LINE_TOKENS = 3
+MAX_IMPORTS = 12
+MAX_PLACES = 12
+VALUE_CHARS = 80
+# Of a symbol's worth, what is left for the next one in its file, so that one file does not fill a folder's map.
+SAME_FILE_DECAY = 0.9
+SIDE_ROLE_WEIGHT = 0.1
+PRIVATE_WEIGHT = 0.3
+_BASE_WORTH = {**dict.fromkeys(TYPES, 0.5), **dict.fromkeys(CALLABLES, 0.3), "Route": 0.5}
+
+
+class _Candidate(NamedTuple):
+    path: str
+    start: int
+    name: str
+    id: int
+    parent: int
+    label: str
+    visibility: str | None
+    lines: int
+
+
+def outline(view: View, params: CodeMapParams) -> tuple[CodeMap, str]:
+    scope = view.index.project.relative(params.path.strip())
+    inside = view.text.path_matcher(params.path)
+    paths = sorted(path for path, record in view.index.files.items() if record.indexed and inside(path))
+    if not paths and scope:
+        raise not_indexed(view.index, scope)
+    return _Outliner(view, scope, paths, params.max_tokens).outline()
+
+
+class _Outliner:
+    def __init__(self, view: View, scope: str, paths: list[str], budget: int) -> None:
+        self._view = view
+        self._scope = scope
+        self._paths = paths
+        self._budget = budget
+        self._one_file = len(paths) == 1
+        self._candidates = self._load_candidates()
+        self._nodes: dict[int, Node] = {}
+
+    def outline(self) -> tuple[CodeMap, str]:
+        """With signatures if they fit, else names alone, else the most central symbols."""
+        if self._one_file and not self._candidates:
+            return self._headings(self._paths[0])
+        most = self._budget // MIN_LINE_TOKENS
+        if len(self._candidates) <= most:
+            self._nodes = self._view.by_id(one.id for one in self._candidates)
+            for signatures in (True, False):
+                if self._fits(self._text(self._nodes, signatures=signatures)):
+                    return self._result(self._nodes, signatures=signatures)
+        ranked = self._ranked() if self._scope else self._view.memo.get("map", self._ranked)
+        self._nodes = self._view.by_id(ranked[:most])
+        count = self._most(len(self._nodes), lambda count: self._text(ranked[:count], signatures=False))
+        return self._result(ranked[:count], signatures=False)
+
+    def _fits(self, text: str) -> bool:
+        return estimate_tokens(text) <= self._budget
+
+    def _most(self, count: int, render: Callable[[int], str]) -> int:
+        return bisect.bisect_left(range(1, count + 1), True, key=lambda n: not self._fits(render(n)))
+
+    def _load_candidates(self) -> list[_Candidate]:
+        """A folder's map leaves out fields, and what is local to a function."""
+        brief = f"AND n.label != 'Field' AND (p.label NOT IN {sql_list(CALLABLES)} OR n.label = 'Route')"
+        rows = self._view.rows(
+            "SELECT n.file_path, n.start_line, n.name, n.id, n.parent_id, n.label, n.visibility,"
+            " n.end_line - n.start_line FROM nodes n CROSS JOIN nodes p ON p.id = n.parent_id"
+            f" WHERE n.file_path IN {EACH} AND +n.label NOT IN {sql_list(PLACES)} {'' if self._one_file else brief}",
+            listed(self._paths),
+        )
+        return sorted(map(_Candidate._make, rows))
+
+    def _ranked(self) -> list[int]:
+        """Ids, most central first, but each after the symbols that enclose it."""
+        scores = centrality(self._view, (one.id for one in self._candidates))
+        by_file = []
+        for path, group in itertools.groupby(self._candidates, lambda one: one.path):
+            weight = 1 if self._view.index.files[path].role == Role.CODE else SIDE_ROLE_WEIGHT
+            worths = sorted((-weight * _worth(one, scores[one.id]), one) for one in group)
+            by_file.append([(worth * SAME_FILE_DECAY**rank, one) for rank, (worth, one) in enumerate(worths)])
+        parents = {one.id: one.parent for one in self._candidates}
+        ranked: dict[int, None] = {}
+        for _, one in heapq.merge(*by_file, key=lambda entry: entry[0]):
+            chain = [one.id]
+            while parents[chain[-1]] in parents and parents[chain[-1]] not in ranked:
+                chain.append(parents[chain[-1]])
+            ranked.update(dict.fromkeys(reversed(chain)))
+        return list(ranked)
+
+    def _grouped(self, ids: Collection[int]) -> dict[str, list[tuple[Node, int]]]:
+        files: dict[str, list[tuple[Node, int]]] = {}
+        for node in sorted((self._nodes[one] for one in ids), key=lambda node: node.place):
+            depth, outer = 0, node
+            while outer.parent_id in self._nodes:
+                depth, outer = depth + 1, self._nodes[outer.parent_id]
+            files.setdefault(node.file_path, []).append((node, depth))
+        return files
+
+    def _result(self, ids: Collection[int], *, signatures: bool) -> tuple[CodeMap, str]:
+        files = [
+            self._file(path, [OutlineEntry(self._view.cite(node), depth) for node, depth in entries])
+            for path, entries in self._grouped(ids).items()
+        ]
+        result = CodeMap(files, len(self._candidates) - len(ids), len(self._paths) - len(files))
+        text = self._text(ids, signatures=signatures)
+        # A tiny budget may not even hold the list of what was left out.
+        return result, text if self._fits(
+            text
+        ) else f"[{counted(len(self._paths), 'file')}: raise max_tokens]"
+
+    def _file(self, path: str, entries: list[OutlineEntry]) -> FileOutline:
+        record = self._view.index.files[path]
+        self._view.cited.add(path)
+        return FileOutline(path, record.language, record.lines, entries)
+
+    def _text(self, ids: Collection[int], *, signatures: bool) -> str:
+        files = self._grouped(ids)
+        lines = []
+        for path, entries in files.items():
+            lines.append(f"{path} ({counted(self._view.index.files[path].lines, 'line')})")
+            lines += self._imports(path) if self._one_file and signatures else []
+            lines += [
+                " " * (depth + 1) + self._line(node, depth, signatures=signatures) for node, depth in entries
+            ]
+        if others := [path for path in self._paths if path not in files]:
+            lines.append(f"Other files: {self._places(others)}")
+        if rest := len(self._candidates) - len(ids):
+            way = "raise max_tokens" if self._one_file else "map a subfolder or file, or raise max_tokens"
+            lines.append(f"[{counted(rest, 'less central symbol')} left out: {way}]")
+        return "\n".join(lines) or "No files."
+
+    def _line(self, node: Node, depth: int, *, signatures: bool) -> str:
+        name = node.name if depth else node.title
+        if signatures and node.signature and node.name in node.signature:
+            name = (
+                shortened(node.signature, VALUE_CHARS) if node.label in VALUES else shortened(node.signature)
+            )
+        elif node.label in CALLABLES:
+            name += "()" * name.replace(".", "_").isidentifier()
+        elif node.label not in VALUES:
+            name = f"{node.label.lower()} {name}"
+        details = metadata_of(self._view.cite(node)) if self._view.metadata else ""
+        return f"{node.location.rpartition(':')[2]} {name}{details}"
+
+    def _imports(self, path: str) -> list[str]:
+        modules = list(dict.fromkeys(self._view.index.outline(path).imports))
+        return [f" imports {some(modules, MAX_IMPORTS)}"] if modules else []
+
+    def _places(self, paths: list[str]) -> str:
+        """Files by name, and those in subfolders as a count for each."""
+        prefix = (
+            f"{self._scope}/" if self._scope and all(p.startswith(f"{self._scope}/") for p in paths) else ""
+        )
+        counts = Counter("".join(path.removeprefix(prefix).partition("/")[:2]) for path in paths)
+        ordered = sorted(
+            counts, key=lambda name: (not name.endswith("/"), -counts[name], name.startswith("."))
+        )
+        return some(
+            [f"{name} ({counts[name]:,})" if name.endswith("/") else name for name in ordered], MAX_PLACES
+        )
+
+    def _headings(self, path: str) -> tuple[CodeMap, str]:
+        """A document is outlined by its sections."""
+        entries = []
+        for trail, group in itertools.groupby(
+            self._view.index.outline(path).chunks, lambda chunk: chunk.symbol
+        ):
+            chunks = list(group)
+            if trail:
+                *outer, name = trail.split(" > ")
+                entries.append(
+                    OutlineEntry(_section(path, name, chunks[0].start, chunks[-1].end), len(outer))
+                )
+        record = self._view.index.files[path]
+
+        def render(count: int) -> str:
+            kept = sorted(
+                sorted(entries, key=lambda one: one.depth)[:count], key=lambda one: one.symbol.start_line
+            )
+            lines = [
+                f"{path} ({counted(record.lines, 'line')}{'' if entries else f', {record.language}, no symbols'})"
+            ]
+            lines += [
+                f"{' ' * (depth + 1)}{one.start_line}-{one.end_line} {one.name}"
+                for one, depth in ((entry.symbol, entry.depth) for entry in kept)
+            ]
+            rest = len(entries) - count
+            return "\n".join(
+                lines + [f"[{counted(rest, 'section')} left out: raise max_tokens]"] * bool(rest)
+            )
+
+        return CodeMap([self._file(path, entries)], 0, 0), render(self._most(len(entries), render))
+
+
+def _worth(candidate: _Candidate, score: float) -> float:
+    """Among symbols that nothing uses, the larger are the more telling."""
+    worth = score + _BASE_WORTH.get(candidate.label, 0.1) + min(candidate.lines, 100) / 200
+    return worth * (PRIVATE_WEIGHT if candidate.visibility == "private" else 1)
+
+
+def _section(path: str, name: str, start: int, end: int) -> Symbol:
+    symbol = Symbol(name, name, "Section", path, start, end, name, "", "", "", "", False, "", "", {})
+    return replace(symbol, handle=f"{path}:{start}-{end}")

@@ -1,0 +1,98 @@
+"""The graph and the index at one moment, as one answer sees them."""
+
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+import msgspec
+
+from ctxdeck.engine.api.base import Span
+from ctxdeck.engine.api.graph import Symbol
+from ctxdeck.engine.api.index import Source
+from ctxdeck.engine.graph.tools.nodes import METADATA, NODE_COLUMNS, Node
+from ctxdeck.engine.index.index import Index
+from ctxdeck.engine.index.sqlite import sqlite3
+
+if TYPE_CHECKING:
+    import regex
+
+T = TypeVar("T")
+
+EACH = "(SELECT value FROM json_each(?))"
+"""What follows `IN`, for a list that `listed` has encoded."""
+
+
+def listed(values: Iterable[int | str]) -> str:
+    return msgspec.json.encode(list(values)).decode()
+
+
+class Memo:
+    """What was worked out from one state of the graph."""
+
+    def __init__(self) -> None:
+        self._values: dict[str, Any] = {}
+        self._lock = threading.RLock()
+
+    def get(self, key: str, work_out: Callable[[], T]) -> T:
+        if key not in self._values:
+            with self._lock:
+                if key not in self._values:
+                    self._values[key] = work_out()
+        return cast(T, self._values[key])
+
+
+@dataclass(frozen=True)
+class TextTools:
+    """Lent by the layer above, so that code is quoted and patterns are read as in every other answer."""
+
+    quote: Callable[[Span, str], tuple[Source, str]]
+    path_matcher: Callable[[str], Callable[[str], bool]]
+    compile_pattern: Callable[[str], "regex.Pattern[str]"]
+
+
+@dataclass
+class View:
+    db: sqlite3.Connection
+    index: Index
+    memo: Memo
+    text: TextTools
+    metadata: bool = False
+    served: list[Span] = field(default_factory=list)
+    cited: set[str] = field(default_factory=set)
+
+    def rows(self, query: str, *arguments: object) -> list[Any]:
+        return self.db.execute(query, arguments).fetchall()
+
+    def nodes(self, condition: str, *arguments: object) -> list[Node]:
+        """In order of path and line. The condition calls the node `n`."""
+        rows = self.db.execute(f"SELECT {NODE_COLUMNS} FROM nodes n WHERE {condition}", arguments)
+        return sorted(map(Node._make, rows), key=lambda node: node.place)
+
+    def by_id(self, ids: Iterable[int]) -> dict[int, Node]:
+        rows = self.db.execute(f"SELECT {NODE_COLUMNS} FROM nodes n WHERE id IN {EACH}", [listed(ids)])
+        return {row[0]: Node._make(row) for row in rows}
+
+    def targets(self, node: Node, *types: str) -> list[Node]:
+        edges = f"SELECT target FROM edges WHERE source = ? AND type IN {EACH}"
+        return self.nodes(f"id IN ({edges})", node.id, listed(types))
+
+    def sources(self, node: Node, *types: str) -> list[Node]:
+        edges = f"SELECT source FROM edges WHERE target = ? AND type IN {EACH}"
+        return self.nodes(f"id IN ({edges})", node.id, listed(types))
+
+    def cite(self, node: Node, fields: Iterable[str] = ()) -> Symbol:
+        """The node for an answer, whose file is then checked for changes."""
+        self.cited.add(node.file_path)
+        return node.as_symbol((*fields, *METADATA) if self.metadata else fields)
+
+    def is_current(self, path: str) -> bool:
+        """Whether the graph's lines are those of the indexed text. During a long sync they may not be."""
+        record = self.index.files.get(path)
+        return record is not None and [(record.digest,)] == self.rows(
+            "SELECT digest FROM files WHERE path = ?", path
+        )
+
+    def source_line(self, path: str, line: int) -> str:
+        lines = self.index.lines(path)
+        return lines[line - 1].strip() if 0 < line <= len(lines) and self.is_current(path) else ""

@@ -1,0 +1,207 @@
+"""Following edges outward from some symbols, nearest first."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from ctxdeck.engine.api.graph import Certainty, Step
+from ctxdeck.engine.graph.tools.http import requests_in
+from ctxdeck.engine.graph.tools.nodes import TYPES, Node
+from ctxdeck.engine.graph.tools.view import EACH, View, listed
+
+CALL_EDGES = ("CALLS", "CALL_REFERENCE")
+HTTP_EDGE = "HTTP_CALLS"
+MAX_RELATIVES = 200
+
+
+@dataclass(slots=True)
+class Hop:
+    """All the edges that lead from one node to one neighbour."""
+
+    origin: Node
+    id: int
+    place: tuple[str, int, str]
+    is_test: bool
+    type: str
+    confidence: Certainty
+    path: str
+    via: str
+    calls: list[tuple[int, str]] = field(default_factory=list)
+    """Each edge's line, and its arguments as JSON."""
+    depth: int = 1
+
+    @property
+    def lines(self) -> list[int]:
+        return sorted({line for line, _ in self.calls if line})
+
+    def as_step(self, view: View, node: Node) -> Step:
+        view.cited.add(self.path)
+        return Step(
+            view.cite(node),
+            self.depth,
+            self.origin.handle,
+            self.type,
+            self.confidence,
+            self.path,
+            self.lines,
+            self.via,
+        )
+
+
+@dataclass(frozen=True)
+class _End:
+    """A node whose edges count as those of `origin`."""
+
+    origin: Node
+    node: Node
+    overridden: bool = False
+
+
+@dataclass
+class Walk:
+    view: View
+    inbound: bool
+    types: Collection[str] = CALL_EDGES
+    include_tests: bool = True
+    admits: Callable[[Hop], bool] = lambda hop: True
+    hidden_tests: set[int] = field(default_factory=set)
+    exhausted: bool = True
+    """False if it stopped early, with more to find."""
+
+    def run(self, roots: Sequence[Node], depth: int, enough: int) -> list[Hop]:
+        """Each node once, at its least depth. A level is always whole, but none is begun after `enough`."""
+        seen, reached, frontier = {root.id for root in roots}, list[Hop](), list(roots)
+        for level in range(1, depth + 1):
+            fresh = []
+            for hop in self._hops(frontier, at_root=level == 1):
+                if hop.is_test and not self.include_tests:
+                    self.hidden_tests.add(hop.id)
+                elif (hop.id not in seen or (level == 1 and hop.id == hop.origin.id)) and self.admits(hop):
+                    hop.depth = level
+                    seen.add(hop.id)
+                    fresh.append(hop)
+            reached += fresh
+            if not fresh or level == depth:
+                break
+            if len(reached) > enough:
+                self.exhausted = False
+                break
+            nodes = self.view.by_id(hop.id for hop in fresh)
+            frontier = [nodes[hop.id] for hop in fresh if hop.id != hop.origin.id]
+        return reached
+
+    def _hops(self, frontier: list[Node], *, at_root: bool) -> list[Hop]:
+        ends: dict[int, list[_End]] = {}
+        for end in self._ends(frontier, at_root=at_root):
+            ends.setdefault(end.node.id, []).append(end)
+        near, far = ("target", "source") if self.inbound else ("source", "target")
+        rows = self.view.rows(
+            f"SELECT e.{near}, n.id, n.file_path, ifnull(n.start_line, 0), n.name, n.is_test, e.type, e.confidence,"
+            f" ifnull(e.line, 0), ifnull(e.args, '[]') FROM edges e CROSS JOIN nodes n ON n.id = e.{far}"
+            f" WHERE e.{near} IN {EACH} AND e.type IN {EACH}",
+            listed(ends),
+            listed(self.types),
+        )
+        hops: dict[tuple[int, int, str, str, str], Hop] = {}
+        for at, other, path, start, name, is_test, kind, confidence, line, arguments in rows:
+            for end in ends[at]:
+                # Another override that calls the base's method means the base's.
+                if end.overridden and name == end.node.name:
+                    continue
+                via = end.node.title if end.node.id != end.origin.id else ""
+                certainty: Certainty = "guessed" if end.overridden else confidence
+                key = (end.origin.id, other, kind, certainty, via)
+                if key not in hops:
+                    site = path if self.inbound else end.node.file_path
+                    hops[key] = Hop(
+                        end.origin, other, (path, start, name), is_test, kind, certainty, site, via
+                    )
+                hops[key].calls.append((line, arguments))
+        found = [*hops.values(), *(self._over_http(frontier) if HTTP_EDGE in self.types else ())]
+        return self._in_order(found, frontier)
+
+    def _in_order(self, hops: list[Hop], frontier: list[Node]) -> list[Hop]:
+        """Sure edges come first, so that a node is never shown as a guess when it is known to be reached."""
+        rank = {node.id: position for position, node in enumerate(frontier)}
+        return sorted(
+            hops,
+            key=lambda hop: (
+                hop.confidence == "guessed",
+                hop.is_test,
+                rank[hop.origin.id],
+                0 if self.inbound else min(hop.calls)[0],
+                hop.place,
+                hop.type,
+                hop.via,
+            ),
+        )
+
+    def _ends(self, frontier: list[Node], *, at_root: bool) -> Iterator[_End]:
+        """Constructing a class runs its constructor, and a call to a method may land in an override."""
+        yield from (_End(node, node) for node in frontier)
+        if "CALLS" not in self.types:
+            return
+        view = self.view
+        if not self.inbound:
+            for node in frontier:
+                methods = view.targets(node, "DEFINES_METHOD") if node.label in TYPES else []
+                yield from (_End(node, method) for method in methods if at_root or method.is_constructor)
+            return
+        query = f"SELECT source FROM edges WHERE source IN {EACH} AND type = 'OVERRIDE'"
+        overriding = {source for (source,) in view.rows(query, listed(node.id for node in frontier))}
+        for node in frontier:
+            if node.is_constructor:
+                yield from (_End(node, owner) for owner in self._constructed_by(node))
+            elif node.id in overriding:
+                bases = _closure(node, lambda method: view.targets(method, "OVERRIDE"))
+                yield from (_End(node, base, overridden=True) for base in bases)
+
+    def _constructed_by(self, constructor: Node) -> list[Node]:
+        view = self.view
+
+        def heirs(node: Node) -> list[Node]:
+            if node is constructor:
+                return view.sources(node, "DEFINES_METHOD")
+            return view.nodes(
+                "id IN (SELECT source FROM edges WHERE target = ? AND type = 'INHERITS') AND NOT EXISTS (SELECT 1"
+                " FROM edges e CROSS JOIN nodes m ON m.id = e.target WHERE e.source = n.id"
+                " AND e.type = 'DEFINES_METHOD' AND m.name IN (?, n.name))",
+                node.id,
+                constructor.name,
+            )
+
+        return _closure(constructor, heirs)
+
+    def _over_http(self, frontier: list[Node]) -> list[Hop]:
+        origins = {node.id: node for node in frontier}
+        links = [
+            (one.handler, one.source, one) if self.inbound else (one.source, one.handler, one)
+            for one in requests_in(self.view)
+        ]
+        links = [link for link in links if link[0] in origins]
+        others = self.view.by_id(other for _, other, _ in links)
+        hops: dict[tuple[int, int], Hop] = {}
+        for at, other, request in links:
+            origin, node = origins[at], others[other]
+            place, site = (
+                (node.file_path, node.start_line, node.name),
+                (node if self.inbound else origin).file_path,
+            )
+            hop = Hop(origin, other, place, bool(node.is_test), HTTP_EDGE, "guessed", site, request.route)
+            hops.setdefault((at, other), hop).calls.append((request.line, "[]"))
+        return list(hops.values())
+
+
+def _closure(start: Node, following: Callable[[Node], list[Node]]) -> list[Node]:
+    reached, seen = [start], {start.id}
+    for node in reached:
+        if len(reached) > MAX_RELATIVES:
+            break
+        fresh = [other for other in following(node) if other.id not in seen]
+        seen.update(other.id for other in fresh)
+        reached += fresh
+    return reached[1:]
+
+
+def as_steps(view: View, hops: Sequence[Hop]) -> list[Step]:
+    nodes = view.by_id(hop.id for hop in hops)
+    return [hop.as_step(view, nodes[hop.id]) for hop in hops]

@@ -1,0 +1,70 @@
+"""What the texts of all graph answers share: their size, and how a symbol or a cut is written."""
+
+import bisect
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import msgspec
+
+from ctxdeck.engine.api.graph import Step, Symbol
+
+MAX_TEXT_CHARS = 10_000
+MAX_SIGNATURE_CHARS = 140
+MAX_CALL_LINES = 5
+
+_EDGE_WORDS = {"CALLS": "", "CALL_REFERENCE": "passed as a value"}
+
+
+def shortened(text: str, limit: int = MAX_SIGNATURE_CHARS) -> str:
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def some(items: Sequence[str], limit: int, separator: str = ", ") -> str:
+    rest = len(items) - limit
+    return separator.join(items[:limit]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def as_json(value: Any) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def most_that_fit(count: int, render: Callable[[int], str], budget: int = MAX_TEXT_CHARS) -> int:
+    """The largest number of items, up to `count` and at least one, whose text is within the budget."""
+    if len(render(count)) <= budget:
+        return count
+    return min(count, max(1, bisect.bisect_right(range(1, count), budget, key=lambda n: len(render(n)))))
+
+
+def described(symbol: Symbol) -> str:
+    """Its handle and what it is, without saying its name twice."""
+    _, name, after = symbol.signature.partition(symbol.name)
+    if symbol.label in ("Function", "Method") and name and after[:1] in ("(", "<", "["):
+        return f"{symbol.handle}{shortened(after)}{metadata_of(symbol)}"
+    kind = "" if symbol.title.startswith("(") else f" [{symbol.label.lower()}]"
+    return f"{symbol.handle}{kind}{metadata_of(symbol)}"
+
+
+def metadata_of(symbol: Symbol) -> str:
+    return f" {as_json(symbol.metadata)}" if symbol.metadata else ""
+
+
+def call_lines(step: Step) -> str:
+    return some([str(line) for line in step.lines], MAX_CALL_LINES, ",")
+
+
+def step_line(step: Step, *, inbound: bool) -> str:
+    """A caller is located at its call, and a callee at its definition."""
+    marks = [
+        "guessed" * (step.confidence == "guessed"),
+        _EDGE_WORDS.get(step.type, step.type),
+        f"via {step.via}" * bool(step.via),
+        step.risk,
+    ]
+    if not step.lines:
+        head = step.symbol.handle
+    elif inbound and step.path == step.symbol.file_path:
+        head = f"{step.path}:{call_lines(step)} {step.symbol.title}"
+    else:
+        head = f"{step.symbol.handle} @{call_lines(step)}"
+    head += "".join(f" {arguments}" for arguments in step.arguments[:MAX_CALL_LINES])
+    return head + (f" [{'; '.join(filter(None, marks))}]" if any(marks) else "") + metadata_of(step.symbol)

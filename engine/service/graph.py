@@ -1,0 +1,151 @@
+"""The code graph, kept in step with the index by a background thread."""
+
+import contextlib
+import functools
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ctxdeck.engine.index.locking import ReadWriteLock
+from ctxdeck.engine.index.sqlite import connect, is_damage, sqlite3
+from ctxdeck.engine.service.engine import Engine, Part
+
+if TYPE_CHECKING:
+    from ctxdeck.engine.graph.store import Graph
+
+log = logging.getLogger(__name__)
+
+NEVER = -1
+
+
+class GraphKeeper(Part):
+    """Lock order: the index's `reading()`, then ours. A sync holds ours and only a snapshot of the index."""
+
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(engine)
+        self._index = engine.index
+        self._path = engine.project.index_dir / "graph.db"
+        self._in_use = ReadWriteLock()
+        self._progress = threading.Condition()
+        self._wake = threading.Event()
+        self._synced = NEVER
+        self._failure: Exception | None = None
+        self._asked_at: float | None = None
+        self._version = 0
+        self._closed = False
+        self._index.on_change.append(self._wake.set)
+        self._index.on_discard.append(self.discard)
+        threading.Thread(target=self._follow, name="graph", daemon=True).start()
+
+    @functools.cached_property
+    def _graph(self) -> "Graph":
+        # Imported late, so that a new engine gets to its first parse sooner.
+        from ctxdeck.engine.graph.store import Graph
+
+        return Graph(self._path, self.engine.project.name)
+
+    @property
+    def in_step(self) -> bool:
+        return self._synced == self._index.contents.revision
+
+    def catch_up(self, patience: float | None) -> str:
+        """Wait for the graph to cover the index as it is now. Returns why it does not, or nothing."""
+        self._index.wait_until_loaded()
+        wanted = self._index.contents.revision
+        with self._progress:
+            if self._synced >= wanted:
+                return ""
+            # All answers share one deadline, so a long build delays the first few and not each in turn.
+            self._asked_at = self._asked_at or time.monotonic()
+            self._failure = None
+            self._wake.set()
+            timeout = patience and self._asked_at + patience - time.monotonic()
+            self._progress.wait_for(lambda: self._synced >= wanted or self._failure or self._closed, timeout)
+            if self._synced >= wanted:
+                return ""
+            if self._failure:
+                return f"may be stale: building the graph failed: {self._failure}"
+            return "may be stale or incomplete: the graph is still being built; ask again soon"
+
+    def settle(self) -> None:
+        self.catch_up(patience=None)
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[tuple[sqlite3.Connection, int | None]]:
+        """The graph at one moment, with a number that stands for that state unless a sync may be changing it."""
+        with self._in_use.reading():
+            if not self._index.files or not self._path.exists():
+                with contextlib.closing(_empty_graph()) as empty:
+                    yield empty, None
+                return
+            connection = self._graph.database.db.conn
+            version = self._version if self.in_step else None
+            connection.execute("BEGIN")
+            try:
+                yield connection, version
+            finally:
+                connection.rollback()
+
+    def discard(self) -> int:
+        """Delete the graph, returning the bytes freed. It is built again if there is an index."""
+        with self._in_use.writing():
+            freed = self._graph.destroy() if self._path.exists() else 0
+            self._synced = NEVER
+        self._wake.set()
+        return freed
+
+    def close(self) -> None:
+        """A sync under way is one transaction, so it can be left to end with the process."""
+        with self._progress:
+            self._closed = True
+            self._progress.notify_all()
+        self._wake.set()
+
+    def _follow(self) -> None:
+        while self._wake.wait() and not self._closed:
+            self._wake.clear()
+            self._index.wait_until_loaded()
+            if self.in_step or (self._asked_at is None and (self._index.indexer.jobs or self._failure)):
+                continue
+            failure = self._sync_or_rebuild()
+            with self._progress:
+                self._failure = failure
+                if failure or self.in_step or self._index.indexer.jobs:
+                    self._asked_at = None
+                self._progress.notify_all()
+
+    def _sync_or_rebuild(self) -> Exception | None:
+        try:
+            try:
+                self._sync()
+            except sqlite3.DatabaseError as error:
+                if not is_damage(error):
+                    raise
+                log.warning("%s is damaged; rebuilding it", self._path)
+                self.discard()
+                self._sync()
+        except Exception as error:
+            log.exception("Could not build the graph")
+            return error
+        return None
+
+    def _sync(self) -> None:
+        contents = self._index.contents
+        with self._in_use.reading():
+            revision = contents.revision
+            if contents.store.path.exists():
+                with contents.snapshot() as store:
+                    self._graph.sync(store)
+            self._version += 1
+            self._synced = revision
+
+
+def _empty_graph() -> sqlite3.Connection:
+    """Stands in while there is no index, so that asking creates no files."""
+    from ctxdeck.engine.graph.schema import TABLES
+
+    connection: sqlite3.Connection = connect(":memory:").conn
+    connection.executescript(TABLES)
+    return connection

@@ -1,0 +1,61 @@
+"""Giving a graph tool its view, and turning what it returns into a reply."""
+
+import functools
+from collections.abc import Callable
+from typing import TypeVar
+
+from ctxdeck.engine.api.base import Params, Result, Span
+from ctxdeck.engine.api.search import SearchParams
+from ctxdeck.engine.graph.tools.searching import SymbolSearch
+from ctxdeck.engine.graph.tools.view import Memo, TextTools, View
+from ctxdeck.engine.graph.tools.word_index import WordIndex
+from ctxdeck.engine.search.filters import path_matcher
+from ctxdeck.engine.search.grep import compile_pattern
+from ctxdeck.engine.search.quoting import quote
+from ctxdeck.engine.service.engine import Engine, Part
+from ctxdeck.engine.service.graph import GraphKeeper
+from ctxdeck.engine.service.registry import Call, Reply
+from ctxdeck.engine.service.searching import SearchPart
+
+R = TypeVar("R", bound=Result)
+
+HITS_FOR_A_PHRASE = 30
+
+
+class GraphCaches(Part):
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(engine)
+        self.words = WordIndex()
+        self._memo = (0, Memo())
+
+    def memo(self, version: int | None) -> Memo:
+        if version is None:
+            return Memo()
+        kept = self._memo
+        if kept[0] != version:
+            kept = self._memo = (version, Memo())
+        return kept[1]
+
+
+def ask_graph(call: Call, params: Params, tool: Callable[[View], tuple[R, str]]) -> Reply[R]:
+    """For an operation that is declared with `reads="graph"`."""
+    engine = call.engine
+    text_tools = TextTools(
+        functools.partial(quote, engine.index),
+        functools.partial(path_matcher, engine.project),
+        compile_pattern,
+    )
+    with engine.part(GraphKeeper).reading() as (connection, version):
+        memo, metadata = engine.part(GraphCaches).memo(version), getattr(params, "include_metadata", False)
+        view = View(connection, engine.index, memo, text_tools, metadata)
+        result, text = tool(view)
+    return Reply(result, text, tuple(view.served), tuple(sorted(view.cited & engine.index.files.keys())))
+
+
+def symbol_search(call: Call, view: View) -> SymbolSearch:
+    def by_meaning(phrase: str) -> list[Span]:
+        searcher = call.engine.part(SearchPart).searcher
+        hits = searcher.search(SearchParams(phrase, HITS_FOR_A_PHRASE), call.settings).result.hits
+        return [Span(hit.path, hit.start_line, hit.end_line) for hit in hits]
+
+    return SymbolSearch(view, call.engine.part(GraphCaches).words, by_meaning)
