@@ -3,7 +3,7 @@
 import threading
 import time
 from datetime import date, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ctxdeck.engine.api.savings import BucketName
 from ctxdeck.engine.index.sqlite import Connection
@@ -11,6 +11,7 @@ from ctxdeck.engine.memory.store import MemoryStore
 
 # Every time zone's midnight falls on a quarter of an hour.
 _SLOT_SECONDS = 900
+_NEW_NET = "SELECT coalesce(sum(before - after), 0) FROM ledger WHERE id > ?"
 _NEW_SUMS = f"""
     SELECT min(at), session, model, tool, bucket, sum(before - after), count(*), max(at) FROM ledger WHERE id > ?
     GROUP BY CAST(at / {_SLOT_SECONDS} AS INTEGER), session, model, tool, bucket
@@ -28,40 +29,56 @@ class Sum(NamedTuple):
     latest: float
 
 
+class _Bookmark:
+    """How far the ledger has been read."""
+
+    def __init__(self) -> None:
+        self._last: tuple[int, float] | None = None
+
+    def read_on(self, db: Connection, query: str) -> tuple[list[Any], bool]:
+        """The query's rows for the new entries, and whether those are all the entries there are."""
+        # A file that was restored from a backup has lost entries, and gives their ids to new ones.
+        still_there = "SELECT id FROM ledger WHERE id = ? AND at = ?"
+        found = db.conn.execute(still_there, self._last).fetchone() if self._last else None
+        rows = db.conn.execute(query, found or [0]).fetchall()
+        self._last = db.conn.execute("SELECT id, at FROM ledger ORDER BY id DESC LIMIT 1").fetchone()
+        return rows, found is None
+
+
+class RunningNet:
+    """Apart from `Rollup`, because the index's status needs it and must not wait for the grouping."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._bookmark = _Bookmark()
+        self._net = 0
+
+    def tokens(self, store: MemoryStore) -> int:
+        with self._lock, store.read() as db:
+            rows, anew = self._bookmark.read_on(db, _NEW_NET)
+            self._net = int(rows[0][0]) + (0 if anew else self._net)
+            return self._net
+
+
 class Rollup:
     def __init__(self) -> None:
         self._lock = threading.Lock()
+        self._bookmark = _Bookmark()
         self._sums: dict[tuple[str, ...], Sum] = {}
-        self._net = 0
-        self._last: tuple[int, float] | None = None
-
-    def net(self, store: MemoryStore) -> int:
-        with self._lock, store.read() as db:
-            self._catch_up(db)
-            return self._net
 
     def sums(self, store: MemoryStore) -> list[Sum]:
         with self._lock, store.read() as db:
-            self._catch_up(db)
+            rows, anew = self._bookmark.read_on(db, _NEW_SUMS)
+            if anew:
+                self._sums.clear()
+            for at, *rest in rows:
+                self._add(Sum(date.fromtimestamp(at).isoformat(), *rest))
             return list(self._sums.values())
 
-    def _catch_up(self, db: Connection) -> None:
-        # A file that was restored from a backup has lost entries, and gives their ids to new ones.
-        if (
-            self._last
-            and not db.conn.execute("SELECT 1 FROM ledger WHERE id = ? AND at = ?", self._last).fetchone()
-        ):
-            self._sums, self._net, self._last = {}, 0, None
-        rows = db.conn.execute(_NEW_SUMS, [self._last[0] if self._last else 0]).fetchall()
-        self._last = db.conn.execute("SELECT id, at FROM ledger ORDER BY id DESC LIMIT 1").fetchone()
-        for at, *rest in rows:
-            new = Sum(date.fromtimestamp(at).isoformat(), *rest)
-            self._net += new.tokens
-            if old := self._sums.get(key := new[:5]):
-                new = Sum(
-                    *key, old.tokens + new.tokens, old.entries + new.entries, max(old.latest, new.latest)
-                )
-            self._sums[key] = new
+    def _add(self, new: Sum) -> None:
+        if old := self._sums.get(key := new[:5]):
+            new = Sum(*key, old.tokens + new.tokens, old.entries + new.entries, max(old.latest, new.latest))
+        self._sums[key] = new
 
 
 def last_days(count: int) -> list[str]:

@@ -11,7 +11,7 @@ from ctxdeck.engine.api.tool_list import list_tools
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.memory.store import MemoryStore
 from ctxdeck.engine.savings.books import Books, read_books
-from ctxdeck.engine.savings.rollup import Rollup
+from ctxdeck.engine.savings.rollup import Rollup, RunningNet
 from ctxdeck.engine.service.engine import Engine, Part
 from ctxdeck.engine.service.memory import MemoryPart
 from ctxdeck.engine.service.schemas import describe_operations
@@ -27,11 +27,12 @@ class SavingsPart(Part):
         super().__init__(engine)
         self._path = open_memory(engine.project).path
         self._rollup = Rollup()
+        self._net = RunningNet()
 
     def net_tokens(self) -> int:
         """Trouble with memory must not hide the state of the index, so it gives 0. `savings` names the cause."""
         try:
-            return self._rollup.net(self.engine.part(MemoryPart).store) if self._path.exists() else 0
+            return self._net.tokens(self.engine.part(MemoryPart).store) if self._path.exists() else 0
         except EngineError:
             return 0
 

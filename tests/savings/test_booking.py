@@ -134,6 +134,21 @@ def test_schemas_and_guidance_cost_once_a_session(engine):
     assert buckets(engine) == {"schemas": -schemas, "guidance": -guidance}
 
 
+def test_memory_and_instructions_cost_each_time_that_they_are_sent(own_engine, repo):
+    repo.write("api/AGENTS.md", "Every handler checks the caller's role first.\n")
+    own_engine.call("record_decision", decision="Keep prices in cents", anchors=["billing.py"])
+    sent = {
+        "recall": [("anchored_decisions", {"paths": ["billing.py"]}), ("session_recall", {"topic": "cents"})],
+        "bootstrap": [("bootstrap", {})] * 2,
+        "context_files": [("context_files", {"path": "api/AGENTS.md"})] * 2,
+    }
+    costs = {
+        bucket: -sum(estimate_tokens(own_engine.call(*call, session="s").text) for call in calls)
+        for bucket, calls in sent.items()
+    }
+    assert buckets(own_engine) == costs
+
+
 def test_browsing_never_moves_the_ledger(engine):
     search(engine)
     before = dump_ledger(engine.memory.store)
@@ -174,11 +189,13 @@ def test_totals_follow_a_memory_file_that_was_put_back(engine, tmp_path):
         db.conn.execute("VACUUM INTO ?", [str(tmp_path / "earlier.db")])
     search(engine, "shipping.py")
     assert buckets(engine)["retrieval"] == size("billing.py") + size("shipping.py")
+    engine.call("index_status")
     store.close()
     shutil.move(tmp_path / "earlier.db", store.path)
     for _ in range(3):
         engine.call("search_code", pattern="item", session="s")
     assert buckets(engine)["retrieval"] == size("billing.py")
+    assert engine.call("index_status").data["net_tokens"] == sum(buckets(engine).values())
 
 
 ACTS = st.tuples(

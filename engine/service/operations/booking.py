@@ -75,14 +75,14 @@ def _book_own_read(call: Call, use: ToolUse) -> None:
 
 def _book_answer(call: Call, reply: Reply[Any]) -> None:
     assert call.session
-    tool = call.operation.name
-    earns = tool not in EARN_NOTHING and getattr(reply.data, "confidence", "") != "low"
-    spared = (
-        read_costs(call.engine.index, (span.path for span in reply.served)) if earns and reply.served else {}
-    )
+    tool, delivered = call.operation.name, memory_of(call).delivered
+    spared: dict[str, int] = {}
+    if reply.served and tool not in EARN_NOTHING and getattr(reply.data, "confidence", "") != "low":
+        known = delivered.keys(call.session, KNOWN_FILE)
+        spared = read_costs(call.engine.index, (span.path for span in reply.served if span.path not in known))
     with _ledger(call) as ledger:
         ledger.cost(tool, COSTS.get(tool, "answers"), estimate_tokens(reply.text))
-        for path in memory_of(call).delivered.claim(call.session, KNOWN_FILE, list(spared)):
+        for path in delivered.claim(call.session, KNOWN_FILE, spared) if spared else ():
             ledger.credit(tool, "retrieval" if tool in RETRIEVERS else "symbol_reads", path, spared[path])
 
 
