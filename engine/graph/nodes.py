@@ -75,7 +75,7 @@ def node_rows(project: str, unit: Unit, parsed: Facts) -> Iterator[tuple[object,
     qualified: dict[Def | None, str] = {None: module}
     for each, detail in zip(unit.defs, parsed.details, strict=True):
         name = plain_name(each.name) if each.kind == "extension" else each.name
-        owner = each.symbol.owner
+        owner = each.owner
         full = qualified[each] = (
             f"{qualified[each.outer]}.{joined(plain_name(owner), name) if owner else name}"
         )

@@ -9,7 +9,7 @@ from ctxdeck.engine.graph.resolution.values import defs_of
 from ctxdeck.engine.index.sqlite import sqlite3
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Expr, Route, Uses
-from ctxdeck.engine.syntax.route_paths import join_paths
+from ctxdeck.engine.syntax.routes.reader import join_paths
 
 _INSERT = """INSERT INTO nodes
     (id, label, name, qualified_name, file_path, language, start_line, end_line, line, parent_id, is_test, method)
@@ -42,8 +42,8 @@ def store_routes(db: sqlite3.Connection, resolver: Resolver, unit: Unit, uses: U
         scope = unit.scope(mount.scope)
         router, parent = (_router_key(resolver, each, unit, scope) for each in (mount.router, mount.parent))
         if router:
-            row_of_mount = (unit.base >> SLOT_BITS, router, parent, mount.prefix)
-            db.execute("INSERT INTO mounts VALUES (?, ?, ?, ?)", row_of_mount)
+            row_of_mount = (unit.base >> SLOT_BITS, router, parent, mount.prefix, mount.replaces)
+            db.execute("INSERT INTO mounts VALUES (?, ?, ?, ?, ?)", row_of_mount)
 
 
 def _handler(resolver: Resolver, route: Route, unit: Unit) -> Def | None:
@@ -76,18 +76,23 @@ def _router_key(resolver: Resolver, router: Expr, unit: Unit, scope: Def | None)
 
 def complete_paths(db: sqlite3.Connection, project: str) -> None:
     """A router that is mounted more than once is shown under the first of its prefixes."""
-    query = "SELECT router, parent, prefix FROM mounts ORDER BY prefix DESC, parent DESC"
-    mounts = {router: (parent, prefix) for router, parent, prefix in db.execute(query)}
+    query = "SELECT router, parent, prefix, replaces FROM mounts ORDER BY prefix DESC, parent DESC, replaces"
+    rows = db.execute(query).fetchall()
+    own_prefixes = {router: prefix for router, parent, prefix, _ in rows if router == parent}
+    mounts = {
+        router: (parent, prefix, replaces) for router, parent, prefix, replaces in rows if router != parent
+    }
     changes = []
     query = (
         "SELECT id, router, routes.path, method, file_path, nodes.path FROM routes JOIN nodes ON id = node"
     )
     for node, router, path, method, file_path, stored in db.execute(query).fetchall():
         seen = set()
-        while router in mounts and router not in seen:
+        while router and router not in seen:
             seen.add(router)
-            router, prefix = mounts[router]
-            path = join_paths(prefix, path)
+            parent, prefix, replaces = mounts.get(router, ("", "", False))
+            path = join_paths(prefix, path if replaces else join_paths(own_prefixes.get(router, ""), path))
+            router = parent
         path = path if path.startswith("/") else "/" + path
         if path != stored:
             name = f"{method} {path}"

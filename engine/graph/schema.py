@@ -5,7 +5,7 @@ line. The nodes of one file have neighbouring ids.
 """
 
 # Raise this when the tables change, or when resolution would give other edges for the same facts.
-FORMAT = 1
+FORMAT = 2
 
 LABELS = {
     "Project": "the root folder",
@@ -126,7 +126,9 @@ CREATE VIRTUAL TABLE lookups USING fts5(keys, content='', contentless_delete=1, 
 
 -- A route's path on its own router, and the prefixes under which routers are mounted on each other.
 CREATE TABLE routes (node INTEGER PRIMARY KEY, router TEXT NOT NULL, path TEXT NOT NULL);
-CREATE TABLE mounts (file INTEGER NOT NULL, router TEXT NOT NULL, parent TEXT NOT NULL, prefix TEXT NOT NULL);
+CREATE TABLE mounts (
+    file INTEGER NOT NULL, router TEXT NOT NULL, parent TEXT NOT NULL, prefix TEXT NOT NULL, replaces INTEGER NOT NULL
+);
 CREATE INDEX mounts_by_file ON mounts (file);
 
 -- The nodes that are entry points only because they handle a route.

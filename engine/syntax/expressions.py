@@ -24,11 +24,9 @@ _MAX_PATH_BYTES = 100
 _NAME = rb"(?:[A-Za-z_$#\x80-\xff]|@@?)[\w$\x80-\xff]*+"
 _DOTTED = re.compile(rb"[A-Za-z_]\w*+(?:\.[A-Za-z_]\w*+)*+")
 _PATH_BACKWARDS = re.compile(rb"(?:(?:\.|::)\w*)*")
-_ROOT = re.compile(rb"(\\|::)?(" + _NAME + rb")")
+_ROOT = rb"(\\|::)?(%s)"
 _PREFIX = re.compile(rb"(?:await|try[?!]?|new|mut|typename)\s+|[&*(]\s*")
-_STEP = re.compile(
-    rb"(?:\s|//.*|#\s.*|/\*.*?\*/)*+(?:(?:[?&]?\.|\??->|::|\\)\s*(" + _NAME + rb")|(\[|(?:::)?<)|[)?!]|\Z)"
-)
+_STEP = rb"(?:\s|//.*|#\s.*|/\*.*?\*/)*+(?:(?:[?&]?\.|\??->|::|\\)\s*(%s)|(\[|(?:::)?<)|[)?!]|\Z)"
 _BRACKETS = re.compile(rb"[\[\]]|<|(?<![=-])>")
 _LITERAL = re.compile(
     rb"(?P<string>[A-Za-z@$]{0,2}[\"'`])|(?P<number>-?\d)|(?P<collection>[\[{/%])"
@@ -57,6 +55,9 @@ class Expressions:
             **dict.fromkeys(language.this.split(), (facts.THIS,)),
             _SUPER_WORDS.get(language.name, "super"): (facts.SUPER,),
         }
+        name = _NAME + rb"[?!]?" * (language.name == "ruby")
+        self._root_pattern = re.compile(_ROOT % name)
+        self._step_pattern = re.compile(_STEP % name)
         self._depth = 0
         self._callees: dict[int, Expr] = {}
         # By start, from the shortest to the longest. A cast outranks a call of the same extent.
@@ -78,7 +79,10 @@ class Expressions:
             start = callee.start_byte if call.role == "new" else call.node.start_byte
             if "tokens" in captures:
                 start = self._path_start(start)
-            expr = self.between(start, callee.end_byte, call.scope, call.node.end_byte - 1)
+            if "never_local" in captures:
+                expr = (self._scan.text(callee),)
+            else:
+                expr = self.between(start, callee.end_byte, call.scope, call.node.end_byte - 1)
             self._callees[id(call)] = expr
         return expr
 
@@ -113,7 +117,7 @@ class Expressions:
     def between(self, start: int, end: int, scope: Scope, limit: int) -> Expr:
         """The expression in a range of bytes. Calls that end after `limit` are not part of it."""
         source = self._source
-        if _DOTTED.fullmatch(source, start, end) and not self._whole(start, limit):
+        if _DOTTED.fullmatch(source, start, end) and not self.whole(start, limit):
             names = source[start:end].decode().split(".")
             return (*self.name(names[0], scope, start), *names[1:])[: _MAX_STEPS + 1]
         if self._depth > _MAX_DEPTH:
@@ -178,7 +182,8 @@ class Expressions:
         of_class = "@classmethod" in decorators or function.name in ("__new__", "__init_subclass__")
         return (facts.THIS_TYPE,) if of_class else (facts.THIS,)
 
-    def _whole(self, start: int, limit: int) -> Found | None:
+    def whole(self, start: int, limit: int) -> Found | None:
+        """The longest call or cast that begins at `start` and ends by `limit`."""
         entry = self._wholes.get(start)
         if entry is None or entry[0][0] > limit:
             return None
@@ -187,7 +192,7 @@ class Expressions:
     def _root(self, at: int, end: int, scope: Scope, limit: int) -> tuple[Expr, int]:
         source = self._source
         while True:
-            if whole := self._whole(at, min(end, limit)):
+            if whole := self.whole(at, min(end, limit)):
                 return self._result(whole), whole.node.end_byte
             prefix = _PREFIX.match(source, at, end)
             if prefix is None:
@@ -195,7 +200,7 @@ class Expressions:
             at = prefix.end()
         if literal := _LITERAL.match(source, at, end):
             return (f"{facts.LITERAL}{literal.lastgroup}",), -1
-        root = _ROOT.match(source, at, end)
+        root = self._root_pattern.match(source, at, end)
         if root is None:
             return NOTHING_KNOWN, -1
         name = root[2].decode(errors="replace")
@@ -219,7 +224,7 @@ class Expressions:
             return root
         steps = list(root)
         while at < end:
-            step = _STEP.match(self._source, at, end)
+            step = self._step_pattern.match(self._source, at, end)
             if step is None:
                 return NOTHING_KNOWN
             at = step.end()

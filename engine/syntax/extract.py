@@ -11,7 +11,7 @@ from ctxdeck.engine.syntax.expressions import Expressions
 from ctxdeck.engine.syntax.facts import Call, Detail, Expr, Facts, Link, Outline, Uses
 from ctxdeck.engine.syntax.languages import Language
 from ctxdeck.engine.syntax.links import links_of, spelled_modules
-from ctxdeck.engine.syntax.routes import find_routes
+from ctxdeck.engine.syntax.routes.frameworks import find_routes
 from ctxdeck.engine.syntax.scan import Found, Scan
 from ctxdeck.engine.syntax.symbols import Symbols
 
@@ -38,7 +38,7 @@ def extract(scan: Scan, language: Language, line_count: int) -> tuple[bytes, lis
     modules = spelled_modules(links, language)
     package = ".".join(re.findall(r"\w+", scan.text(scan.packages[0]))) if scan.packages else ""
     calls = _Calls(scan, expressions, language, positions).all()
-    routes, mounts = find_routes(scan, expressions, language, positions, modules)
+    routes, mounts = find_routes(scan, expressions, language, positions)
     is_script = scan.source.startswith(b"#!/") or bool(_SCRIPT.search(scan.source))
     encoded = Facts(
         msgpack.encode(Outline(language.name, package, symbols.symbols, links)),

@@ -42,6 +42,8 @@ OPEN = 32
 TEST = 64
 DISTINCT = 128
 """An alias that is a type of its own, as in Go."""
+EXTENDS = 256
+"""A static method that also counts as a member of its first parameter's type."""
 
 ANY_NUMBER = 99
 WILDCARD = "*"
@@ -126,12 +128,14 @@ class Route(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 
 class Mount(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    """`router` serves its routes under `prefix` of `parent`."""
+    """`router` serves its routes under `prefix` of `parent`. Mounted on itself, it has a prefix of its own."""
 
     router: Expr
     parent: Expr
     prefix: str
     scope: int
+    replaces: bool = False
+    """The router's own prefix no longer counts."""
 
 
 class Uses(msgspec.Struct, frozen=True, array_like=True, gc=False):

@@ -88,10 +88,11 @@ class Scan:
         events.sort()
         scope = self.file
         for start, negative_end, pattern, _, name_at, role, node, captures in events:
+            if name_at >= 0 and claimed[name_at] != pattern:
+                continue
             while start >= scope.end or (name_at >= 0 and scope.is_sibling(start, -negative_end)):
                 scope = scope.parent or self.file
-            if name_at < 0 or claimed[name_at] == pattern:
-                scope = _HANDLERS[role](self, role, node, captures, scope) or scope
+            scope = _HANDLERS[role](self, role, node, captures, scope) or scope
 
     def _define(self, kind: str, node: Node, captures: Captures, scope: Scope) -> Scope | None:
         outer = scope.definition

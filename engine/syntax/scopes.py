@@ -109,8 +109,8 @@ class Definition(Scope):
         name_node = captures["name"][0] if "name" in captures else node
         self.start = node.start_byte
         self.name_start = name_node.start_byte
-        self.first = node.start_point[0] + 1
         self.line = name_node.start_point[0] + 1
+        self.first = min(node.start_point[0] + 1, self.line)
         self.last = last_line(node)
         body = captures.get("body")
         self.body_start = body[0].start_byte if body else -1

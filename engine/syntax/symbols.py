@@ -93,6 +93,7 @@ class Symbols:
             parameters = parameters[1:]
         if parameters and "extended" in parameters[0][2]:
             owner, parameters = expressions.type_text(parameters[0][2]["type"][0]), parameters[1:]
+            flags |= facts.EXTENDS
         types = tuple(expressions.type_text(c["type"][0]) if "type" in c else "" for _, _, c in parameters)
         required = allowed = 0
         if self._language.overloads:

@@ -168,7 +168,11 @@ class Linker:
         if function.flags & facts.HIDDEN:
             return
         members, symbol = self._resolver.members, function.symbol
-        holder = members.holder(function) if function.kind == "method" else None
+        holder = (
+            members.holder(function)
+            if function.kind == "method" and not function.flags & facts.EXTENDS
+            else None
+        )
         if holder:
             if holder is not function.outer:
                 self._relate(holder, function, "DEFINES_METHOD")

@@ -36,7 +36,7 @@ class Members:
         while scope:
             if scope.kind in TYPE_KINDS:
                 return scope
-            if scope.kind == "extension" or scope.symbol.owner not in ("", "this"):
+            if scope.kind == "extension" or scope.owner not in ("", "this"):
                 return self.holder(scope)
             outer = scope.outer
             if scope.unit.family == "js" and not scope.symbol.owner:
@@ -110,8 +110,11 @@ class Members:
 
     def extensions(self, family: str, type_name: str, name: str) -> Value:
         """Members that the project adds to a type from outside it."""
-        nodes = self._project.named(name, f"{family}.{plain_name(type_name)}")[:MAX_NAMESAKES]
-        return one_of([each for each in self._project.definitions(nodes) if self.holder(each) is None])
+        spellings = dict.fromkeys((plain_name(type_name), plain_name(type_name).lower()))
+        nodes = [node for each in spellings for node in self._project.named(name, f"{family}.{each}")]
+        return one_of(
+            [each for each in self._project.definitions(nodes[:MAX_NAMESAKES]) if self.holder(each) is None]
+        )
 
     def bases(self, part: Def) -> list[Def | Outside]:
         """The bases written on one declaration. One that cannot be worked out is left out."""

@@ -166,7 +166,9 @@ class Resolver:
         return None
 
     def _of_symbols(self, value: Def | Choice, name: str, user: Unit | None) -> Value:
-        for each in sorted(defs_of(value), key=lambda each: each.kind in ("interface", "alias")):
+        for each in sorted(
+            defs_of(value), key=lambda each: (each.kind in ("interface", "alias"), not each.symbol.bases)
+        ):
             found: Value
             if each.kind == "namespace":
                 found = self.names.in_module(each, name)
@@ -279,7 +281,10 @@ def preferred_callee(defs: tuple[Def, ...]) -> Def:
     """Of namesakes, the one that a call means: a function before a class, a variable or a mere type."""
     if len(defs) == 1:
         return defs[0]
-    return min(defs, key=lambda each: (each.kind not in CALLABLE_KINDS, each.kind in _NOT_VALUES))
+    return min(
+        defs,
+        key=lambda each: (each.kind not in CALLABLE_KINDS, each.kind in _NOT_VALUES, not each.symbol.bases),
+    )
 
 
 def _element(container: Outside) -> Value:

@@ -59,10 +59,15 @@ class Def:
         return f"{self.unit.path}:{self.name}"
 
     @property
+    def owner(self) -> str:
+        """The type that this is written outside of, yet is a member of alone."""
+        return "" if self.flags & facts.EXTENDS else self.symbol.owner
+
+    @property
     def holder_name(self) -> str:
         """The plain name of the type or object that this is a member of."""
-        if self.symbol.owner:
-            return plain_name(self.symbol.owner)
+        if self.owner:
+            return plain_name(self.owner)
         outer = self.outer
         if outer is None or outer.kind in CALLABLE_KINDS or outer.kind == "namespace":
             return ""
@@ -78,7 +83,7 @@ class Def:
     def qualified(self) -> str:
         """Its dotted name in the namespaces of its language."""
         outer = self.outer.qualified if self.outer else self.unit.package
-        return joined(outer, *_WORD.findall(self.symbol.owner), *_WORD.findall(self.name))
+        return joined(outer, *_WORD.findall(self.owner), *_WORD.findall(self.name))
 
 
 class Unit:
@@ -102,7 +107,7 @@ class Unit:
             outer = self.defs[symbol.parent] if symbol.parent >= 0 else None
             definition = Def(self, symbol, self.base | slot, outer)
             self.defs.append(definition)
-            if not (symbol.owner or symbol.flags & facts.UNBOUND or definition.is_constructor):
+            if not (definition.owner or symbol.flags & facts.UNBOUND or definition.is_constructor):
                 (outer or self).children.setdefault(symbol.name, []).append(definition)
         self.by_id = {definition.id: definition for definition in self.defs}
         for link in outline.links:
@@ -144,7 +149,7 @@ class Unit:
             if each.flags & facts.UNBOUND or kind in ("namespace", "type_parameter") or each.is_constructor:
                 continue
             if each.symbol.owner or (outer and (outer.kind == "extension" or outer.flags & facts.OPEN)):
-                yield each.name, f"{family}.{each.holder_name}", each.id
+                yield each.name, f"{family}.{plain_name(each.symbol.owner) or each.holder_name}", each.id
             elif each.flags & facts.HIDDEN:
                 continue
             elif shared and (outer is None or outer.kind == "namespace"):

@@ -7,6 +7,10 @@
 (function_declaration name: (_) @name result: (_)? @type body: (_)? @body) @function
 (method_declaration receiver: (parameter_list (parameter_declaration type: (_) @owner))
                     name: (_) @name result: (_)? @type body: (_)? @body) @method
+((call_expression function: (selector_expression field: (_) @name)
+                  arguments: (argument_list . (interpreted_string_literal) @title (func_literal body: (_) @body) @handler .))
+ (#any-of? @name "GET" "POST" "PUT" "PATCH" "DELETE" "HEAD" "OPTIONS" "Any" "Get" "Post" "Put" "Patch" "Delete" "Handle" "HandleFunc")
+ (#match? @title "/"))
 (type_spec name: (_) @name type: (struct_type (field_declaration_list) @body)) @class
 (type_spec name: (_) @name type: (interface_type "{" @body)) @interface
 (type_spec name: (_) @name type: (_) @type @distinct) @alias

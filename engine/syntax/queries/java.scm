@@ -32,7 +32,8 @@
 (lambda_expression) @closure
 [(block) (enhanced_for_statement) (for_statement)] @scope
 
-(method_invocation name: (_) @callee arguments: (_) @arguments) @call
+(method_invocation !object name: (_) @callee arguments: (_) @arguments) @call @never_local
+(method_invocation object: (_) name: (_) @callee arguments: (_) @arguments) @call
 (object_creation_expression type: (_) @callee arguments: (_) @arguments) @new
 (explicit_constructor_invocation constructor: (_) @callee arguments: (_) @arguments) @call
 (method_reference (identifier) @callee .) @call @reference

@@ -33,6 +33,7 @@
 (call method: (_) @callee arguments: (_)? @arguments) @call
 ; A bare name is a call unless it is a local variable.
 ((body_statement (identifier) @call) (#not-any-of? @call "public" "protected" "private" "module_function"))
+[(body_statement (super) @call) (assignment right: (super) @call) (then (super) @call)]
 (call receiver: (identifier) @call)
 (assignment right: (identifier) @call)
 (argument_list (identifier) @call)

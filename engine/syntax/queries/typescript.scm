@@ -40,7 +40,7 @@
 (type_alias_declaration value: (object_type (property_signature name: (_) @name type: (_)? @type) @field))
 (type_alias_declaration value: (intersection_type (object_type (property_signature name: (_) @name type: (_)? @type) @field)))
 (type_parameter name: (_) @name constraint: (constraint (_) @type)?) @type_parameter
-(extends_clause value: (_) @base)
+(extends_clause) @base
 (implements_clause (_) @base)
 (extends_type_clause type: (_) @base)
 (import_require_clause (identifier) @as source: (_) @module) @import

@@ -1,0 +1,1 @@
+"""Compares the graph's call edges with those of an independent oracle."""

@@ -1,0 +1,1 @@
+"""HTTP routes, as each web framework declares them."""
