@@ -76,6 +76,8 @@ class Step(Result, frozen=True):
     arguments: list[str] = []
     """With `data_flow`: what each call passes."""
     risk: str = ""
+    overrides: int = 0
+    """Of a callee: how many methods outside tests replace it, and so may be what really runs."""
 
 
 class SymbolQuery(Params, frozen=True):

@@ -127,5 +127,7 @@ class Changes(Result, frozen=True):
     """What the changed symbols call, with direction `outbound` or `both`."""
     tests: list[Step] = []
     """A changed test has depth 0."""
+    test_helpers: list[Step] = []
+    """Fixtures and other test code that reach the change, and whose own users are not known."""
     truncated: bool = False
     stale: bool = False

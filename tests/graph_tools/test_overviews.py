@@ -141,10 +141,13 @@ def test_the_schema_counts_what_queries_find(shop):
     assert shop.call("query_graph", query=f"MATCH (n {{name: 'total'}}) RETURN {every_property}").data["rows"]
 
 
-def test_components_and_levels_of_a_long_chain_that_ends_in_a_cycle():
+def test_components_of_a_long_chain_that_ends_in_a_cycle():
     following = successors([*((n, n + 1) for n in range(3000)), (3000, 2999)])
     assert sorted(components(following)[-1]) == [2999, 3000]
-    assert levels(following)[0] == 2999
+
+
+def test_the_lightest_edge_of_a_cycle_does_not_count_for_levels():
+    assert levels(["ab", "bc", "ac", "ca", "dc"]) == {"a": 2, "b": 1, "c": 0, "d": 1}
 
 
 def test_two_triangles_joined_by_one_edge_are_two_communities():

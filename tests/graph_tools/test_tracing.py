@@ -29,6 +29,7 @@ TRAPS = {
         def shadowed(helper):
             helper()
     """,
+    "some/rather/deep/folders/far.py": "def one():\n    two()\ndef two():\n    pass\n",
     "hub.py": "def hub():\n    pass\n" + "".join(f"def user_{n}():\n    hub()\n" for n in range(130)),
 }
 
@@ -90,6 +91,16 @@ def test_depth_tests_exclusions_and_risk(shop):
     assert titles(callers(shop, "total", depth=1, include_tests=True)) == ["place_order", "test_total"]
     assert titles(callers(shop, "total", exclude_paths=["shop/web"])) == ["place_order"]
     assert [step["risk"] for step in callers(shop, "total", risk_labels=True)] == ["critical", "high"]
+
+
+def test_a_long_path_is_spelt_out_once_and_its_short_form_is_accepted(shop):
+    text = shop.call("trace_path", function_name="one", direction="outbound").text
+    assert text == "some/rather/deep/folders/far.py:1-2 one\n1 callee\n far.py:3-4 two @2"
+    assert shop.call("read_symbol", name="far.py:3-4 two").data["status"] == "ok"
+
+
+def test_a_callee_says_that_it_is_overridden(shop):
+    assert "Store.save @12 [1 override]" in shop.call("trace_path", function_name="place_order").text
 
 
 def test_cycles_end(shop):

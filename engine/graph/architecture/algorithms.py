@@ -63,12 +63,21 @@ def shortest_cycle(start: K, following: Mapping[K, list[K]]) -> list[K]:
     return []
 
 
-def levels(following: Mapping[K, list[K]]) -> dict[K, int]:
-    """0 for what depends on nothing, else one above its highest dependency. A cycle shares a level."""
+def levels(edges: Iterable[tuple[K, K]]) -> dict[K, int]:
+    """0 for what depends on nothing, else one above its highest dependency.
+
+    Give the weightiest edges first: one that would close a cycle is ignored.
+    """
+    below: dict[K, set[K]] = {}
+    for source, target in edges:
+        below.setdefault(source, set())
+        if source not in below.setdefault(target, set()):
+            for node, reached in below.items():
+                if node == source or source in reached:
+                    reached |= {target, *below[target]}
     level: dict[K, int] = {}
-    for members in reversed(components(following)):
-        below = [level[other] for member in members for other in following[member] if other in level]
-        level.update(dict.fromkeys(members, max(below, default=-1) + 1))
+    for node in sorted(below, key=lambda node: len(below[node])):
+        level[node] = max((level[other] for other in below[node]), default=-1) + 1
     return level
 
 

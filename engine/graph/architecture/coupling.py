@@ -29,11 +29,11 @@ def boundaries(survey: Survey, limit: int) -> Listing:
 
 
 def layers(survey: Survey, limit: int) -> Listing:
-    """Where two packages use each other, the heavier direction decides which is above."""
+    """Where packages use each other in a circle, the lightest dependency is overlooked."""
     counts = survey.boundaries
-    following = successors(pair for pair, count in counts.items() if count >= counts[pair[1], pair[0]])
+    surplus = Counter({pair: count - counts[pair[1], pair[0]] for pair, count in counts.items()})
     by_level = defaultdict(list)
-    for name, level in sorted(levels(following).items()):
+    for name, level in sorted(levels(pair for pair, count in surplus.most_common() if count > 0).items()):
         by_level[level].append(name)
     entries = [
         Entry(f"{level}: {some(names, NAMES_IN_A_LAYER)}", {"level": level, "packages": names})

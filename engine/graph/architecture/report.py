@@ -11,6 +11,7 @@ from ctxdeck.engine.graph.tools.wording import MAX_TEXT_CHARS, most_that_fit
 
 ENTRIES_IN_AN_OVERVIEW = 12
 ENTRIES_WHEN_NAMED = 60
+_IN_AN_OVERVIEW = {"languages": 16, "structure": 16, "packages": 20, "dependencies": 20, "file_tree": 20}
 
 ASPECTS: dict[str, Callable[[Survey, int], Listing]] = {
     "languages": inventory.languages,
@@ -34,7 +35,7 @@ def architecture(view: View, params: ArchitectureParams) -> tuple[Architecture, 
     asked: list[str] = list(params.aspects or ["overview"])
     implied = ASPECTS if "all" in asked else OVERVIEW if "overview" in asked else ()
     limits = {
-        name: params.limit or (ENTRIES_WHEN_NAMED if name in asked else ENTRIES_IN_AN_OVERVIEW)
+        name: params.limit or (ENTRIES_WHEN_NAMED if name in asked else _IN_AN_OVERVIEW.get(name, ENTRIES_IN_AN_OVERVIEW))
         for name in ASPECTS
         if name in asked or name in implied
     }

@@ -61,7 +61,7 @@ class Survey:
                 below.setdefault(name + slash if slash else "", []).append(path)
             own = below.pop("", [])
             flat = MAX_PACKAGE_SHARE * len(self.code) < len(own) <= MAX_FILES_AS_PARTS
-            packages.update({path: path if flat else f"{folder}*" for path in own})
+            packages.update({path: path if flat else f"{folder or './'}*" for path in own})
             pending += [(folder + name, inner) for name, inner in below.items()]
         return packages
 

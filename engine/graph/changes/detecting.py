@@ -15,6 +15,7 @@ from ctxdeck.engine.graph.changes.history import Difference, History
 from ctxdeck.engine.graph.changes.impact import Impact
 from ctxdeck.engine.graph.changes.writing import Report
 from ctxdeck.engine.graph.tools.tracing import risk_at
+from ctxdeck.engine.graph.tools.abbreviating import abbreviated
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.graph.tools.walking import Hop, as_steps
 from ctxdeck.engine.graph.tools.wording import as_json, most_that_fit
@@ -48,7 +49,7 @@ def detect(view: View, params: ChangesParams, *, doubt: str, redact: bool) -> tu
         _add_impact(view, report, symbols)
     limit = params.limit or DEFAULT_LIMIT
     render = (lambda count: as_json(report.trimmed(count))) if params.format == "json" else report.text
-    return report.trimmed(limit), render(params.limit or most_that_fit(limit, render))
+    return report.trimmed(limit), abbreviated(view, render(params.limit or most_that_fit(limit, render)))
 
 
 def _base(history: History, params: ChangesParams) -> tuple[str, str]:
@@ -113,8 +114,8 @@ def _old_definitions(path: str, raw: bytes, *, redact: bool) -> list[Definition]
 def _add_impact(view: View, report: Report, symbols: list[ChangedSymbol]) -> None:
     impact = Impact(view, report.params, symbols)
 
-    def steps(hops: list[Hop]) -> list[Step]:
-        return [replace(step, risk=risk_at(step.depth)) for step in as_steps(view, hops)]
+    def steps(hops: list[Hop], *, inbound: bool = True) -> list[Step]:
+        return [replace(step, risk=risk_at(step.depth)) for step in as_steps(view, hops, inbound=inbound)]
 
     edited = [
         Step(view.cite(node), 0, "", "CALLS", "resolved", node.file_path, [])
@@ -124,8 +125,9 @@ def _add_impact(view: View, report: Report, symbols: list[ChangedSymbol]) -> Non
         report.changes,
         symbols=symbols,
         impacted=steps(impact.affected),
-        dependencies=steps(impact.dependencies),
-        tests=[*edited, *as_steps(view, impact.tests)],
+        dependencies=steps(impact.dependencies, inbound=False),
+        tests=[*edited, *steps(impact.tests)],
+        test_helpers=steps(impact.helpers),
         truncated=not impact.exhausted or bool(report.unparsed),
     )
     report.stopped_early = not impact.exhausted

@@ -23,10 +23,9 @@ class Impact:
         self.changed = self._nodes_of(symbols)
         orphans = [hop for one in symbols if one.change == "deleted" for hop in self._still_calling(one)]
         self.affected: list[Hop] = [hop for hop in orphans if not hop.is_test]
-        self.tests: list[Hop] = [hop for hop in orphans if hop.is_test]
         self.exhausted = True
         callers = self._callers(orphans, max(params.depth, TEST_DEPTH))
-        self.tests += self._outermost([hop for hop in callers if hop.is_test])
+        self.tests, self.helpers = self._tests_among([hop for hop in (*orphans, *callers) if hop.is_test])
         if params.direction == "outbound":
             self.affected = []
         else:
@@ -54,24 +53,29 @@ class Impact:
             walk = Walk(self._view, True, (*_DEPENDENCE, HTTP_EDGE))
             hops = walk.run(roots, depth - head_start, ENOUGH_SYMBOLS)
             self.exhausted &= walk.exhausted
+            # These are listed by distance, not as a tree, so each must carry the doubt of its whole way.
+            doubtful = {node.id for node in roots} if head_start else set()
             for hop in hops:
                 hop.depth += head_start
+                if hop.confidence == "guessed" or hop.origin.id in doubtful:
+                    hop.confidence = "guessed"
+                    doubtful.update({hop.id} - {hop.origin.id})
                 if hop.id != hop.origin.id and (hop.id not in found or hop.depth < found[hop.id].depth):
                     found[hop.id] = hop
-        for hop in orphans:
-            found.pop(hop.id, None)
+        for known in (*(hop.id for hop in orphans), *(node.id for node in self.changed)):
+            found.pop(known, None)
         return sorted(found.values(), key=lambda hop: hop.depth)
 
-    def _outermost(self, hops: list[Hop]) -> list[Hop]:
-        """Helpers in test files are left out: the tests are what nothing else calls."""
-        query = (
-            f"SELECT target FROM edges WHERE target IN {EACH} AND type = 'CALLS' AND confidence = 'resolved'"
-        )
-        called = {target for (target,) in self._view.rows(query, listed(hop.id for hop in hops))}
-        return [hop for hop in hops if hop.id not in called or hop.place[2].lower().startswith("test")]
+    def _tests_among(self, hops: list[Hop]) -> tuple[list[Hop], list[Hop]]:
+        """The tests, and the other test code that nothing is known to call."""
+        nodes = self._view.by_id(hop.id for hop in hops)
+        query = f"SELECT target FROM edges WHERE target IN {EACH} AND type = 'CALLS' AND confidence = 'resolved'"
+        called = {target for (target,) in self._view.rows(query, listed(nodes))}
+        tests = {one for one, node in nodes.items() if _is_test_case(node, called=one in called)}
+        return [hop for hop in hops if hop.id in tests], [hop for hop in hops if hop.id not in tests and hop.id not in called]
 
     def changed_tests(self) -> list[Node]:
-        return [node for node in self.changed if node.is_test and node.label in CALLABLES]
+        return [node for node in self.changed if _is_test_case(node, called=False)]
 
     def _still_calling(self, gone: ChangedSymbol) -> list[Hop]:
         """Calls that now lead nowhere, in files that could have meant the deleted symbol."""
@@ -107,3 +111,10 @@ class Impact:
                 )
                 hops.setdefault(source, hop).calls.append((line, "[]"))
         return sorted(hops.values(), key=lambda hop: hop.place)
+
+
+def _is_test_case(node: Node, *, called: bool) -> bool:
+    if node.label not in CALLABLES or not node.is_test:
+        return False
+    named = node.name.lower().startswith(("test", "benchmark", "example", "fuzz"))
+    return named or not (called or node.language in ("python", "go"))

@@ -12,8 +12,8 @@ from ctxdeck.engine.api.traces import ChangedSymbol, Changes, ChangesParams
 from ctxdeck.engine.graph.changes.impact import TEST_DEPTH
 from ctxdeck.engine.graph.tools.wording import some, step_line
 
-TESTS_IN_A_FILE = 4
-_LISTS = ("files", "symbols", "impacted", "dependencies", "tests")
+NAMES_ON_A_LINE = 3
+_LISTS = ("files", "symbols", "impacted", "dependencies", "tests", "test_helpers")
 
 
 @dataclass
@@ -23,6 +23,10 @@ class Report:
     against: str
     unparsed: int = 0
     stopped_early: bool = False
+
+    @property
+    def _names_on_a_line(self) -> int:
+        return max(NAMES_ON_A_LINE, self.params.limit or 0)
 
     def trimmed(self, limit: int) -> Changes:
         lists = {name: getattr(self.changes, name) for name in _LISTS}
@@ -51,6 +55,8 @@ class Report:
             if params.direction != "inbound":
                 lines += self._by_distance("Callees", changes.dependencies, limit, inbound=False)
             lines += self._tests(limit)
+            if helpers := [step.symbol.handle for step in changes.test_helpers]:
+                lines.append(f"Fixtures and helpers that reach it: {some(helpers, self._names_on_a_line)}")
         if self.stopped_early:
             lines.append(
                 "[the change reaches thousands of symbols, so the search ended early: there are more]"
@@ -94,7 +100,7 @@ class Report:
             return
         yield f"Tests that reach it, nearest first ({len(tests):,} in {counted(len(by_file), 'file')}):"
         for path, names in itertools.islice(by_file.items(), limit):
-            yield f" {path}: {some(names, max(TESTS_IN_A_FILE, self.params.limit or 0))}"
+            yield f" {path}: {some(names, self._names_on_a_line)}"
         yield from _more(len(by_file) - limit, "test file")
 
 

@@ -7,7 +7,8 @@ from ctxdeck.engine.api.graph import LookupStatus, Resolution, ResolveParams, Sy
 from ctxdeck.engine.api.suggest import close_names
 from ctxdeck.engine.errors import bad_argument
 from ctxdeck.engine.graph.tools.http import route_matches
-from ctxdeck.engine.graph.tools.nodes import PLACES, TYPES, Node, known_label, sql_list
+from ctxdeck.engine.graph.tools.nodes import CALLABLES, PLACES, TYPES, Node, known_label, sql_list
+from ctxdeck.engine.graph.tools.abbreviating import abbreviated, files_named
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
 from ctxdeck.engine.graph.tools.wording import described, metadata_of, most_that_fit, shortened
 from ctxdeck.engine.index.explaining import indexed_file
@@ -51,7 +52,7 @@ class Found:
             head = f"No `{self.asked}` passes those filters. Without them:"
         else:
             head = f"No symbol is `{self.asked}`. It may be external or local; search_code finds any text."
-        return "\n".join([head, *lines])
+        return abbreviated(view, "\n".join([head, *lines]))
 
 
 def find(view: View, query: SymbolQuery) -> Found:
@@ -71,7 +72,7 @@ def find(view: View, query: SymbolQuery) -> Found:
     if query.route_path or query.route_method:
         nodes = _serving(view, nodes, query.route_method.upper(), query.route_path)
     if nodes:
-        return Found(asked, _preferred(nodes))
+        return Found(asked, _without_stand_ins(view, _preferred(nodes)))
     if named and name:
         return Found(asked, [], _preferred(named))
     return similar(view, asked, name or asked)
@@ -101,7 +102,8 @@ def _named(view: View, name: str) -> list[Node]:
         files = listed(node.file_path for node in exact if node.label == "File")
         return exact + view.nodes(f"file_path IN {EACH} AND +label = 'Module'", files)
     if place := _LOCATION.fullmatch(name):
-        path = indexed_file(view.index, place[1]).path
+        namesakes = files_named(view, place[1])
+        path = namesakes[0] if len(namesakes) == 1 else indexed_file(view.index, place[1]).path
         return nodes_at(view, path, int(place[2]), int(place[3] or place[2]), place[4] or "")
     if (inside := _IN_FILE.fullmatch(name)) and inside[1] in view.index.files:
         return [node for node in _dotted(view, inside[2]) if node.file_path == inside[1]]
@@ -184,6 +186,15 @@ def _preferred(nodes: list[Node]) -> list[Node]:
             types = {node.name for node in kept if node.label in TYPES}
             return [node for node in kept if not (node.is_constructor and node.name in types)]
     return nodes
+
+
+def _without_stand_ins(view: View, nodes: list[Node]) -> list[Node]:
+    """What a test defines inside itself is no rival to the real thing. `file_path` still reaches it."""
+    if all(node.is_test for node in nodes):
+        return nodes
+    parents = view.by_id(node.parent_id for node in nodes if node.is_test and node.parent_id)
+    local = {one for one, parent in parents.items() if parent.label in CALLABLES}
+    return [node for node in nodes if node.parent_id not in local]
 
 
 def similar(view: View, asked: str, name: str) -> Found:

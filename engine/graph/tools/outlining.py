@@ -15,7 +15,7 @@ from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.graph.tools.centrality import centrality
 from ctxdeck.engine.graph.tools.nodes import CALLABLES, PLACES, TYPES, VALUES, Node, sql_list
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
-from ctxdeck.engine.graph.tools.wording import metadata_of, shortened, some
+from ctxdeck.engine.graph.tools.wording import kind_of, metadata_of, shortened, some
 from ctxdeck.engine.index.explaining import not_indexed
 from ctxdeck.engine.index.records import Role
 from ctxdeck.engine.tokens import estimate_tokens
@@ -113,7 +113,8 @@ class _Outliner:
 
     def _grouped(self, ids: Collection[int]) -> dict[str, list[tuple[Node, int]]]:
         files: dict[str, list[tuple[Node, int]]] = {}
-        for node in sorted((self._nodes[one] for one in ids), key=lambda node: node.place):
+        records, nodes = self._view.index.files, (self._nodes[one] for one in ids)
+        for node in sorted(nodes, key=lambda node: (records[node.file_path].role, node.place)):
             depth, outer = 0, node
             while outer.parent_id in self._nodes:
                 depth, outer = depth + 1, self._nodes[outer.parent_id]
@@ -162,7 +163,7 @@ class _Outliner:
         elif node.label in CALLABLES:
             name += "()" * name.replace(".", "_").isidentifier()
         elif node.label not in VALUES:
-            name = f"{node.label.lower()} {name}"
+            name = f"{kind_of(node.label, node.signature)} {name}"
         details = metadata_of(self._view.cite(node)) if self._view.metadata else ""
         return f"{node.location.rpartition(':')[2]} {name}{details}"
 

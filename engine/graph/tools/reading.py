@@ -15,6 +15,7 @@ from ctxdeck.engine.graph.tools.walking import Walk, as_steps
 from ctxdeck.engine.graph.tools.wording import MAX_TEXT_CHARS, metadata_of, most_that_fit, step_line
 
 DEFAULT_SYMBOL_LINES = 200
+CLASS_TOP_LINES = 40
 # What a heading and a cut mark add to a symbol's code, and a number to each line.
 FRAME_CHARS = 250
 NUMBER_CHARS = 5
@@ -97,7 +98,8 @@ class Reader:
         members: list[str] = []
         if last < node.end_line and self.max_symbol_lines is None and (inner := self._members(node)):
             # The top of a large class and a list of its members say more than its first few methods.
-            last = max(node.line, min(self._last_line(node, budget // 2), inner[0].start_line - 1))
+            top = min(self._last_line(node, budget // 2), inner[0].start_line - 1, node.line + CLASS_TOP_LINES)
+            last = max(node.line, top)
             entries = [f"{member.start_line}-{member.end_line} {member.name}" for member in inner]
             count = most_that_fit(len(entries), lambda count: ", ".join(entries[:count]), budget // 2)
             rest = f" and {len(entries) - count:,} more (code_map)" * (count < len(entries))
@@ -138,7 +140,7 @@ class Reader:
 
     def _neighbours(self, node: Node, parts: list[str], *, inbound: bool) -> list[Step]:
         hops = Walk(self.view, inbound).run([node], 1, self.neighbor_limit)
-        steps = as_steps(self.view, hops[: self.neighbor_limit])
+        steps = as_steps(self.view, hops[: self.neighbor_limit], inbound=inbound)
         heading = counted(len(hops), "caller" if inbound else "callee")
         if inbound:
             unresolved, words = caveats.unresolved_calls(self.view, node)

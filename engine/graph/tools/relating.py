@@ -8,6 +8,7 @@ from ctxdeck.engine.api.traces import Related, RelatedCode, RelatedParams
 from ctxdeck.engine.graph.tools.centrality import centrality
 from ctxdeck.engine.graph.tools.lookup import find
 from ctxdeck.engine.graph.tools.nodes import PLACES, Node
+from ctxdeck.engine.graph.tools.abbreviating import abbreviated
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
 from ctxdeck.engine.graph.tools.wording import described, most_that_fit
 
@@ -51,7 +52,7 @@ def related(view: View, params: RelatedParams, name: str) -> tuple[RelatedCode, 
         entries += [(node, links[node.id][0], links[node.id][1], depth, scores[node.id]) for node in kept]
         frontier = kept[:MAX_FRONTIER]
     entries.sort(key=lambda entry: -entry[4])
-    shown = [Related(view.cite(node), *rest) for node, *rest in entries[: params.limit]]  # type: ignore[arg-type]
+    shown = [Related(view.cite(entry[0]), *entry[1:]) for entry in entries[: params.limit]]
     heading = f"{root.handle}: {counted(len(entries), 'related symbol')}, most central first"
     heading += f"; {hidden:,} in tests not shown (include_tests=true)" * bool(hidden)
 
@@ -61,7 +62,8 @@ def related(view: View, params: RelatedParams, name: str) -> tuple[RelatedCode, 
             [heading, *map(_line, shown[:count]), *[f"[{rest:,} more: raise limit]"] * bool(rest)]
         )
 
-    return RelatedCode("ok", view.cite(root), len(entries), shown), render(most_that_fit(len(shown), render))
+    text = abbreviated(view, render(most_that_fit(len(shown), render)))
+    return RelatedCode("ok", view.cite(root), len(entries), shown), text
 
 
 def _links(view: View, frontier: list[Node]) -> Iterator[tuple[int, str, str]]:

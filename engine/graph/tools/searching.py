@@ -30,6 +30,7 @@ from ctxdeck.engine.graph.tools.nodes import (
     sql_list,
 )
 from ctxdeck.engine.graph.tools.reading import Reader
+from ctxdeck.engine.graph.tools.abbreviating import abbreviated
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
 from ctxdeck.engine.graph.tools.word_index import WordIndex
 from ctxdeck.engine.graph.tools.wording import as_json, described, metadata_of, most_that_fit, some
@@ -40,6 +41,8 @@ MAX_CONNECTED = 8
 FIELDS = (*METADATA, "qualified_name", "signature", "visibility", "is_test", "parent_class")
 EXACT_NAME_BOOST = 4.0
 TEST_WEIGHT = 0.4
+# Of several words, one alone is rarely what was meant.
+MIN_SHARE_OF_BEST = 0.5
 VALUE_WEIGHT = 0.7
 # Reciprocal rank fusion, for a query in words together with queries by meaning.
 FUSION_OFFSET = 10
@@ -90,7 +93,7 @@ class SymbolSearch:
             lines = [f"{counted(total, 'symbol')}.", *(_line(match, params) for match in matches[:count])]
             if (rest := total - params.offset - count) > 0:
                 lines.append(f"[{rest:,} more: pass offset={params.offset + count}]")
-            return "\n".join(lines)
+            return abbreviated(self.view, "\n".join(lines))
 
         return result, render(most_that_fit(len(matches), render)) if total else self._nothing(params)
 
@@ -127,6 +130,9 @@ class SymbolSearch:
         rows.sort(key=lambda row: (row.is_test, row))
         rows = self._by_degree(params, rows)
         if scores is not None:
+            if len(params.query.split()) > 1 and not rankings:
+                floor = MIN_SHARE_OF_BEST * max((scores[row.id] for row in rows), default=0)
+                rows = [row for row in rows if scores[row.id] >= floor]
             wanted = definition_key(params.query.strip().rpartition(".")[2].replace(" ", ""))
             rows.sort(key=lambda row: -_boosted(row, scores.get(row.id, 0), wanted))
         if rankings:

@@ -13,6 +13,7 @@ from ctxdeck.engine.graph.tools import caveats
 from ctxdeck.engine.graph.tools.dataflow import Flow
 from ctxdeck.engine.graph.tools.lookup import Found, find
 from ctxdeck.engine.graph.tools.nodes import VALUES, Node, known_edge_type
+from ctxdeck.engine.graph.tools.abbreviating import abbreviated
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.graph.tools.walking import CALL_EDGES, HTTP_EDGE, Hop, Walk, as_steps
 from ctxdeck.engine.graph.tools.wording import (
@@ -64,7 +65,7 @@ def trace(view: View, params: TraceParams) -> tuple[Trace, str]:
         sum(len(side.walk.hidden_tests) for side in sides.values()),
         any(side.left_out for side in sides.values()),
     )
-    return result, as_json(result) if params.format == "json" else "\n".join(filter(None, lines))
+    return result, as_json(result) if params.format == "json" else abbreviated(view, "\n".join(filter(None, lines)))
 
 
 def risk_at(depth: int) -> str:
@@ -109,7 +110,7 @@ class _Side:
         end = params.cursor + (params.limit or DEFAULT_LIMIT)
         self.hops = self.walk.run(self.roots, params.depth, end)
         page = self.hops[params.cursor : end]
-        self.steps = list(map(self._annotated, page, as_steps(view, page)))
+        self.steps = list(map(self._annotated, page, as_steps(view, page, inbound=self.inbound)))
         self._texts = list(map(self._text, self.steps))
 
     @property

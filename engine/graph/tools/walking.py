@@ -33,19 +33,6 @@ class Hop:
     def lines(self) -> list[int]:
         return sorted({line for line, _ in self.calls if line})
 
-    def as_step(self, view: View, node: Node) -> Step:
-        view.cited.add(self.path)
-        return Step(
-            view.cite(node),
-            self.depth,
-            self.origin.handle,
-            self.type,
-            self.confidence,
-            self.path,
-            self.lines,
-            self.via,
-        )
-
 
 @dataclass(frozen=True)
 class _End:
@@ -107,6 +94,9 @@ class Walk:
                 # Another override that calls the base's method means the base's.
                 if end.overridden and name == end.node.name:
                     continue
+                # What a class calls of its own is no dependency of it.
+                if at_root and end.origin.label in TYPES and other in ends:
+                    continue
                 via = end.node.title if end.node.id != end.origin.id else ""
                 certainty: Certainty = "guessed" if end.overridden else confidence
                 key = (end.origin.id, other, kind, certainty, via)
@@ -126,6 +116,7 @@ class Walk:
             hops,
             key=lambda hop: (
                 hop.confidence == "guessed",
+                hop.type != "CALLS",
                 hop.is_test,
                 rank[hop.origin.id],
                 0 if self.inbound else min(hop.calls)[0],
@@ -202,6 +193,19 @@ def _closure(start: Node, following: Callable[[Node], list[Node]]) -> list[Node]
     return reached[1:]
 
 
-def as_steps(view: View, hops: Sequence[Hop]) -> list[Step]:
+def as_steps(view: View, hops: Sequence[Hop], *, inbound: bool) -> list[Step]:
     nodes = view.by_id(hop.id for hop in hops)
-    return [hop.as_step(view, nodes[hop.id]) for hop in hops]
+    query = (
+        "SELECT target, count(*) FROM edges CROSS JOIN nodes n ON n.id = source"
+        f" WHERE target IN {EACH} AND type = 'OVERRIDE' AND NOT n.is_test GROUP BY 1"
+    )
+    replaceable = (one for one, node in nodes.items() if not node.is_constructor)
+    overrides = {} if inbound else dict(view.rows(query, listed(replaceable)))
+    view.cited.update(hop.path for hop in hops)
+    return [
+        Step(
+            view.cite(nodes[hop.id]), hop.depth, hop.origin.handle, hop.type, hop.confidence, hop.path, hop.lines, hop.via,
+            overrides=overrides.get(hop.id, 0),
+        )
+        for hop in hops
+    ]

@@ -1,17 +1,20 @@
 """What the texts of all graph answers share: their size, and how a symbol or a cut is written."""
 
 import bisect
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import msgspec
 
 from ctxdeck.engine.api.graph import Step, Symbol
+from ctxdeck.engine.api.text import counted
 
 MAX_TEXT_CHARS = 10_000
 MAX_SIGNATURE_CHARS = 140
 MAX_CALL_LINES = 5
 
+_TYPE_KEYWORD = re.compile(r"\b(?:class|interface|struct|trait|protocol|record|union|object|module)\b")
 _EDGE_WORDS = {"CALLS": "", "CALL_REFERENCE": "passed as a value"}
 
 
@@ -40,8 +43,14 @@ def described(symbol: Symbol) -> str:
     _, name, after = symbol.signature.partition(symbol.name)
     if symbol.label in ("Function", "Method") and name and after[:1] in ("(", "<", "["):
         return f"{symbol.handle}{shortened(after)}{metadata_of(symbol)}"
-    kind = "" if symbol.title.startswith("(") else f" [{symbol.label.lower()}]"
+    kind = "" if symbol.title.startswith("(") else f" [{kind_of(symbol.label, symbol.signature)}]"
     return f"{symbol.handle}{kind}{metadata_of(symbol)}"
+
+
+def kind_of(label: str, signature: str | None) -> str:
+    """In the language's own word, where a label covers several."""
+    keyword = _TYPE_KEYWORD.search(signature or "") if label in ("Class", "Interface") else None
+    return keyword[0] if keyword else label.lower()
 
 
 def metadata_of(symbol: Symbol) -> str:
@@ -58,6 +67,7 @@ def step_line(step: Step, *, inbound: bool) -> str:
         "guessed" * (step.confidence == "guessed"),
         _EDGE_WORDS.get(step.type, step.type),
         f"via {step.via}" * bool(step.via),
+        counted(step.overrides, "override") * bool(step.overrides),
         step.risk,
     ]
     if not step.lines:
@@ -65,6 +75,7 @@ def step_line(step: Step, *, inbound: bool) -> str:
     elif inbound and step.path == step.symbol.file_path:
         head = f"{step.path}:{call_lines(step)} {step.symbol.title}"
     else:
-        head = f"{step.symbol.handle} @{call_lines(step)}"
+        elsewhere = f"{step.path}:" * (not step.parent.startswith(f"{step.path}:"))
+        head = f"{step.symbol.handle} @{elsewhere}{call_lines(step)}"
     head += "".join(f" {arguments}" for arguments in step.arguments[:MAX_CALL_LINES])
     return head + (f" [{'; '.join(filter(None, marks))}]" if any(marks) else "") + metadata_of(step.symbol)
