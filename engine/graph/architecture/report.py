@@ -35,7 +35,8 @@ def architecture(view: View, params: ArchitectureParams) -> tuple[Architecture, 
     asked: list[str] = list(params.aspects or ["overview"])
     implied = ASPECTS if "all" in asked else OVERVIEW if "overview" in asked else ()
     limits = {
-        name: params.limit or (ENTRIES_WHEN_NAMED if name in asked else _IN_AN_OVERVIEW.get(name, ENTRIES_IN_AN_OVERVIEW))
+        name: params.limit
+        or (ENTRIES_WHEN_NAMED if name in asked else _IN_AN_OVERVIEW.get(name, ENTRIES_IN_AN_OVERVIEW))
         for name in ASPECTS
         if name in asked or name in implied
     }

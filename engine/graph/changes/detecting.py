@@ -14,8 +14,8 @@ from ctxdeck.engine.graph.changes.comparing import Definition, compare, definiti
 from ctxdeck.engine.graph.changes.history import Difference, History
 from ctxdeck.engine.graph.changes.impact import Impact
 from ctxdeck.engine.graph.changes.writing import Report
-from ctxdeck.engine.graph.tools.tracing import risk_at
 from ctxdeck.engine.graph.tools.abbreviating import abbreviated
+from ctxdeck.engine.graph.tools.tracing import risk_at
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.graph.tools.walking import Hop, as_steps
 from ctxdeck.engine.graph.tools.wording import as_json, most_that_fit

@@ -69,10 +69,14 @@ class Impact:
     def _tests_among(self, hops: list[Hop]) -> tuple[list[Hop], list[Hop]]:
         """The tests, and the other test code that nothing is known to call."""
         nodes = self._view.by_id(hop.id for hop in hops)
-        query = f"SELECT target FROM edges WHERE target IN {EACH} AND type = 'CALLS' AND confidence = 'resolved'"
+        query = (
+            f"SELECT target FROM edges WHERE target IN {EACH} AND type = 'CALLS' AND confidence = 'resolved'"
+        )
         called = {target for (target,) in self._view.rows(query, listed(nodes))}
         tests = {one for one, node in nodes.items() if _is_test_case(node, called=one in called)}
-        return [hop for hop in hops if hop.id in tests], [hop for hop in hops if hop.id not in tests and hop.id not in called]
+        return [hop for hop in hops if hop.id in tests], [
+            hop for hop in hops if hop.id not in tests and hop.id not in called
+        ]
 
     def changed_tests(self) -> list[Node]:
         return [node for node in self.changed if _is_test_case(node, called=False)]

@@ -10,7 +10,9 @@ _LEADING_PATH = re.compile(r"^( *)([^\s:|][^:\n]*/)([^/:\n]+)(?=:\d)", re.MULTIL
 
 
 def files_named(view: View, name: str) -> list[str]:
-    return [path for (path,) in view.rows("SELECT file_path FROM nodes WHERE name = ? AND +label = 'File'", name)]
+    return [
+        path for (path,) in view.rows("SELECT file_path FROM nodes WHERE name = ? AND +label = 'File'", name)
+    ]
 
 
 def abbreviated(view: View, text: str) -> str:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from ctxdeck.engine.api.graph import LookupStatus, Resolution, ResolveParams, Symbol, SymbolQuery
 from ctxdeck.engine.api.suggest import close_names
 from ctxdeck.engine.errors import bad_argument
+from ctxdeck.engine.graph.tools.abbreviating import abbreviated, files_named
 from ctxdeck.engine.graph.tools.http import route_matches
 from ctxdeck.engine.graph.tools.nodes import CALLABLES, PLACES, TYPES, Node, known_label, sql_list
-from ctxdeck.engine.graph.tools.abbreviating import abbreviated, files_named
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
 from ctxdeck.engine.graph.tools.wording import described, metadata_of, most_that_fit, shortened
 from ctxdeck.engine.index.explaining import indexed_file

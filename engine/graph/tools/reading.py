@@ -98,7 +98,9 @@ class Reader:
         members: list[str] = []
         if last < node.end_line and self.max_symbol_lines is None and (inner := self._members(node)):
             # The top of a large class and a list of its members say more than its first few methods.
-            top = min(self._last_line(node, budget // 2), inner[0].start_line - 1, node.line + CLASS_TOP_LINES)
+            top = min(
+                self._last_line(node, budget // 2), inner[0].start_line - 1, node.line + CLASS_TOP_LINES
+            )
             last = max(node.line, top)
             entries = [f"{member.start_line}-{member.end_line} {member.name}" for member in inner]
             count = most_that_fit(len(entries), lambda count: ", ".join(entries[:count]), budget // 2)

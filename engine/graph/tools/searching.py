@@ -18,6 +18,7 @@ from ctxdeck.engine.api.graph import (
 from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.errors import bad_argument
+from ctxdeck.engine.graph.tools.abbreviating import abbreviated
 from ctxdeck.engine.graph.tools.lookup import Found, nodes_at, similar
 from ctxdeck.engine.graph.tools.nodes import (
     METADATA,
@@ -30,7 +31,6 @@ from ctxdeck.engine.graph.tools.nodes import (
     sql_list,
 )
 from ctxdeck.engine.graph.tools.reading import Reader
-from ctxdeck.engine.graph.tools.abbreviating import abbreviated
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
 from ctxdeck.engine.graph.tools.word_index import WordIndex
 from ctxdeck.engine.graph.tools.wording import as_json, described, metadata_of, most_that_fit, some

@@ -10,10 +10,10 @@ from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.api.traces import Trace, TraceParams
 from ctxdeck.engine.errors import bad_argument
 from ctxdeck.engine.graph.tools import caveats
+from ctxdeck.engine.graph.tools.abbreviating import abbreviated
 from ctxdeck.engine.graph.tools.dataflow import Flow
 from ctxdeck.engine.graph.tools.lookup import Found, find
 from ctxdeck.engine.graph.tools.nodes import VALUES, Node, known_edge_type
-from ctxdeck.engine.graph.tools.abbreviating import abbreviated
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.graph.tools.walking import CALL_EDGES, HTTP_EDGE, Hop, Walk, as_steps
 from ctxdeck.engine.graph.tools.wording import (
@@ -65,7 +65,9 @@ def trace(view: View, params: TraceParams) -> tuple[Trace, str]:
         sum(len(side.walk.hidden_tests) for side in sides.values()),
         any(side.left_out for side in sides.values()),
     )
-    return result, as_json(result) if params.format == "json" else abbreviated(view, "\n".join(filter(None, lines)))
+    return result, as_json(result) if params.format == "json" else abbreviated(
+        view, "\n".join(filter(None, lines))
+    )
 
 
 def risk_at(depth: int) -> str:

@@ -204,7 +204,14 @@ def as_steps(view: View, hops: Sequence[Hop], *, inbound: bool) -> list[Step]:
     view.cited.update(hop.path for hop in hops)
     return [
         Step(
-            view.cite(nodes[hop.id]), hop.depth, hop.origin.handle, hop.type, hop.confidence, hop.path, hop.lines, hop.via,
+            view.cite(nodes[hop.id]),
+            hop.depth,
+            hop.origin.handle,
+            hop.type,
+            hop.confidence,
+            hop.path,
+            hop.lines,
+            hop.via,
             overrides=overrides.get(hop.id, 0),
         )
         for hop in hops
