@@ -5,9 +5,10 @@ import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from benchmarks.harness import print_table
 from ctxdeck.engine.memory.extraction import decisions_in, facts_in
 
-MESSAGES = Path(__file__).with_name("memory_messages.toml")
+SETS = tomllib.loads(Path(__file__).with_name("memory_messages.toml").read_text())
 REQUIRED_PRECISION = 0.9
 
 
@@ -27,9 +28,9 @@ class Score:
         return len(self.right) / (len(self.right) + len(self.missed))
 
 
-def measure(file: Path = MESSAGES) -> Score:
+def measure(*sets: str) -> Score:
     score = Score()
-    for role, cases in tomllib.loads(file.read_text()).items():
+    for role, cases in (item for name in sets for item in SETS[name].items()):
         for message, *wanted in cases:
             found = [fact.sentence for fact in facts_in(message)] if role == "user" else decisions_in(message)
             score.messages += 1
@@ -40,13 +41,24 @@ def measure(file: Path = MESSAGES) -> Score:
 
 
 def main() -> None:
-    score = measure(Path(sys.argv[1]) if len(sys.argv) > 1 else MESSAGES)
-    print(f"{score.messages} model-labelled messages, {len(score.right) + len(score.wrong)} captures")
-    print(f"precision {score.precision:.1%} (required: {REQUIRED_PRECISION:.0%}), recall {score.recall:.1%}")
-    for title, texts in (("wrong", score.wrong), ("missed", score.missed)):
+    scores = {**{name: measure(name) for name in SETS}, "all": measure(*SETS)}
+    print_table(
+        ("model-labelled set", "messages", "captures", "precision", "recall"),
+        [
+            (
+                name,
+                each.messages,
+                len(each.right) + len(each.wrong),
+                f"{each.precision:.1%}",
+                f"{each.recall:.1%}",
+            )
+            for name, each in scores.items()
+        ],
+    )
+    for title, texts in (("wrong", scores["all"].wrong), ("missed", scores["all"].missed)):
         for text in texts:
-            print(f"  {title}: {text!r}")
-    sys.exit(score.precision < REQUIRED_PRECISION)
+            print(f"{title}: {text!r}")
+    sys.exit(scores["all"].precision < REQUIRED_PRECISION)
 
 
 if __name__ == "__main__":

@@ -158,6 +158,7 @@ class RecallParams(Params, frozen=True):
 class Recall(Result, frozen=True):
     hits: list[Memory]
     total: int
+    """Relevant memories among the several hundred best that were weighed."""
     by_meaning: bool
     """False when no embedding model is loaded, so that only words were matched."""
 

@@ -41,11 +41,9 @@ _ROLES = _words(r"""
     branch version database datastore db framework language runtime linter formatter runner manager bundler
     compiler entry\spoint ci server host region license licence convention style prefix port target platform orm
 """)
-_PASSING_STATES = _words(r"""
-    broken down up red green wrong fine ok okay slow empty missing ready done gone back off on out in at null
-    none nil undefined true false stuck dead flaky unreachable unavailable incomplete invalid too so very
-    still now also just that to because where what why how \w+ing \w+ed
-""")
+# A name has a capital, or the punctuation of code. "Slow", "locked" and "about 200 ms" have neither.
+_NAME = r"(?-i:[A-Z`]|[a-z]\w*[_./-]\w|[a-z]+ \d+\.\d)"
+_AMOUNT = r"\d|(?:too|more|less|much|many|lots|all|half|an? (?:lot|ton))\b"
 
 _OPENER = _pattern(
     r"^(?:(?:fyi|btw|by the way|also|note|remember|for the record|for context|and|but|so|ok|okay|hi|hey|hello"
@@ -56,21 +54,30 @@ _UNSETTLED = _pattern(
     r"\b(?:if|unless|whether|suppose|maybe|perhaps|probably|might|could|not sure|i think|i guess|for now|right now"
     r"|today|yesterday|at the moment|this (?:time|once|one)|temporar\w+|just kidding)\b"
 )
-_TROUBLE = _pattern(r"\b(?:errors?|fail\w*|crash\w*|breaks?|broke\w*|hangs?|segfault|bug|gets?|should be)\b")
+_TROUBLE = _pattern(
+    r"\b(?:errors?|fail\w*|crash\w*|breaks?|broke\w*|hangs?|bug|gets?|returns? (?:null|none|undefined)|should be"
+    r"|wrong|still|refus\w+|can['’]?t)\b"
+)
+# Signs that a sentence is about the code or the choice in hand, and will mean nothing next week.
+_PASSING = _pattern(
+    rf"\b(?:(?:in|on|for|to|of|from|about) (?:this|that|these|those) (?!{_PROJECT}\b)\w+"
+    r"|there|twice|now|earlier|pending|(?:option|approach|variable|plan) \w\b(?! is)|in the container)\b"
+    r"|\w\(\)|\b(?:rename|delete|remove|change|fix|replace|revert) (?:it|them)\b"
+)
 _NEGATED = _pattern(r"\b(?:not|never|no longer|hate|dislike|avoid)\b|n['’]t\b|\bdont\b")
 _NOT = r"(?:don['’]?t|do not|doesn['’]t|does not|never|no longer)"
-_OBJECT = rf"(?!{_POINTING}\b|the\b|into\b)(?P<object>\S.*)"
+_OBJECT = rf"(?!{_POINTING}\b|(?:the|into|to say|to admit)\b|{_AMOUNT}|\w\W*$)(?P<object>\S.*)"
 _ADVERB = r"(?:(?:really|mostly|usually|always|generally|only|also|strongly|much|normally) )?"
 
 # The first rule that matches names the fact.
 _FACT_RULES = (
     ("user.name", re.compile(r"(?i:my name is|my name['’]s|call me) (?P<object>[A-ZÀ-Þ][^\W\d]+)")),
-    ("user.name", _pattern(r"my name is (?!not\b)(?P<object>[^\W\d]+)\W*$")),
-    ("user.os", _pattern(r"my (?:os|operating system) is (?P<object>.+)")),
+    ("user.name", _pattern(r"my name is (?!not\b|wrong\b|\w+(?:ing|ed)\b)(?P<object>[^\W\d]+)\W*$")),
+    ("user.os", _pattern(rf"my (?:os|operating system) is (?P<object>(?:not )?(?:{_SYSTEMS}|{_NAME}).*)")),
     ("user.os", _pattern(rf"i(?:['’]?m| am)? (?:run|use|on|using|running) (?P<object>{_SYSTEMS})(?![\w-])")),
     ("user.shell", _pattern(r"(?:my shell is|i use) (?P<object>zsh|bash|fish|nushell|powershell)\b")),
-    ("user.timezone", _pattern(r"my time ?zone is (?P<object>.+)")),
-    ("pref.editor", _pattern(r"my (?:editor|ide) is (?P<object>.+)")),
+    ("user.timezone", _pattern(rf"my time ?zone is (?P<object>{_NAME}.*)")),
+    ("pref.editor", _pattern(rf"my (?:editor|ide) is (?P<object>(?:not )?(?:{_EDITORS}|{_NAME}).*)")),
     (
         "pref.editor",
         _pattern(rf"(?:i {_ADVERB}(?:use|prefer|like)|use) {_OBJECT} (?:for edit(?:ing)?\W*$|as my editor)"),
@@ -85,31 +92,39 @@ _FACT_RULES = (
     ("project", _pattern(rf"(?:this|the|our|my) {_PROJECT} is (?:written in|built (?:with|on)) {_OBJECT}")),
     ("project", _pattern(rf"we {_ADVERB}(?:{_NOT} )?(?:use|prefer|follow|deploy (?:with|to|on)) {_OBJECT}")),
     ("project", _pattern(rf"we (?:always|never) {_HABITS} {_OBJECT}")),
+    ("fact", _pattern(rf"(?:the|our) (?:[\w-]+ ){{0,2}}{_ROLES} is (?P<object>{_NAME}.*)")),
     (
         "fact",
-        _pattern(rf"(?:the|our) (?:[\w-]+ ){{0,2}}{_ROLES} is (?!not\b|{_PASSING_STATES}\b)(?P<object>.+)"),
+        _pattern(
+            rf"(?:our|the default) (?:[\w-]+ )?{_ROLES} is (?P<object>(?!\w+(?:ing|ed)\b)\w+)(?:,|\W*$)"
+        ),
     ),
 )
 # "X is Y" is everywhere, so X must look like a name, and Y like a role or a lasting quality.
 _NAMED_SUBJECT = re.compile(
     rf"(?!(?i:{_POINTING}|the|my|our|a|an|now|today|everything|nothing|something|all|step|line)\b)"
     r"[A-Z][\w.+#-]*(?: [A-Z0-9][\w.+#-]*){0,2} is (?:not )?"
-    r"(?P<object>(?:(?:the|our) (?:default|only|main|primary|standard|preferred|source of truth)"
-    r"|mandatory|required|forbidden|banned|deprecated|preferred|great|read-only)\b.*)"
+    r"(?P<object>(?:(?:the|our) (?:default|only|standard|source of truth)|our (?:main|primary)"
+    r"|(?:mandatory|required|forbidden|banned|preferred) (?:for|in|to)"
+    r")\b.*)"
+)
+_PRAISED_NAME = re.compile(
+    r"[A-Z]\w*[A-Z0-9.+#]\w* is (?:not )?(?P<object>great|good|excellent|bad|terrible)\W*$"
 )
 
-_CHOSE = (
-    r"(?:i|we)(?:['’]ve| have)? (?:decided (?:not to|to|on|against|that)|chose(?:n)?(?: not to| to)?|went with"
-    r"|opted (?:not to|for|to)|settled on|agreed (?:not to|to|on|that))"
-    r"|(?:i['’]m|we['’]re|i am|we are) going with|(?:i|we)(?:['’]ll| will) go with"
-)
-_ERRANDS = _words(
-    "look check read run rerun search grep start try ask wait see inspect investigate open test verify"
-)
+_WE = r"(?:i|we)(?:['’]ve| have)?"
+# "Decided to" is mostly followed by the agent's next errand. These verbs shape the code instead.
+_DESIGNING = _words("""
+    use keep store add drop remove split merge move return make put replace rename version cache treat expose
+    support allow require reject model represent implement build inline extract switch migrate pin wrap persist
+    validate encode hash send raise log retry limit default derive deprecate share separate handle define
+""")
+_CHOICE = rf"(?!{_POINTING}\b|to\b|not\b|the (?:first|second|former|latter)\b)\S+ \S"
 _DECISION_RULES = (
-    _pattern(
-        rf"(?:{_CHOSE}) (?!(?:to )?(?:{_POINTING}|{_ERRANDS})\b|the (?:first|second|former|latter)\b)\S+ \S"
-    ),
+    _pattern(rf"{_WE} (?:decided|chosen?|opted|agreed) (?:not )?to {_DESIGNING} (?!{_POINTING}\b)\S+ \S"),
+    _pattern(rf"{_WE} (?:decided (?:on|against)|went with|opted for|settled on|agreed on) {_CHOICE}"),
+    _pattern(rf"{_WE} chosen? (?={_CHOICE}).+ (?:over|instead of|rather than|because|since|for|as) "),
+    _pattern(rf"(?:(?:i['’]m|we['’]re|i am|we are) going|(?:i|we)(?:['’]ll| will) go) with {_CHOICE}"),
     _pattern(r"\**decision\**:\** +\S+ \S+ \S"),
     _pattern(rf"we(?:['’]ll| will) use (?!{_POINTING}\b).+ (?:instead of|rather than|because|from now on)\b"),
 )
@@ -146,7 +161,7 @@ def read_fact(sentence: str) -> Fact | None:
     claim = _OPENER.sub("", sentence)
     if _TROUBLE.search(claim):
         return None
-    for key, rule in (*_FACT_RULES, ("fact", _NAMED_SUBJECT)):
+    for key, rule in (*_FACT_RULES, ("fact", _NAMED_SUBJECT), ("fact", _PRAISED_NAME)):
         if found := rule.match(claim):
             first_word = found["object"].split()[0]
             negated = bool(_NEGATED.search(f"{claim[: found.start('object')]} {first_word}"))
@@ -162,5 +177,6 @@ def _statements(message: str) -> list[str]:
         sentence
         for sentence in dict.fromkeys(own_sentences(message))
         if len(sentence) <= MAX_SENTENCE_CHARS
-        and not (_QUESTION.search(sentence) or _UNSETTLED.search(sentence) or sentence.endswith(":"))
+        and not sentence.endswith(":")
+        and not any(doubt.search(sentence) for doubt in (_QUESTION, _UNSETTLED, _PASSING))
     ]

@@ -6,12 +6,15 @@ from ctxdeck.engine.api.memory import Memory
 from ctxdeck.engine.index.sqlite import Connection
 from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.changes import note_change
+from ctxdeck.engine.memory.labels import quote
 from ctxdeck.engine.memory.store import MemoryStore
 
 MARK = "[forgotten]"
 # Answers quote a long text only in part, so its opening is what gives a copy away.
 OPENING_CHARS = 48
-SHORTEST_TRACED = 8
+# A shorter text or reason, such as "speed", occurs in much that is not about the memory.
+SHORTEST_TEXT = 8
+SHORTEST_REASON = 20
 
 _QUOTING = (
     ("sessions", "title"),
@@ -19,6 +22,8 @@ _QUOTING = (
     ("turns", "summary"),
     ("events", "summary"),
     ("events", "query"),
+    ("payloads", "arguments"),
+    ("payloads", "output"),
 )
 
 
@@ -29,23 +34,29 @@ def erase_memory(db: Connection, memory: Memory) -> None:
     texts = {memory.text, *(version["text"] for version in versions)}
     db.conn.execute("DELETE FROM memories WHERE id = ?", [memory.id])
     if memory.kind == "turn":
-        turn = "SELECT id FROM turns WHERE session = ? AND number = ?"
-        db.conn.execute(f"DELETE FROM events WHERE turn IN ({turn})", [memory.session, memory.turn])
-        texts |= set(memory.text.split(" → "))
+        _erase_turn(db, memory)
     for text in texts:
         _remember_forgetting(db, text)
-    erase_traces(db, texts | {memory.reason, *(version["reason"] for version in versions)})
+    reasons = {memory.reason, *(version["reason"] for version in versions)}
+    erase_traces(db, texts | {reason for reason in reasons if len(reason) >= SHORTEST_REASON})
     note_change(db, "memory", memory.id)
 
 
 def erase_traces(db: Connection, texts: set[str]) -> None:
-    """Wherever the timeline quotes these texts."""
-    for text in texts:
-        for opening in _openings(text):
-            db.conn.execute("DELETE FROM payloads WHERE instr(arguments, ?1) OR instr(output, ?1)", [opening])
+    """Wherever the timeline quotes these texts. A short one is cut out, and a long one takes its field along."""
+    for text in map(str.strip, texts):
+        for piece in _spellings(text[:OPENING_CHARS]) if len(text) >= SHORTEST_TEXT else ():
+            whole = len(text) <= OPENING_CHARS
             for table, column in _QUOTING:
-                db.conn.execute(f"UPDATE {table} SET {column} = ? WHERE instr({column}, ?)", [MARK, opening])
-            db.conn.execute("DELETE FROM memories WHERE kind = 'turn' AND instr(text, ?)", [opening])
+                cleaned = f"replace({column}, ?1, ?2)" if whole else "?2"
+                db.conn.execute(
+                    f"UPDATE {table} SET {column} = {cleaned} WHERE instr({column}, ?1)", [piece, MARK]
+                )
+            for summary in records.select(db, "kind = 'turn' AND instr(text, ?)", piece):
+                if whole:
+                    records.update(db, summary, text=summary.text.replace(piece, MARK))
+                else:
+                    db.conn.execute("DELETE FROM memories WHERE id = ?", [summary.id])
     note_change(db, "session")
 
 
@@ -64,9 +75,9 @@ def session_mark(session: str) -> str:
 
 def sweep(store: MemoryStore) -> str:
     """After erasing: rid the log and the backups of it too. Returns what to tell the user."""
-    store.back_up(replace_all=True)
     with store.connection() as db:
         busy = db.conn.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+    store.back_up(replace_all=True)
     notes = ["Forgotten for good."]
     if busy:
         notes.append(
@@ -81,9 +92,14 @@ def _remember_forgetting(db: Connection, text: str) -> None:
     db.conn.execute("INSERT OR IGNORE INTO forgotten VALUES (?)", [records.fingerprint(text)])
 
 
-def _openings(text: str) -> set[str]:
-    """As it is, on one line, and inside a JSON string."""
-    if len(text.strip()) < SHORTEST_TRACED:
-        return set()
-    opening = text.strip()[:OPENING_CHARS]
-    return {opening, " ".join(opening.split()), json.dumps(opening, ensure_ascii=False)[1:-1]}
+def _erase_turn(db: Connection, summary: Memory) -> None:
+    turn = "session = ?1 AND number = ?2"
+    which = [summary.session, summary.turn]
+    db.conn.execute(f"DELETE FROM events WHERE turn IN (SELECT id FROM turns WHERE {turn})", which)
+    db.conn.execute(f"UPDATE turns SET prompt = ?3, summary = ?3 WHERE {turn}", [*which, MARK])
+    db.conn.execute("UPDATE sessions SET title = ?3 WHERE id = ?1 AND ?2 = 1", [*which, MARK])
+
+
+def _spellings(text: str) -> set[str]:
+    """As it is, on one line, inside a JSON string, and as our answers quote it."""
+    return {text, " ".join(text.split()), json.dumps(text, ensure_ascii=False)[1:-1], quote(text)[1:-1]}

@@ -10,6 +10,7 @@ from ctxdeck.engine.memory.privacy import one_line
 SESSION_ID_CHARS = 8
 NAMED_ANCHORS = 3
 
+_UNUSUAL = re.compile("[^ -~]")
 _IMITATION = re.compile(
     r"=(?=\s*(?:owner|agent))|<(?=/?ctxdeck)|\[(?=\s*(?:decision|withdrawal|area|fact|turn)\s*#)",
     re.IGNORECASE,
@@ -19,9 +20,9 @@ _IMITATION = re.compile(
 def quote(text: str) -> str:
     """A JSON string, so nothing is lost. It holds no line break and nothing that reads as a label."""
     quoted = json.dumps(text, ensure_ascii=False)
-    if not quoted.isascii() or "\x7f" in quoted:
-        quoted = "".join(_escaped(character) if is_hidden(character) else character for character in quoted)
-    return defused(quoted)
+    return defused(
+        _UNUSUAL.sub(lambda found: _escaped(found[0]) if is_hidden(found[0]) else found[0], quoted)
+    )
 
 
 def defused(text: str) -> str:
@@ -30,7 +31,7 @@ def defused(text: str) -> str:
 
 def plain(name: str) -> str:
     """A path or a name, quoted only if it could be mistaken for something else."""
-    return name if re.fullmatch(r"[\w./:@+-]+", name) and not any(map(is_hidden, name)) else quote(name)
+    return name if re.fullmatch(r"[\w./:@+-]+", name, re.ASCII) else quote(name)
 
 
 def label(memory: Memory, *, brief: bool = False) -> str:

@@ -52,7 +52,7 @@ def recall_text(found: Recall, notices: list[str]) -> str:
         lines[1:] = [memory_line(hit, BRIEF_CHARS) for hit in found.hits[1:]]
         lines.append("[texts ending in … are cut: recall one by its words to see it whole]")
     if rest := found.total - len(found.hits):
-        lines.append(f"[{counted(rest, 'weaker match', 'weaker matches')}: narrow the topic]")
+        lines.append(f"[{counted(rest, 'weaker match', 'weaker matches')} or more: narrow the topic]")
     return "\n".join([*(f"[{notice}]" for notice in notices), *(lines or [NO_MATCH])])
 
 

@@ -22,11 +22,12 @@ _NOT_PROSE = re.compile(
       | \w\.\w+:\d+ | [{};]\s*$ | \ (?:=|==|!=|=>|:=)\  | \bby=(?:agent|owner) | \x1b""",
     re.VERBOSE,
 )
-_INTRODUCES_A_PASTE = re.compile(
-    r"\b(?:says?|said|wrote|writes|reads|prints?|output|logs?|error|message|email|ticket|issue|text|following"
-    r"|this|translate|rewrite|proofread|summari[sz]e|example|docs?|readme|comment|review)\b[^.:]{0,40}:\s*$",
+# What follows a line that ends in a colon is taken for a paste, unless that line says that it is the author's.
+_INTRODUCES_OWN_WORDS = re.compile(
+    r"\b(?:preferences|conventions|rules|notes|about me|background|summary|changes|decisions|choices|fyi|i did)\b",
     re.IGNORECASE,
 )
+_QUOTED_SENTENCES = re.compile(r'(?<!\S)["“][^"“”\n]{0,1000}[.!?] [^"“”\n]{0,1000}["”]')
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)\s+")
 
@@ -48,8 +49,9 @@ def own_sentences(message: str) -> Iterator[str]:
                 if not line.lstrip().startswith("#"):
                     break
             elif not pasting:
-                yield from filter(None, _SENTENCE_END.split(_BULLET.sub("", line).strip()))
-                pasting = bool(_INTRODUCES_A_PASTE.search(line))
+                said = _SENTENCE_END.split(_QUOTED_SENTENCES.sub("\0", _BULLET.sub("", line)).strip())
+                yield from (sentence for sentence in said if sentence and "\0" not in sentence)
+                pasting = line.rstrip("* ").endswith(":") and not _INTRODUCES_OWN_WORDS.search(line)
 
 
 def _unwrapped(lines: list[str]) -> list[str]:

@@ -6,6 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import msgspec
 
@@ -16,7 +17,7 @@ from ctxdeck.engine.memory.meaning import Meaning
 from ctxdeck.engine.memory.words import key_words, quoted
 
 DAY = 24 * 3600
-MAX_CANDIDATES = 2000
+MAX_CANDIDATES = 500
 # A word that only begins another, as `auth` begins `authenticate`, is weaker evidence.
 PREFIX_WEIGHT = 0.7
 SHORTEST_PREFIX = 4
@@ -56,8 +57,7 @@ def memory_count(db: Connection) -> int:
     return int(db.conn.execute("SELECT coalesce(max(id), 0) FROM memories").fetchone()[0])
 
 
-@dataclass(frozen=True)
-class _Candidate:
+class _Candidate(NamedTuple):
     scope: Scope
     id: int
     owner: bool

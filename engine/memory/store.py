@@ -1,6 +1,7 @@
 """A SQLite file that cannot be rebuilt, and that several processes write."""
 
 import contextlib
+import errno
 import fcntl
 import os
 import threading
@@ -101,6 +102,8 @@ class MemoryStore:
             if inode is None and is_damage(error):
                 raise MemoryRestored(self._recover(self._inode)) from error
             raise self._explain(error) from error
+        except OSError as error:
+            raise self._explain(error) from error
 
     def back_up(self, *, replace_all: bool = False) -> None:
         with self.connection() as db, _locked(self.path, "backup-lock"):
@@ -194,8 +197,8 @@ class MemoryStore:
             self.close()
             return message
 
-    def _explain(self, error: sqlite3.DatabaseError) -> EngineError:
-        if "disk is full" in str(error):
+    def _explain(self, error: Exception) -> EngineError:
+        if "disk is full" in str(error) or getattr(error, "errno", None) == errno.ENOSPC:
             message = f"The disk that holds {self.path} is full, so nothing was saved. Free some space."
             return EngineError("disk_full", message, 507)
         advice = "Check that its disk has space and that its folder is writable."

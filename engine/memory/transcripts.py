@@ -124,7 +124,8 @@ class _Parser:
         found = self.transcript
         found.cwd = found.cwd or self._cwd
         found.branch = _text(row, "gitBranch")[:MAX_ID_CHARS] or found.branch
-        found.session = found.session or _text(row, "id" if kind == "session" else "sessionId")[:MAX_ID_CHARS]
+        # A forked file begins with rows of the session that it came from.
+        found.session = _text(row, "id" if kind == "session" else "sessionId")[:MAX_ID_CHARS] or found.session
         role = _text(message, "role") or kind
         if kind == "session":
             found.client = "pi"

@@ -12,6 +12,7 @@ from ctxdeck.engine.errors import bad_argument
 from ctxdeck.engine.index.sqlite import Connection, sqlite3
 from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.changes import note_change
+from ctxdeck.engine.memory.extraction import SINGLE_VALUED
 from ctxdeck.engine.memory.forgetting import session_mark
 from ctxdeck.engine.memory.privacy import Scrubber
 from ctxdeck.engine.memory.recorder import MAX_OUTPUT_CHARS
@@ -157,14 +158,14 @@ def _restore_memories(db: Connection, entries: list[DumpedMemory], scrub: Scrubb
     added = []
     for entry in entries:
         memory = _as_unconfirmed(entry.memory, scrub)
-        twin = next(
-            (each for each in records.same_text(db, memory.kind, memory.text) if _same(each, memory)), None
-        )
+        twin = _twin(db, memory)
         forgotten = records.was_forgotten(db, memory.text) or (
             memory.kind == "turn" and records.was_forgotten(db, session_mark(memory.session))
         )
         if twin:
             here[entry.memory.id] = twin.id
+            if memory.inbox == "asked" and (twin.by, twin.state, twin.inbox) == ("agent", "active", ""):
+                records.update(db, twin, inbox="asked")
         elif not forgotten and memory.kind != "withdrawal":
             stored = records.insert(db, memory)
             here[entry.memory.id] = stored.id
@@ -177,12 +178,20 @@ def _restore_memories(db: Connection, entries: list[DumpedMemory], scrub: Scrubb
     return [stored for _, stored in added]
 
 
-def _same(here: Memory, coming: Memory) -> bool:
-    """A retired twin of this very dump, such as an earlier wording that came back, is a different entry."""
-    if here.kind == "turn":
-        return (here.session, here.turn) == (coming.session, coming.turn)
-    revived = here.source == "import" and here.state != "active" and here.created < coming.created
-    return here.key == coming.key and not revived
+def _twin(db: Connection, coming: Memory) -> Memory | None:
+    """What is already here in its place."""
+    if coming.kind == "turn":
+        found = records.select(db, "session = ? AND turn = ? AND +kind = 'turn'", coming.session, coming.turn)
+    elif coming.kind == "area" or (coming.key in SINGLE_VALUED and coming.state == "active"):
+        found = records.select(db, "kind = ? AND key = ? AND state = 'active'", coming.kind, coming.key)
+    else:
+        # A text that was retired and later came back is two entries of the same dump.
+        found = [
+            here
+            for here in records.same_text(db, coming.kind, coming.text)
+            if here.source != "import" or here.state == "active" or here.created >= coming.created
+        ]
+    return next(iter(found), None)
 
 
 def _as_unconfirmed(memory: Memory, scrub: Scrubber) -> Memory:

@@ -55,7 +55,8 @@ class MemoryPart(Part):
         self._status_at = 0.0
         self._last_failure = ""
         self._follow_once()
-        threading.Thread(target=self._follow, name="memory-changes", daemon=True).start()
+        self._follower = threading.Thread(target=self._follow, name="memory-changes", daemon=True)
+        self._follower.start()
 
     def store_of(self, scope: Scope) -> MemoryStore:
         return self.profile if scope == "profile" else self.store
@@ -86,6 +87,7 @@ class MemoryPart(Part):
         self.keeper.close()
         self._closing.set()
         self.store.written.set()
+        self._follower.join(POLL_SECONDS)
         self.store.close()
         self.profile.close()
 

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.memory_capture import measure
+from benchmarks.memory_capture import SETS, measure
 from ctxdeck.engine.memory.extraction import facts_in
 from tests.memory.inprocess import InProcess
 from tests.support.repos import Repo
@@ -32,7 +32,7 @@ def test_each_pattern_keeps_its_whole_sentence(message, key):
 
 
 def test_precision_on_model_labelled_messages():
-    score = measure()
+    score = measure(*SETS)
     assert score.messages >= 100
     assert score.precision >= 0.9
     assert score.recall >= 0.7

@@ -82,6 +82,7 @@ def test_a_planted_secret_reaches_no_state_file(engine, code, home):
         assert SECRET not in engine.call(operation, body, session="s").text
     with pytest.raises(EngineError):
         engine.call("session_event", id=SECRET, session="s")
+    engine.recall("deploys", session=SECRET)
     engine.memory.store.back_up()
 
     assert "memory.1.db" in files_holding(home, "for deploys")
@@ -110,7 +111,7 @@ def test_no_payload_is_stored_when_they_are_switched_off(engine, configure, home
 
 def test_forgetting_leaves_no_copy_anywhere(engine, home):
     engine.call("report_prompt", session="s", prompt="My name is Zebulon.")
-    number = engine.propose("Codename is quokkaberry", reason="Marketing said marmoset", session="s")
+    number = engine.propose("Codename is quokkaberry", reason="Marketing had said marmoset", session="s")
     with engine.owner() as owner:
         owner.confirm(
             engine.draft("Codename is wombatfruit", edits=number), editing=engine.detail(number).memory
@@ -131,6 +132,23 @@ def test_forgetting_leaves_no_copy_anywhere(engine, home):
         assert files_holding(home, word) == []
     assert [each["id"] for each in engine.listed("decisions")] == [kept]
     assert engine.call("report_prompt", session="s", prompt="My name is Zebulon.").data["captured"] == 0
+
+
+def test_forgetting_spares_what_only_shares_a_word_or_a_file(engine, home):
+    number = engine.propose(
+        "The codename for the coming winter release is to be aardvark", reason="performance"
+    )
+    for prompt in ("Improve performance", "Rename the okapi module"):
+        engine.call("report_prompt", session="s", prompt=prompt)
+        engine.call("report_tool_call", session="s", tool="Edit", arguments={"path": "app/db.py"})
+        engine.recall("codename", session="s")
+        engine.call("report_turn_end", session="s")
+
+    engine.call("forget", id=number)
+    engine.call("forget", id=engine.recall("okapi")[0]["id"])
+
+    assert [hit["text"] for hit in engine.recall("db.py")] == ["Improve performance → edited app/db.py"]
+    assert files_holding(home, "aardvark") == files_holding(home, "okapi") == []
 
 
 def test_a_session_can_be_forgotten(engine, home):

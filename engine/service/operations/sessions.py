@@ -23,6 +23,7 @@ from ctxdeck.engine.memory.capture import Capture
 from ctxdeck.engine.memory.changes import note_change
 from ctxdeck.engine.memory.privacy import Scrubber
 from ctxdeck.engine.memory.recorder import MAX_NAME_CHARS, Recorder, make_entry
+from ctxdeck.engine.memory.records import fingerprint
 from ctxdeck.engine.memory.timeline import get_session
 from ctxdeck.engine.memory.tool_use import describe_use
 from ctxdeck.engine.service.memory import (
@@ -34,7 +35,8 @@ from ctxdeck.engine.service.memory import (
     surviving_damage,
     tell,
 )
-from ctxdeck.engine.service.registry import Call, Reply, after_call, after_failure, operation
+from ctxdeck.engine.service.registry import Call, Reply, after_call, after_failure, before_call, operation
+from ctxdeck.engine.workspace.secrets import redact_secrets
 
 TIMELINE_ORDER = 90
 
@@ -147,6 +149,14 @@ def recording(call: Call) -> Iterator[Recorder]:
         recorder.describe(overwrite=False, client=_origin(call, "client"), model=_origin(call, "model"))
         recorder.describe(worktree=str(project.root), branch=project.branch())
         yield recorder
+
+
+@before_call
+def _without_secret_in_id(call: Call) -> Call:
+    """A session's id is stored and shown in many places, and any caller can choose it."""
+    if call.session and redact_secrets(call.session) != call.session:
+        return replace(call, session=fingerprint(call.session))
+    return call
 
 
 @after_call(TIMELINE_ORDER)
