@@ -22,7 +22,9 @@ _FOUND_NOTHING = re.compile(
     r"(?:\(no output\)|\(empty directory\)|No (?:matches|files) found[^\n]*)?"
     r"\s*(?:Command exited with code 1)?"
 )
-_OWN_FOUND_NOTHING = re.compile(r"(?:No|0) (?:match|hit|result|symbol|node)[^\n]*")
+_OWN_FOUND_NOTHING = re.compile(
+    r"(?:No (?:match|result|symbol|node)|\[query confidence: low; no good match)[^\n]*"
+)
 _CONTEXT_OPTION = re.compile(r"-[a-zA-Z]*[ABC]\d*|-\d+|--(?:after-|before-)?context(?:=\d+)?")
 _BARE_CONTEXT = re.compile(r"\d+-")
 

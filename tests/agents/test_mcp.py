@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import time
 
 import mcp
 import pytest
@@ -47,7 +48,8 @@ async def test_the_official_client_searches_a_project_that_was_never_indexed(rep
         assert tools["context_search"].annotations.read_only_hint
         assert not tools["record_decision"].annotations
 
-        client.call("index_notice", since=0, wait=True)
+        assert "holds 1 file" in client.call("index_notice", since=0, wait=True).text
+        assert client.call("index_notice", since=time.time()).text == ""
         found = await agent.call_tool("context_search", {"query": "retry upload"})
         assert (found.is_error, found.structured_content) == (False, None)
         assert (

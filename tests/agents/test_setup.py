@@ -161,6 +161,11 @@ def test_a_linked_file_stays_a_link_but_a_project_cannot_point_outside(tmp_path)
     assert "ctxdeck" in kept.read_text()
 
 
+def test_a_read_only_file_is_left_alone():
+    write(".gemini/settings.json", "{}").chmod(0o444)
+    assert "read-only" in run("gemini").problems[0]
+
+
 def test_only_what_was_shown_is_applied():
     plan = plan_setup("gemini")
     file = write(".gemini/settings.json", "{}")

@@ -85,3 +85,19 @@ def test_on_resume_the_latest_of_equal_lookups_stays():
     lookups = [use("read_symbol", id=id, name=name) for id, name in zip("1234", "fgff", strict=True)]
     signature = use("read_symbol", id="5", name="g", signature_only=True)
     assert set(plan([*lookups, signature], [], resumed=True)) == {"1", "3"}
+
+
+def test_the_engine_knows_its_own_empty_answers_and_the_switch(repo, client, configure):
+    repo.write("upload.py", "def upload():\n    pass\n")
+    client.call("reindex")
+    searches = {"context_search": "query", "search_code": "pattern", "search_graph": "name_pattern"}
+    calls = [
+        {"id": f"{tool} {word}", "tool": tool, "output": client.call(tool, {argument: word}).text}
+        for tool, argument in searches.items()
+        for word in ("upload", "zqxj")
+    ]
+    planned = client.call("prune_plan", turns=[{"calls": calls}, {}]).data
+    assert [prune["id"] for prune in planned["prunes"]] == [f"{tool} zqxj" for tool in searches]
+    assert planned["tokens_before"] > planned["tokens_after"] == 0
+    configure("[context]\nprune = false\n")
+    assert client.call("prune_plan", turns=[{"calls": calls}, {}]).data["prunes"] == []

@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import difflib
 import os
+import stat
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -86,6 +87,8 @@ def plan_setup(name: str, *, root: Path | None = None, remove: bool = False) -> 
             if root and not Path(os.path.realpath(file.path)).is_relative_to(root):
                 raise ValueError("it is a link that leaves the project")
             change = _removal(file) if remove else _addition(file)
+            if change.before not in (None, change.after) and not file.path.stat().st_mode & stat.S_IWUSR:
+                raise ValueError("it is read-only")
         except (OSError, ValueError) as error:
             reason = error.strerror if isinstance(error, OSError) else str(error)
             plan.problems.append(f"{file.path} is left alone: {reason}.")

@@ -77,6 +77,11 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+def _tokens_read(step):
+    """A step whose text says so fills the context, which makes the client compact it."""
+    return 120_000 if "fill the context" in str(step) else INPUT_TOKENS + CACHED_TOKENS
+
+
 def _chat_completions(step, id, model):
     if isinstance(step, Call):
         function = {"name": step.tool, "arguments": json.dumps(step.arguments)}
@@ -84,7 +89,7 @@ def _chat_completions(step, id, model):
     else:
         delta = {"content": step}
     usage = {
-        "prompt_tokens": INPUT_TOKENS + CACHED_TOKENS,
+        "prompt_tokens": _tokens_read(step),
         "prompt_tokens_details": {"cached_tokens": CACHED_TOKENS},
         "completion_tokens": OUTPUT_TOKENS,
     }
@@ -124,8 +129,7 @@ def _responses(step, id, model):
         item = {"type": "custom_tool_call", "call_id": id, "name": step.tool, "input": step.arguments}
     else:
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
-    # A script whose text says so fills the context, which makes Codex compact it.
-    read = 500_000 if "fill the context" in str(step) else INPUT_TOKENS + CACHED_TOKENS
+    read = _tokens_read(step)
     usage = {
         "input_tokens": read,
         "input_tokens_details": {"cached_tokens": CACHED_TOKENS},

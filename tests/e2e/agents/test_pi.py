@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.e2e.agents.model import Call
+from tests.e2e.agents.model import SUMMARY, Call
 from tests.e2e.agents.stage import (
     ANCHORED,
     BOOTSTRAP,
@@ -124,6 +124,12 @@ def test_a_resumed_or_forked_session_keeps_what_it_holds_and_drops_stale_reads(s
     (_, forked) = pi.prompt("And in a fork.", READ, "Done.")
     assert forked.count(NESTED_RULE) == forked.count(BOOTSTRAP) == 1
     assert len(stage.sessions("pi")) == 2
+
+    *_, mid_run = pi.prompt(
+        "Work on.", Call("bash", {"command": "echo fill the context, and then some"}), "Done."
+    )
+    assert SUMMARY in mid_run.text
+    assert (mid_run.count(BOOTSTRAP), mid_run.count(NESTED_RULE)) == (1, 0)
 
 
 def test_it_reconnects_after_a_restart_and_carries_on_past_a_frozen_engine(stage):
