@@ -34,7 +34,7 @@ def exchange(repo, *messages):
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
-def call(name, **arguments):
+def call(name, /, **arguments):
     return {"method": "tools/call", "params": {"name": name, "arguments": arguments}}
 
 

@@ -1,5 +1,7 @@
 import os
+import re
 import signal
+import socket
 import subprocess
 
 import pytest
@@ -20,7 +22,7 @@ from tests.e2e.agents.stage import (
     SEARCH,
     usage_of,
 )
-from tests.support.running import kill
+from tests.support.running import kill, wait_until
 
 pytestmark = pytest.mark.timeout(600)
 
@@ -46,13 +48,18 @@ class Pi:
         return "\n".join(m["message"] for m in said if m.get("method") == "notify")
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 @pytest.fixture
 def stage(stage):
     provider = {"baseUrl": f"{stage.model.url}/v1", "api": "openai-completions", "apiKey": "dummy"}
     models = [{"id": "m", "contextWindow": 128_000}]
     stage.write(".pi/agent/models.json", {"providers": {"mock": {**provider, "models": models}}})
     stage.write(".pi/agent/settings.json", {"compaction": {"keepRecentTokens": 10}})
-    stage.environment["PI_TELEMETRY"] = "0"
+    stage.environment |= {"PI_TELEMETRY": "0", "BROWSER": "true"}
     stage.set_up("pi")
     return stage
 
@@ -99,7 +106,10 @@ def test_a_whole_conversation(stage):
     assert [recovered.count(text) for text in (BOOTSTRAP, "Ship on Fridays", NESTED_RULE)] == [1, 1, 0]
     assert again.count(NESTED_RULE) == 1
 
+    address = re.search(r"http://127.0.0.1:(\d+)", pi.request(type="prompt", message="/context-dashboard"))
+    assert is_listening(int(address[1]))
     pi.process.finish()
+    wait_until(lambda: not is_listening(int(address[1])))
     (session,) = stage.sessions("pi")
     assert stage.tools_used(session)[:4] == ["context_search", "read", "bash", "read"]
     assert (session["usage"], session["model"], session["live"]) == (usage_of(9), "m", False)
