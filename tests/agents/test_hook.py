@@ -134,10 +134,15 @@ def test_commands_answer_the_person_and_never_reach_the_model(hook, repo, client
     assert (hit["text"], hit["by"]) == ("Use pnpm", "agent")
 
 
-def test_it_imports_little(repo, client):
+def test_it_needs_no_arguments_takes_a_project_and_imports_little(repo, client, tmp_path):
     client.call("attach")
-    payload = json.dumps({"hook_event_name": "Stop", "session_id": "s", "cwd": str(repo.root)})
-    done = ctxdeck("hook", input=payload, env={"PYTHONPROFILEIMPORTTIME": "1", "CTXDECK_HOOK_SECONDS": "60"})
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "ctxdeck.engine.client" in imported
-    assert not imported & {"click", "msgspec", "subprocess", "dataclasses", "mcp"}
+    env = {"PYTHONPROFILEIMPORTTIME": "1", "CTXDECK_HOOK_SECONDS": "60"}
+    for number, arguments in enumerate([[], ["--project", repo], [f"--project={repo.root}", "codex"]]):
+        cwd = str(tmp_path if arguments else repo.root)
+        payload = json.dumps({"hook_event_name": "SessionStart", "session_id": f"s{number}", "cwd": cwd})
+        done = ctxdeck("hook", *arguments, input=payload, env=env)
+        assert BOOTSTRAP in done.stdout
+        imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+        assert "ctxdeck.engine.client" in imported
+        assert not imported & {"click", "msgspec", "subprocess", "dataclasses", "mcp"}
+    assert client.call("list_sessions").data["total"] == 3

@@ -44,7 +44,7 @@ class Hook:
         self._rewritable = self._find_rewritable()
 
     def project(self) -> str:
-        for option, value in zip(self._arguments, [*self._arguments[1:], ""], strict=True):
+        for option, value in zip(self._arguments, [*self._arguments, ""][1:], strict=True):
             if option.partition("=")[0] == "--project":
                 return option.partition("=")[2] or value
         return enclosing_worktree(self._launch_dir) or self._launch_dir
