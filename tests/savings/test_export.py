@@ -1,4 +1,5 @@
 import json
+import subprocess
 
 import msgspec
 import pytest
@@ -10,7 +11,7 @@ from ctxdeck.engine.savings.export import decisions_page
 from ctxdeck.engine.savings.transfer import Restorable
 from tests.savings.library import NOISY_OUTPUT, entry
 from tests.support.repos import Repo
-from tests.support.running import ctxdeck
+from tests.support.running import CTXDECK, ctxdeck
 
 
 def test_an_export_restores_memory_and_the_ledger_elsewhere(repo, client, tmp_path, configure):
@@ -48,6 +49,10 @@ def test_a_bad_ledger_entry_refuses_the_whole_file(tmp_path, fault):
 def test_the_name_of_the_file_picks_markdown_and_a_bad_place_is_named(repo, tmp_path):
     assert ctxdeck("export", tmp_path / "docs" / "D.md", "--project", repo).returncode == 0
     assert (tmp_path / "docs" / "D.md").read_text().startswith("# Decisions")
+    with (tmp_path / "log").open("w") as log:
+        print("Earlier", file=log, flush=True)
+        subprocess.run([CTXDECK, "export", "--markdown", "/dev/stdout", "--project", repo], stdout=log, check=True)
+    assert (tmp_path / "log").read_text().startswith("Earlier\n# Decisions")
     refused = ctxdeck("export", tmp_path / "docs" / "D.md" / "x.json", "--project", repo)
     assert refused.returncode == 1
     assert "Cannot write" in refused.stderr

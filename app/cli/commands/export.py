@@ -8,6 +8,9 @@ from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.client import Client, EngineError
 from ctxdeck.engine.workspace.saving import write_atomically
 
+# Where output is redirected, these lead to a real file, which must be added to and not replaced.
+STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
+
 
 @click.command("export")
 @click.argument("file", required=False, type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
@@ -31,7 +34,7 @@ def command(file: Path | None, markdown: bool | None, project: str | None) -> No
     else:
         answer = client.call("export_all")
         text, summary = json.dumps(answer.data, indent=2) + "\n", answer.text
-    if file is None or str(file) == "-":
+    if file is None or str(file) in STANDARD_OUTPUT:
         click.echo(text, nl=False)
         return
     try:
