@@ -23,6 +23,14 @@ def test_one_query_ten_times_earns_once_and_pays_ten_times(engine):
     }
 
 
+def test_a_symbol_read_earns_unless_a_search_has_earned_for_its_file(engine):
+    search(engine)
+    for name in ("refund_invoice", "track_parcel", "no_such_function"):
+        engine.call("read_symbol", name=name, session="s")
+    earned = buckets(engine)
+    assert (earned["retrieval"], earned["symbol_reads"]) == (size("billing.py"), size("shipping.py"))
+
+
 def test_each_session_earns_for_itself(engine):
     search(engine, session="one")
     search(engine, session="two")
@@ -199,7 +207,7 @@ def test_totals_follow_a_memory_file_that_was_put_back(engine, tmp_path):
 
 
 ACTS = st.tuples(
-    st.sampled_from(["search", "expand", "grep", "read", "cat", "compact"]),
+    st.sampled_from(["search", "expand", "symbol", "grep", "read", "cat", "compact"]),
     st.sampled_from(list(FILES)),
     st.booleans(),
 )
@@ -220,6 +228,9 @@ def test_no_session_is_credited_with_more_than_the_files_it_was_served(engine):
                 served[session] |= {hit["path"] for hit in hits if hit["shown"] == "code"}
             elif act == "expand":
                 engine.call("expand_chunk", id=f"{path}:1-3", session=session)
+                served[session].add(path)
+            elif act == "symbol":
+                engine.call("read_symbol", name=TOPICS[path], session=session)
                 served[session].add(path)
             elif act == "grep":
                 engine.call("search_code", pattern=TOPICS[path], session=session)

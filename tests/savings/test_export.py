@@ -51,7 +51,9 @@ def test_the_name_of_the_file_picks_markdown_and_a_bad_place_is_named(repo, tmp_
     assert (tmp_path / "docs" / "D.md").read_text().startswith("# Decisions")
     with (tmp_path / "log").open("w") as log:
         print("Earlier", file=log, flush=True)
-        subprocess.run([CTXDECK, "export", "--markdown", "/dev/stdout", "--project", repo], stdout=log, check=True)
+        subprocess.run(
+            [CTXDECK, "export", "--markdown", "/dev/stdout", "--project", repo], stdout=log, check=True
+        )
     assert (tmp_path / "log").read_text().startswith("Earlier\n# Decisions")
     refused = ctxdeck("export", tmp_path / "docs" / "D.md" / "x.json", "--project", repo)
     assert refused.returncode == 1

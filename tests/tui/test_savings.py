@@ -55,7 +55,11 @@ async def test_it_follows_an_agent_and_browsing_books_nothing(repo, client, conf
         await ui.press("escape")
         await ui.sees(r"[/b]\x1b[2J")
         booked = client.call("savings_entries").data
-        await ui.press("p", "]", "enter", "escape", "2")
+        await ui.press("p", "]", "enter")
+        await ui.sees("tokens before")
+        await ui.press("enter")
+        await ui.until(lambda: ui.pane.id == "sessions")
+        await ui.press("2")
         await ui.type("reset_password")
         await ui.sees("accounts.py")
     assert client.call("savings_entries").data == booked
