@@ -1,5 +1,6 @@
 """What a tool call did, as far as its name and arguments tell."""
 
+import glob
 import os
 import re
 import shlex
@@ -55,7 +56,7 @@ def describe_use(tool: str, arguments: Mapping[str, Any], root: Path, cwd: str =
             named += [word for word in words if word != query]
         elif program in _SHELL_READERS:
             named += words
-            files = [path for word in words if os.path.isfile(path := os.path.join(folder, word))]
+            files = [path for word in words for path in _expanded(folder, word) if os.path.isfile(path)]
             (edited if program == "sed" and "-i" in words else read).extend(files)
     subject = _first(texts, _SUBJECT_KEYS) or next(iter(texts.values()), "")
     secret = any(is_secret_file(path[-300:]) for path in (*named, *edited))
@@ -90,6 +91,14 @@ def _commands(line: str) -> Iterator[list[str]]:
         pass  # An unclosed quote: the words before it still count.
     if words:
         yield words
+
+
+def _expanded(folder: str, word: str) -> list[str]:
+    """A `*` counts only in a file's name, so that no word can start a walk through the tree."""
+    parent, name = os.path.split(os.path.join(folder, word))
+    if "*" not in name or not parent.isprintable():
+        return [os.path.join(parent, name)]
+    return sorted(glob.glob(os.path.join(glob.escape(parent), name)))[:MAX_PATHS]
 
 
 def _searched(words: list[str]) -> str:

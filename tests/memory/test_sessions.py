@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from ctxdeck.engine.client import EngineError
+from ctxdeck.engine.memory.tool_use import describe_use
 
 USAGE = {"input": 100, "output": 20, "cache_read": 3000, "cache_write": 50}
 
@@ -88,3 +89,18 @@ def test_a_session_is_live_until_it_ends_or_its_process_goes(engine):
 def test_a_report_needs_a_session(engine):
     with pytest.raises(EngineError, match="`session` is required"):
         engine.call("report_prompt", prompt="hello")
+
+
+@pytest.mark.parametrize(
+    ("command", "read", "edited", "query"),
+    [
+        ("cd app && cat db.py | head -5 > auth.py", ("app/db.py",), (), ""),
+        ("cat app/*.py /etc/hostname", ("app/auth.py", "app/db.py"), (), ""),
+        ("sed -i 's/a/b/' app/db.py", (), ("app/db.py",), ""),
+        ("rg -n -A 3 'def connect' app", (), (), "def connect"),
+        ("apply_patch <<EOF\n*** Update File: app/new.py\nit's", (), ("app/new.py",), ""),
+    ],
+)
+def test_what_a_shell_command_touched(code, command, read, edited, query):
+    use = describe_use("Bash", {"command": command}, code.root)
+    assert (use.read, use.edited, use.query) == (read, edited, query)

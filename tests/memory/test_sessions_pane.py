@@ -69,3 +69,12 @@ async def test_importing_and_forgetting(engine, repo, monkeypatch):
         await ui.sees("Find the pool", "rg -n pool app")
         await ui.press("X", "y")
         await ui.sees("No sessions yet")
+
+
+async def test_a_sessions_context_files_are_listed(engine, code):
+    code.write("app/AGENTS.md", "Keep handlers thin.\n")
+    engine.call("context_files", session="s", path="app/db.py")
+    async with running(engine, start="sessions") as ui:
+        await ui.sees("Context files app/AGENTS.md")
+        await ui.press("c")
+        await ui.sees("context, from ctxdeck")

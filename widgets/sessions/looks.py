@@ -4,13 +4,12 @@ import json
 
 from textual.content import Content
 
-from ctxdeck.engine.api.sessions import Event, EventDetail, Session, Timeline, Turn, Usage
+from ctxdeck.engine.api.sessions import Event, EventDetail, Session, Turn, Usage
 from ctxdeck.engine.api.text import counted
 from ctxdeck.widgets.parts import clock
 from ctxdeck.widgets.parts.table import Column
-from ctxdeck.widgets.parts.text import ACCENT, BAD, GOOD, MUTED, joined, one_line, plain, short_number
+from ctxdeck.widgets.parts.text import ACCENT, BAD, GOOD, MUTED, one_line, plain, short_number
 
-NAMED_FILES = 4
 EXPIRED = "The payload is no longer kept. The setting memory.payload_days says for how long they are."
 
 
@@ -75,19 +74,6 @@ EVENT_COLUMNS: list[Column[Event]] = [
     Column("~Tokens", lambda event: _number(event.tokens), 7, "right"),
     Column("Took", _took, 6, "right"),
 ]
-
-
-def about_session(timeline: Timeline, session: Session) -> Content:
-    """Who worked, where, and on which files most."""
-    origin = [session.client, session.model, session.branch, "imported" if session.imported else ""]
-    lines = [
-        joined(one_line(part, MUTED) for part in origin if part),
-        one_line(usage_text(session.usage), MUTED),
-    ]
-    if files := timeline.files[:NAMED_FILES]:
-        names = ", ".join(f"{file.path}{' (edited)' if file.edits else ''}" for file in files)
-        lines.append(one_line("Most touched ", MUTED) + one_line(names))
-    return Content("\n").join(line for line in lines if line)
 
 
 def payload_text(detail: EventDetail) -> Content:

@@ -6,7 +6,6 @@ from typing import Any
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widget import Widget
-from textual.widgets import Static
 
 from ctxdeck.engine.api.memory import Forgotten
 from ctxdeck.engine.api.sessions import (
@@ -32,14 +31,18 @@ from ctxdeck.widgets.parts.table import PAGE_ROWS, Table
 from ctxdeck.widgets.parts.text import GOOD, joined, one_line
 from ctxdeck.widgets.parts.viewer import TextView
 from ctxdeck.widgets.sessions import looks
+from ctxdeck.widgets.sessions.about import About
 
 SESSIONS, TURNS, CALLS, PAYLOAD = range(4)
 LAST = -1
 NO_SESSIONS = Notice(
     "empty",
     "No sessions yet",
-    "An agent's turns and tool calls appear here as they happen. `ctxdeck setup` connects one.",
-    (("sessions_import", "import this project's pi and Claude Code transcripts"),),
+    "An agent's turns and tool calls appear here as they happen.",
+    (
+        ("setup", "connect an agent"),
+        ("sessions_import", "import this project's pi and Claude Code transcripts"),
+    ),
 )
 
 
@@ -51,6 +54,9 @@ class SessionsPane(Pane):
     FOLLOWS = ("session", "memory_status")
     BINDINGS = [
         bind("sessions_replay", "p", "replay", "replay", "Run the selected search again in the playground"),
+        bind(
+            "sessions_files", "c", "files", "files", "List the session's context files and most touched files"
+        ),
         bind("sessions_follow", "F", "follow", "follow", "Go to the latest call, and stay with it"),
         bind(
             "sessions_import", "i", "import", "import", "Import this project's pi and Claude Code transcripts"
@@ -65,7 +71,7 @@ class SessionsPane(Pane):
         self.calls: Table[Event] = Table(looks.EVENT_COLUMNS, "Calls", key=lambda each: each.id, id="calls")
         self.payload = TextView("Payload", id="payload")
         self.box = FilterBox(self.sessions)
-        self.about = Static(id="about-session")
+        self.about = About(id="about-session")
         self.session_frame = Vertical(self.box, self.sessions, id="session-list", classes="panel")
         self.turn_frame = Vertical(self.about, self.turns, id="turns", classes="panel")
         self._levels: tuple[Lines, ...] = (self.sessions, self.turns, self.calls, self.payload)
@@ -131,6 +137,8 @@ class SessionsPane(Pane):
     def why_not(self, action: str) -> str:
         if action == "replay" and not (self.calls.row and self.calls.row.query):
             return "The selected call is not a search."
+        if action == "files" and not (self.sessions.row and (self.about.loaded or self.about.touched)):
+            return "The session holds no context files and has touched no file."
         if action in ("forget", "follow") and not self.sessions.row:
             return "No session is selected."
         return super().why_not(action)
@@ -164,6 +172,9 @@ class SessionsPane(Pane):
         if event := self.calls.row:
             detail = self._current_detail()
             self.post_message(Go("search", looks.replay_request(event, detail.arguments if detail else "")))
+
+    def action_files(self) -> None:
+        self.about.list_files()
 
     def action_follow(self) -> None:
         self._go_to(CALLS)
@@ -232,13 +243,14 @@ class SessionsPane(Pane):
                 self._tell_instead(no_match if self.box.words else NO_SESSIONS)
                 return
             self.remove_class("-bare")
+            before = self.sessions.row
             self.sessions.show(page.sessions, total=page.total, offset=offset, cursor=cursor)
             if (sought := self._sought.pop("session", None)) and not self.sessions.select(
                 lambda s: s.id == sought
             ):
                 self._sought = {}
                 self.notify("That session is not among the latest ones of this project.")
-            if self._sought:
+            if self._sought or self.sessions.row == before:
                 self._list_turns()
 
         def failed(error: EngineError) -> None:
@@ -262,19 +274,20 @@ class SessionsPane(Pane):
         def show(timeline: Timeline) -> None:
             to_end = self._turns_of != session.id or self._follows()
             self._turns_of = session.id
-            self.about.update(about := looks.about_session(timeline, session))
-            self.about.display = bool(about)
+            self.about.show(session, timeline.files)
             self.turn_frame.border_title = one_line(f"Turns of {session.id[:8]}")
             self.turn_frame.border_subtitle = f"the latest {MAX_PAGE:,}" if session.turns > MAX_PAGE else None
             if not timeline.turns:
                 self.turns.tell(Notice("empty", "No turns yet"))
-                return self._list_calls()
+                self._list_calls()
+                return
             before = self.turns.row
             self.turns.show(timeline.turns, cursor=LAST if to_end else None)
             if "session" not in self._sought and (sought := self._sought.pop("turn", None)):
                 self.turns.select(lambda turn: turn.number == sought)
             # A turn that has ended can gain an event without changing itself.
-            return self._list_calls() if self.turns.row == before else None
+            if self.turns.row == before:
+                self._list_calls()
 
         params = {"session_id": session.id, "limit": MAX_PAGE, "offset": max(0, session.turns - MAX_PAGE)}
         self.ask("session_timeline", params, Timeline, show, lambda error: self.turns.tell(failure(error)))
@@ -292,7 +305,8 @@ class SessionsPane(Pane):
             self._calls_of = shown
             if not listing.events:
                 self.calls.tell(Notice("empty", "No calls are kept for this turn"))
-                return self._show_payload()
+                self._show_payload()
+                return
             self.calls.show(listing.events, cursor=LAST if to_end else None)
             self.calls.annotate(
                 joined([f"the latest {MAX_PAGE:,}" * listing.more, looks.usage_text(turn.usage)])
@@ -300,7 +314,7 @@ class SessionsPane(Pane):
             if self._sought.keys() == {"event"}:
                 sought = self._sought.pop("event")
                 self.calls.select(lambda event: event.id == sought)
-            return self._note_following()
+            self._note_following()
 
         params = {"session_id": shown[0], "turn": turn.number, "limit": MAX_PAGE}
         self.ask("list_events", params, EventList, show, lambda error: self.calls.tell(failure(error)))
