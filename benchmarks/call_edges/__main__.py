@@ -8,6 +8,7 @@ confidence that go there.
 """
 
 import argparse
+import contextlib
 import json
 import random
 import subprocess
@@ -19,6 +20,7 @@ from benchmarks.call_edges import jedi_oracle
 from ctxdeck.engine.graph.store import Graph
 from ctxdeck.engine.syntax.languages import LANGUAGES, language_of
 from ctxdeck.engine.syntax.parse import parse_source
+from ctxdeck.engine.workspace.reading import Skipped, read_source
 
 MIN_PRECISION = 0.97
 MIN_RECALL = 0.85
@@ -29,22 +31,25 @@ EDGES = """SELECT caller.file_path, edges.line, confidence, callee.file_path, ca
 
 
 class Checkout:
+    """The files that the index would take."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
         files = (file.relative_to(root) for file in root.rglob("*") if file.is_file())
-        self.paths = sorted(
-            file.as_posix() for file in files if not {".git", "node_modules"} & set(file.parts)
-        )
+        self.texts = {}
+        for file in sorted(file for file in files if not {".git", "node_modules"} & set(file.parts)):
+            with contextlib.suppress(Skipped):
+                self.texts[file.as_posix()] = read_source(str(root), file.as_posix(), redact=False).text
+        self.paths = list(self.texts)
 
     def digests(self):
         return dict.fromkeys(self.paths, "")
 
     def facts(self, paths):
-        code = (path for path in paths if LANGUAGES[language_of(path)].grammar)
-        return ((path, parse_source(path, self.text(path)).facts) for path in code)
+        return ((path, parse_source(path, self.texts[path]).facts) for path in paths)
 
     def text(self, path):
-        return (self.root / path).read_text(encoding="utf-8", errors="replace")
+        return self.texts.get(path)
 
 
 def our_edges(checkout: Checkout) -> dict[tuple[str, int], list[tuple]]:

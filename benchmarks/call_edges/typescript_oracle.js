@@ -12,7 +12,7 @@ function optionsFor(config) {
   const declared = config
     ? ts.parseJsonConfigFileContent(ts.readConfigFile(config, ts.sys.readFile).config, ts.sys, path.dirname(config))
     : { options: { target: ts.ScriptTarget.ESNext, module: ts.ModuleKind.CommonJS } };
-  return { ...declared.options, allowJs: true, noEmit: true };
+  return { ...declared.options, allowJs: true, noEmit: true, traceResolution: false };
 }
 
 const isFunction = (node) => node && (ts.isArrowFunction(node) || ts.isFunctionExpression(node));

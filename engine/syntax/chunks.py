@@ -113,8 +113,8 @@ class Chunker:
         previous = self._chunks[-1]
         while at <= last and at - first < _WHOLE_LINES and _CLOSERS.fullmatch(self._lines.text[at]):
             at += 1
-        if at > first and first - previous.end < _WHOLE_LINES:
-            end = self._lines.trim(first, at - 1)[1]
+        start, end = self._lines.trim(first, at - 1)
+        if start <= end and first - previous.end < _WHOLE_LINES:
             self._chunks[-1] = Chunk(
                 previous.start,
                 end,
@@ -201,7 +201,9 @@ def _only_wraps_types(definition: Definition) -> bool:
 
 
 def _is_minor(member: Definition, owner: Definition | None) -> bool:
-    if member.kind in ("variable", "field", "macro", "alias") or member.body_start < 0:
+    if member.kind in ("variable", "field", "macro", "alias") or "hidden" in member.captures:
+        return True
+    if member.body_start < 0 and member.first == member.last:
         return True
     return owner is not None and owner.kind in CALLABLE_KINDS and owner.kind != "test"
 

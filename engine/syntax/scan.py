@@ -105,6 +105,8 @@ class Scan:
             owner = self.text(captures["owner"][0]).removesuffix(".prototype") if "owner" in captures else ""
         if not name or (kind in ("field", "type_parameter") and (outer is None or scope is not outer)):
             return None
+        if kind == "field" and scope.function is scope:
+            return None
         definition = Definition(len(self.definitions), kind, name, node, captures, scope)
         definition.owner = owner
         self.definitions.append(definition)

@@ -89,7 +89,8 @@ class Calls:
             case Instance():
                 if value.own and self._unit.family != "python":
                     return self._of_symbols(value.of, call, scope, depth)
-                return self._of_value(resolver.members.find(value.of, "__call__"), call, scope, depth + 1)
+                if self._unit.family == "python":
+                    return self._of_value(resolver.members.find(value.of, "__call__"), call, scope, depth + 1)
             case Outside() | Space():
                 return _EXTERNAL
             case Returns():

@@ -30,6 +30,7 @@ from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
 
 HOLDS_VALUE = ("variable", "field")
 
+_OBJECT = Outside("Collection")
 _EXTENSIBLE = ("kotlin", "csharp", "swift", "rust")
 _NOT_VALUES = ("interface", "alias", "namespace")
 
@@ -113,9 +114,10 @@ class Resolver:
             # It was assigned inside a method, where the names of the class body are out of sight.
             scope = definition
         value = self.evaluate(expr, definition.unit, scope)
-        if any(each.kind == "variable" and each.unit.family == "js" for each in defs_of(value)):
-            return self.settle(value) or value
-        return self.settle(value)
+        held = self.settle(value)
+        is_object = isinstance(value, Def) and value.kind == "variable" and value.unit.family == "js"
+        # A JavaScript object has its members on the variable that it was written into.
+        return value if is_object and held in (None, _OBJECT) else held
 
     def settle(self, value: Value) -> Value:
         """Reads a variable, field or property; anything else is itself."""
@@ -133,7 +135,7 @@ class Resolver:
             case Unit() | Package():
                 return self.names.in_module(value, name)
             case Def() | Choice():
-                return self._of_symbols(value, name, user)
+                return self._of_symbols(value, name)
             case Outside():
                 return self._of_outside(value, name, user)
             case Space():
@@ -150,7 +152,7 @@ class Resolver:
         if holder.kind != "type_parameter" and (found := self.members.find(holder, name)):
             return found
         if holder.kind in ("type_parameter", "alias", "variable"):
-            return self.project.remember(("behind", holder, name), self._behind, holder, name)
+            return self._behind(holder, name)
         if name in builtins.UNWRAPPING_METHODS and holder.unit.family in ("rust", "jvm", "c", "csharp"):
             return Returns(instance)
         if name == "__class__":
@@ -158,14 +160,16 @@ class Resolver:
         return self._missing(holder, name)
 
     def _behind(self, holder: Def, name: str) -> Value:
-        return self.member(self.value_of(holder), name)
+        return self.project.remember(
+            ("behind", holder, name), lambda: self.member(self.value_of(holder), name)
+        )
 
     def _missing(self, holder: Def, name: str, certain: bool = False) -> Value:
         if self.members.has_outside_base(holder) or (certain and name.startswith("__")):
             return OUTSIDE
         return None
 
-    def _of_symbols(self, value: Def | Choice, name: str, user: Unit | None) -> Value:
+    def _of_symbols(self, value: Def | Choice, name: str) -> Value:
         for each in sorted(
             defs_of(value), key=lambda each: (each.kind in ("interface", "alias"), not each.symbol.bases)
         ):
@@ -178,7 +182,7 @@ class Resolver:
                     Instance(each) if name == "prototype" else Returns(each) if name == "bind" else each
                 )
             elif each.kind in HOLDS_VALUE:
-                found = self._own_member(each, name) or self.member(self.value_of(each), name, user)
+                found = self._own_member(each, name) or self._behind(each, name)
             elif each.kind in CALLABLE_KINDS:
                 found = self.members.find(each, name) if each.unit.family == "js" else None
             elif name == "new" and each.unit.family == "ruby":

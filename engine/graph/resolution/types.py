@@ -98,7 +98,8 @@ class Types:
             if defs[0].kind == "function":
                 return Instance(defs[0]) if defs[0].unit.family == "js" else None
             held = self._resolver.settle(defs[0])
-            return None if defs_of(held) == defs[:1] else self.instance(held, arguments)
+            is_settled = all(each.kind in TYPE_KINDS or each.kind == "function" for each in defs_of(held))
+            return self.instance(held, arguments) if is_settled else None
         chosen = next((each for each in types if each.kind != "alias"), types[0])
         self._project.keys.add(chosen.key)
         if chosen.kind == "alias" and not chosen.flags & facts.DISTINCT and chosen.unit.family != "js":

@@ -3,7 +3,7 @@
 (namespace_definition name: (_) @name body: (_) @body) @namespace
 (using_declaration "namespace") @use @all
 (using_declaration "using" . (qualified_identifier)) @use
-(template_declaration parameters: (_) @prefix)
+(template_declaration "template" @prefix)
 
 (class_specifier name: (_) @name body: (_) @body) @class @closed
 (base_class_clause [(type_identifier) (qualified_identifier) (template_type)] @base)

@@ -47,7 +47,7 @@
 (cast_expression type: (_) @type) @cast
 (as_expression right: (_) @type) @cast
 
-(comment) @comment
+[(comment) (documentation_comment)] @comment
 (attribute_list) @decorator
 
 [(if_statement) (for_statement) (foreach_statement) (while_statement) (do_statement) (switch_section)

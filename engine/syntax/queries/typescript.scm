@@ -39,6 +39,7 @@
 (interface_body (property_signature name: (_) @name type: (_)? @type) @field)
 (type_alias_declaration value: (object_type (property_signature name: (_) @name type: (_)? @type) @field))
 (type_alias_declaration value: (intersection_type (object_type (property_signature name: (_) @name type: (_)? @type) @field)))
+(variable_declarator value: (object (pair key: (property_identifier) @name value: (as_expression) @value) @field @hidden))
 (type_parameter name: (_) @name constraint: (constraint (_) @type)?) @type_parameter
 (extends_clause) @base
 (implements_clause (_) @base)
