@@ -4,13 +4,20 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run test lint snapshots constraints clean
+# Every engine and worker that a test starts would otherwise compile our source again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run test e2e lint snapshots constraints clean
 
 run: $(VENV)/.runtime
 	@$(BIN)/ctxdeck "$(DIR)"
 
 test: $(VENV)/.dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+e2e: $(VENV)/.dev
+	tests/e2e/install.sh
+	tests/e2e/offline.sh $(BIN)/pytest tests/e2e
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -7,14 +7,16 @@ from ctxdeck.engine.search.ranking import SignalRanking
 from ctxdeck.engine.search.signals import CHUNK_SIGNALS, FILE_SIGNALS, Profile, Weights, probability
 
 # How strongly each kind of weight is pulled back to its prior. There are only a few hundred questions.
-FILE_PULL, VARIANT_PULL, CHUNK_PULL, FORM_PULL, CONFIDENCE_PULL = 1.0, 2.0, 1.0, 1.0, 0.7
+FILE_PULL, VARIANT_PULL, CHUNK_PULL, FORM_PULL, CONFIDENCE_PULL = 3.0, 4.0, 1.0, 0.3, 0.7
 # Nearly every answer in the exams is source code. Left free, these would bury a test or a document
 # even when nothing else matches.
 HELD_SIGNALS = ("test", "example", "docs", "ancillary")
 HELD_PULL = 6.0
 # Calling a good answer "no good match" costs more than the opposite.
 ANSWERED_WEIGHT = 1.5
-STEPS = 12
+# Labels are noisy, so a question whose label looks very unlikely counts for less.
+DOUBT = 0.3
+STEPS = 10
 
 
 def fit_weights(samples):
@@ -88,12 +90,12 @@ def _softmax(groups, priors, pulls, *, every):
         chances = odds / np.add.reduceat(odds, starts)[owners]
         wanted = right * (np.sqrt(odds) if every else odds)
         wanted = wanted / np.add.reduceat(wanted, starts)[owners]
-        weighted = values * chances[:, None]
-        means = np.add.reduceat(weighted, starts)
-        curvature = weighted.T @ values - means.T @ means + np.diag(pulls)
-        weights -= 0.7 * np.linalg.solve(
-            curvature, values.T @ (chances - wanted) + pulls * (weights - priors)
-        )
+        trust = np.add.reduceat(chances * right, starts) ** DOUBT
+        trust /= trust.mean()
+        means = np.add.reduceat(values * chances[:, None], starts)
+        spread = (values.T * (chances * trust[owners])) @ values - (means.T * trust) @ means
+        slope = values.T @ ((chances - wanted) * trust[owners]) + pulls * (weights - priors)
+        weights -= 0.7 * np.linalg.solve(spread + np.diag(pulls), slope)
     return weights
 
 

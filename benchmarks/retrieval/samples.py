@@ -73,7 +73,7 @@ def _open_index(root, vectors):
 
 def _sample(repository, index, question, is_stranger, embed):
     corpus = index.contents.corpus
-    evidence = gather_evidence(index.contents, question.query, corpus.files["alive"], embed)
+    evidence = gather_evidence(index, question.query, corpus.files["alive"], embed)
     measured = measure(evidence, 10)
     paths, right_chunks = [], np.zeros(0, bool)
     if measured:

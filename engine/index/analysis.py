@@ -1,5 +1,6 @@
 """All that a worker does with one file: read, parse, and turn it into rows that the engine only has to store."""
 
+import bisect
 import hashlib
 from collections import Counter
 
@@ -65,7 +66,10 @@ def _tabulate(
     outline = Outline(chunks, parsed.imports, _outline_names(parsed), source.cells, parsed.comments)
     bodies = ["\n".join(lines[chunk.start - 1 : chunk.end]) for chunk in chunks]
     body_terms = [hasher.hash_text(body) for body in bodies]
-    symbol_terms = [hasher.hash_text(_own_name(chunk)) for chunk in chunks]
+    names = _names_by_chunk(parsed)
+    symbol_terms = [
+        hasher.hash_text(_symbol_words(chunk, own)) for chunk, own in zip(chunks, names, strict=True)
+    ]
     prose_terms = [hasher.hash_text(prose) for prose in _prose_by_chunk(parsed, lines)]
 
     rows = [
@@ -88,7 +92,7 @@ def _tabulate(
             strict=True,
         )
     ]
-    chunk_runs: list[Run] = _definitions(parsed)
+    chunk_runs: list[Run] = _definitions(names)
     file_runs: list[Run] = _path_runs(path, hasher)
     for field, terms in ((Field.BODY, body_terms), (Field.SYMBOL, symbol_terms), (Field.PROSE, prose_terms)):
         chunk_runs += [(field, slot, hashes) for slot, hashes in enumerate(terms) if hashes]
@@ -97,7 +101,7 @@ def _tabulate(
     language = language_of(path)
     record = msgspec.structs.replace(
         record,
-        reason=f"{task.failure}, so it is chunked by lines" if task.failure else parsed.note,
+        reason=f"chunked by lines: {fallback}" if (fallback := task.failure or parsed.note) else "",
         language=language,
         lines=len(lines) - (not lines[-1]),
         chunks=len(chunks),
@@ -160,14 +164,26 @@ def _prose_by_chunk(parsed: Parsed, lines: list[str]) -> list[str]:
     return prose
 
 
-def _definitions(parsed: Parsed) -> list[Run]:
+def _names_by_chunk(parsed: Parsed) -> list[list[Name]]:
+    ends = [chunk.end for chunk in parsed.chunks]
+    names: list[list[Name]] = [[] for _ in ends]
+    for name in parsed.names if ends else ():
+        names[min(bisect.bisect_left(ends, name.line), len(ends) - 1)].append(name)
+    return names
+
+
+def _symbol_words(chunk: Chunk, names: list[Name]) -> str:
+    """A small type is one chunk, and its methods' names count as much as if each had its own."""
+    inner = [] if chunk.kind == "function" else [name.name for name in names if name.kind != "variable"]
+    return " ".join(dict.fromkeys([_own_name(chunk), *inner]))
+
+
+def _definitions(names: list[list[Name]]) -> list[Run]:
     strongest: dict[tuple[int, str], int] = {}
-    slot = 0
-    for name in sorted(parsed.names, key=lambda name: name.line):
-        while slot < len(parsed.chunks) - 1 and parsed.chunks[slot].end < name.line:
-            slot += 1
-        place = slot, definition_key(name.name)
-        strongest[place] = max(strongest.get(place, 0), _strength(name))
+    for slot, own in enumerate(names):
+        for name in own:
+            place = slot, definition_key(name.name)
+            strongest[place] = max(strongest.get(place, 0), _strength(name))
     # A term's count is how often its hash is repeated.
     return [
         (Field.DEFINED, slot, term_hash(key).to_bytes(4, "little") * strength)

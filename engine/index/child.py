@@ -14,6 +14,8 @@ T = TypeVar("T")
 
 BUFFER_BYTES = 1 << 20
 ORPHAN_CHECK_SECONDS = 0.5
+# A tenth of a busy core. Any less, and vectors would never arrive on a machine that is always busy.
+MAX_SESSION_NICENESS = 10
 
 
 class Channel:
@@ -52,7 +54,7 @@ class Child(Channel):
                 stdout=subprocess.DEVNULL,
                 env={**os.environ, "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"},
                 # Ctrl-C at `ctxdeck serve` is for the engine, which then ends its workers.
-                process_group=0,
+                start_new_session=True,
             )
         super().__init__(ours)
 
@@ -70,6 +72,9 @@ def parent_channel(niceness: int) -> Channel:
     """The worker's end. From here on the process ends with the engine, even in the middle of a task."""
     with contextlib.suppress(OSError):
         os.nice(niceness)
+        # Desktop Linux shares the CPU among sessions first, where a process's own niceness counts for nothing.
+        with open("/proc/self/autogroup", "w") as session:
+            session.write(str(min(niceness, MAX_SESSION_NICENESS)))
     threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
     return Channel(socket.socket(fileno=sys.stdin.fileno()))
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 
 from ctxdeck.engine.index.corpus import Corpus, Incoming
+from ctxdeck.engine.index.definitions import Extent, read_extents
 from ctxdeck.engine.index.locking import ReadWriteLock
 from ctxdeck.engine.index.records import Analysis, FileRecord, Outline
 from ctxdeck.engine.index.sqlite import is_damage, sqlite3
@@ -39,6 +40,7 @@ class Contents:
         # Keyed by the record too, so that an entry can never be out of date.
         self._lines = functools.lru_cache(CACHED_FILES)(self._read_lines)
         self._outline = functools.lru_cache(4 * CACHED_FILES)(self._read_outline)
+        self._extents = functools.lru_cache(CACHED_FILES)(self._read_extents)
 
     def lines(self, path: str) -> list[str]:
         record = self.records.get(path)
@@ -47,6 +49,9 @@ class Contents:
     def outline(self, path: str) -> Outline:
         record = self.records.get(path)
         return self._outline(record) if record and record.indexed else _EMPTY_OUTLINE
+
+    def extents(self, path: str) -> list[Extent]:
+        return self._extents(self.records[path])
 
     def chunk_at(self, slot: int) -> tuple[str, Chunk]:
         file = self.corpus.chunks["file"][slot]
@@ -99,6 +104,8 @@ class Contents:
             self.corpus.apply(addition, [*removed, *skipped])
             for path in removed:
                 del self.records[path]
+            for touched in (one.record for one in analyses if one.record.indexed and not one.content):
+                self.corpus.touch(touched)
             self.records.update({one.record.path: one.record for one in analyses})
             if incoming or removed or skipped:
                 self.revision += 1
@@ -140,3 +147,6 @@ class Contents:
 
     def _read_outline(self, record: FileRecord) -> Outline:
         return self.store.outline(record.path) or _EMPTY_OUTLINE
+
+    def _read_extents(self, record: FileRecord) -> list[Extent]:
+        return [extent for _, facts in self.store.facts([record.path]) for extent in read_extents(facts)]

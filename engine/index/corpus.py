@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.index.postings import MAX_SLOTS, Ints, Postings, place
-from ctxdeck.engine.index.records import CHUNK_ROW, FileRecord
+from ctxdeck.engine.index.records import CHUNK_KINDS, CHUNK_ROW, FileRecord
 from ctxdeck.engine.index.vector_column import VectorColumn
 
 MIN_DEAD_TO_COMPACT = 2000
@@ -136,6 +136,9 @@ class Corpus:
         if any(table.size - table.live > max(MIN_DEAD_TO_COMPACT, table.live // 2) for table in self.tables):
             self._compact()
 
+    def touch(self, record: FileRecord) -> None:
+        self.files["modified"][self.slot_of[record.path]] = record.modified
+
     @property
     def tables(self) -> tuple[Table, Table]:
         return self.files, self.chunks
@@ -172,13 +175,17 @@ def _columns(incoming: Sequence[Incoming], first_file: int, first_chunk: int) ->
     owners = np.arange(len(records)).repeat(counts)
     chunks = {name: rows[name].copy() for name in CHUNK_ROW.names or ()}
     chunks.update(file=owners + first_file, alive=np.ones(len(rows), np.bool_))
+    is_function = rows["kind"] == CHUNK_KINDS.index("function")
     files: Columns = {
         "alive": np.ones(len(records), np.bool_),
         "chunks": counts,
         "first_chunk": np.cumsum(counts) - counts + first_chunk,
         "role": np.array([record.role for record in records], np.uint8),
         "vector_key": np.array([record.vector_key for record in records], np.int64),
-        "modified": np.array([record.stamp[1] / 1e9 for record in records], np.float64),
+        "modified": np.array([record.modified for record in records], np.float64),
+        "function_terms": np.bincount(owners, rows["body_terms"] * is_function, len(records)).astype(
+            np.float32
+        ),
         **{name: np.bincount(owners, rows[name], len(records)).astype(np.float32) for name in TERM_COUNTS},
     }
     return files, chunks

@@ -88,6 +88,10 @@ class FileRecord(msgspec.Struct, frozen=True, array_like=True, gc=False):
     def indexed(self) -> bool:
         return bool(self.digest)
 
+    @property
+    def modified(self) -> float:
+        return self.stamp[1] / 1e9
+
 
 class Outline(msgspec.Struct, frozen=True, array_like=True):
     chunks: list[Chunk]

@@ -87,7 +87,7 @@ class Store(Database):
 
     def words(self, initial: str) -> list[str]:
         """Words that have occurred in the project and begin with this letter. Some may have gone since."""
-        query = "SELECT word FROM words WHERE word >= ? AND word < ?"
+        query = "SELECT word FROM words WHERE word >= ? AND word < ? ORDER BY word"
         return [word for (word,) in self.db.execute(query, [initial, f"{initial}\U0010ffff"])]
 
     def digests(self) -> dict[str, str]:

@@ -22,6 +22,7 @@ def measure_chunks(evidence: Evidence, candidates: Candidates) -> SignalTable:
     signals["chunk_coverage"] = scores.coverage[slots]
     signals["chunk_identifiers"] = scores.identifiers[slots]
     signals["chunk_defines"] = np.minimum(evidence.lexical.defines[slots], 1.5)
+    signals["chunk_neighbours"] = _beside(candidates, signals["chunk_words"])
     body_terms, kinds = table["body_terms"][slots] + 1.0, table["kind"][slots]
     comment_terms = table["prose_terms"][slots]
     signals["chunk_size"] = np.log(np.maximum(body_terms - comment_terms, 1)) / 5
@@ -47,6 +48,14 @@ def measure_chunks(evidence: Evidence, candidates: Candidates) -> SignalTable:
 def _within_file(candidates: Candidates, values: Values) -> Values:
     shares: Values = values / np.maximum(candidates.best(values), 1e-9)[candidates.owners]
     return shares
+
+
+def _beside(candidates: Candidates, values: Values) -> Values:
+    touching = (np.diff(candidates.chunks) == 1) & (np.diff(candidates.owners) == 0)
+    around = np.zeros(len(values))
+    around[1:] += values[:-1] * touching
+    around[:-1] += values[1:] * touching
+    return around / 2
 
 
 def _rare_words(evidence: Evidence, candidates: Candidates) -> Values:

@@ -8,6 +8,7 @@ from ctxdeck.engine.index.terms import parts_of, stem, words_of
 from ctxdeck.engine.search.candidates import Evidence
 from ctxdeck.engine.search.ranking import Measured, SignalRanking
 from ctxdeck.engine.search.signals import Weights, probability
+from ctxdeck.engine.search.vocabulary import STOP_WORDS
 
 CERTAIN, LIKELY, POSSIBLE, ABSENT = 0.95, 0.75, 0.5, 0.05
 LEADING_FILES = 3
@@ -21,6 +22,8 @@ def judge(
     top = int(ranking.file_points.argmax())
     if evidence.query.identifier:
         return _judge_identifier(evidence, measured, top)
+    if STOP_WORDS.issuperset(evidence.query.words):
+        return ABSENT
     if measured.files["named_path"][top] > 0.5 or measured.files["quotation"][top] > 0.5:
         return CERTAIN
     profile = weights.profile(cosines and measured.has_vectors)

@@ -1,5 +1,8 @@
 """Choosing the lines of a chunk that are worth their tokens."""
 
+import bisect
+import functools
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -12,7 +15,8 @@ MAX_SIGNATURE_LINES = 5
 MAX_LINE_CHARS = 400
 LINE_OVERHEAD_CHARS = 8
 MINIMAL_MATCHES = 3
-_SIGNATURE, _NAMED, _MATCH, _DOC, _BESIDE_MATCH, _CODE, _COMMENT = 100.0, 90.0, 20.0, 15.0, 10.0, 5.0, 1.0
+MATCH_WORTH = 20.0
+COMMENT_WORTH = 0.3
 
 
 @dataclass(frozen=True)
@@ -36,29 +40,28 @@ class Excerpt:
         self.whole = list(range(chunk.start, chunk.end + 1))
 
     def size(self, numbers: Sequence[int]) -> int:
-        return sum(
-            min(len(self._lines[number - 1].lstrip()), MAX_LINE_CHARS) + LINE_OVERHEAD_CHARS
-            for number in numbers
-        )
+        return sum(map(self._sizes.__getitem__, numbers))
+
+    @functools.cached_property
+    def _sizes(self) -> dict[int, int]:
+        return {
+            n: min(len(self._lines[n - 1].lstrip()), MAX_LINE_CHARS) + LINE_OVERHEAD_CHARS for n in self.whole
+        }
 
     def within(self, size: float) -> list[int]:
-        """The most useful lines that fit a size, in order."""
-        worth, kept = self._worth(), set[int]()
-        for number in sorted(worth, key=lambda number: -worth[number]):
-            size -= self.size([number])
+        """The essentials, then the best unbroken stretch that fits: scattered lines cannot be read as code."""
+        kept: set[int] = set()
+        for number in self._essentials():
+            size -= self._sizes[number]
             if size < 0 and kept:
-                break
+                return sorted(kept)
             kept.add(number)
-        return self._without_small_gaps(kept)
+        return self._without_small_gaps(kept.union(self._best_stretch(size, kept)) or {self._chunk.start})
 
     def minimal(self) -> list[int]:
         """The signature, the first line of its description and the best matches."""
-        worth = self._worth()
-        matches = sorted(
-            (number for number in worth if _MATCH <= worth[number] < _NAMED), key=lambda n: -worth[n]
-        )
-        essential = {number for number, value in worth.items() if value >= _NAMED or value == _DOC}
-        return self._without_small_gaps({*essential, *matches[:MINIMAL_MATCHES]} or {self._chunk.start})
+        matches = sorted(self._matches, key=lambda number: -self._matches[number])[:MINIMAL_MATCHES]
+        return self._without_small_gaps({*self._essentials(), *matches} or {self._chunk.start})
 
     def render(self, numbers: list[int]) -> list[str]:
         """Every gap within the chunk is marked."""
@@ -94,32 +97,52 @@ class Excerpt:
             heads.add(chunk.head)
         return sorted(head for head in heads if 0 < head < self._chunk.start)
 
-    def _worth(self) -> dict[int, float]:
-        chunk = self._chunk
-        comments = {
-            number
-            for start, end in self._outline.comments
-            if start <= chunk.end and end >= chunk.start
-            for number in range(max(start, chunk.start), min(end, chunk.end) + 1)
-        }
-        texts = {number: text for number in self.whole if (text := self._lines[number - 1].strip().lower())}
-        worth = {number: _COMMENT if number in comments else _CODE for number in texts}
-        for number, text in texts.items():
-            if share := sum(share for word, share in self._focus.words.items() if word in text):
-                # Code that matches is worth more than a comment that does, and is read with its neighbours.
-                worth[number] = _MATCH + 10 * share if number not in comments else _CODE - 2 + 30 * share
-                for beside in (number - 1, number + 1) if number not in comments else ():
-                    if beside in worth and beside not in comments:
-                        worth[beside] = max(worth[beside], _BESIDE_MATCH + 4 * share)
-        described = next((number for number in sorted(comments) if len(texts.get(number, "")) > 8), None)
-        if described and described <= chunk.head + MAX_SIGNATURE_LINES + 2 and worth[described] < _MATCH:
-            worth[described] = _DOC
-        for line in self._focus.lines:
-            worth.update(
-                {near: _NAMED + 2 - abs(near - line) for near in range(line - 2, line + 3) if near in worth}
-            )
-        worth.update({number: _SIGNATURE for number in self._signature() if number in worth})
-        return worth
+    @functools.cached_property
+    def _comments(self) -> set[int]:
+        chunk, comments = self._chunk, self._outline.comments
+        first = bisect.bisect_left(comments, chunk.start, key=lambda comment: comment[1])
+        inside = itertools.takewhile(lambda comment: comment[0] <= chunk.end, comments[first:])
+        return {n for start, end in inside for n in range(max(start, chunk.start), min(end, chunk.end) + 1)}
+
+    @functools.cached_property
+    def _matches(self) -> dict[int, float]:
+        """By line, its share of the query."""
+        shares: dict[int, float] = {}
+        lowered = [self._lines[number - 1].lower() for number in self.whole]
+        for word, share in self._focus.words.items():
+            for number in [number for number, text in enumerate(lowered, self._chunk.start) if word in text]:
+                shares[number] = shares.get(number, 0.0) + share
+        return shares
+
+    def _essentials(self) -> list[int]:
+        """Lines that the query names, the signature, and the first line of the description."""
+        named = sorted(line for line in self._focus.lines if line in self._sizes)
+        signature = self._signature()
+        worded = (number for number in sorted(self._comments) if len(self._lines[number - 1].strip()) > 8)
+        described = [
+            number for number in itertools.islice(worded, 1) if signature and number <= signature.stop + 1
+        ]
+        return list(dict.fromkeys([*named, *signature, *described]))
+
+    def _best_stretch(self, size: float, kept: set[int]) -> range:
+        """A match counts by the square of its share, so that one line with the whole query beats many with a word."""
+        costs = [0 if number in kept else self._sizes[number] for number in self.whole]
+        worths = [
+            (MATCH_WORTH * self._matches.get(number, 0.0) ** 2 + cost / 50)
+            * (COMMENT_WORTH if number in self._comments else 1)
+            if cost
+            else MATCH_WORTH * (number in self._focus.lines)
+            for number, cost in zip(self.whole, costs, strict=True)
+        ]
+        best, best_worth, first, spent, worth = range(0), 0.0, 0, 0, 0.0
+        for last, cost in enumerate(costs):
+            spent, worth = spent + cost, worth + worths[last]
+            while spent > size and first <= last:
+                spent, worth, first = spent - costs[first], worth - worths[first], first + 1
+            # A later stretch must be clearly better, since reading on from the signature needs no cut.
+            if worth > best_worth * (1.0 if self._chunk.start + first == best.start else 1.15):
+                best, best_worth = range(self._chunk.start + first, self._chunk.start + last + 1), worth
+        return best
 
     def _signature(self) -> range:
         head, depth = self._chunk.head, 0

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ctxdeck.engine.index.postings import Mask
 from ctxdeck.engine.index.records import Role
 from ctxdeck.engine.search.candidates import Candidates, Evidence, relative
 from ctxdeck.engine.search.query import Query
@@ -29,7 +30,7 @@ def measure_files(evidence: Evidence, candidates: Candidates, chunks: SignalTabl
         signals[name] = is_role[roles] & sidelined
     for role in evidence.query.wanted_roles:
         signals["wanted_kind"][roles == role] = 1
-    _measure_words(evidence, candidates, chunks, signals)
+    _measure_words(evidence, candidates, chunks, signals, ~sidelined)
     _measure_paths(evidence, candidates, signals)
     if semantic := evidence.semantic:
         signals["file_meaning"] = semantic.files.of(candidates.files)
@@ -39,20 +40,25 @@ def measure_files(evidence: Evidence, candidates: Candidates, chunks: SignalTabl
 
 
 def _measure_words(
-    evidence: Evidence, candidates: Candidates, chunks: SignalTable, signals: SignalTable
+    evidence: Evidence, candidates: Candidates, chunks: SignalTable, signals: SignalTable, wanted: Mask
 ) -> None:
     lexical, files = evidence.lexical, candidates.files
-    body = lexical.chunks.body[candidates.chunks]
-    signals["file_words"] = relative(lexical.files.body[files])
-    signals["file_symbols"] = relative(lexical.files.symbol[files])
-    signals["file_comments"] = relative(lexical.files.prose[files])
+    table, body = evidence.contents.corpus.files, lexical.chunks.body[candidates.chunks]
+    for name, values in (
+        ("file_words", lexical.files.body[files]),
+        ("file_symbols", lexical.files.symbol[files]),
+        ("file_comments", lexical.files.prose[files]),
+        ("best_chunk", candidates.best(body)),
+        ("best_symbol", candidates.best(chunks["chunk_symbol"])),
+        ("opening", lexical.chunks.prose[candidates.chunks[candidates.starts]]),
+    ):
+        signals[name] = _against_the_best(values, wanted)
     signals["file_coverage"] = lexical.files.coverage[files]
     signals["identifiers"] = lexical.files.identifiers[files]
-    signals["best_chunk"] = relative(candidates.best(body))
-    signals["top_share"] = _top_share(candidates, body)
-    signals["size"] = np.log1p(evidence.contents.corpus.files["body_terms"][files]) / 5
+    signals["top_share"] = _top_share(candidates, body * (0.5 + 0.5 * wanted[candidates.owners]))
+    signals["size"] = np.log1p(table["body_terms"][files]) / 5
+    signals["logic"] = table["function_terms"][files] / (table["body_terms"][files] + 1)
     for name, of_chunks in (
-        ("best_symbol", "chunk_symbol"),
         ("best_coverage", "chunk_coverage"),
         ("defines", "chunk_defines"),
         ("defines_exactly", "the_definition"),
@@ -60,6 +66,12 @@ def _measure_words(
         ("quotation", "chunk_quotation"),
     ):
         signals[name] = candidates.best(chunks[of_chunks])
+
+
+def _against_the_best(values: Values, wanted: Mask) -> Values:
+    """Tests and docs repeat a query's words more than code does, and must not flatten the differences in code."""
+    best = max(values.max(where=wanted, initial=0.0), 0.6 * values.max())
+    return np.minimum(values / best, 1.0) if best > 0 else values
 
 
 def _top_share(candidates: Candidates, values: Values) -> Values:
@@ -72,16 +84,23 @@ def _measure_paths(evidence: Evidence, candidates: Candidates, signals: SignalTa
     traits = [traits_of(corpus.records[slot].path) for slot in files.tolist()]
     words = [word for word in query.core.values() if len(word) >= MIN_PREFIX_CHARS]
     signals["name_share"] = [_name_share(one, query, words) for one in traits]
-    signals["name_exact"] = [
-        query.weights.get(one.name_term, 0) * (len(one.name_parts) > 1) for one in traits
+    signals["name_exact"] = (signals["name_share"] > 0.75) * np.array(
+        [len(one.name_parts) > 1 for one in traits]
+    )
+    importance = evidence.lexical.weights * evidence.lexical.chunks.rarity
+    by_term = dict(
+        zip(query.weights, (importance / (importance[: len(query.core)].sum() or 1)).tolist(), strict=True)
+    )
+    signals["name_coverage"] = [
+        min(1, sum(by_term.get(term, 0) for _, term in one.name_parts)) for one in traits
     ]
     signals["name_words"] = relative(evidence.lexical.name[files])
     signals["folder_words"] = relative(evidence.lexical.folder[files])
     depths = np.array([one.depth for one in traits])
     signals["depth"] = np.minimum(depths - np.median(depths), 4).clip(-4) / 4
     signals["declarations"] = [one.declares for one in traits]
-    lowered = query.text.lower()
-    signals["superseded"] = [bool(one.superseded) and one.superseded not in lowered for one in traits]
+    if any(one.era for one in traits):
+        signals["superseded"] = _superseded(traits, query.text.lower())
     mentions = corpus.files.postings.count([one.name_hash for one in traits], corpus.files.alive_filter)
     signals["popularity"] = np.log1p(mentions) / np.log1p(corpus.files.live)
     if not query.identifier:
@@ -91,6 +110,21 @@ def _measure_paths(evidence: Evidence, candidates: Candidates, signals: SignalTa
         signals["named_path"] = [evidence.named.files.get(slot, 0.0) for slot in files.tolist()]
     modified = corpus.files["modified"][files]
     signals["recency"] = np.exp((modified - modified.max()) / RECENCY_SECONDS).round(2)
+
+
+def _superseded(traits: list[Traits], query: str) -> list[bool]:
+    """A version is old only beside a later one, or where the same file also exists outside it."""
+    latest = max(one.version for one in traits)
+    current = {one.name_term for one in traits if not one.era}
+    twinned = {one.version for one in traits if one.version and one.name_term in current}
+    old_versions = twinned if len({one.version for one in traits} - {0}) == 1 else set(range(latest))
+    asked = any(one.era and one.era in query for one in traits)
+    return [
+        one.era not in query
+        if asked and one.era
+        else bool(one.era) and (not one.version or one.version in old_versions)
+        for one in traits
+    ]
 
 
 def _name_share(traits: Traits, query: Query, words: list[str]) -> float:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from ctxdeck.engine.api.search import FileMatches, GrepParams, GrepResult, Match
 from ctxdeck.engine.errors import bad_argument
+from ctxdeck.engine.index.definitions import Extent
 from ctxdeck.engine.index.index import Index
 from ctxdeck.engine.search.filters import path_matcher
-from ctxdeck.engine.syntax.model import Chunk
 
 if TYPE_CHECKING:
     import regex
@@ -89,29 +89,16 @@ def _describe(index: Index, path: str, text: str, start: int, end: int) -> Match
         "…" * (left > 0) + whole[left : left + MAX_LINE_CHARS] + "…" * (len(whole) > left + MAX_LINE_CHARS)
     )
     column += (left > 0) - left
-    chunks = enclosing_chunks(index, path, line)
-    return Match(
-        path, line, shown, chunks[0].symbol if chunks else "", column, min(column + end - start, len(shown))
-    )
+    symbol = enclosing_extent(index, path, line).symbol
+    return Match(path, line, shown, symbol, column, min(column + end - start, len(shown)))
 
 
-def enclosing_chunks(index: Index, path: str, line: int) -> list[Chunk]:
-    """The chunk that holds a line, with the other pieces of its definition if that was split."""
+def enclosing_extent(index: Index, path: str, line: int) -> Extent:
+    """The innermost definition that holds a line; failing that, its section or chunk."""
+    if holders := [extent for extent in index.contents.extents(path) if extent.start <= line <= extent.end]:
+        return min(reversed(holders), key=lambda extent: extent.end - extent.start)
     chunks = index.outline(path).chunks
-    first = last = bisect.bisect_left(chunks, line, key=lambda chunk: chunk.end)
-    if first == len(chunks) or chunks[first].start > line:
-        return []
-    while (
-        first
-        and chunks[first].part
-        and chunks[first].symbol
-        and chunks[first - 1].symbol == chunks[first].symbol
-    ):
-        first -= 1
-    while (
-        last + 1 < len(chunks)
-        and chunks[last + 1].part
-        and chunks[last + 1].symbol == chunks[first].symbol != ""
-    ):
-        last += 1
-    return chunks[first : last + 1]
+    position = bisect.bisect_left(chunks, line, key=lambda chunk: chunk.end)
+    if position == len(chunks) or chunks[position].start > line:
+        return Extent(line, line, "")
+    return Extent(chunks[position].start, chunks[position].end, chunks[position].symbol)

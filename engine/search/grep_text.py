@@ -7,7 +7,7 @@ from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.search import GrepParams, GrepResult, Match
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.index.index import Index
-from ctxdeck.engine.search.grep import DEADLINE_SECONDS, MAX_LINE_CHARS, enclosing_chunks
+from ctxdeck.engine.search.grep import DEADLINE_SECONDS, MAX_LINE_CHARS, enclosing_extent
 from ctxdeck.engine.search.quoting import cells_of
 
 
@@ -67,10 +67,9 @@ class GrepText:
     def _extent(self, match: Match, total: int) -> tuple[int, int, str]:
         """The lines to show around a match, and a marker if its symbol had to be cut."""
         params = self.params
-        chunks = enclosing_chunks(self.index, match.path, match.line) if params.mode == "full" else []
-        if not chunks:
+        if params.mode != "full":
             return max(1, match.line - params.context), min(total, match.line + params.context), ""
-        first, last = chunks[0].start, chunks[-1].end
+        first, last, _ = enclosing_extent(self.index, match.path, match.line)
         if params.full_output or last - first < params.max_symbol_lines:
             return first, last, ""
         start = max(first, min(match.line - params.max_symbol_lines // 2, last - params.max_symbol_lines + 1))

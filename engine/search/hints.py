@@ -35,11 +35,16 @@ def refine_hint(index: Index, query: Query, entries: list[Entry]) -> str:
     """Names in the best files that share words with the query, and that no hit has shown already."""
     shown = {entry.chunk.symbol.rpartition(".")[2] for entry in entries} | set(query.identifier)
     words = [word for word in query.highlights if len(word) > 2]
+    enough = max(1, len(words) if query.identifier else 0)
     overlap: dict[str, int] = {}
     for path in list(dict.fromkeys(entry.path for entry in entries))[:HINT_FILES]:
         for name in index.outline(path).names:
             lowered = name.lower()
-            if name not in shown and (shared := sum(word in lowered for word in words)):
+            if (
+                name not in shown
+                and " " not in name
+                and (shared := sum(word in lowered for word in words)) >= enough
+            ):
                 overlap.setdefault(name[:60], shared)
     names = sorted(overlap, key=lambda name: -overlap[name])[:MAX_HINTS]
     if not names and not query.identifier:

@@ -11,8 +11,8 @@ from ctxdeck.engine.index.terms import term_hash
 from ctxdeck.engine.search.query import Query
 from ctxdeck.engine.search.signals import Values
 
-K1 = 1.2
-LENGTH_NORMALISATION = 0.75
+K1 = 1.6
+LENGTH_NORMALISATION = 0.55
 _TEXT_FIELDS = ((Field.BODY, "body_terms"), (Field.SYMBOL, "symbol_terms"), (Field.PROSE, "prose_terms"))
 _STRENGTH = np.zeros(256)
 _STRENGTH[list(Definition)] = (0.25, 0.55, 0.55, 0.8, 1.0)

@@ -1,32 +1,35 @@
 """From a query's text to measured candidates: the part of a search that ranking and fitting share."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
-from ctxdeck.engine.index.contents import Contents
+from ctxdeck.engine.index.index import Index
 from ctxdeck.engine.index.postings import Mask
+from ctxdeck.engine.index.terms import words_of
 from ctxdeck.engine.index.vector_column import Floats
 from ctxdeck.engine.search.candidates import Evidence, choose_candidates
 from ctxdeck.engine.search.chunk_signals import measure_chunks
 from ctxdeck.engine.search.file_signals import measure_files
-from ctxdeck.engine.search.lexical import score_terms
+from ctxdeck.engine.search.lexical import Lexical, score_terms
 from ctxdeck.engine.search.places import find_places
-from ctxdeck.engine.search.query import read_query
+from ctxdeck.engine.search.query import Query, read_query
 from ctxdeck.engine.search.ranking import Measured
 from ctxdeck.engine.search.semantic import score_meaning
-from ctxdeck.engine.search.spelling import corrections
+from ctxdeck.engine.search.spelling import add_relatives, corrections
 
 ELABORATION_WEIGHT = 0.25
+_SOURCE_FOLDERS = frozenset({"src", "lib", "source", "main", "java", "kotlin", "scala"})
 
 
 def gather_evidence(
-    contents: Contents, text: str, allowed: Mask, embed: Callable[[str], Floats | None]
+    index: Index, text: str, allowed: Mask, embed: Callable[[str], Floats | None]
 ) -> Evidence:
-    query = read_query(text)
-    lexical = score_terms(contents.corpus, query)
+    contents = index.contents
+    query, lexical = _look_up(index, text, {})
     if fixes := corrections(contents, query, lexical):
-        query = read_query(text, fixes)
-        lexical = score_terms(contents.corpus, query)
+        query, lexical = _look_up(index, text, fixes)
     named = find_places(contents, query.places)
     is_path = bool(named.files) and len(text.split()) == 1
     is_plain_word = query.identifier == [text.strip().lower()] and len(query.words) == 1
@@ -36,6 +39,19 @@ def gather_evidence(
     vector = None if query.identifier or is_path else embed(query.corrected_text)
     semantic = None if vector is None else score_meaning(contents.corpus, vector, allowed)
     return Evidence(contents, query, lexical, semantic, named, allowed)
+
+
+def _look_up(index: Index, text: str, fixes: dict[str, str]) -> tuple[Query, Lexical]:
+    query = read_query(text, fixes, _own_names(index.project.root))
+    add_relatives(index.contents, query)
+    return query, score_terms(index.contents.corpus, query)
+
+
+@functools.cache
+def _own_names(root: Path) -> frozenset[str]:
+    """People name the project in a question, and its code hardly ever does. The root may be its `src` folder."""
+    folders = [folder for folder in root.parts[-4:] if folder.lower() not in _SOURCE_FOLDERS]
+    return frozenset(words_of(folders[-1].lower())[:1] if folders else ())
 
 
 def elaborated(evidence: Evidence, terms: list[str]) -> Evidence:

@@ -7,7 +7,7 @@ from ctxdeck.engine.index.contents import Contents
 from ctxdeck.engine.search.query import Place
 
 # Each outer frame of a trace counts this much of the one inside it.
-FRAME_DECAY = 0.75
+FRAME_DECAY = 0.7
 _OUTSIDE = ("site-packages/", "node_modules/", "/usr/lib/")
 
 

@@ -1,7 +1,8 @@
 """Reading a query: its terms, the names and places in it, and what kind of question it is."""
 
+import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from ctxdeck.engine.index.records import Role
@@ -117,6 +118,8 @@ class Query:
             "question": opening in QUESTION_WORDS and not self.identifier,
             "change": (_is_change_verb(opening) or prefix is not None) and not self.identifier,
             "quotes": not self.identifier and any(mark in self.text for mark in "`'\"(#"),
+            "length": math.log(1 + min(len(self.words), 20)) - 2,
+            "topics": "and" in self.words,
             "condition": not {"when", "if", "not", "instead", "should", "only", "after"}.isdisjoint(
                 self.words[1:]
             ),
@@ -129,8 +132,10 @@ def _is_change_verb(word: str) -> bool:
     )
 
 
-def read_query(text: str, corrections: Mapping[str, str] | None = None) -> Query:
-    """`corrections` replaces misspelt lower-case words."""
+def read_query(
+    text: str, corrections: Mapping[str, str] | None = None, fillers: Collection[str] = ()
+) -> Query:
+    """`corrections` replaces misspelt lower-case words. `fillers` say little in this project."""
     text, fixes = text.strip(), corrections or {}
     raw = _clipped(words_of(text))
     split = [[word] if is_cjk(word) else [fixes.get(part, part) for part in parts_of(word)] for word in raw]
@@ -138,7 +143,7 @@ def read_query(text: str, corrections: Mapping[str, str] | None = None) -> Query
     alone = _IDENTIFIER.fullmatch(text)
     if alone and query.words and not any(map(is_cjk, raw)):
         query.identifier = _QUALIFIER.split(alone[1])
-    _add_core_terms(query)
+    _add_core_terms(query, fillers)
     _add_joined_terms(query, split)
     _add_names(query, raw, split)
     query.places = list(_places(text))[:MAX_WORDS] if "." in text or "/" in text else []
@@ -154,7 +159,7 @@ def _clipped(words: list[str]) -> list[str]:
     return [word[:200] for word in kept]
 
 
-def _add_core_terms(query: Query) -> None:
+def _add_core_terms(query: Query, fillers: Collection[str]) -> None:
     long_enough = [word for word in query.words if len(word) > 1 or is_cjk(word)]
     telling = [word for word in long_enough if word not in STOP_WORDS] or long_enough
     for position, word in enumerate(telling):
@@ -163,7 +168,7 @@ def _add_core_terms(query: Query) -> None:
                 query.core[term] = term
                 query.add(term, 1.0 if len(term) == min(2, len(word)) else CHARACTER_WEIGHT)
         else:
-            frames = word in FILLER_WORDS or (position == 0 and _is_change_verb(word))
+            frames = word in FILLER_WORDS or word in fillers or (position == 0 and _is_change_verb(word))
             query.core.setdefault(stem(word), word)
             query.add(stem(word), FILLER_WEIGHT if frames and not query.identifier else 1.0)
 

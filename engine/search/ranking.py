@@ -10,7 +10,8 @@ from ctxdeck.engine.search.candidates import Candidates
 from ctxdeck.engine.search.signals import SignalTable, Values, Weights
 
 # Keeps a file's other chunks in the running whatever the query looks like, and other files likewise.
-MIN_SPECIFICITY, MAX_SPECIFICITY = 0.1, 0.9
+MIN_SPECIFICITY, MAX_SPECIFICITY = 0.01, 0.95
+REPEAT_CAUTION = 2.0
 MIN_SHOWN_CONTRIBUTION = 0.0005
 
 
@@ -54,7 +55,8 @@ class SignalRanking:
         chance = odds / np.add.reduceat(odds, candidates.starts)[candidates.owners]
         tops = np.flatnonzero(gaps == 0)
         self._leaders: Ints = tops[np.searchsorted(tops, candidates.starts)]
-        specificity = min(max(specificity, MIN_SPECIFICITY), MAX_SPECIFICITY)
+        # A topic often has two right files, which makes a repeat dearer than its bare odds say.
+        specificity = min(max(specificity**REPEAT_CAUTION, MIN_SPECIFICITY), MAX_SPECIFICITY)
         gain = specificity * chance
         gain[self._leaders] += 1 - specificity
         self.points: Values = self.file_points[candidates.owners] + np.log(gain + 1e-300)

@@ -5,13 +5,15 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.search import Confidence, Hit, SearchParams, SearchResult
 from ctxdeck.engine.api.settings import DEFAULT_EMBEDDING_MODEL, Retrieval, Settings
 from ctxdeck.engine.errors import bad_argument
 from ctxdeck.engine.index.embedding.base import ModelUnavailable
 from ctxdeck.engine.index.index import Index
-from ctxdeck.engine.index.terms import terms_of, words_of
+from ctxdeck.engine.index.terms import definition_key, terms_of, words_of
 from ctxdeck.engine.index.vector_column import Floats
 from ctxdeck.engine.search.answer import Answer, Entry, Style
 from ctxdeck.engine.search.candidates import Evidence
@@ -25,6 +27,7 @@ from ctxdeck.engine.search.measuring import elaborated, gather_evidence, measure
 from ctxdeck.engine.search.ranking import Ranked, SignalRanking
 from ctxdeck.engine.search.reranker import Reranker
 from ctxdeck.engine.search.signals import load_weights, probability
+from ctxdeck.engine.syntax.model import Chunk
 from ctxdeck.engine.tokens import estimate_tokens
 
 if TYPE_CHECKING:
@@ -60,7 +63,7 @@ class Searcher:
         retrieval, notes = settings.retrieval, list[str]()
         allowed = allowed_files(self._index, params.path, params.language, params.kind)
         embed = functools.partial(self._embed, notes)
-        evidence = gather_evidence(self._index.contents, params.query, allowed, embed)
+        evidence = gather_evidence(self._index, params.query, allowed, embed)
         ranked, quality = self._ranked(evidence, params, retrieval, notes)
         entries = self._entries(evidence, ranked, quality, settings.compression.query_aware)
         confidence = _level(quality, retrieval) if ranked else "low"
@@ -132,6 +135,8 @@ class Searcher:
         entries = []
         for one in ranked:
             path, chunk = contents.chunk_at(one.slot)
+            if query.identifier and chunk.kind == "type" and evidence.lexical.defines[one.slot]:
+                chunk = self._named_after_member(path, chunk, next(iter(query.names)))
             lines = frozenset(
                 line for file, line, _ in evidence.named.lines if contents.corpus.records[file].path == path
             )
@@ -141,6 +146,14 @@ class Searcher:
                 Entry(chunk_id(contents.corpus.chunks["id"][one.slot]), path, chunk, score, one.points, focus)
             )
         return entries
+
+    def _named_after_member(self, path: str, chunk: Chunk, name: str) -> Chunk:
+        """A small type is one chunk. When one of its members was asked for, the hit goes by that name."""
+        if definition_key(chunk.symbol.rpartition(".")[2]) != name:
+            for start, _, symbol in self._index.contents.extents(path):
+                if chunk.start <= start <= chunk.end and definition_key(symbol.rpartition(".")[2]) == name:
+                    return msgspec.structs.replace(chunk, symbol=symbol)
+        return chunk
 
     def _write(
         self,

@@ -41,7 +41,10 @@ FILE_SIGNALS = {
     "top_share": SignalKind("share of the best chunks", 0.9),
     "name_share": SignalKind("share of the file name in the query", 2.0),
     "name_words": SignalKind("words in the file name", 0.5),
-    "name_exact": SignalKind("the query spells the file name"),
+    "name_exact": SignalKind("the query holds all of a longer file name", 0.5),
+    "name_coverage": SignalKind("share of the query in the file name", 0.5),
+    "opening": SignalKind("words in the file's opening"),
+    "logic": SignalKind("share of functions"),
     "folder_words": SignalKind("words in the folder", 1.0),
     "defines": SignalKind("defines a name in the query", 2.4),
     "defines_exactly": SignalKind("defines it with this very spelling", 1.5),
@@ -62,7 +65,7 @@ FILE_SIGNALS = {
     "ancillary": SignalKind("data, changelog or vendored, not asked for", -3.0),
     "wanted_kind": SignalKind("the kind of file asked for", 6.0, fixed=True),
     "quotation": SignalKind("holds a pasted passage word for word", 7.0, fixed=True),
-    "named_path": SignalKind("the query names this path", 12.0, fixed=True),
+    "named_path": SignalKind("the query names this path", 24.0, fixed=True),
     "recency": SignalKind("changed recently", 0.05, fixed=True),
 }
 CHUNK_SIGNALS = {
@@ -75,6 +78,7 @@ CHUNK_SIGNALS = {
     "chunk_identifiers": SignalKind("holds the query's identifiers whole", 0.5),
     "chunk_phrase": SignalKind("holds the query's words in order", 1.0),
     "chunk_meaning": SignalKind("meaning of the chunk", 0.5),
+    "chunk_neighbours": SignalKind("words in the chunks beside it"),
     "chunk_size": SignalKind("size of the chunk"),
     "chunk_comment_share": SignalKind("mostly comments"),
     "function": SignalKind("a function", 0.5),

@@ -1,6 +1,8 @@
-"""Correcting a query's words to ones that the project uses."""
+"""Relating a query's words to those that the project uses: other forms of them, and corrections."""
 
+import bisect
 import functools
+import itertools
 
 from ctxdeck.engine.index.contents import Contents
 from ctxdeck.engine.index.terms import stem, term_hash
@@ -10,10 +12,42 @@ from ctxdeck.engine.search.query import Query
 MIN_WORD_CHARS = 4
 TWO_EDITS_FROM = 9
 MAX_CORRECTIONS = 6
+MIN_SHARED_CHARS = 5
+MAX_ALIKE = 24
+MAX_RELATED_WORDS = 12
+RELATIVE_WEIGHT = 0.6
+
+
+def add_relatives(contents: Contents, query: Query) -> None:
+    """Stemming leaves "registration" and "register" apart, and "creation" and "create"."""
+    if query.identifier or not contents.corpus.files.live:
+        return
+    for term, word in list(query.core.items())[:MAX_RELATED_WORDS]:
+        if len(term) >= MIN_SHARED_CHARS and word.isascii():
+            for relative in _relatives(contents, contents.revision, word):
+                query.add(relative, RELATIVE_WEIGHT * query.weights[term])
+
+
+@functools.lru_cache(1024)
+def _relatives(contents: Contents, revision: int, word: str) -> tuple[str, ...]:
+    words, term = _words(contents, revision, word[0]), stem(word)
+    shared = term[: max(MIN_SHARED_CHARS, len(term) - 3)]
+    first = bisect.bisect_left(words, shared)
+    alike = itertools.takewhile(lambda other: other.startswith(shared), words[first : first + MAX_ALIKE])
+    return tuple(sorted({other for other in map(stem, alike) if other != term and _is_form_of(term, other)}))
+
+
+def _is_form_of(term: str, other: str) -> bool:
+    shared = sum(
+        1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], zip(term, other, strict=False))
+    )
+    return shared >= min(len(term), len(other)) - 1 and max(len(term), len(other)) - shared <= 4
 
 
 def corrections(contents: Contents, query: Query, lexical: Lexical) -> dict[str, str]:
     """For each word that occurs nowhere, the commonest of the closest words that do."""
+    if not contents.corpus.files.live:
+        return {}
     unknown = [
         word
         for word, spread in zip(query.core.values(), lexical.files.spread.tolist(), strict=False)

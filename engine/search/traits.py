@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ctxdeck.engine.index.terms import joined, parts_of, stem, telling_name, term_hash, words_of
 
 _DECLARATIONS = re.compile(r"\.(?:h|hpp|hh|pyi|d\.[cm]?ts)$|(?:^|/)(?:package-info|module-info)\.java$")
-_SUPERSEDED = re.compile(r"(?:^|/)_?(?:legacy|deprecated|compat|old|obsolete|v\d+)/", re.IGNORECASE)
+_ERA = re.compile(r"(?:^|/)_?(?:legacy|deprecated|compat|old|obsolete|v(\d{1,3}))/", re.IGNORECASE)
 _TEST_WORDS = frozenset({"test", "tests", "spec", "specs"})
 
 
@@ -21,14 +21,16 @@ class Traits:
     """The name's term without "test" and its like, which a test file shares with the file that it tests."""
     depth: int
     declares: bool
-    superseded: str
-    """The folder that marks it as old or as one version among several, if any."""
+    era: str
+    """The folder that marks it as old or as one version, if any."""
+    version: int
+    """The number in a folder such as `v2`, or 0."""
 
 
 @functools.lru_cache(20_000)
 def traits_of(path: str) -> Traits:
     parts = [part for word in words_of(telling_name(path)) for part in parts_of(word)]
-    superseded = _SUPERSEDED.search(path)
+    era = _ERA.search(path)
     return Traits(
         tuple((part, stem(part)) for part in parts),
         joined(parts),
@@ -36,5 +38,6 @@ def traits_of(path: str) -> Traits:
         joined([part for part in parts if part not in _TEST_WORDS]),
         path.count("/"),
         _DECLARATIONS.search(path) is not None,
-        superseded[0].strip("/_").lower() if superseded else "",
+        era[0].strip("/_").lower() if era else "",
+        int(era[1] or 0) if era else 0,
     )

@@ -52,6 +52,8 @@ def dispatch(
     engine: Engine, operation: Operation, body: dict[str, Any], *, passive: bool = False
 ) -> Reply[Any]:
     started = time.perf_counter()
+    if not engine.project.root.is_dir():
+        raise EngineError("no_project", f"{engine.project.root} has been moved or deleted.", 410)
     settings = engine.live_settings.refresh().settings
     # Models often send null for an argument that they mean to leave out.
     given = {name: value for name, value in body.items() if value is not None}

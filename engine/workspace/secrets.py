@@ -23,13 +23,16 @@ _PLACEHOLDER = re.compile(
 )
 
 
+_NAME = re.compile(r"(?:[A-Za-z]+\d{0,3}[-_.:/])+[A-Za-z]+\d{0,3}")
+
+
 def is_secret_file(path: str) -> bool:
     return _SECRET_FILE.search(path) is not None
 
 
 def _looks_random(value: str) -> bool:
     """Tells a generated credential from a name, a path or a word that happens to be assigned to `token`."""
-    if _PLACEHOLDER.search(value) or "://" in value or len(set(value)) < 6:
+    if _PLACEHOLDER.search(value) or "://" in value or len(set(value)) < 6 or _NAME.fullmatch(value):
         return False
     letters_and_digits = len(re.findall(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])", value))
     case_changes = len(re.findall(r"[a-z][A-Z]", value))
@@ -69,10 +72,12 @@ _ASSIGNED = (
     r"""["']?\]?(?::[ ]?\w{1,10}[ ]?(?==))?[ \t]*+(?::=|=>|[:=])[ \t]*+"""
     r"""(?:[a-z]?["'`]([^\s"'`\\]{8,500})["'`]|([A-Za-z0-9+/=_-]{16,500}+)(?![^\s&"']))"""
 )
+_AWS_SECRET = r"""(?i:secret_?access_?key)["']?\s*[:=]\s*["']?([A-Za-z0-9/+]{40})(?![\w(])"""
 # A vendor's prefix is proof enough, even where the rest spells EXAMPLE.
 _RULES = (
     _vendor("PRIVATE_KEY", "-----begin", _PRIVATE_KEY),
     _vendor("AWS_KEY", "akia asia", r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
+    _vendor("AWS_KEY", "secret_access_key secretaccesskey", _AWS_SECRET),
     _vendor("GITHUB_TOKEN", "ghp_ gho_ ghu_ ghs_ ghr_", r"gh[pousr]_[A-Za-z0-9]{30,}"),
     _vendor("GITHUB_TOKEN", "github_pat_", r"github_pat_\w{22,}"),
     _vendor("GITLAB_TOKEN", "glpat-", r"glpat-[\w-]{20,}"),
