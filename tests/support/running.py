@@ -69,7 +69,11 @@ def scratch_environment(patch, folder):
     home = folder / "state"
     (folder / "user").mkdir()
     for name in list(os.environ):
-        if name.startswith(("CTXDECK_", "GIT_", "XDG_")) or name in ("NO_COLOR", "EDITOR", "VISUAL"):
+        if name.startswith(("CTXDECK_", "GIT_", "XDG_", "CLAUDE", "CODEX_", "PI_")) or name in (
+            "NO_COLOR",
+            "EDITOR",
+            "VISUAL",
+        ):
             patch.delenv(name)
     patch.setenv("HOME", str(folder / "user"))
     patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
