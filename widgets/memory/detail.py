@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterator
 
 from textual.content import Content
+from textual.geometry import Size
 
 from ctxdeck.engine.api.memory import AnchoredCode, Memory, MemoryDetail
 from ctxdeck.engine.api.text import counted
@@ -32,12 +33,23 @@ class DetailView(TextView):
         if self.detail and self.notice is None and self._room != self._wrapped_at:
             self.present(self.detail)
 
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        """Measured before the first wrap too, so that a dialog's first frame already has room for its text."""
+        if self.detail is None or self._rows:
+            return super().get_content_height(container, viewport, width)
+        room = max(2, width - 2)
+        return _rows_needed(_describe(self.detail, room, self.history, self.rival_hint), room)
+
     def claim_is_read(self) -> bool:
         """Whether the view has come as far as the end of what the owner would be agreeing to."""
-        if not (self.detail and self.size.height and self._room):
+        if not (self.detail and self.size.height and self._rows):
             return False
-        rows = sum(len(line.wrap(self._room)) or 1 for line in _claim(self.detail).split(allow_blank=True))
-        return self.scroll_offset.y + self.size.height >= min(rows, self.virtual_size.height)
+        rows = _rows_needed(_claim(self.detail), self._wrapped_at)
+        return self.scroll_offset.y + self.size.height >= min(rows, len(self._rows))
+
+
+def _rows_needed(text: Content, width: int) -> int:
+    return sum(len(line.wrap(width)) or 1 for line in text.split(allow_blank=True))
 
 
 def _statement(memory: Memory) -> Content:
