@@ -114,11 +114,14 @@ class Wording:
         return cls(" ".join(memory.text.splitlines()), " ".join(memory.reason.splitlines()), names)
 
 
+class _Field(TextBox):
+    BINDINGS = [bind("editor_review", "enter", "submit", "review", "See it as it would be stored")]
+
+
 class Editor(Dialog[tuple[Wording, MemoryDetail]]):
     """Gives a draft to review, and stores nothing. `purpose` holds `edits` or `replaces`, if either."""
 
     BINDINGS = [
-        bind("editor_review", "enter", "review", "review", "See it as it would be stored"),
         bind("editor_next", "tab,down", "app.focus_next", "next field", "Go to the next field"),
         bind(
             "editor_previous", "shift+tab,up", "app.focus_previous", "previous", "Go back a field", show=False
@@ -129,9 +132,9 @@ class Editor(Dialog[tuple[Wording, MemoryDetail]]):
         super().__init__(title)
         self._purpose = purpose
         self._boxes = {
-            "Decision": TextBox("What is settled", value=wording.decision),
-            "Because": TextBox("Why (optional)", value=wording.reason),
-            "Anchors": TextBox("path or path:Symbol, … (optional)", value=wording.anchors),
+            "Decision": _Field("What is settled", value=wording.decision),
+            "Because": _Field("Why (optional)", value=wording.reason),
+            "Anchors": _Field("path or path:Symbol, … (optional)", value=wording.anchors),
         }
         for box in self._boxes.values():
             box.select_on_focus = False
@@ -145,7 +148,7 @@ class Editor(Dialog[tuple[Wording, MemoryDetail]]):
             box.action_end()
 
     @on(Input.Submitted)
-    def action_review(self) -> None:
+    def _draft(self) -> None:
         wording = Wording(*(box.value.strip() for box in self._boxes.values()))
         params = {
             "decision": wording.decision,

@@ -37,14 +37,14 @@ def _text_cell(memory: Memory) -> Content:
     return exact(memory.text[:ROW_CHARS], "" if memory.state == "active" else FAINT)
 
 
-_NUMBER = Column[Memory]("", lambda memory: one_line(f"#{memory.id}", MUTED), 6, "right", hide_below=70)
+_NUMBER = Column[Memory]("", lambda memory: one_line(f"#{memory.id}", MUTED), 6, "right", hide_below=60)
 _TEXT = Column[Memory]("", _text_cell, weight=2)
 _AGE = Column[Memory](
     "",
     lambda memory: one_line(clock.ago(memory.confirmed or memory.created), MUTED),
     10,
     "right",
-    hide_below=64,
+    hide_below=76,
 )
 _DECISIONS = [Column[Memory]("", standing, 12), _TEXT, _NUMBER, _AGE]
 _FACTS = [Column[Memory]("", lambda memory: one_line(memory.key, ACCENT), 13), _TEXT, _AGE]

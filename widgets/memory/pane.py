@@ -32,6 +32,7 @@ ONLY: dict[Only, str] = {
     "retired": "retired",
 }
 MAX_JUMPS = 8
+BORDER_CELLS = 5
 _WRITE = ("memory_new", "write a decision yourself")
 EMPTY: dict[View, Notice] = {
     "inbox": Notice(
@@ -49,6 +50,25 @@ EMPTY: dict[View, Notice] = {
         "empty", "Nothing about you yet", "Tell an agent “I prefer vim”, and every project will know."
     ),
 }
+
+
+class _Tabbed(Vertical):
+    """The frame whose border names the lists. Their counts give way before their names do."""
+
+    view: View = "inbox"
+    counts: Mapping[View, int] = {}
+
+    def on_resize(self) -> None:
+        self.name_tabs(self.view)
+
+    def name_tabs(self, view: View) -> None:
+        self.view = view
+        names = [each.capitalize() for each in VIEWS]
+        counts = [self.counts.get(each) for each in VIEWS]
+        labels = [f"{name} {short_number(n)}" if n else name for name, n in zip(names, counts, strict=True)]
+        if len("  ".join(labels)) + BORDER_CELLS > self.size.width:
+            labels[1:] = names[1:]
+        self.border_title = choices(labels, VIEWS.index(view), "show_tab")
 
 
 class MemoryPane(Pane):
@@ -88,10 +108,9 @@ class MemoryPane(Pane):
         self.only: Only = "all"
         self.table: Table[Memory] = Table(COLUMNS[self.view], key=lambda memory: memory.id, classes="")
         self.box = FilterBox(self.table, "/ to search")
-        self.frame = Vertical(self.box, self.table, id="memories", classes="panel")
+        self.frame = _Tabbed(self.box, self.table, id="memories", classes="panel")
         self.preview = DetailView(id="memory-detail")
         self.desk = Desk(self, self.open_owner)
-        self._counts: Mapping[View, int] = {}
 
     def open_owner(self) -> AbstractContextManager[OwnerWrites]:
         """Supplied by the app, since widgets cannot reach the store. Runs on a thread."""
@@ -107,9 +126,6 @@ class MemoryPane(Pane):
 
     def compose(self) -> ComposeResult:
         yield from (self.frame, self.preview)
-
-    def on_mount(self) -> None:
-        self._name_tabs()
 
     def home(self) -> Widget:
         return self.table
@@ -158,9 +174,6 @@ class MemoryPane(Pane):
             "show_turn": (bool(memory.session), "It did not come from a session."),
         }.get(action, (True, ""))
         return "" if allowed else reason
-
-    def on_resize(self) -> None:
-        self.call_after_refresh(self._name_tabs)
 
     def on_input_changed(self) -> None:
         self._list(cursor=0)
@@ -241,16 +254,7 @@ class MemoryPane(Pane):
         self.table.columns = COLUMNS[view]
         self.table.tell(LOADING)
         self.frame.border_subtitle = None
-        self._name_tabs()
-
-    def _name_tabs(self) -> None:
-        """Counts give way before names do."""
-        names = [view.capitalize() for view in VIEWS]
-        counts = [self._counts.get(view) for view in VIEWS]
-        labels = [f"{name} {short_number(n)}" if n else name for name, n in zip(names, counts, strict=True)]
-        if len("  ".join(labels)) + 5 > self.frame.size.width:
-            labels[1:] = names[1:]
-        self.frame.border_title = choices(labels, VIEWS.index(self.view), "show_tab")
+        self.frame.name_tabs(self.view)
 
     def _page(self, offset: int) -> dict[str, Any]:
         wanted = {"view": self.view, "only": self.only, "filter": self.box.words[:MAX_NAME_CHARS]}
@@ -278,8 +282,8 @@ class MemoryPane(Pane):
         self.ask("list_memories", self._page(0), MemoryList, look, self._on_failure, slot="find")
 
     def _show(self, page: MemoryList, offset: int, cursor: int | None) -> None:
-        self._counts = page.counts
-        self._name_tabs()
+        self.frame.counts = page.counts
+        self.frame.name_tabs(self.view)
         narrowed = self.box.words or self.only != "all"
         amount = f"{page.total:,} of {page.counts[self.view]:,}" if narrowed else ""
         self.frame.border_subtitle = (
