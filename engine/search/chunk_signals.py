@@ -62,7 +62,7 @@ def _rare_words(evidence: Evidence, candidates: Candidates) -> Values:
     """BM25 with each file as its own corpus: a word that is all over a file does not say where to look in it."""
     corpus, weights = evidence.contents.corpus, evidence.lexical.weights
     terms, slots, saturated = evidence.lexical.chunks.postings
-    position = np.full(corpus.chunks.size, -1, np.int32)
+    position = np.full(corpus.chunks.size, -1)
     position[candidates.chunks] = np.arange(len(candidates.chunks))
     inside = np.flatnonzero(position[slots] >= 0)
     terms, positions = terms[inside], position[slots[inside]]

@@ -146,7 +146,7 @@ class Excerpt:
 
     def _signature(self) -> range:
         head, depth = self._chunk.head, 0
-        if head < self._chunk.start:
+        if not self._chunk.start <= head <= self._chunk.end:
             return range(0)
         for number in range(head, min(head + MAX_SIGNATURE_LINES, self._chunk.end + 1)):
             depth += self._lines[number - 1].count("(") - self._lines[number - 1].count(")")
