@@ -34,8 +34,9 @@ class GraphKeeper(Part):
         self._failure: Exception | None = None
         self._asked_at: float | None = None
         self._version = 0
+        self._parsed_anew = False
         self._closed = False
-        self._index.on_change.append(self._wake.set)
+        self._index.on_change.append(self._notice)
         self._index.on_discard.append(self.discard)
         threading.Thread(target=self._follow, name="graph", daemon=True).start()
 
@@ -103,6 +104,12 @@ class GraphKeeper(Part):
             self._progress.notify_all()
         self._wake.set()
 
+    def _notice(self) -> None:
+        # A sync goes by digests, so it would miss the new facts of files that were only parsed again.
+        if any(job.full for job in self._index.indexer.jobs):
+            self._parsed_anew = True
+        self._wake.set()
+
     def _follow(self) -> None:
         while self._wake.wait() and not self._closed:
             self._wake.clear()
@@ -118,6 +125,9 @@ class GraphKeeper(Part):
 
     def _sync_or_rebuild(self) -> Exception | None:
         try:
+            if self._parsed_anew and not self._index.indexer.jobs:
+                self._parsed_anew = False
+                self.discard()
             try:
                 self._sync()
             except sqlite3.DatabaseError as error:

@@ -64,7 +64,7 @@ def test_an_optional_match_over_the_whole_graph_keeps_every_node(shop):
             [["DiskStore"]],
         ),
         ("MATCH ({name: 'DiskStore'})-[:INHERITS]-(x) RETURN x.name", [["Store"]]),
-        ("MATCH (a)-[:CALLS*2]->({name: 'round_price'}) WHERE a.is_test = false RETURN a.name", [["total"]]),
+        ("MATCH (a)-[r:CALLS*2]->({name: 'round_price'}) WHERE a.is_test = false RETURN a.name", [["total"]]),
         (
             "MATCH ({name: 'DiskStore'})-[:INHERITS*0..]->(c) RETURN c.name ORDER BY c.name",
             [["DiskStore"], ["Store"]],
@@ -195,6 +195,7 @@ def test_the_missed_graph_holds_what_was_not_indexed(shop):
         ("MATCH (n) RETURN DISTINCT n.name ORDER BY ▸n.lines", "no single value"),
         ("MATCH (n) RETURN n.name ORDER BY ▸1", "not a constant"),
         ("MATCH (n) WHERE n.lines ▸> '3' RETURN n", "compares a number with text"),
+        ("MATCH (a)-[r*1..2]->(b) RETURN size(▸r)", "has no value"),
         ("MATCH (n) RETURN ▸nodes(n)", "no function"),
         ("MATCH (a)-[▸*1..31]->(b) RETURN a", "at most 30"),
         ("MATCH (n) RETURN n LIMIT ▸-1", "whole number"),

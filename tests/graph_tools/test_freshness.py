@@ -1,6 +1,8 @@
+import contextlib
 import os
 
 from ctxdeck.engine.client import Client
+from ctxdeck.engine.index.sqlite import connect
 from tests.support.repos import Repo
 
 TWO = "def f():\n    return 1\n\n\ndef g():\n    return 2\n"
@@ -57,8 +59,14 @@ def test_without_an_index_answers_say_so_and_create_nothing(repo, home, refusal)
 def test_a_damaged_graph_is_rebuilt(repo, client, home):
     repo.write("a.py", TWO)
     client.call("reindex")
-    client.stop()
     (graph,) = home.rglob("graph.db")
+    with contextlib.closing(connect(str(graph))) as db:
+        db.execute("DELETE FROM nodes WHERE name = 'g'")
+    assert source_of(client, "g") is None
+    client.call("reindex", full=True)
+    assert source_of(client, "g")
+
+    client.stop()
     for file in (graph.with_name("graph.db-wal"), graph):
         if file.exists():
             content = file.read_bytes()

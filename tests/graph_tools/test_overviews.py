@@ -78,7 +78,7 @@ def test_search_and_read(shop):
 def test_a_file_is_outlined_with_signatures(shop):
     assert shop.call("code_map", path="shop/store/base.py").text.split("\n") == [
         "shop/store/base.py (16 lines)",
-        " imports json",
+        " external: json",
         " 3 RETRIES = 3",
         " 6-16 class Store",
         "  9-10 def __init__(self, path)",

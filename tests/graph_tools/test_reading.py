@@ -17,7 +17,7 @@ JAVA = """
 
 @pytest.fixture(scope="module")
 def shop(shared_engine):
-    return shared_engine({**SHOP, "big.py": LONG + WIDE, "Cart.java": JAVA})[1]
+    return shared_engine({**SHOP, "big.py": LONG + WIDE + f"BLOB = '{'x ' * 6000}'\n", "Cart.java": JAVA})[1]
 
 
 @pytest.mark.parametrize(
@@ -81,6 +81,11 @@ def test_a_long_symbol_is_cut_with_a_way_to_the_rest(shop):
     rest = shop.call("expand_chunk", id=answer.text.rpartition('id="')[2].partition('"')[0]).data["source"]
     assert f"{answer.data['source']}\n{rest}\n" == LONG
     assert shop.call("read_symbol", name="long", full_output=True).data["source"] + "\n" == LONG
+
+
+def test_one_long_line_is_cut_too(shop):
+    answer = shop.call("read_symbol", name="BLOB")
+    assert answer.data["truncated"] and len(answer.text) <= 10_000 and "full_output" in answer.text
 
 
 def test_a_large_class_is_given_as_its_top_and_its_members(shop):

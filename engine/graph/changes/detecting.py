@@ -1,6 +1,7 @@
 """The working tree against a commit: files, symbols, and their impact."""
 
 import contextlib
+import functools
 import time
 from collections.abc import Iterator
 
@@ -29,6 +30,7 @@ from ctxdeck.engine.workspace.secrets import is_secret_file, redact_secrets
 DEFAULT_LIMIT = 200
 PARSING_SECONDS = 8.0
 FILES_AT_ONCE = 100
+REMEMBERED_FILES = 64
 
 
 def detect(view: View, params: ChangesParams, *, doubt: str, redact: bool) -> tuple[Changes, str]:
@@ -108,7 +110,13 @@ def _old_definitions(path: str, raw: bytes, *, redact: bool) -> list[Definition]
     if not text or len(text) > MAX_FILE_BYTES:
         return []
     text = redact_secrets(text) if redact else text
-    return definitions(parse_source(path, text).facts, text.removesuffix("\n").split("\n"))
+    return definitions(_facts(path, text), text.removesuffix("\n").split("\n"))
+
+
+@functools.lru_cache(REMEMBERED_FILES)
+def _facts(path: str, text: str) -> bytes:
+    """An agent asks again and again while it works, and the old side stays the same."""
+    return parse_source(path, text).facts
 
 
 def _add_impact(view: View, report: Report, symbols: list[ChangedSymbol]) -> None:

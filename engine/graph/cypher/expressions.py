@@ -104,6 +104,9 @@ class Expressions:
 
     def _variable(self, tree: Syntax) -> Value:
         name = name_of(tree.children[0])
+        if name in self.statement.walks and name not in self.variables:
+            advice = "Filter its edges with a map, as in [:CALLS*1..3 {confidence: 'resolved'}]."
+            raise Mistake(tree, f"A variable-length relationship has no value here. {advice}")
         if name not in self.variables:
             known = f" In scope: {', '.join(self.variables)}." if self.variables else ""
             raise Mistake(tree, f"`{name}` is not defined.{known}")

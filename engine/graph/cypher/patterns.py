@@ -121,14 +121,11 @@ class Matcher:
         link = _Link(
             tree, left, right, direction, self._fresh("e"), names, hops and _bounds(hops), properties
         )
-        if name and hops:
-            raise Mistake(
-                name,
-                "A variable-length relationship cannot be named. It takes a map, as in {confidence: 'resolved'}.",
-            )
         if name and name_of(name) in self._variables:
             raise Mistake(name, f"`{name}` is already defined.")
-        if name:
+        if name and hops:
+            self._expressions.statement.walks.add(name_of(name))
+        elif name:
             self._variables[name_of(name)] = Value(f"{link.table}.rowid", EDGE, link.table)
         return link
 

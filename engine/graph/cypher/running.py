@@ -28,14 +28,14 @@ _NODE_FIELDS = ("name", "label", "qualified_name", "file_path", "start_line", "e
 _TOO_LARGE = "A value or the result grew too large. Return less, or aggregate with count."
 
 
-def run_query(view: View, params: CypherParams, seconds: float = DEADLINE_SECONDS) -> tuple[Table, str]:
+def run_query(view: View, params: CypherParams) -> tuple[Table, str]:
     missed = params.graph == "missed"
     statement = Statement({**NODE_PROPERTIES, "reason": ("{0}.reason", TEXT)} if missed else NODE_PROPERTIES)
     try:
         select = compile_query(params.query, statement)
     except Mistake as mistake:
         raise mistake.located(params.query) from None
-    run = _Run(view, statement, seconds, _missed_files(view, statement) if missed else "")
+    run = _Run(view, statement, _missed_files(view, statement) if missed else "")
     limit = params.max_rows or DEFAULT_ROWS
     rows = run.fetch(select, limit + 1)
     cells = [list(map(run.decoded, row, select.types)) for row in rows[:limit]]
@@ -63,11 +63,10 @@ def _missed_files(view: View, statement: Statement) -> str:
 
 
 class _Run:
-    def __init__(self, view: View, statement: Statement, seconds: float, prelude: str) -> None:
+    def __init__(self, view: View, statement: Statement, prelude: str) -> None:
         self._view = view
         self._arguments = statement.arguments
-        self._seconds = seconds
-        self._deadline = time.monotonic() + seconds
+        self._deadline = time.monotonic() + DEADLINE_SECONDS
         self._prelude = prelude
         self._failure: Exception | None = None
         self._compiled = functools.lru_cache(64)(view.text.compile_pattern)
@@ -155,9 +154,9 @@ class _Run:
         if isinstance(self._failure, TooLarge) or "'step' method" in str(error):
             return EngineError("bad_query", _TOO_LARGE)
         if self._is_late() or self._failure:
-            advice = "Start from a named node, bound the path's length, or connect the patterns."
+            advice = "Start from a named node, bound path lengths, connect the patterns, or simplify a regex."
             return EngineError(
-                "query_timeout", f"The query was stopped after {self._seconds:g} s. {advice}", 408
+                "query_timeout", f"The query was stopped after {DEADLINE_SECONDS:g} s. {advice}", 408
             )
         return EngineError("bad_query", f"The query is too complex, or mixes types: {error}.")
 

@@ -81,6 +81,8 @@ class Statement:
 
     node_properties: dict[str, tuple[str, Type]]
     arguments: dict[str, object] = field(default_factory=dict)
+    walks: set[str] = field(default_factory=set)
+    """Names of variable-length relationships. They have no value, since paths are never listed."""
     _numbers: "itertools.count[int]" = field(default_factory=itertools.count)
 
     def fresh(self, prefix: str) -> str:

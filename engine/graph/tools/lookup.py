@@ -37,9 +37,9 @@ class Found:
         ordered = sorted(self.nodes, key=lambda node: node.is_test) or self.near
         return [view.cite(node) for node in ordered[:limit]]
 
-    def explain(self, view: View) -> str:
+    def explain(self, view: View, limit: int = MAX_CANDIDATES) -> str:
         """Why there is no one symbol, and what to pass instead."""
-        lines = [described(symbol) for symbol in self.candidates(view)]
+        lines = [described(symbol) for symbol in self.candidates(view, limit)]
         if (rest := len(self.nodes or self.near) - len(lines)) > 0:
             lines.append(f"[{rest:,} more: narrow it with file_path, or as Class.method]")
         if self.nodes:

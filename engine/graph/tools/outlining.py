@@ -15,14 +15,15 @@ from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.graph.tools.centrality import centrality
 from ctxdeck.engine.graph.tools.nodes import CALLABLES, PLACES, TYPES, VALUES, Node, sql_list
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
-from ctxdeck.engine.graph.tools.wording import kind_of, metadata_of, shortened, some
+from ctxdeck.engine.graph.tools.wording import MAX_SIGNATURE_CHARS, kind_of, metadata_of, shortened, some
 from ctxdeck.engine.index.explaining import not_indexed
 from ctxdeck.engine.index.records import Role
 from ctxdeck.engine.tokens import estimate_tokens
+from ctxdeck.engine.workspace.listing import parent_of
 
 # No symbol's line is shorter, which bounds how many can fit.
 MIN_LINE_TOKENS = 3
-MAX_IMPORTS = 12
+MAX_IMPORTS = 10
 MAX_PLACES = 12
 VALUE_CHARS = 80
 # Of a symbol's worth, what is left for the next one in its file, so that one file does not fill a folder's map.
@@ -41,12 +42,16 @@ class _Candidate(NamedTuple):
     label: str
     visibility: str | None
     lines: int
+    is_test: int
 
 
 def outline(view: View, params: CodeMapParams) -> tuple[CodeMap, str]:
     scope = view.index.project.relative(params.path.strip())
     inside = view.text.path_matcher(params.path)
-    paths = sorted(path for path, record in view.index.files.items() if record.indexed and inside(path))
+    records = view.index.files
+    paths = sorted(
+        path for path in ([scope] if scope in records else filter(inside, records)) if records[path].indexed
+    )
     if not paths and scope:
         raise not_indexed(view.index, scope)
     return _Outliner(view, scope, paths, params.max_tokens).outline()
@@ -88,8 +93,9 @@ class _Outliner:
         brief = f"AND n.label != 'Field' AND (p.label NOT IN {sql_list(CALLABLES)} OR n.label = 'Route')"
         rows = self._view.rows(
             "SELECT n.file_path, n.start_line, n.name, n.id, n.parent_id, n.label, n.visibility,"
-            " n.end_line - n.start_line FROM nodes n CROSS JOIN nodes p ON p.id = n.parent_id"
-            f" WHERE n.file_path IN {EACH} AND +n.label NOT IN {sql_list(PLACES)} {'' if self._one_file else brief}",
+            " n.end_line - n.start_line, n.is_test FROM nodes n CROSS JOIN nodes p ON p.id = n.parent_id"
+            f" WHERE n.file_path IN {EACH} AND +n.label NOT IN {sql_list(PLACES)} {'' if self._one_file else brief}"
+            " AND NOT (n.is_test AND n.label IN ('Field', 'Route'))",
             listed(self._paths),
         )
         return sorted(map(_Candidate._make, rows))
@@ -100,7 +106,10 @@ class _Outliner:
         by_file = []
         for path, group in itertools.groupby(self._candidates, lambda one: one.path):
             weight = 1 if self._view.index.files[path].role == Role.CODE else SIDE_ROLE_WEIGHT
-            worths = sorted((-weight * _worth(one, scores[one.id]), one) for one in group)
+            worths = sorted(
+                (-(SIDE_ROLE_WEIGHT if one.is_test else weight) * _worth(one, scores[one.id]), one)
+                for one in group
+            )
             by_file.append([(worth * SAME_FILE_DECAY**rank, one) for rank, (worth, one) in enumerate(worths)])
         parents = {one.id: one.parent for one in self._candidates}
         ranked: dict[int, None] = {}
@@ -157,9 +166,9 @@ class _Outliner:
     def _line(self, node: Node, depth: int, *, signatures: bool) -> str:
         name = node.name if depth else node.title
         if signatures and node.signature and node.name in node.signature:
-            name = (
-                shortened(node.signature, VALUE_CHARS) if node.label in VALUES else shortened(node.signature)
-            )
+            name = shortened(node.signature, VALUE_CHARS if node.label in VALUES else MAX_SIGNATURE_CHARS)
+            if not depth and node.parent_class and node.parent_class not in name:
+                name = f"{node.parent_class}: {name}"
         elif node.label in CALLABLES:
             name += "()" * name.replace(".", "_").isidentifier()
         elif node.label not in VALUES:
@@ -168,8 +177,17 @@ class _Outliner:
         return f"{node.location.rpartition(':')[2]} {name}{details}"
 
     def _imports(self, path: str) -> list[str]:
-        modules = list(dict.fromkeys(self._view.index.outline(path).imports))
-        return [f" imports {some(modules, MAX_IMPORTS)}"] if modules else []
+        view, folder = self._view, f"{parent_of(path)}/"
+        modules = view.nodes("file_path = ? AND +label = 'Module'", path)
+        ours = [
+            one.file_path.removeprefix(folder)
+            for module in modules
+            for one in view.targets(module, "IMPORTS")
+        ]
+        query = f"SELECT DISTINCT package FROM external_imports WHERE source IN {EACH} ORDER BY 1"
+        theirs = [package for (package,) in view.rows(query, listed(module.id for module in modules))]
+        lists = (("imports", ours), ("external", theirs))
+        return [f" {title}: {some(names, MAX_IMPORTS)}" for title, names in lists if names]
 
     def _places(self, paths: list[str]) -> str:
         """Files by name, and those in subfolders as a count for each."""

@@ -8,7 +8,7 @@ from ctxdeck.engine.api.graph import Neighbors, Step, SymbolQuery, SymbolSource,
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.graph.tools import caveats
-from ctxdeck.engine.graph.tools.lookup import Found, find
+from ctxdeck.engine.graph.tools.lookup import MAX_CANDIDATES, Found, find
 from ctxdeck.engine.graph.tools.nodes import CALLABLES, TYPES, Node, sql_list
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.graph.tools.walking import Walk, as_steps
@@ -20,6 +20,7 @@ CLASS_TOP_LINES = 40
 FRAME_CHARS = 250
 NUMBER_CHARS = 5
 MIN_SHARE_CHARS = 200
+MIN_CANDIDATES = 4
 
 Answer = tuple[SymbolSource, str]
 
@@ -52,7 +53,9 @@ class Reader:
         nodes = [self._holder(one.nodes[0]) if one.status == "ok" else None for one in found]
         shares = _fair_shares([self._size(node) if node else 0 for node in nodes], MAX_TEXT_CHARS)
         return [
-            self._answer(node, share) if node else self._refusal(one)
+            self._answer(node, share)
+            if node
+            else self._refusal(one, max(MIN_CANDIDATES, MAX_CANDIDATES // len(found)))
             for one, node, share in zip(found, nodes, shares, strict=True)
         ]
 
@@ -64,8 +67,8 @@ class Reader:
             return node._replace(start_line=1, end_line=lines)
         return node
 
-    def _refusal(self, found: Found) -> Answer:
-        text = found.explain(self.view)
+    def _refusal(self, found: Found, candidates_shown: int) -> Answer:
+        text = found.explain(self.view, candidates_shown)
         error = text.partition("\n")[0] if found.status == "not_found" else ""
         candidates = found.candidates(self.view)
         return SymbolSource(
@@ -109,6 +112,13 @@ class Reader:
         span = Span(node.file_path, node.start_line, last)
         source, text = self.view.text.quote(span, title)
         self.view.served.append(span)
+        if last == node.start_line and len(source.source) > budget and not self.full_output:
+            kept = budget - FRAME_CHARS
+            return (
+                source.source[:kept],
+                [f"{text[:kept]}…", "[cut inside a long line: pass full_output=true]"],
+                True,
+            )
         if last == node.end_line:
             return source.source, [text], False
         rest = f"{node.file_path}:{last + 1}-{node.end_line}"

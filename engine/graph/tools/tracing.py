@@ -13,7 +13,7 @@ from ctxdeck.engine.graph.tools import caveats
 from ctxdeck.engine.graph.tools.abbreviating import abbreviated
 from ctxdeck.engine.graph.tools.dataflow import Flow
 from ctxdeck.engine.graph.tools.lookup import Found, find
-from ctxdeck.engine.graph.tools.nodes import VALUES, Node, known_edge_type
+from ctxdeck.engine.graph.tools.nodes import Node, known_edge_type
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.graph.tools.walking import CALL_EDGES, HTTP_EDGE, Hop, Walk, as_steps
 from ctxdeck.engine.graph.tools.wording import (
@@ -85,7 +85,7 @@ def _edge_types(params: TraceParams) -> list[str]:
 
 def _roots(view: View, found: Found) -> list[Node]:
     """A function is meant sooner than a field of its name, overloads count as one, and a route is its handler."""
-    nodes = [node for node in found.nodes if node.label not in VALUES] or found.nodes
+    nodes = [node for node in found.nodes if node.label != "Field"] or found.nodes
     if len({(node.qualified_name, node.file_path) for node in nodes}) != 1:
         return []
     return (view.sources(nodes[0], "HANDLES") if nodes[0].label == "Route" else []) or nodes

@@ -40,9 +40,11 @@ def most_that_fit(count: int, render: Callable[[int], str], budget: int = MAX_TE
 
 def described(symbol: Symbol) -> str:
     """Its handle and what it is, without saying its name twice."""
-    _, name, after = symbol.signature.partition(symbol.name)
-    if symbol.label in ("Function", "Method") and name and after[:1] in ("(", "<", "["):
-        return f"{symbol.handle}{shortened(after)}{metadata_of(symbol)}"
+    starts = (at for bracket in "(<[" if (at := symbol.signature.find(symbol.name + bracket)) >= 0)
+    if symbol.label in ("Function", "Method") and (start := min(starts, default=None)) is not None:
+        return (
+            f"{symbol.handle}{shortened(symbol.signature[start + len(symbol.name) :])}{metadata_of(symbol)}"
+        )
     kind = "" if symbol.title.startswith("(") else f" [{kind_of(symbol.label, symbol.signature)}]"
     return f"{symbol.handle}{kind}{metadata_of(symbol)}"
 

@@ -1,0 +1,78 @@
+"""Deadlines and slow builds, on an engine inside the test's process so that neither takes long."""
+
+import threading
+
+import pytest
+
+from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.graph.cypher import running
+from ctxdeck.engine.graph.store import Graph
+from ctxdeck.engine.graph.tools import searching
+from ctxdeck.engine.service import fresh
+from ctxdeck.engine.service.dispatch import dispatch, find_operation
+from ctxdeck.engine.service.engine import Engine
+from ctxdeck.engine.service.events import Events
+from ctxdeck.engine.service.graph import GraphKeeper
+
+CODE = (
+    "".join(f"def {'a' * 40}_{n}():\n    return {n}\n" for n in range(200))
+    + "def last():\n    return 'last'\n"
+)
+BACKTRACKS = "(a|aa|.)+(a|aa|.)+!"
+
+
+@pytest.fixture
+def call(repo):
+    repo.write("a.py", CODE)
+    engine = Engine(repo.root, Events())
+    engine.part(GraphKeeper)
+
+    def call(operation, **arguments):
+        return dispatch(engine, find_operation(operation), arguments)
+
+    call("reindex")
+    yield call
+    engine.close()
+
+
+def test_a_query_or_pattern_that_would_never_end_is_stopped(call, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(running, "DEADLINE_SECONDS", 0.1)
+        patch.setattr(searching, "PATTERN_SECONDS", 0.1)
+        for query in (
+            "MATCH (a), (b), (c), (d), (e) RETURN count(*)",
+            f"MATCH (a) WHERE a.name =~ '{BACKTRACKS}|(a|aa|.)+x' RETURN a",
+        ):
+            with pytest.raises(EngineError, match="stopped after"):
+                call("query_graph", query=query)
+        with pytest.raises(EngineError, match="took over"):
+            call("search_graph", name_pattern=f"{BACKTRACKS}|(a|aa|.)+x")
+    assert call("query_graph", query="MATCH (f:Function) RETURN count(f)").data.rows == [[201]]
+
+
+def test_during_a_long_sync_old_lines_are_never_applied_to_new_text(call, repo, monkeypatch):
+    may_go_on, sync = threading.Event(), Graph.sync
+    monkeypatch.setattr(Graph, "sync", lambda graph, source: may_go_on.wait() and sync(graph, source))
+    monkeypatch.setattr(fresh, "GRAPH_PATIENCE", 0.05)
+    repo.write("a.py", "# moved\n" * 4 + CODE)
+    try:
+        reply = call("read_symbol", name="last")
+        assert reply.data.stale and reply.data.source == "" and "still being built" in reply.text
+        assert call("detect_changes").data.index_freshness.startswith("stale")
+    finally:
+        may_go_on.set()
+    call("reindex")
+    reply = call("read_symbol", name="last")
+    assert (reply.data.stale, reply.data.source) == (False, "def last():\n    return 'last'")
+
+
+def test_a_failed_sync_is_reported_and_tried_again(call, repo, monkeypatch):
+    def fail(graph, source):
+        raise OSError("no room")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Graph, "sync", fail)
+        repo.write("b.py", "def later():\n    pass\n")
+        assert "building the graph failed: no room" in call("read_symbol", name="later").text
+    call("reindex")
+    assert call("read_symbol", name="later").data.status == "ok"
