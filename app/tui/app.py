@@ -2,19 +2,23 @@
 
 import asyncio
 import contextlib
+import functools
 import traceback
 from collections.abc import Mapping, Sequence
 from importlib import resources
 from typing import Any
 
+from rich.console import RenderableType
 from textual import events
 from textual.actions import ActionParseResult
 from textual.app import App
 from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
+from textual.screen import Screen
 from textual.widgets import Input
 
 from ctxdeck.app.tui.deck import Deck
+from ctxdeck.app.tui.interface import complaints, usable_keys
 from ctxdeck.app.tui.panes import PANES
 from ctxdeck.app.tui.themes import DARK, LIGHT
 from ctxdeck.engine.api.settings import Interface
@@ -35,7 +39,7 @@ class CtxdeckApp(App[None], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-medium"), (160, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]
-    BINDINGS = [bind("suspend", "ctrl+z", "suspend_process", "suspend", "Suspend to the shell", show=False)]
+    BINDINGS = [bind("suspend", "ctrl+z", "suspend_process", "", "Suspend to the shell")]
 
     def __init__(
         self,
@@ -47,23 +51,60 @@ class CtxdeckApp(App[None], inherit_bindings=False):
     ) -> None:
         super().__init__()
         self.link = EngineLink(client, self._record_fault)
+        self.drawn = asyncio.Event()
         self.faults: list[Exception] = []
         self.remapped: Mapping[str, str] = {}
         self._panes = panes
         self._start = start or panes[0].name
-        self._interface = interface or Interface()
         self.animation_level = "none"
         self.register_theme(DARK)
         self.register_theme(LIGHT)
-        self.theme = self._interface.theme if self._interface.theme in self.available_themes else DARK.name
+        self._interface = interface or Interface()
+        # Assigning to `theme` would parse and apply every style sheet a second time before the first frame.
+        self.set_reactive(
+            App.theme, self._interface.theme if self._interface.theme in self.theme_names else DARK.name
+        )
+        self.stylesheet.set_variables(self.get_css_variables())
+
+    @property
+    def theme_names(self) -> list[str]:
+        """Ours first. ANSI themes are left out: the panes blend colours, which those cannot do."""
+        names = (name for name in self.available_themes if "ansi" not in name)
+        return sorted(names, key=lambda name: (name not in (DARK.name, LIGHT.name), name))
 
     async def on_mount(self) -> None:
-        self.remapped = {id: keys for id, keys in self._interface.keys.items() if all(keys.split(","))}
-        self.set_keymap(self.remapped)
+        self._remap()
         await self.push_screen(Deck(self._panes, self._start))
+
+    def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
+        # Textual's public hooks also fire for the frames that it drops while starting.
+        super()._display(screen, renderable)
+        if renderable is not None and not self._batch_count:
+            self.drawn.set()
 
     def on_unmount(self) -> None:
         self.link.close()
+
+    def use_interface(self, interface: Interface) -> None:
+        if interface != self._interface:
+            self._interface = interface
+            self.theme = interface.theme if interface.theme in self.theme_names else self.theme
+            self._remap()
+            self.screen.refresh()
+
+    def check_interface(self, node: DOMNode) -> None:
+        """Warn of `[ui]` settings that can have no effect. Knowing every id takes importing every pane."""
+        if self._interface != Interface():
+            check = functools.partial(complaints, self._interface, self.theme_names, self._panes)
+            self.link.latest(node, "interface", None, check, self._warn, self._record_fault)
+
+    def _warn(self, warnings: Sequence[str]) -> None:
+        for warning in warnings:
+            self.notify(warning, severity="warning", timeout=15)
+
+    def _remap(self) -> None:
+        self.remapped = usable_keys(self._interface)
+        self.set_keymap(self.remapped)
 
     def open_project(self, client: Client, pane: str) -> None:
         self.link.close()
@@ -71,9 +112,11 @@ class CtxdeckApp(App[None], inherit_bindings=False):
         self.switch_screen(Deck(self._panes, pane))
 
     async def on_event(self, event: events.Event) -> None:
-        fresh_key = isinstance(event, events.Key) and not event.is_forwarded
-        if fresh_key and isinstance(event, events.Key) and await self._run_key(event.key):
-            return
+        if isinstance(event, events.InputEvent) and not event.is_forwarded:
+            if isinstance(self.screen, Deck):
+                await self.screen.opened.wait()
+            if isinstance(event, events.Key) and await self._run_key(event.key):
+                return
         await super().on_event(event)
 
     async def _run_key(self, key: str) -> bool:
@@ -115,7 +158,7 @@ class CtxdeckApp(App[None], inherit_bindings=False):
         title: str = "",
         severity: SeverityLevel = "information",
         timeout: float | None = None,
-        markup: Any = False,
+        markup: bool = False,
     ) -> None:
         """Never as markup: messages quote paths, code and what agents wrote."""
         message = visible(message[:MAX_NOTIFICATION_CHARS])

@@ -1,28 +1,31 @@
 """The main screen: one project's panes between the tabs and the status line."""
 
+import asyncio
 from collections.abc import Sequence
 from importlib import resources
 from typing import TYPE_CHECKING, Any, cast
 
+import msgspec
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.screen import Screen
 from textual.widget import Widget
 
-from ctxdeck.app.tui import menus
 from ctxdeck.app.tui.monitor import Monitor
+from ctxdeck.engine.api.settings import SettingsResult
 from ctxdeck.engine.api.text import counted
 from ctxdeck.widgets.parts.footer import KeyBar
 from ctxdeck.widgets.parts.keys import bind
-from ctxdeck.widgets.parts.link import Linked
-from ctxdeck.widgets.parts.pane import SETTINGS_SAVED, Go, Pane, SettingsSaved
+from ctxdeck.widgets.parts.link import CONNECTED, Linked
+from ctxdeck.widgets.parts.pane import OVERVIEW, SETTINGS_SAVED, Go, Pane
 from ctxdeck.widgets.parts.text import ACTION
 from ctxdeck.widgets.shell.spec import PaneSpec
 from ctxdeck.widgets.shell.status import Overview, StatusLine, Tabs
 
 if TYPE_CHECKING:
     from ctxdeck.app.tui.app import CtxdeckApp
+    from ctxdeck.app.tui.menus import Menus
 
 
 class Deck(Screen[None], Linked, inherit_bindings=False):
@@ -31,19 +34,14 @@ class Deck(Screen[None], Linked, inherit_bindings=False):
     BINDINGS = [
         bind("help", "question_mark,f1", "help", "help", "Show the keys of this pane"),
         bind("palette", "ctrl+p,colon", "palette", "commands", "Run any action, or jump to anything"),
-        bind("next_panel", "tab", "app.focus_next", "next", "Focus the next panel", show=False),
-        bind(
-            "previous_panel",
-            "shift+tab",
-            "app.focus_previous",
-            "previous",
-            "Focus the previous panel",
-            show=False,
-        ),
+        bind("next_panel", "tab", "app.focus_next", "", "Focus the next panel"),
+        bind("previous_panel", "shift+tab", "app.focus_previous", "", "Focus the previous panel"),
         bind("full_screen", "f", "full_screen", "full screen", "Fill the screen with the focused panel"),
-        bind("settings", "comma", "settings", "settings", "See and change the settings", show=False),
-        bind("switch_project", "P", "switch_project", "project", "Switch to another project", show=False),
-        bind("theme", "T", "choose_theme", "theme", "Choose a theme", show=False),
+        bind("settings", "comma", "settings", "", "See and change the settings"),
+        bind("switch_project", "P", "switch_project", "", "Switch to another project"),
+        bind("setup", "A", "setup", "", "Connect an agent: pi, Claude Code, Codex and others"),
+        bind("theme", "T", "choose_theme", "", "Choose a theme"),
+        bind("restart_engine", "exclamation_mark", "restart_engine", "", "Restart the engine"),
         bind("quit", "q,ctrl+c", "app.quit", "quit", "Quit, as ctrl+q always does"),
     ]
 
@@ -52,10 +50,11 @@ class Deck(Screen[None], Linked, inherit_bindings=False):
         self.specs = {spec.name: spec for spec in specs}
         self.current = start
         self.panes: dict[str, Pane] = {}
+        self.opened = asyncio.Event()
         self._tabs = Tabs(specs)
         self._status = StatusLine()
         self._body = Container(id="panes")
-        self._monitor = Monitor(self, self._show_overview)
+        self._monitor = Monitor(self, self._show_overview, lambda: self._tell_panes(CONNECTED, None))
         for binding in (spec.binding for spec in specs):
             self._bindings.key_to_bindings[binding.key] = [binding]
 
@@ -67,15 +66,32 @@ class Deck(Screen[None], Linked, inherit_bindings=False):
     def pane(self) -> Pane:
         return self.panes[self.current]
 
+    @property
+    def _menus(self) -> "Menus":
+        """Imported on first use, to keep the dialogs out of the first frame's way."""
+        from ctxdeck.app.tui.menus import Menus
+
+        return Menus(self)
+
     def compose(self) -> ComposeResult:
         yield self._tabs
         yield self._body
         yield Container(self._status, KeyBar(), id="bottom")
 
-    async def on_mount(self) -> None:
-        self._monitor.start()
+    def on_mount(self) -> None:
+        self._tabs.current = self.current
+        self._monitor.update(root=self.link.client.root)
+        self.run_worker(self._open())
+
+    async def _open(self) -> None:
+        """All that can wait for the first frame."""
+        await self.shell.drawn.wait()
+        # Lets the thread that writes to the terminal have its turn.
+        await asyncio.sleep(0.001)
         self.link.follow(self._hear)
         await self.action_show_pane(self.current)
+        self.opened.set()
+        self.shell.check_interface(self)
 
     async def action_show_pane(self, name: str) -> None:
         if name not in self.specs:
@@ -85,9 +101,11 @@ class Deck(Screen[None], Linked, inherit_bindings=False):
             sheet = resources.files("ctxdeck.styles") / f"{name}.tcss"
             if sheet.is_file() and not self.app.stylesheet.has_source(str(sheet)):
                 self.app.stylesheet.read(str(sheet))
+                self.app.stylesheet.parse()
             pane = self.specs[name].load()(id=name)
             await self._body.mount(pane)
             self.panes[name] = pane
+            pane.hear(OVERVIEW, self._monitor.overview)
         self.current = self._tabs.current = name
         for other, pane in self.panes.items():
             pane.display = other == name
@@ -97,11 +115,6 @@ class Deck(Screen[None], Linked, inherit_bindings=False):
         if message.pane in self.specs:
             await self.action_show_pane(message.pane)
             self.pane.visit(message.request)
-
-    def on_settings_saved(self, message: SettingsSaved) -> None:
-        if message.settings.ui.theme in self.app.available_themes:
-            self.app.theme = message.settings.ui.theme
-        self._hear(SETTINGS_SAVED, message.settings)
 
     async def on_click(self, event: events.Click) -> None:
         if action := event.style.meta.get(ACTION):
@@ -117,6 +130,9 @@ class Deck(Screen[None], Linked, inherit_bindings=False):
         )
         self.maximized = panel
 
+    def watch_maximized(self) -> None:
+        self.refresh_bindings()
+
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if self.maximized and self.focused and self.maximized not in self.focused.ancestors_with_self:
             self.minimize()
@@ -125,28 +141,42 @@ class Deck(Screen[None], Linked, inherit_bindings=False):
         await self.on_go(Go("index", {"setting": ""}))
 
     def action_help(self) -> None:
-        menus.show_help(self)
+        self._menus.show_help()
 
     def action_palette(self) -> None:
-        menus.show_palette(self)
+        self._menus.show_palette()
 
     def action_choose_theme(self) -> None:
-        menus.choose_theme(self)
+        self._menus.choose_theme()
 
     def action_use_theme(self, name: str) -> None:
-        menus.use_theme(self, name)
+        self._menus.use_theme(name)
 
     def action_switch_project(self) -> None:
-        menus.choose_project(self)
+        self._menus.choose_project()
+
+    def action_setup(self) -> None:
+        from ctxdeck.app.tui.setup import Setup
+
+        Setup(self, self._monitor.check_wiring).offer()
+
+    def action_restart_engine(self) -> None:
+        self._monitor.restart()
 
     def _hear(self, kind: str, data: Any) -> None:
+        if kind == SETTINGS_SAVED:
+            self.shell.use_interface(msgspec.convert(data, SettingsResult).settings.ui)
         self._monitor.hear(kind, data)
+        self._tell_panes(kind, data)
+
+    def _tell_panes(self, kind: str, data: Any) -> None:
         for pane in self.panes.values():
             pane.hear(kind, data)
 
     def _show_overview(self, overview: Overview) -> None:
         self._status.overview = overview
         self._tabs.waiting = overview.waiting
+        self._tell_panes(OVERVIEW, overview)
         self.app.title = (
             f"ctxdeck: {counted(overview.waiting, 'decision')} waiting" if overview.waiting else "ctxdeck"
         )

@@ -26,94 +26,100 @@ def own_bindings(pane: type[Pane]) -> list[Binding]:
     return [binding for binding in declared(pane) if binding not in shared]
 
 
-def global_bindings(deck: "Deck") -> list[Binding]:
-    return [*(spec.binding for spec in deck.specs.values()), *declared(type(deck), type(deck.app))]
+class Menus:
+    def __init__(self, deck: "Deck") -> None:
+        self._deck = deck
 
+    def _global_bindings(self) -> list[Binding]:
+        deck = self._deck
+        return [*(spec.binding for spec in deck.specs.values()), *declared(type(deck), type(deck.app))]
 
-def show_help(deck: "Deck") -> None:
-    pane, title = type(deck.pane), deck.specs[deck.current].title
-    own = own_bindings(pane)
-    sections = [
-        (title, own),
-        ("Every pane", [binding for binding in declared(pane) if binding not in own]),
-        ("Lists, views and text boxes", declared(*(type(widget) for widget in deck.pane.query("*")))),
-        ("Everywhere", global_bindings(deck)),
-    ]
-    deck.app.push_screen(Help(title, pane.ABOUT, sections))
-
-
-def show_palette(deck: "Deck") -> None:
-    async def run(choice: Choice | None) -> None:
-        if isinstance(choice, Jump):
-            await deck.on_go(Go(choice.pane, choice.request))
-        elif choice and choice.pane:
-            if choice.pane != deck.current:
-                await deck.action_show_pane(choice.pane)
-            await deck.app.run_action(choice.action, deck.pane)
-        elif choice:
-            await deck.app.run_action(choice.action, deck)
-
-    deck.app.push_screen(Palette(list(_commands(deck)), list(deck.specs.values())), run)
-
-
-def _commands(deck: "Deck") -> Iterator[Option[Choice]]:
-    """This pane's actions, then the shell's, then the other panes'."""
-    groups = [(deck.current, declared(type(deck.pane))), ("", global_bindings(deck))]
-    groups += [(name, own_bindings(spec.load())) for name, spec in deck.specs.items() if name != deck.current]
-    for pane, bindings in groups:
-        for binding in bindings:
-            if binding.id and binding.id not in NOT_IN_PALETTE:
-                key = keys_for(deck.app, binding.id)[0]
-                yield entry(Command(binding.action, pane), pane or "app", binding.tooltip, key)
-    for name in _themes(deck):
-        yield entry(Command(f"use_theme({name!r})"), "theme", name)
-
-
-def _themes(deck: "Deck") -> list[str]:
-    """Ours first. ANSI themes are left out: the panes blend colours, which those cannot do."""
-    names = (name for name in deck.app.available_themes if "ansi" not in name)
-    return sorted(names, key=lambda name: (not name.startswith("ctxdeck"), name))
-
-
-def choose_theme(deck: "Deck") -> None:
-    app, names, before = deck.app, _themes(deck), deck.app.theme
-
-    def preview(name: str) -> None:
-        app.theme = name
-
-    options = [
-        Option(name, one_line(name), "dark" if app.available_themes[name].dark else "light") for name in names
-    ]
-    picker = Picker("Theme", options, start=names.index(before) if before in names else 0, preview=preview)
-    app.push_screen(picker, lambda name: use_theme(deck, name) if name else preview(before))
-
-
-def use_theme(deck: "Deck", name: str) -> None:
-    deck.app.theme = name
-    deck.send("save_settings", {"values": {"ui.theme": name}}, object)
-
-
-def choose_project(deck: "Deck") -> None:
-    def switch(root: str | None) -> None:
-        try:
-            if root:
-                deck.shell.open_project(Client(root), deck.current)
-        except EngineError as error:
-            deck.complain(error)
-
-    def offer(known: ProjectList) -> None:
-        options = [
-            Option(
-                each.root,
-                one_line(each.name) + one_line(f"  {each.root}", MUTED),
-                byte_size(each.index_bytes),
-            )
-            for each in known.projects
-            if each.exists and each.root != deck.link.client.root
+    def show_help(self) -> None:
+        deck = self._deck
+        pane, title = type(deck.pane), deck.specs[deck.current].title
+        own = own_bindings(pane)
+        sections = [
+            (title, own),
+            ("Every pane", [binding for binding in declared(pane) if binding not in own]),
+            ("Lists, views and text boxes", declared(*(type(widget) for widget in deck.pane.query("*")))),
+            ("Everywhere", self._global_bindings()),
         ]
-        if not options:
-            deck.notify("No other project is indexed yet. Run `ctxdeck` or `ctxdeck index` in one.")
-        elif deck.is_active:
-            deck.app.push_screen(Picker("Switch project", options), switch)
+        deck.app.push_screen(Help(title, pane.ABOUT, sections))
 
-    deck.ask("list_projects", {}, ProjectList, offer)
+    def show_palette(self) -> None:
+        deck = self._deck
+
+        async def run(choice: Choice | None) -> None:
+            if isinstance(choice, Jump):
+                await deck.on_go(Go(choice.pane, choice.request))
+            elif choice and choice.pane:
+                if choice.pane != deck.current:
+                    await deck.action_show_pane(choice.pane)
+                await deck.app.run_action(choice.action, deck.pane)
+            elif choice:
+                await deck.app.run_action(choice.action, deck)
+
+        deck.app.push_screen(Palette(list(self._commands()), list(deck.specs.values())), run)
+
+    def _commands(self) -> Iterator[Option[Choice]]:
+        """This pane's actions, then the shell's, then the other panes'."""
+        deck = self._deck
+        groups = [(deck.current, declared(type(deck.pane))), ("", self._global_bindings())]
+        groups += [
+            (name, own_bindings(spec.load())) for name, spec in deck.specs.items() if name != deck.current
+        ]
+        for pane, bindings in groups:
+            for binding in bindings:
+                if binding.id and binding.id not in NOT_IN_PALETTE:
+                    key = keys_for(deck.app, binding.id)[0]
+                    yield entry(Command(binding.action, pane), pane or "app", binding.tooltip, key)
+        for name in deck.shell.theme_names:
+            yield entry(Command(f"use_theme({name!r})"), "theme", name)
+
+    def choose_theme(self) -> None:
+        deck = self._deck
+        app, names, before = deck.app, deck.shell.theme_names, deck.app.theme
+
+        def preview(name: str) -> None:
+            app.theme = name
+
+        options = [
+            Option(name, one_line(name), "dark" if app.available_themes[name].dark else "light")
+            for name in names
+        ]
+        picker = Picker(
+            "Theme", options, start=names.index(before) if before in names else 0, preview=preview
+        )
+        app.push_screen(picker, lambda name: self.use_theme(name) if name else preview(before))
+
+    def use_theme(self, name: str) -> None:
+        deck = self._deck
+        deck.app.theme = name
+        deck.send("save_settings", {"values": {"ui.theme": name}}, object)
+
+    def choose_project(self) -> None:
+        deck = self._deck
+
+        def switch(root: str | None) -> None:
+            try:
+                if root:
+                    deck.shell.open_project(Client(root), deck.current)
+            except EngineError as error:
+                deck.complain(error)
+
+        def offer(known: ProjectList) -> None:
+            options = [
+                Option(
+                    each.root,
+                    one_line(each.name) + one_line(f"  {each.root}", MUTED),
+                    byte_size(each.index_bytes),
+                )
+                for each in known.projects
+                if each.exists and each.root != deck.link.client.root
+            ]
+            if not options:
+                deck.notify("No other project is indexed yet. Run `ctxdeck` or `ctxdeck index` in one.")
+            elif deck.is_active:
+                deck.app.push_screen(Picker("Switch project", options), switch)
+
+        deck.ask("list_projects", {}, ProjectList, offer)

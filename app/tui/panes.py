@@ -8,4 +8,5 @@ PANES = (
     PaneSpec("sessions", "Sessions", "3", "ctxdeck.app.tui.memory_panes:ImportingSessionsPane"),
     PaneSpec("memory", "Memory", "4", "ctxdeck.app.tui.memory_panes:OwnersMemoryPane"),
     PaneSpec("savings", "Savings", "5", "ctxdeck.widgets.savings.pane:SavingsPane"),
+    PaneSpec("follow", "Follow", "0", "ctxdeck.widgets.follow.pane:FollowPane"),
 )

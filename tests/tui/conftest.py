@@ -4,7 +4,9 @@ import time
 import pytest
 
 from ctxdeck.widgets.parts import clock
+from tests.memory.inprocess import InProcess
 from tests.tui.fixed import NOW, compare_picture
+from tests.tui.project import FILES
 
 
 @pytest.fixture(autouse=True)
@@ -22,3 +24,24 @@ def picture(snap_compare):
         time.tzset()
         yield functools.partial(compare_picture, snap_compare)
     time.tzset()
+
+
+@pytest.fixture(scope="module")
+def shop(shared_engine):
+    """A client for an indexed project that the test does not change."""
+    return shared_engine(FILES)[1]
+
+
+@pytest.fixture
+def own_shop(repo, client):
+    """The same project with an engine of its own, not yet started."""
+    for path, content in FILES.items():
+        repo.write(path, content)
+    return client
+
+
+@pytest.fixture
+def quick_shop(own_shop, repo):
+    """The same again, with the engine inside the test's process, which spares the start of one."""
+    with InProcess(repo) as engine:
+        yield engine

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import time
 
+from rich.cells import cell_len
 from textual import events
 from textual.keys import _character_to_key
 
@@ -58,7 +59,11 @@ class Driver:
         """Click the first place where the screen shows this text."""
         await self.sees(text)
         y, line = next((y, line) for y, line in enumerate(self.text.split("\n")) if text in line)
-        await self.pilot.click(offset=(line.index(text), y), times=times)
+        await self.click_at(cell_len(line[: line.index(text)]), y, times)
+
+    async def click_at(self, x, y, times=1):
+        for kind in (events.MouseDown, events.MouseUp) * times:
+            self.app.post_message(kind(None, x, y, 0, 0, 1, False, False, False).set_sender(self.app))
         await self.settle()
 
     async def resize(self, width, height):

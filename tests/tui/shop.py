@@ -1,9 +1,14 @@
 """A small imaginary project, as the engine would describe it."""
 
+from ctxdeck.engine.api.graph import Step, Symbol
 from ctxdeck.engine.api.index import FileEntry, FileList, Source
+from ctxdeck.engine.api.memory import Memory, MemoryList
 from ctxdeck.engine.api.search import GrepResult, Hit, Match, SearchResult, Signal
+from ctxdeck.engine.api.sessions import Event, EventList
 from ctxdeck.engine.api.settings import SettingInForce, Settings, SettingsResult
-from tests.tui.fixed import FixedClient
+from ctxdeck.engine.api.structure import CodeMap, FileOutline, OutlineEntry
+from ctxdeck.engine.api.traces import Trace
+from tests.tui.fixed import NOW, FixedClient
 
 CART = '''\
 """A customer's cart, and what it costs."""
@@ -94,6 +99,45 @@ def _list_files(params):
     return FileList(len(files), files)
 
 
+def _symbol(title, start, end, label="Method", path="shop/cart.py"):
+    name, handle = title.rpartition(".")[2], f"{path}:{start}-{end} {title}"
+    return Symbol(name, title, label, path, start, end, title, handle, "", "", "public", False, "", "", {})
+
+
+def _step(symbol, confidence, *lines):
+    return Step(symbol, 1, "", "CALLS", confidence, symbol.file_path, list(lines))
+
+
+TOTAL = _symbol("Cart.total", 13, 19)
+TRACE = Trace(
+    "ok",
+    TOTAL,
+    [
+        _step(_symbol("checkout", 4, 30, "Function", "shop/views.py"), "resolved", 15, 24),
+        _step(_symbol("Refund.amount", 8, 20, path="shop/refunds.py"), "guessed", 17),
+    ],
+    [_step(_symbol("rate_for", 1, 9, "Function", "shop/tax.py"), "resolved", 19)],
+    unresolved_calls=2,
+)
+MEMBERS = [_symbol("Cart.__init__", 9, 11), TOTAL, _symbol("Cart.clear", 21, 22)]
+OUTLINE = [OutlineEntry(_symbol("Cart", 8, 22, "Class"), 0), *(OutlineEntry(each, 1) for each in MEMBERS)]
+EVENTS = [
+    Event(id, "7f3a91c2", 1, NOW - 60 + id * 4, kind, name, summary, "", tokens, milliseconds, name == "Bash")
+    for id, (kind, name, summary, tokens, milliseconds) in enumerate(
+        [
+            ("service", "bootstrap", "", 240, 3),
+            ("prompt", "prompt", "Why is the total a cent off with a coupon?", 12, None),
+            ("tool", "context_search", "is the discount taken before tax", 212, 9),
+            ("tool", "Read", "shop/coupons.py", 1400, 2),
+            ("tool", "Bash", "pytest tests/test_cart.py", 380, 4200),
+            ("reply", "reply", "It was rounded twice. Now it is rounded once.", 14, None),
+        ],
+        1,
+    )
+]
+PROPOSAL = Memory(7, "decision", "Round money once, after tax.", "agent", inbox="asked")
+
+
 def shop(**answers):
     lines = enumerate(CART.split("\n"), 1)
     matches = [
@@ -104,6 +148,10 @@ def shop(**answers):
     usual = {
         "list_files": _list_files,
         "settings": SETTINGS,
+        "list_events": EventList([], False),
+        "trace_path": TRACE,
+        "code_map": CodeMap([FileOutline("shop/cart.py", "python", 22, OUTLINE)], 0, 0),
+        "list_memories": MemoryList([], 0, {}),
         "read_file": lambda params: Source(params["path"], 1, 22, CART, "python", 22),
         "context_search": (SearchResult("high", HITS, 0.8, 212, ["discount", "tax"]), ANSWER),
         "search_code": (GrepResult(len(matches), matches, [], True), "3 lines in shop/cart.py"),

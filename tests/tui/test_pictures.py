@@ -3,12 +3,13 @@
 import pytest
 from msgspec.structs import replace
 
-from ctxdeck.app.tui.panes import PANES
 from ctxdeck.engine.api.index import FileList, Pause, Progress
+from ctxdeck.engine.api.memory import MemoryList
+from ctxdeck.engine.api.sessions import EventList, MemoryStatus
 from ctxdeck.engine.api.settings import Interface
 from ctxdeck.engine.client import EngineError
 from tests.tui.fixed import STATUS
-from tests.tui.shop import shop
+from tests.tui.shop import EVENTS, PROPOSAL, shop
 
 SMALL, SPLIT, WIDE = (80, 24), (60, 24), (200, 30)
 QUESTION = list("is the discount taken before tax")
@@ -33,6 +34,11 @@ BUILDING = replace(
     vectors_pending=1032,
 )
 
+BUSY = {
+    "list_events": EventList(EVENTS, False),
+    "list_memories": MemoryList([PROPOSAL], 1, {}),
+    "memory_status": MemoryStatus([], 1, 1),
+}
 PICTURES = {
     "index_empty": ({"index_status": NOT_GIT, "list_files": FileList(0, [])}, [], {"size": SMALL}),
     "index_filled": ({}, ["j"], {"size": (120, 28)}),
@@ -48,7 +54,13 @@ PICTURES = {
     ),
     "search_narrow": ({}, ["2", QUESTION, "enter", "t", "up"], {"size": SPLIT}),
     "search_wide_light": ({}, ["2", QUESTION], {"size": WIDE, "interface": Interface("ctxdeck-light")}),
-    "search_text": ({}, ["2", "ctrl+t", list("coupon"), "down"], {"size": SMALL}),
+    "search_text": ({}, ["2", "ctrl+t", "ctrl+t", list("coupon"), "down"], {"size": SMALL}),
+    "search_outline": ({}, ["2", QUESTION, "enter", "o"], {"size": (100, 24)}),
+    "search_calls": ({}, ["2", QUESTION, "enter", "c", "j", "j"], {"size": (120, 24)}),
+    "follow_empty": ({}, ["0"], {"size": SMALL}),
+    "follow_narrow": (BUSY, ["0"], {"size": (60, 16)}),
+    "follow_filled": (BUSY, ["0", "k"], {"size": (100, 16)}),
+    "follow_failing": ({"list_events": BROKEN, "list_memories": BROKEN}, ["0"], {"size": (60, 16)}),
     "help": ({}, ["?"], {"size": SMALL}),
     "palette": ({}, ["ctrl+p"], {"size": SMALL}),
 }
@@ -57,4 +69,4 @@ PICTURES = {
 @pytest.mark.parametrize("name", PICTURES)
 def test_picture(picture, name):
     answers, keys, options = PICTURES[name]
-    assert picture(shop(**answers), *keys, panes=PANES[:2], **options)
+    assert picture(shop(**answers), *keys, **options)

@@ -23,14 +23,14 @@ from ctxdeck.engine.api.settings import SettingInForce, SettingsResult
 from ctxdeck.engine.api.text import byte_size, counted
 from ctxdeck.engine.client import EngineError
 from ctxdeck.widgets.index.lists import FILE_COLUMNS, SETTING_COLUMNS, SKIPPED_COLUMNS, settings_matching
-from ctxdeck.widgets.index.states import BUILD, unready
+from ctxdeck.widgets.index.states import BUILD, PAUSE_SETTINGS, unready
 from ctxdeck.widgets.index.summary import Summary
 from ctxdeck.widgets.parts.box import FilterBox
 from ctxdeck.widgets.parts.dialogs import Confirm
 from ctxdeck.widgets.parts.keys import bind
 from ctxdeck.widgets.parts.link import EngineLink
 from ctxdeck.widgets.parts.notice import LOADING, Notice, failure
-from ctxdeck.widgets.parts.pane import SETTINGS_SAVED, Go, Jump, Pane, Selection
+from ctxdeck.widgets.parts.pane import OVERVIEW, SETTINGS_SAVED, Go, Jump, Pane, Selection
 from ctxdeck.widgets.parts.settings import change_setting, shown_value
 from ctxdeck.widgets.parts.source import SourceView
 from ctxdeck.widgets.parts.table import PAGE_ROWS, Table
@@ -38,6 +38,7 @@ from ctxdeck.widgets.parts.text import choices, plain
 
 FILES, SKIPPED, SETTINGS = range(3)
 COLUMNS: tuple[Any, ...] = (FILE_COLUMNS, SKIPPED_COLUMNS, SETTING_COLUMNS)
+OPENS = ("outline", "why", "change")
 MAX_JUMPS = 12
 Row = FileEntry | SettingInForce
 
@@ -50,25 +51,19 @@ class IndexPane(Pane):
     FOLLOWS = (SETTINGS_SAVED,)
     BINDINGS = [
         bind("next_tab", "right_square_bracket,ctrl+t", "step_tab(1)", "next list", "Show the next list"),
-        bind(
-            "previous_tab",
-            "left_square_bracket",
-            "step_tab(-1)",
-            "previous",
-            "Show the previous list",
-            show=False,
-        ),
+        bind("previous_tab", "left_square_bracket", "step_tab(-1)", "", "Show the previous list"),
         BUILD,
         bind("index_rebuild", "B", "rebuild", "rebuild", "Rebuild the index, parsing every file again"),
         bind("index_reset", "X", "reset", "reset", "Reset the index: delete it, and keep the memory"),
         bind("index_sort", "s", "sort", "sort", "Sort the files by path or by chunks"),
-        bind("index_warmup", "w", "warmup", "model", "Fetch the embedding model", show=False),
+        bind("index_warmup", "w", "warmup", "", "Fetch the embedding model"),
     ]
 
     def __init__(self, id: str) -> None:
         super().__init__(id=id)
         self.summary = Summary("Index", id="summary")
         self.table: Table[Row] = Table(COLUMNS[FILES], key=_identity, classes="")
+        self.table.opens = OPENS[FILES]
         self.box = FilterBox(self.table)
         self.detail = Static(id="detail")
         self.frame = Vertical(self.box, self.table, self.detail, id="lists", classes="panel")
@@ -114,6 +109,9 @@ class IndexPane(Pane):
         if kind == "index":
             self.link.drop(self, "index_status")
             self._on_status(msgspec.convert(data, IndexStatus))
+        elif kind == OVERVIEW and self.summary.agent_missing != data.needs_setup:
+            self.summary.agent_missing = data.needs_setup
+            self.summary.redraw()
 
     def enter(self) -> None:
         super().enter()
@@ -121,7 +119,9 @@ class IndexPane(Pane):
             self._on_status(self.summary.status)
 
     def visit(self, request: Mapping[str, Any]) -> None:
-        self.box.value = request["setting"]
+        status = self.summary.status
+        in_the_way = PAUSE_SETTINGS.get(status.pause.cause, "") if status and status.pause else ""
+        self.box.value = request["setting"] or in_the_way
         self.action_show_tab(SETTINGS)
         self.screen.set_focus(self.table)
 
@@ -175,7 +175,7 @@ class IndexPane(Pane):
 
     def action_show_tab(self, tab: int) -> None:
         self.tab = tab
-        self.table.columns = COLUMNS[tab]
+        self.table.columns, self.table.opens = COLUMNS[tab], OPENS[tab]
         self.table.tell(LOADING)
         self.frame.border_subtitle = None
         self._name_tabs()
@@ -193,7 +193,12 @@ class IndexPane(Pane):
                     f"Indexed: {changes}." if result.updated or result.removed else "Nothing has changed."
                 )
 
-        self.send("reindex", {"full": full}, ReindexResult, built)
+        def failed(error: EngineError) -> None:
+            # A long build outlasts the call. It goes on, and its progress is on screen.
+            if error.code != "timeout":
+                self.complain(error)
+
+        self.ask("reindex", {"full": full}, ReindexResult, built, failed)
 
     def action_rebuild(self) -> None:
         question = Confirm("Rebuild the index?", "Every file is parsed again. Search works meanwhile.")
@@ -227,6 +232,7 @@ class IndexPane(Pane):
             self._name_tabs()
             if self._listed != (seen := (status.pid, status.revision, status.skipped, unready(status))):
                 self._listed = seen
+                self.refresh_bindings()
                 self._list()
 
     def _on_failure(self, error: EngineError) -> None:

@@ -11,6 +11,11 @@ PAUSE_TITLES = {
     "too_many_files": "This folder is too large to index unasked",
     "switched_off": "Automatic indexing is off",
 }
+PAUSE_SETTINGS = {
+    "not_git": "indexer.non_git",
+    "too_many_files": "indexer.max_auto_files",
+    "switched_off": "indexer.auto_index",
+}
 
 
 def unready(status: IndexStatus) -> Notice | None:
@@ -27,9 +32,9 @@ def unready(status: IndexStatus) -> Notice | None:
         return Notice("loading", "Indexing…", f"{done}Text is searchable in a moment; vectors follow.")
     if status.pause:
         other = (
-            ("switch_project", "open another project")
-            if status.pause.cause == "unsafe_folder"
-            else ("settings", "change the setting")
+            ("settings", "change the setting")
+            if status.pause.cause in PAUSE_SETTINGS
+            else ("switch_project", "open another project")
         )
         keys = (("index_build", "index it anyway"), other)
         return Notice("empty", PAUSE_TITLES[status.pause.cause], status.pause.message, keys)

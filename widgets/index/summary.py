@@ -73,7 +73,7 @@ class Summary(TextView):
 
     def _vectors(self, status: IndexStatus) -> Iterator[Content]:
         states = {
-            "off": Content.styled("○ off", MUTED),
+            "off": Content.styled("○ off in the settings", MUTED),
             "waiting": Content.styled("◌ after the text", MUTED),
             "downloading": Content.styled("◐ fetching the model", WARNING),
             "embedding": _meter(status.vectors, status.vectors + status.vectors_pending),
@@ -81,7 +81,7 @@ class Summary(TextView):
             "unavailable": Content.styled("✗ no model", WARNING),
         }
         yield _row("Vectors", states[status.vector_state])
-        if status.vector_note:
+        if status.vector_note and status.vector_state != "off":
             yield plain(status.vector_note, MUTED)
         if status.vector_state == "unavailable":
             yield self._key("index_warmup", "fetch the model")

@@ -7,10 +7,11 @@ from textual.widgets import Input
 from ctxdeck.engine.api.base import MAX_PATH_CHARS
 from ctxdeck.engine.api.text import printable
 from ctxdeck.widgets.parts.keys import bind, is_typed, key_name
+from ctxdeck.widgets.parts.lines import Steady
 from ctxdeck.widgets.parts.table import Table
 
 
-class TextBox(Input):
+class TextBox(Input, Steady):
     """One line of text. What is pasted cannot drive the terminal, and its lines are joined, not dropped."""
 
     def __init__(self, placeholder: str = "", *, value: str = "", id: str | None = None) -> None:
@@ -33,12 +34,10 @@ class FilterBox(TextBox):
     """Keeps the focus while the arrows move through its table. Enter hands the focus to the table."""
 
     BINDINGS = [
-        bind("box_down", "down", "move(1)", "next", "Move down the list while typing", show=False),
-        bind("box_up", "up", "move(-1)", "previous", "Move up the list while typing", show=False),
-        bind(
-            "box_page_down", "pagedown", "page(1)", "page down", "Move down a page while typing", show=False
-        ),
-        bind("box_page_up", "pageup", "page(-1)", "page up", "Move up a page while typing", show=False),
+        bind("box_down", "down", "move(1)", "", "Move down the list while typing"),
+        bind("box_up", "up", "move(-1)", "", "Move up the list while typing"),
+        bind("box_page_down", "pagedown", "page(1)", "", "Move down a page while typing"),
+        bind("box_page_up", "pageup", "page(-1)", "", "Move up a page while typing"),
         bind("box_accept", "enter", "accept", "to list", "Go from the text box to its list"),
     ]
 

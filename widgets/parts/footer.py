@@ -5,9 +5,8 @@ from textual.binding import ActiveBinding
 from textual.content import Content
 from textual.style import Style
 from textual.widget import Widget
-from textual.widgets import Input
 
-from ctxdeck.widgets.parts.keys import key_name, keys_for, why_not
+from ctxdeck.widgets.parts.keys import key_name, keys_for, label_now, why_not
 from ctxdeck.widgets.parts.text import FAINT, KEY, MUTED, one_line
 
 PINNED = ("palette", "help")
@@ -21,8 +20,15 @@ class KeyBar(Widget):
 
     ALLOW_SELECT = False
 
+    _drawn = Content()
+
     def on_mount(self) -> None:
-        self.screen.bindings_updated_signal.subscribe(self, lambda _: self.refresh())
+        self.screen.bindings_updated_signal.subscribe(self, self._update)
+
+    def _update(self, _: object) -> None:
+        """Most moves of a cursor change nothing here, and need not cost a frame."""
+        if not self._line().is_same(self._drawn):
+            self.refresh()
 
     def on_click(self, event: events.Click) -> None:
         if key := event.style.meta.get(KEY_META):
@@ -30,11 +36,14 @@ class KeyBar(Widget):
             self.app.post_message(events.Key(key, None))
 
     def render(self) -> Content:
-        typing = isinstance(self.screen.focused, Input)
+        self._drawn = self._line()
+        return self._drawn
+
+    def _line(self) -> Content:
         shown: dict[str, ActiveBinding] = {}
         for active in self.screen.active_bindings.values():
             id = active.binding.id
-            if not id or not (active.binding.show or (typing and id == "back")):
+            if not id or not label_now(active.node, active.binding):
                 continue
             # Of a binding's keys, name the one that was listed first.
             if id not in shown or key_name(active.binding.key) == keys_for(self.app, id)[0]:
@@ -51,7 +60,9 @@ class KeyBar(Widget):
 
 
 def _rank(active: ActiveBinding) -> int:
-    return {"back": -1, "edit": 1, "copy": 1, "full_screen": 2, "quit": 2}.get(active.binding.id or "", 0)
+    return {"back": -1, "left": 1, "right": 1, "edit": 1, "copy": 1, "full_screen": 2, "quit": 2}.get(
+        active.binding.id or "", 0
+    )
 
 
 def _entry(active: ActiveBinding) -> Content:
@@ -59,6 +70,6 @@ def _entry(active: ActiveBinding) -> Content:
     available = active.enabled and not why_not(active.node, binding.action)
     entry = Content.assemble(
         one_line(f" {key_name(binding.key)} ", KEY if available else FAINT),
-        (f"{binding.description} ", MUTED if available else f"italic {FAINT}"),
+        (f"{label_now(active.node, binding)} ", MUTED if available else f"italic {FAINT}"),
     )
     return entry.stylize(Style.from_meta({KEY_META: binding.key}))

@@ -25,7 +25,7 @@ class _HasKeys(Protocol):
 
 
 def bind(id: str, keys: str, action: str, label: str, about: str, *, show: bool = True) -> Binding:
-    """`id` is what `[ui.keys]` remaps, `label` a word or two for the footer, `about` a line for the help."""
+    """`id` is what `[ui.keys]` remaps, `about` a line for the help, and `label` a word for the footer, or ""."""
     DEFAULT_KEYS.setdefault(id, keys)
     return Binding(keys, action, label, show=show, tooltip=about, id=id)
 
@@ -69,6 +69,12 @@ def key_now(app: App[None], id: str) -> str:
     if not isinstance(app.focused, Input):
         return names[0]
     return next((name for name in names if not is_typed(name)), f"{keys_for(app, 'back')[0]} {names[0]}")
+
+
+def label_now(node: DOMNode, binding: Binding) -> str:
+    """A binding's word in the footer, or "". A node's `label_for` method may choose it for the moment."""
+    choose = getattr(node, "label_for", None)
+    return (choose(binding.id) if choose else "") or binding.description * binding.show
 
 
 def why_not(node: DOMNode, action: str) -> str:

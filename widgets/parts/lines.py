@@ -3,6 +3,7 @@
 from rich.segment import Segment
 from textual.content import Content
 from textual.geometry import Size
+from textual.reactive import Reactive
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.style import Style
@@ -12,18 +13,29 @@ from ctxdeck.widgets.parts.notice import LOADING, Notice
 from ctxdeck.widgets.parts.text import one_line
 
 
-class Lines(ScrollView, can_focus=True, inherit_bindings=False):
+class Steady(ScrollView):
+    """Textual lays out the whole screen when any contents change size. That is most of a keystroke's cost."""
+
+    virtual_size = Reactive(Size(0, 0), init=False)
+
+    def watch_virtual_size(self, size: Size) -> None:
+        self._scroll_update(size)
+        if self.styles.is_auto_height:
+            self.refresh(layout=True)
+
+
+class Lines(Steady, can_focus=True, inherit_bindings=False):
     """By itself, a panel that only ever holds a notice."""
 
     ALLOW_SELECT = False
     DEFAULT_CLASSES = "panel"
     BINDINGS = [
-        bind("down", "j,down", "move(1)", "down", "Move down", show=False),
-        bind("up", "k,up", "move(-1)", "up", "Move up", show=False),
-        bind("page_down", "pagedown,ctrl+d", "page(1)", "page down", "Move down a page", show=False),
-        bind("page_up", "pageup,ctrl+u", "page(-1)", "page up", "Move up a page", show=False),
-        bind("top", "g,home", "edge(-1)", "top", "Go to the top", show=False),
-        bind("bottom", "G,end", "edge(1)", "bottom", "Go to the bottom", show=False),
+        bind("down", "j,down", "move(1)", "", "Move down"),
+        bind("up", "k,up", "move(-1)", "", "Move up"),
+        bind("page_down", "pagedown,ctrl+d", "page(1)", "", "Move down a page"),
+        bind("page_up", "pageup,ctrl+u", "page(-1)", "", "Move up a page"),
+        bind("top", "g,home", "edge(-1)", "", "Go to the top"),
+        bind("bottom", "G,end", "edge(1)", "", "Go to the bottom"),
     ]
 
     def __init__(self, title: str = "", *, id: str | None = None, classes: str = "panel") -> None:
@@ -47,6 +59,8 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
 
     def tell(self, notice: Notice) -> None:
         """Show a notice in place of the contents. The view keeps its focus and its keys."""
+        if notice == self.notice:
+            return
         self.notice = notice
         self.virtual_size = Size(0, 0)
         self.annotate("")

@@ -22,6 +22,9 @@ CONNECTED = "connected"
 """An event of the link's own: the engine is there, for the first time or again."""
 LOST = "lost"
 """An event of the link's own, whose data says why the engine is away."""
+SLOW = "slow"
+"""An event of the link's own: a job has been running for `SLOW_SECONDS`."""
+SLOW_SECONDS = 3.0
 RETRY_SECONDS = (0.2, 0.5, 1.0, 2.0, 5.0)
 # One slow question must not hold up the next, and fast typing must not pile up threads.
 MAX_RUNNING_PER_SLOT = 2
@@ -35,6 +38,7 @@ class _Job:
     done: Callable[[Any], object]
     failed: Failed
     context: contextvars.Context = field(default_factory=contextvars.copy_context)
+    alarm: asyncio.TimerHandle | None = None
 
 
 @dataclass
@@ -60,6 +64,7 @@ class EngineLink:
         self._slots: dict[tuple[DOMNode, str], _Slot] = {}
         self._closed = threading.Event()
         self._stream: EventStream | None = None
+        self._listener: Listener = lambda kind, data: None
 
     @property
     def busy(self) -> bool:
@@ -107,6 +112,7 @@ class EngineLink:
 
     def follow(self, listener: Listener) -> None:
         """Hear every event until `close`. An engine that goes away is started again."""
+        self._listener = listener
         loop, context = asyncio.get_running_loop(), contextvars.copy_context()
 
         def tell(kind: str, data: Any) -> None:
@@ -145,8 +151,9 @@ class EngineLink:
         if slot.waiting and slot.can_start(slot.waiting[0]):
             job = slot.waiting.popleft()
             slot.running.append(job)
-            arguments = (asyncio.get_running_loop(), key, job)
-            threading.Thread(target=self._run, args=arguments, name="job", daemon=True).start()
+            loop = asyncio.get_running_loop()
+            job.alarm = loop.call_later(SLOW_SECONDS, self._guarded, self._listener, SLOW, None)
+            threading.Thread(target=self._run, args=(loop, key, job), name="job", daemon=True).start()
         if not slot.running:
             del self._slots[key]
 
@@ -166,6 +173,8 @@ class EngineLink:
     ) -> None:
         slot = self._slots[key]
         slot.running.remove(job)
+        if job.alarm:
+            job.alarm.cancel()
         wanted = slot.keeps_all or slot.wanted == job.question
         self._advance(key)
         if wanted and job.owner.is_attached and job.owner.is_running:

@@ -5,21 +5,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from textual import events
+from textual import events, on
 from textual.message import Message
 from textual.widget import Widget
 
-from ctxdeck.engine.api.settings import Settings
 from ctxdeck.widgets.parts.box import FilterBox, TextBox
 from ctxdeck.widgets.parts.desktop import copy_text, edit_file
 from ctxdeck.widgets.parts.keys import bind
 from ctxdeck.widgets.parts.lines import Lines
 from ctxdeck.widgets.parts.link import CONNECTED, EngineLink, Linked
+from ctxdeck.widgets.parts.table import Table
 from ctxdeck.widgets.parts.text import ACTION
 
 RELOAD_SECONDS = 0.1
-SETTINGS_SAVED = "settings_saved"
-"""An event of the UI's own, whose data is the new `Settings`."""
+SETTINGS_SAVED = "settings"
+OVERVIEW = "overview"
+"""An event of the UI's own, whose data is what the status line shows."""
 
 
 @dataclass(frozen=True)
@@ -39,11 +40,6 @@ class Go(Message):
 
     pane: str
     request: Mapping[str, Any] = field(default_factory=dict)
-
-
-@dataclass
-class SettingsSaved(Message):
-    settings: Settings
 
 
 @dataclass(frozen=True)
@@ -68,10 +64,8 @@ class Pane(Widget, Linked):
         bind("filter", "slash", "filter", "filter", "Type in the pane's text box"),
         bind("edit", "e,ctrl+o", "edit", "edit", "Open the selection in $EDITOR, at its line"),
         bind("copy", "y,ctrl+y", "copy", "copy", "Copy the selection, or the error on screen"),
-        bind("refresh", "r", "refresh", "refresh", "Load the pane again", show=False),
-        bind(
-            "back", "escape", "back", "back", "Leave the text box, go back, or clear the filter", show=False
-        ),
+        bind("refresh", "r", "refresh", "", "Load the pane again"),
+        bind("back", "escape", "back", "", "Leave the text box, go back, or clear the filter"),
     ]
 
     _outdated = True
@@ -104,6 +98,13 @@ class Pane(Widget, Linked):
             return "" if (selection := self.selection()) and selection.path else "No file is selected."
         return ""
 
+    def label_for(self, id: str) -> str:
+        if id != "back":
+            return ""
+        if isinstance(self.screen.focused, TextBox):
+            return "leave box"
+        return "back" if self.screen.maximized or self.screen.focused is not self.home() else ""
+
     def hear(self, kind: str, data: Any) -> None:
         """Gets every event, even while hidden."""
         if kind == CONNECTED or kind in self.FOLLOWS:
@@ -126,6 +127,10 @@ class Pane(Widget, Linked):
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         self._last_focus = event.widget
+
+    @on(Table.Highlighted)
+    def _selection_changed(self) -> None:
+        self.refresh_bindings()
 
     async def on_click(self, event: events.Click) -> None:
         if action := event.style.meta.get(ACTION):

@@ -3,14 +3,13 @@
 import json
 import tomllib
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import msgspec
-from msgspec import inspect
 
 from ctxdeck.engine.api.settings import SettingInForce, Settings, SettingsResult
 from ctxdeck.widgets.parts.dialogs import Confirm, Option, Picker, Prompt
-from ctxdeck.widgets.parts.pane import Pane, SettingsSaved
+from ctxdeck.widgets.parts.pane import Pane
 from ctxdeck.widgets.parts.text import one_line
 
 GUARDS = {
@@ -30,14 +29,8 @@ def shown_value(value: Any) -> str:
 
 def save_settings(pane: Pane, values: Mapping[str, Any]) -> None:
     """Write to the user's settings file, and warn when something else overrides what was written."""
-    link = pane.link
-
-    def save() -> SettingsResult:
-        link.fetch("save_settings", {"values": dict(values)}, object)
-        return link.fetch("settings", {}, SettingsResult)[0]
 
     def saved(result: SettingsResult) -> None:
-        pane.post_message(SettingsSaved(result.settings))
         entries = [entry for entry in result.entries if entry.key in values]
         if beaten := [entry for entry in entries if entry.source in ("project", "environment")]:
             winner = result.project_file if beaten[0].source == "project" else "the environment"
@@ -47,7 +40,7 @@ def save_settings(pane: Pane, values: Mapping[str, Any]) -> None:
                 "Saved " + ", ".join(f"{entry.key} = {shown_value(entry.value)}" for entry in entries)
             )
 
-    link.in_order(pane, save, saved, pane.complain)
+    pane.send("save_settings", {"values": dict(values)}, SettingsResult, saved)
 
 
 def change_setting(pane: Pane, entry: SettingInForce) -> None:
@@ -61,24 +54,21 @@ def change_setting(pane: Pane, entry: SettingInForce) -> None:
         pane.app.push_screen(
             Confirm(f"Turn off {entry.key}?", GUARDS[entry.key]), unless_none(lambda _: False)
         )
-    elif isinstance(kind, inspect.BoolType):
+    elif kind is bool:
         save_settings(pane, {entry.key: not entry.value})
-    elif isinstance(kind, inspect.LiteralType):
-        options = [Option(str(value), one_line(str(value))) for value in kind.values]
+    elif get_origin(kind) is Literal:
+        options = [Option(value, one_line(value)) for value in get_args(kind)]
         pane.app.push_screen(
-            Picker(entry.key, options, start=kind.values.index(entry.value)), unless_none(str)
+            Picker(entry.key, options, start=get_args(kind).index(entry.value)), unless_none(str)
         )
     else:
         prompt = Prompt(entry.key, entry.description, _as_typed(entry.value))
-        pane.app.push_screen(prompt, unless_none(str if isinstance(kind, inspect.StrType) else _from_toml))
+        pane.app.push_screen(prompt, unless_none(str if kind is str else _from_toml))
 
 
-def _type_of(key: str) -> inspect.Type:
-    found: Any = Settings
-    for name in key.split("."):
-        found = next(field.type for field in msgspec.structs.fields(found) if field.name == name)
-    described = inspect.type_info(found)
-    return described.type if isinstance(described, inspect.Metadata) else described
+def _type_of(key: str) -> Any:
+    section, name = key.split(".")
+    return get_type_hints(get_type_hints(Settings)[section])[name]
 
 
 def _as_typed(value: Any) -> str:

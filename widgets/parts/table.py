@@ -1,5 +1,6 @@
 """A list with columns and a cursor. Its cost depends on the rows in view, not on how many there are."""
 
+import sys
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -33,6 +34,8 @@ class Column(Generic[T]):
     weight: int = 1
     hide_below: int = 0
     """Left out when the table is narrower than this."""
+    hide_from: int = sys.maxsize
+    """Left out from this width up, where other columns say the same."""
 
 
 @dataclass
@@ -47,7 +50,7 @@ class _TableMessage(Message):
 class Table(Lines, Generic[T]):
     """Columns without titles get no header. `key` identifies a row, so that the cursor can stay on it."""
 
-    BINDINGS = [bind("open", "enter", "open", "open", "Open the selected row", show=False)]
+    BINDINGS = [bind("open", "enter", "open", "", "Open the selected row")]
 
     class Highlighted(_TableMessage):
         """`table.row` is another row, or None."""
@@ -74,6 +77,8 @@ class Table(Lines, Generic[T]):
         self.columns = columns
         self.rows: list[T | None] = []
         self.cursor = 0
+        self.opens = ""
+        """The footer's word for what Enter does."""
         self._key = key
         self._announced: T | None = None
         self._wanted: set[int] = set()
@@ -127,6 +132,9 @@ class Table(Lines, Generic[T]):
             self.move_to(found)
         return found is not None
 
+    def label_for(self, id: str) -> str:
+        return self.opens if id == "open" and self.row is not None else ""
+
     def action_move(self, step: int) -> None:
         self.move_to(self.cursor + step)
 
@@ -165,7 +173,7 @@ class Table(Lines, Generic[T]):
         return int(any(column.title for column in self.columns))
 
     def _cells(self, width: int, text: Callable[[Column[T]], Content | str], margin: Content) -> Content:
-        columns = [column for column in self.columns if width >= column.hide_below]
+        columns = [column for column in self.columns if column.hide_below <= width < column.hide_from]
         spare = width - 2 - GAP * (len(columns) - 1) - sum(column.width for column in columns)
         weights = sum(column.weight for column in columns if not column.width)
         cells = []
@@ -193,6 +201,12 @@ class Table(Lines, Generic[T]):
         if (room := self.size.height - self._header_rows) > 0:
             top = min(max(self.scroll_offset.y, self.cursor - room + 1), self.cursor)
             self.scroll_to(y=top, animate=False, force=True)
+
+    def post_message(self, message: Message) -> bool:
+        # A message stops bubbling at whoever was running when it was made, which may be any ancestor.
+        return super().post_message(
+            message.set_sender(self) if isinstance(message, _TableMessage) else message
+        )
 
     def _announce(self) -> None:
         if self.row != self._announced:

@@ -1,7 +1,6 @@
 """Read-only views of text: code with line numbers, and wrapped prose."""
 
 import re
-from collections.abc import Iterable
 
 from rich.cells import cell_len
 from textual.content import Content
@@ -21,8 +20,8 @@ class CodeView(Lines):
     """Source, scrolled to a marked range of lines. Long lines scroll sideways."""
 
     BINDINGS = [
-        bind("left", "h,left", "sideways(-1)", "left", "Move left, or fold", show=False),
-        bind("right", "l,right", "sideways(1)", "right", "Move right, or unfold", show=False),
+        bind("left", "h,left", "sideways(-1)", "", "Move left, or fold"),
+        bind("right", "l,right", "sideways(1)", "", "Move right, or unfold"),
     ]
 
     document = Document("")
@@ -31,18 +30,21 @@ class CodeView(Lines):
     _digits = 0
 
     def show(
-        self, document: Document, marked: tuple[int, int] | None = None, words: Iterable[str] = ()
+        self,
+        document: Document,
+        marked: tuple[int, int] | None = None,
+        pattern: str = "",
+        *,
+        keep_place: bool = False,
     ) -> None:
-        """`marked` is a first and last line, and `words` stand out. The same range again keeps its place."""
-        lines = range(marked[0], marked[1] + 1) if marked else range(0)
-        stays = self.notice is None and lines == self._marked and document.lines[0] == self.document.lines[0]
-        self.document, self._marked, self.notice = document, lines, None
-        longest_first = sorted(filter(None, words), key=len, reverse=True)
-        self._matches = re.compile("|".join(map(re.escape, longest_first)), re.I) if longest_first else None
+        """`marked` is a first and a last line, in which the matches of `pattern` stand out."""
+        self.document, self.notice = document, None
+        self._marked = range(marked[0], marked[1] + 1) if marked else range(0)
+        self._matches = re.compile(pattern) if pattern else None
         self._digits = len(str(document.first_line + len(document.lines) - 1))
         widest = cell_len(max(document.lines, key=len)[:MAX_LINE_CHARS])
         self.virtual_size = Size(widest + self._digits + 4, len(document.lines))
-        if not stays:
+        if not keep_place:
             self._reveal()
         self.refresh()
 
@@ -80,6 +82,8 @@ class TextView(Lines):
     """Text of any length, wrapped to the width."""
 
     text = Content()
+    hanging = 0
+    """How far the rest of a wrapped line is indented."""
     _rows: list[Content] = []
     _wrapped_at = 0
 
@@ -106,13 +110,14 @@ class TextView(Lines):
     def _wrap(self) -> None:
         self._wrapped_at = room = self._room
         lines = self.text.split("\n", allow_blank=True) if room > 1 else []
-        self._rows = [row for line in lines for row in _wrapped(line, room)]
+        self._rows = [row for line in lines for row in _wrapped(line, room, self.hanging * (room > 20))]
         self.virtual_size = Size(0, len(self._rows))
-        self.refresh(layout=self.styles.is_auto_height)
+        self.refresh()
 
 
-def _wrapped(line: Content, width: int) -> list[Content]:
+def _wrapped(line: Content, width: int, hanging: int) -> list[Content]:
     if line.cell_length <= width:
         return [line]
     # Looking for breaks between words is too slow for a line as long as a file.
-    return line.fold(width) if len(line) > MAX_LINE_CHARS * 10 else line.wrap(width)
+    first, *rest = (line.fold if len(line) > MAX_LINE_CHARS * 10 else line.wrap)(width - hanging)
+    return [first, *(row.pad_left(hanging) for row in rest)]

@@ -9,14 +9,16 @@ from textual.content import Content
 from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.search import SearchResult
 from ctxdeck.engine.api.text import counted
+from ctxdeck.engine.tokens import estimate_tokens
 from ctxdeck.widgets.parts.link import EngineLink
 from ctxdeck.widgets.parts.notice import Notice
 from ctxdeck.widgets.parts.table import Column
 from ctxdeck.widgets.parts.text import ACCENT, BAD, FAINT, GOOD, MUTED, WARNING, joined, one_line, path_text
-from ctxdeck.widgets.search.found import Found, Mode, Row
+from ctxdeck.widgets.search.found import Found, Mode, Row, staleness
 
-FILTER = re.compile(r"(?<!\S)(path|lang|kind):(\S+)")
 FILTER_PARAMS = {"path": "path", "lang": "language", "kind": "kind"}
+ROOM_FOR_COLUMNS = 74
+BRIEF_SYMBOL_CELLS = 21
 SHOWN = {
     "code": Content.styled("●", ACCENT),
     "pointer": Content.styled("○", MUTED),
@@ -29,27 +31,38 @@ CONFIDENCE = {
 }
 
 
-def split_filters(text: str) -> tuple[str, dict[str, str]]:
-    """The text without its `path:`, `lang:` and `kind:` words, and those as parameters."""
-    filters = {FILTER_PARAMS[name]: value for name, value in FILTER.findall(text)}
-    rest = FILTER.sub("", text).strip()
-    return (rest, filters) if rest else (text, {})
+def split_filters(text: str, *names: str) -> tuple[str, dict[str, str]]:
+    """The text without words such as `path:src`, and those as parameters."""
+    word = re.compile(rf"(?:^| )({'|'.join(names)}):([^\s:]\S*)")
+    filters = {FILTER_PARAMS[name]: value for name, value in word.findall(text)}
+    rest = word.sub("", text).strip()
+    return (rest, filters) if rest and filters else (text, {})
 
 
 def place_cell(row: Row) -> Content:
     return path_text(row.place.path, f":{row.place.start_line}") if row.place else Content()
 
 
+def _place_and_symbol(row: Row) -> Content:
+    """In one cell, so that it is the folder that gives way, and not the names."""
+    symbol = row.symbol.rpartition(" > ")[2]
+    name = one_line(
+        symbol if len(symbol) <= BRIEF_SYMBOL_CELLS else symbol.rpartition(".")[2] or symbol, ACCENT
+    )
+    return joined([place_cell(row), name.truncate(BRIEF_SYMBOL_CELLS, ellipsis=True)], " ")
+
+
 COLUMNS: list[Column[Row]] = [
     Column("", lambda row: SHOWN[row.hit.shown] if row.hit else "", 1),
-    Column("", place_cell, align="path"),
-    Column("", lambda row: one_line(row.symbol, ACCENT), align="path", hide_below=44),
+    Column("", _place_and_symbol, align="path", hide_from=ROOM_FOR_COLUMNS),
+    Column("", place_cell, align="path", hide_below=ROOM_FOR_COLUMNS),
+    Column("", lambda row: one_line(row.symbol, ACCENT), align="path", hide_below=ROOM_FOR_COLUMNS),
     Column("", lambda row: one_line(f"{row.hit.score:.2f}" if row.hit else "", MUTED), 4, "right"),
 ]
 
 
 def _find(link: EngineLink, text: str, tuning: Mapping[str, Any]) -> Found:
-    query, filters = split_filters(text)
+    query, filters = split_filters(text, *FILTER_PARAMS)
     result, answer = link.fetch(
         "context_search", {"query": query, "explain": True, **filters, **tuning}, SearchResult
     )
@@ -57,11 +70,12 @@ def _find(link: EngineLink, text: str, tuning: Mapping[str, Any]) -> Found:
         Row(Span(hit.path, hit.start_line, hit.end_line), hit.symbol, words=tuple(result.highlights), hit=hit)
         for hit in result.hits
     ]
-    stale = Content.styled("may be stale", WARNING) if result.stale else ""
-    summary = joined([stale, CONFIDENCE[result.confidence], counted(result.tokens, "token")])
+    summary = joined(
+        [staleness(result.stale), CONFIDENCE[result.confidence], counted(estimate_tokens(answer), "token")]
+    )
     advice = "Try it without the filters." if filters else "Try other words, or look for the exact text."
     nothing = Notice("no_match", f"Nothing matches “{query}”", advice, (("next_tab", "next mode"),))
-    return Found(rows, COLUMNS, answer, summary, nothing, tokens=result.tokens)
+    return Found(rows, COLUMNS, answer, summary, nothing)
 
 
 ASK = Mode(

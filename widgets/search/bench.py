@@ -1,5 +1,6 @@
 """The tuning bench: the knobs of a ranked search, tried out before they are saved."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, get_args
 
@@ -19,7 +20,7 @@ from ctxdeck.engine.api.settings import (
 )
 from ctxdeck.widgets.parts.keys import bind
 from ctxdeck.widgets.parts.lines import Lines
-from ctxdeck.widgets.parts.text import ACCENT, MUTED, WARNING, clickable
+from ctxdeck.widgets.parts.text import ACCENT, ACTION, MUTED, WARNING, clickable
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,9 @@ class Knob:
     def saved(self, settings: Settings) -> Any:
         section, name = self.setting.split(".")
         return getattr(getattr(settings, section), name)
+
+    def takes(self, value: Any) -> bool:
+        return value in self.steps or (type(value) is int is type(self.steps[0]) and value >= self.steps[0])
 
     def turned(self, value: Any, step: int) -> Any:
         """Numbers stop at their ends, and words go round."""
@@ -59,9 +63,7 @@ class Bench(Lines):
 
     BINDINGS = [
         bind("knob_next", "right,l", "choose(1)", "next knob", "Bench: choose the next knob"),
-        bind(
-            "knob_previous", "left,h", "choose(-1)", "previous", "Bench: choose the previous knob", show=False
-        ),
+        bind("knob_previous", "left,h", "choose(-1)", "", "Bench: choose the previous knob"),
         bind("knob_up", "up,k,plus,space", "turn(1)", "more", "Bench: turn the knob up"),
         bind("knob_down", "down,j,minus", "turn(-1)", "less", "Bench: turn the knob down"),
     ]
@@ -85,12 +87,12 @@ class Bench(Lines):
         self._settings = settings
         self.try_out(self.changes)
 
-    def try_out(self, params: dict[str, Any]) -> None:
+    def try_out(self, params: Mapping[str, Any]) -> None:
         before = self.changes
         self.changes = {
             knob.param: params[knob.param]
             for knob in KNOBS
-            if params.get(knob.param) not in (None, knob.saved(self._settings))
+            if knob.takes(params.get(knob.param)) and params[knob.param] != knob.saved(self._settings)
         }
         self.refresh(layout=True)
         if self.changes != before:
@@ -109,7 +111,7 @@ class Bench(Lines):
         self.action_turn(step)
 
     async def on_click(self, event: events.Click) -> None:
-        if action := event.style.meta.get("action"):
+        if action := event.style.meta.get(ACTION):
             event.stop()
             await self.app.run_action(action, self)
 

@@ -13,6 +13,7 @@ from ctxdeck.widgets.search.found import Found, Row
 from ctxdeck.widgets.search.score import ScoreView
 
 CODE, ANSWER, SCORE = range(3)
+HANGING_CELLS = 6
 TITLES = ("Code", "Agent's text", "Score")
 
 
@@ -23,6 +24,7 @@ class Details(Container):
         super().__init__(id="details")
         self.code = SourceView(id="code")
         self.answer = TextView(id="answer")
+        self.answer.hanging = HANGING_CELLS
         self.score = ScoreView(id="score")
         self._score_beside = score_beside
         self._view = CODE
@@ -42,14 +44,14 @@ class Details(Container):
             self.answer.tell(Notice("empty", "The exact text that an agent gets shows here"))
         else:
             self.answer.show(found.answer, keep_place=keep_place)
-            self.answer.annotate("" if found.tokens is None else counted(found.tokens, "token"))
+            self.answer.annotate(counted(found.tokens, "token"))
 
     def show_row(self, row: Row | None) -> None:
         for view in (self.score, self._score_beside):
             view.explain(row.hit if row else None)
         if row and (place := row.place):
             self.code.open(
-                place.path, (place.start_line, place.end_line) if place.start_line else None, row.words
+                place.path, (place.start_line, place.end_line) if place.start_line else None, row.pattern
             )
         else:
             self.code.tell(Notice("empty", "The selection's code shows here"))

@@ -13,7 +13,7 @@ from ctxdeck.widgets.parts.notice import Notice
 from ctxdeck.widgets.parts.table import PAGE_ROWS, Column
 from ctxdeck.widgets.parts.text import MATCH, WARNING, joined, one_line
 from ctxdeck.widgets.search.ask import place_cell, split_filters
-from ctxdeck.widgets.search.found import Found, Mode, Row
+from ctxdeck.widgets.search.found import Found, Mode, Row, staleness
 
 CHARS_BEFORE_MATCH = 16
 
@@ -46,9 +46,8 @@ def _rows(result: GrepResult) -> list[Row]:
 
 def _params(text: str) -> dict[str, Any]:
     """`/pattern/` is a regular expression. Case matters only once the text has a capital."""
-    rest, filters = split_filters(text)
-    params: dict[str, Any] = {"file_pattern": filters["path"]} if list(filters) == ["path"] else {}
-    pattern = rest if params else text
+    pattern, filters = split_filters(text, "path")
+    params = {"file_pattern": filters.get("path", "")}
     regex = len(pattern) > 2 and pattern[0] == pattern[-1] == "/"
     pattern = pattern[1:-1] if regex else pattern
     return {**params, "pattern": pattern, "regex": regex, "ignore_case": pattern == pattern.lower()}
@@ -63,8 +62,8 @@ def _find(link: EngineLink, text: str, _: Mapping[str, Any]) -> Found:
             link.fetch("search_code", {**params, "offset": offset, "limit": PAGE_ROWS}, GrepResult)[0]
         )
 
-    doubt = "stopped at the deadline" if not result.complete else "may be stale" if result.stale else ""
-    summary = joined([Content.styled(doubt, WARNING), counted(result.total, "line")])
+    doubt = Content.styled("" if result.complete else "stopped at the deadline", WARNING)
+    summary = joined([staleness(result.stale), doubt, counted(result.total, "line")])
     nothing = Notice("no_match", f"No line holds “{params['pattern']}”", "Skipped files are not searched.")
     return Found(_rows(result), COLUMNS, answer, summary, nothing, total=result.total, more=more)
 

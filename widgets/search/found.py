@@ -1,5 +1,6 @@
 """What any mode of the playground finds, in one shape."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,9 +9,11 @@ from textual.content import Content
 
 from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.search import Hit
+from ctxdeck.engine.tokens import estimate_tokens
 from ctxdeck.widgets.parts.link import EngineLink
 from ctxdeck.widgets.parts.notice import Notice
 from ctxdeck.widgets.parts.table import Column
+from ctxdeck.widgets.parts.text import WARNING
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,14 @@ class Row:
     """To mark in the preview."""
     hit: Hit | None = None
     cells: tuple[str, ...] = ()
+    handle: str = ""
+    """Names its symbol to the graph's operations."""
+
+    @property
+    def pattern(self) -> str:
+        """A hit's words are stems, so their marks run on to the end of the word."""
+        words = "|".join(map(re.escape, sorted(filter(None, self.words), key=len, reverse=True)))
+        return f"(?i:{words}){'[a-z]*' if self.hit else ''}" if words else ""
 
     @property
     def identity(self) -> object:
@@ -38,9 +49,12 @@ class Found:
     nothing: Notice
     """Shown when there are no rows."""
     total: int = 0
-    tokens: int | None = None
     more: Callable[[int], Sequence[Row]] | None = None
     """Fetches the page at an offset, when `total` is more than the rows. It blocks."""
+
+    @property
+    def tokens(self) -> int:
+        return estimate_tokens(self.answer)
 
 
 @dataclass(frozen=True)
@@ -53,3 +67,8 @@ class Mode:
     about: str
     find: Callable[[EngineLink, str, Mapping[str, Any]], Found] = field(repr=False)
     """Takes the text and the bench's values. It blocks."""
+    examples: tuple[str, ...] = ()
+
+
+def staleness(stale: bool) -> Content:
+    return Content.styled("may be stale" if stale else "", WARNING)

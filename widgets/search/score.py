@@ -7,7 +7,8 @@ from ctxdeck.widgets.parts.notice import Notice
 from ctxdeck.widgets.parts.text import ACCENT, BAD, FAINT, MUTED, bar, fitted, one_line
 from ctxdeck.widgets.parts.viewer import TextView
 
-MAX_LABEL_CELLS = 36
+MAX_LABEL_CELLS = 44
+MIN_BAR_CELLS = 9
 MAX_BAR_CELLS = 40
 NUMBER_CELLS = 7
 SMALLEST_SHOWN = 0.005
@@ -34,7 +35,7 @@ class ScoreView(TextView):
         """Gains grow right from the axis, and losses left."""
         room = self.size.width - 3 - NUMBER_CELLS
         label_cells = min(
-            MAX_LABEL_CELLS, room * 2 // 3, max((len(signal.label) for signal in signals), default=0)
+            MAX_LABEL_CELLS, room - MIN_BAR_CELLS, max((len(signal.label) for signal in signals), default=0)
         )
         gain = max([0, *(signal.contribution for signal in signals)])
         loss = max([0, *(-signal.contribution for signal in signals)])

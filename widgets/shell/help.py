@@ -18,7 +18,7 @@ REMAPPING = 'To change a key, put its id under [ui.keys] in config.toml, as in: 
 
 
 class Help(Dialog[None]):
-    BINDINGS = [bind("close_help", "question_mark,f1,q", "close", "close", "Close the help", show=False)]
+    BINDINGS = [bind("close_help", "question_mark,f1,q", "close", "", "Close the help")]
 
     def __init__(self, title: str, about: str, sections: Sequence[tuple[str, Sequence[Binding]]]) -> None:
         super().__init__(f"Help: {title}")

@@ -26,6 +26,7 @@ from ctxdeck.widgets.parts.text import (
 from ctxdeck.widgets.shell.spec import PaneSpec
 
 MIN_PLACE_CELLS = 18
+MAX_AGENT_CELLS = 26
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,16 @@ class Overview:
     """Two or three words on why the engine gives no status."""
     agents: tuple[str, ...] = ()
     waiting: int = 0
-    net_tokens: int = 0
+    wired: bool = True
+    """Whether any agent is set up to use ctxdeck."""
+
+    @property
+    def needs_setup(self) -> bool:
+        return not (self.agents or self.wired)
+
+    @property
+    def net_tokens(self) -> int:
+        return self.index.net_tokens if self.index else 0
 
 
 class Tabs(Widget):
@@ -84,7 +94,7 @@ class StatusLine(Widget):
             place += one_line(f"@{now.index.branch}", MUTED)
         for brief, separator in ((False, "  ·  "), (False, " · "), (True, " · "), (True, " ")):
             facts = joined(_facts(now, brief), separator)
-            if facts.cell_length + min(place.cell_length, MIN_PLACE_CELLS) + 1 <= width:
+            if facts.cell_length + min(place.cell_length, MIN_PLACE_CELLS) + len(separator) <= width:
                 break
         place = clickable(fitted(place, width - facts.cell_length - 1), "switch_project")
         return Content.assemble(" ", place, " ", facts)
@@ -92,15 +102,17 @@ class StatusLine(Widget):
 
 def _facts(now: Overview, brief: bool) -> list[Content]:
     count = len(now.agents)
-    names = f"{count} agent{'s' * (count > 1)}" if brief or count > 2 else ", ".join(now.agents)
-    agents = one_line(names, ACCENT) if count else Content.styled("no agent", MUTED)
+    names = f"{count} agent{'s' * (count > 1)}" if count > (0 if brief else 2) else ", ".join(now.agents)
+    agents = one_line(names or "no agent", ACCENT if count else MUTED).truncate(
+        MAX_AGENT_CELLS, ellipsis=True
+    )
     waiting = (
         f"{now.waiting} waiting" if brief else f"{now.waiting} decision{'s' * (now.waiting != 1)} waiting"
     )
     net = f"net {'+' * (now.net_tokens > 0)}{short_number(now.net_tokens)}{'' if brief else ' tokens'}"
     return [
         clickable(_freshness(now, brief), "show_pane('index')"),
-        clickable(agents, "show_pane('sessions')"),
+        clickable(agents, "setup" if now.needs_setup else "show_pane('sessions')"),
         clickable(
             Content.styled(waiting, f"bold {WARNING}" if now.waiting else MUTED), "show_pane('memory')"
         ),

@@ -1,3 +1,4 @@
+import gc
 import sys
 from pathlib import Path
 
@@ -7,11 +8,14 @@ from ctxdeck.app.cli.shared import project_option
 from ctxdeck.engine.client import Client, EngineError
 from ctxdeck.engine.locations import enclosing_worktree, project_root
 
+GC_ALLOCATIONS = 50_000
+
 
 @click.command("tui")
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(exists=True, file_okay=False))
+@click.option("--follow", is_flag=True, help="Start in the compact view of an agent's calls.")
 @project_option
-def command(folder: str | None, project: str | None) -> None:
+def command(folder: str | None, follow: bool, project: str | None) -> None:
     """Open the terminal UI. This is what `ctxdeck [DIR]` does."""
     if folder and project:
         raise click.UsageError("Give the folder once: as DIR or with --project.")
@@ -21,6 +25,8 @@ def command(folder: str | None, project: str | None) -> None:
             "no_terminal", "The UI needs a terminal. `ctxdeck --help` lists the other commands."
         )
 
+    # Drawing makes many short-lived objects. At the default threshold, collecting them shows as stutter.
+    gc.set_threshold(GC_ALLOCATIONS)
     from ctxdeck.app.tui.app import CtxdeckApp
     from ctxdeck.engine.workspace.settings import load_settings
 
@@ -29,7 +35,7 @@ def command(folder: str | None, project: str | None) -> None:
     except EngineError:
         # The engine refuses the same file, and the UI shows its message.
         interface = None
-    app = CtxdeckApp(client, interface=interface)
+    app = CtxdeckApp(client, start="follow" if follow else "", interface=interface)
     app.run()
     sys.exit(app.return_code)
 

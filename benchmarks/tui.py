@@ -1,0 +1,219 @@
+"""How the terminal UI feels, measured on a real pseudo-terminal against real engines.
+
+    python -m benchmarks.tui PATH/TO/django [--only first-frame typing agent files events]
+
+Every time runs from a key's bytes going in, or a process being started, to the arrival of the last bytes that
+the terminal needed. Exits with 1 if a target is missed.
+"""
+
+import argparse
+import contextlib
+import os
+import shutil
+import statistics
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+from benchmarks.harness import CTXDECK, scratch_home, wait_for_vectors
+from ctxdeck.engine.api.settings import Settings
+from ctxdeck.engine.client import Client
+from ctxdeck.engine.memory.recorder import Recorder, make_entry
+from ctxdeck.engine.memory.tool_use import ToolUse
+from ctxdeck.engine.service.stores import open_memory
+from ctxdeck.engine.workspace.project import Project
+from tests.support.repos import Repo
+from tests.tui.terminal import Terminal
+
+EMPTY_APP = """
+from textual.app import App
+from textual.widgets import Static
+class Empty(App):
+    def compose(self):
+        yield Static("empty")
+Empty().run()
+"""
+QUESTIONS = ("how are middleware classes loaded", "QuerySet.select_related", "password reset token expiry")
+STARTS = 9
+AGENT_CALLS = 30
+ROWS = 50_000
+PAGES = 1500
+IDLE_SECONDS = 20
+QUIET_SECONDS = 0.3
+KEY_REPEAT_SECONDS = 1 / 30
+STALL_MS = 100
+SIZE = (120, 36)
+PAGE_UP = "\x1b[5~"
+
+
+def report(name, value, unit, target=None):
+    verdict = "" if target is None else f"  target {target:g}: {'met' if value <= target else 'MISSED'}"
+    print(f"{name:<58}{value:>8.2f} {unit}{verdict}", flush=True)
+    return target is None or value <= target
+
+
+def report_times(name, seconds, target):
+    ordered = sorted(each * 1000 for each in seconds)
+    report(f"{name}, median of {len(ordered)}", statistics.median(ordered), "ms")
+    report(f"{name}, worst", ordered[-1], "ms")
+    return report(f"{name}, 95th percentile", ordered[len(ordered) * 95 // 100], "ms", target)
+
+
+@contextlib.contextmanager
+def opened(client, *arguments, shows="● fresh"):
+    with Terminal([CTXDECK, "--project", client.root, *arguments], SIZE) as terminal:
+        terminal.sees(shows)
+        settle(terminal, 1)
+        yield terminal
+
+
+def settle(terminal, quiet=QUIET_SECONDS):
+    """When the last output arrived."""
+    pieces = terminal.listen(quiet)
+    for _, piece in pieces:
+        terminal.draw(piece)
+    return pieces[-1][0] if pieces else None
+
+
+def first_frame(client):
+    def until(command, *texts):
+        with Terminal(command, SIZE) as terminal:
+            times = {}
+            while len(times) < len(texts):
+                assert time.perf_counter() - terminal.started < 60, terminal.text
+                for moment, piece in terminal.listen(1):
+                    terminal.draw(piece)
+                    screen = terminal.text
+                    times = {text: moment - terminal.started for text in texts if text in screen} | times
+            return [times[text] for text in texts]
+
+    ours = [CTXDECK, "--project", client.root]
+    runs = [
+        until([sys.executable, "-c", EMPTY_APP], "empty") + until(ours, "? help", "__init__.py")
+        for _ in range(STARTS)
+    ]
+    empty, frame, filled = (statistics.median(column) * 1000 for column in zip(*runs, strict=True))
+    report("First frame of an empty Textual app", empty, "ms")
+    report("First frame: tabs, status line and keys", frame, "ms")
+    report("Index pane filled, with the engine running", filled, "ms")
+    return report("First frame against the empty app", frame / empty, "x", 1.5)
+
+
+def typing(client):
+    """Counts only the keys that changed the hits, and waits for the preview and the score as well."""
+    times = []
+    with opened(client) as terminal:
+        terminal.send("2warm up")
+        settle(terminal, 2)
+        for question in QUESTIONS:
+            terminal.send("\x15")
+            settle(terminal)
+            for character in question:
+                before = terminal.screen.display[5:-2]
+                sent = terminal.send(character)
+                drawn = settle(terminal)
+                if terminal.screen.display[5:-2] != before:
+                    times.append(drawn - sent)
+    return report_times("Keystroke to results", times, 100)
+
+
+def agent(client):
+    """From the moment the agent makes its call, so the search itself is included."""
+    times = []
+    client.call("report_session_start", client="benchmark", session="live")
+    with opened(client, "--follow") as terminal:
+        for number in range(AGENT_CALLS):
+            called = time.perf_counter()
+            client.call("context_search", query=f"call{number}x {QUESTIONS[number % 3]}", session="live")
+            times.append(terminal.sees(f"call{number}x", quiet=QUIET_SECONDS) - called)
+        met = report_times("An agent's call on screen", times, 200)
+
+        for key in "134502":
+            terminal.send(key)
+            settle(terminal, 1)
+        process = psutil.Process(terminal.process.pid)
+        before = sum(process.cpu_times()[:2])
+        time.sleep(IDLE_SECONDS)
+        share = (sum(process.cpu_times()[:2]) - before) / IDLE_SECONDS
+        report("Memory, with every pane opened", process.memory_info().rss / 1e6, "MB")
+    return report("CPU when idle, with every pane opened", share * 100, "%", 1) and met
+
+
+def scroll(terminal, name, keys):
+    """Keys at the rate of a held key. Each one's time runs until the screen next changes."""
+    times = []
+    for key in keys:
+        sent = terminal.send(key)
+        pieces = terminal.listen(KEY_REPEAT_SECONDS)
+        while not pieces:
+            assert time.perf_counter() - sent < 10, "the screen no longer moves"
+            pieces = terminal.listen(0.005)
+        times.append(pieces[0][0] - sent)
+    return report_times(name, times, STALL_MS)
+
+
+def files(folder):
+    repo = Repo(folder / "many", {f"part{n % 250}/file{n}.txt": f"number {n}\n" for n in range(ROWS)})
+    with engine(repo) as client, opened(client, shows=f"{ROWS:,} files") as terminal:
+        sent = terminal.send("G")
+        report(
+            "To the last of 50,000 files",
+            (terminal.sees("part99/file9849.txt", quiet=QUIET_SECONDS) - sent) * 1000,
+            "ms",
+        )
+        return scroll(terminal, "A page of 50,000 files", [PAGE_UP] * PAGES)
+
+
+def events(folder):
+    repo, settings = Repo(folder / "busy", {"a.py": "a = 1\n"}), Settings()
+    store = open_memory(Project.open(repo.root.resolve(), settings), owner=True)
+    with contextlib.closing(store), store.write() as db:
+        recorder = Recorder(db, settings.memory, "long", time.time())
+        for number in range(ROWS):
+            entry = make_entry(settings.memory, "tool", ToolUse("Bash", f"step {number}"), {}, "done")
+            recorder.reported_call(entry, duration_ms=5, failed=False, call_id="")
+    with engine(repo) as client, opened(client, "--follow", shows=f"step {ROWS - 1}") as terminal:
+        return scroll(terminal, "A page of 50,000 events", [PAGE_UP] * PAGES)
+
+
+@contextlib.contextmanager
+def engine(repo):
+    client = Client(repo, timeout=None)
+    try:
+        client.call("reindex")
+        wait_for_vectors(client)
+        yield client
+    finally:
+        client.stop()
+
+
+def main():
+    on_project = {"first-frame": first_frame, "typing": typing, "agent": agent}
+    generated = {"files": files, "events": events}
+    parser = argparse.ArgumentParser(description=__doc__.split("\n")[0])
+    parser.add_argument("project", type=Path, help="a source tree, which is copied")
+    parser.add_argument(
+        "--only", nargs="+", choices=[*on_project, *generated], default=[*on_project, *generated]
+    )
+    parser.add_argument("--no-model", action="store_true", help="search by words alone")
+    options = parser.parse_args()
+    met = []
+    with scratch_home("none" if options.no_model else "local", "[indexer]\nmax_auto_files = 0\n") as folder:
+        # As in a normal install, whatever this environment says: each module is compiled once.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        if chosen := [measure for name, measure in on_project.items() if name in options.only]:
+            with engine(Repo(shutil.copytree(options.project, folder / "project"))) as client:
+                status = client.call("index_status").data
+                print(
+                    f"{status['files']:,} files, {status['chunks']:,} chunks, vectors {status['vector_state']}"
+                )
+                met += [measure(client) for measure in chosen]
+        os.environ["CTXDECK_EMBED_BACKEND"] = "none"
+        met += [measure(folder) for name, measure in generated.items() if name in options.only]
+    sys.exit(not all(met))
+
+
+if __name__ == "__main__":
+    main()

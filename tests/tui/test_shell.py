@@ -1,0 +1,142 @@
+import os
+import signal
+
+import pytest
+
+from ctxdeck.app.tui import monitor
+from ctxdeck.engine.api.settings import Interface
+from ctxdeck.engine.client import Client
+from ctxdeck.widgets.parts import link
+from tests.support.repos import Repo
+from tests.support.running import kill
+from tests.tui import shop as fixed
+from tests.tui.driver import running
+
+
+async def test_keys_typed_in_a_burst_land_where_the_typist_meant():
+    async with running(fixed.shop()) as ui:
+        await ui.type([*"2q1 [b]/X?x", "backspace", "!", "escape", *"1/readme"])
+        assert ui.deck.panes["search"].question.box.value == "q1 [b]/X?!"
+        assert (ui.deck.current, ui.pane.box.value) == ("index", "readme")
+
+
+@pytest.mark.parametrize("keys", [["2"], ["?"], ["ctrl+p"], ["X"]])
+async def test_ctrl_q_quits_from_anywhere(keys):
+    async with running(fixed.shop(), interface=Interface(keys={"filter": "ctrl+q"})) as ui:
+        await ui.press(*keys, "ctrl+q")
+        assert ui.app.return_code == 0
+
+
+async def test_a_remapped_key_works_and_is_shown():
+    async with running(
+        fixed.shop(), interface=Interface(keys={"copy": "c, ctrl+l", "pane_search": "S"})
+    ) as ui:
+        await ui.sees("c copy", "S Search")
+        await ui.press("y", "2")
+        assert (ui.app.clipboard, ui.deck.current) == ("", "index")
+        await ui.press("c", "?")
+        assert ui.app.clipboard == "README.md"
+        await ui.sees("c ctrl+l")
+        await ui.press("escape", "S")
+        assert ui.deck.current == "search"
+
+
+async def test_interface_settings_that_cannot_work_are_reported():
+    interface = Interface("ctxdeck-lihgt", {"cpy": "c", "edit": "j", "quit": ","})
+    async with running(fixed.shop(), interface=interface) as ui:
+        for warning in (
+            "`ctxdeck-light`",
+            "no binding `cpy`",
+            "`edit` and `down` are both on j",
+            "names no key",
+        ):
+            await ui.is_told(warning)
+
+
+async def test_the_mouse_reaches_tabs_rows_and_the_footer():
+    async with running(fixed.shop()) as ui:
+        await ui.click("coupons.py")
+        await ui.click("y copy")
+        assert ui.app.clipboard == "shop/coupons.py"
+        await ui.click("2 Search")
+        await ui.click("Text ")
+        await ui.sees("Exact text")
+
+
+async def test_a_panel_fills_the_screen_and_keeps_its_keys():
+    async with running(fixed.shop(), start="search", size=(80, 24)) as ui:
+        await ui.type([*"tax", "enter"])
+        await ui.press("enter", "f")
+        assert ui.pane.details.code.outer_size == (80, 22)
+        await ui.sees("shop@main")
+        await ui.press("v", "v")
+        await ui.sees("Close in meaning")
+        await ui.press("escape")
+        await ui.sees("Hits")
+
+
+async def test_the_palette_runs_actions_and_jumps(shop):
+    async with running(shop) as ui:
+        await ui.type(["ctrl+p", *"search: next mode", "enter"])
+        await ui.sees("Words of a name")
+        await ui.type(["ctrl+p", *"file: refunds", "enter"])
+        await ui.sees("Give the money back")
+        await ui.type(["ctrl+p", *"indexer.non_git", "enter"])
+        await ui.sees("Index folders outside git")
+
+
+async def test_a_theme_is_previewed_and_remembered(quick_shop):
+    async with running(quick_shop) as ui:
+        await ui.press("T", "down")
+        assert ui.app.theme == "ctxdeck-light"
+        await ui.press("escape")
+        assert ui.app.theme == "ctxdeck-dark"
+        await ui.press("T", "down", "enter")
+        assert quick_shop.call("settings").data["settings"]["ui"]["theme"] == "ctxdeck-light"
+
+
+async def test_switching_project(own_shop, tmp_path):
+    Client(Repo(tmp_path / "blog", {"posts.py": "def publish(): ...\n"})).call("reindex")
+    async with running(own_shop) as ui:
+        await ui.sees("shop/cart.py", "● fresh")
+        await ui.press("P", "enter")
+        await ui.sees("blog@main", "posts.py")
+        await ui.type(["P"])
+        await ui.press("enter")
+        await ui.sees("project@main", "shop/cart.py")
+
+
+async def test_a_killed_or_frozen_engine_is_replaced_and_the_place_is_kept(own_shop, repo, monkeypatch):
+    monkeypatch.setattr(link, "SLOW_SECONDS", 0.2)
+    monkeypatch.setattr(monitor, "PING_SECONDS", 0.2)
+    own_shop.call("reindex")
+    async with running(own_shop, start="search") as ui:
+        await ui.type([*"tax", "enter"])
+        await ui.press("j")
+        place = ui.pane.results.row.place
+        kill(own_shop.call("index_status").data["pid"])
+        await ui.sees("✗ engine down")
+        await ui.is_told("has been restarted")
+        await ui.sees("● fresh")
+        await ui.settle()
+        assert (ui.pane.question.text, ui.pane.results.row.place) == ("tax", place)
+
+        frozen = own_shop.call("index_status").data["pid"]
+        os.kill(frozen, signal.SIGSTOP)
+        ui.post("r")
+        await ui.sees("✗ not answering")
+        ui.post("!")
+        await ui.is_told("Stopping the engine")
+        os.kill(frozen, signal.SIGCONT)
+        await ui.until(lambda: ui.deck.query_one("StatusLine").overview.index.pid != frozen)
+        repo.write("levy.py", "def tax_tax(): ...\n")
+        await ui.sees("● fresh", "levy.py")
+
+
+async def test_broken_settings_are_shown_until_they_are_mended(own_shop, configure, monkeypatch):
+    monkeypatch.setattr(monitor, "RETRY_SECONDS", 0.1)
+    configure("[retrieval\n")
+    async with running(own_shop) as ui:
+        await ui.sees("✗ bad settings", "Cannot use the settings")
+        configure("")
+        await ui.sees("● fresh", "shop/cart.py")

@@ -1,0 +1,1 @@
+"""The Follow view, for a narrow split beside an agent."""

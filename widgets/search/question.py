@@ -1,0 +1,104 @@
+"""Where a search is put together: the box, its mode, the bench, and earlier searches."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.message import Message
+from textual.widgets import Input
+
+from ctxdeck.engine.api.base import MAX_QUERY_CHARS
+from ctxdeck.widgets.parts.box import FilterBox
+from ctxdeck.widgets.parts.dialogs import Option, Picker
+from ctxdeck.widgets.parts.link import Linked
+from ctxdeck.widgets.parts.table import Table
+from ctxdeck.widgets.parts.text import choices, one_line
+from ctxdeck.widgets.search.ask import ASK, FILTER_PARAMS
+from ctxdeck.widgets.search.bench import Bench
+from ctxdeck.widgets.search.cypher import CYPHER
+from ctxdeck.widgets.search.exact import EXACT
+from ctxdeck.widgets.search.found import Row
+from ctxdeck.widgets.search.history import History, Past
+from ctxdeck.widgets.search.symbols import SYMBOLS
+
+MODES = (ASK, SYMBOLS, EXACT, CYPHER)
+
+
+class Question(Vertical, Linked):
+    class Changed(Message):
+        pass
+
+    def __init__(self, results: Table[Row]) -> None:
+        super().__init__(id="question", classes="panel")
+        self.box = FilterBox(results, id="query")
+        self.bench = Bench()
+        self.mode = ASK
+
+    @property
+    def text(self) -> str:
+        return self.box.value[:MAX_QUERY_CHARS] if self.box.value.strip() else ""
+
+    def compose(self) -> ComposeResult:
+        yield from (self.box, self.bench)
+
+    def on_mount(self) -> None:
+        self.choose_mode(0)
+
+    def step_mode(self, step: int) -> None:
+        self.choose_mode((MODES.index(self.mode) + step) % len(MODES))
+
+    def choose_mode(self, number: int) -> None:
+        self.mode = MODES[number]
+        self.box.placeholder = self.mode.hint
+        if self.bench.has_focus:
+            self.screen.set_focus(self.box.table)
+        self.bench.display = self.mode is ASK
+        self.border_title = choices((mode.name for mode in MODES), number, "show_mode")
+        self.announce()
+
+    def replay(self, operation: str, params: Mapping[str, Any]) -> None:
+        """Set up the search that an agent made. Its arguments are whatever it sent, valid or not."""
+        mode = next((mode for mode in MODES if mode.operation == operation), ASK)
+        text = str(params.get(mode.argument) or params.get("query") or params.get("name_pattern") or "")
+        text = f"/{text}/" if params.get("regex") else text
+        if mode is ASK:
+            self.bench.try_out(params)
+            text += "".join(
+                f" {word}:{params[name]}" for word, name in FILTER_PARAMS.items() if params.get(name)
+            )
+        elif params.get("file_pattern"):
+            text += f" path:{params['file_pattern']}"
+        self._recall(Past(mode.name, text))
+
+    @on(Input.Changed)
+    @on(Bench.Changed)
+    def announce(self) -> None:
+        self.post_message(self.Changed())
+
+    @on(Input.Submitted)
+    def remember(self) -> None:
+        if self.text:
+            history, search = History(self.link.client), Past(self.mode.name, self.text)
+            self.link.in_order(self, lambda: history.add(search), lambda _: None, self.complain)
+
+    def offer_history(self) -> None:
+        def offer(searches: list[Past]) -> None:
+            examples = [Past(self.mode.name, example) for example in self.mode.examples]
+            options = [Option(past, one_line(past.text), past.mode) for past in searches]
+            options += [
+                Option(past, one_line(past.text), "example") for past in examples if past not in searches
+            ]
+            if not options:
+                self.notify("No searches yet. One is kept each time you press Enter.")
+            elif self.screen.is_active:
+                self.app.push_screen(Picker("Earlier searches", options), self._recall)
+
+        self.link.in_order(self, History(self.link.client).read, offer, self.complain)
+
+    def _recall(self, past: Past | None) -> None:
+        if past:
+            self.box.clear()
+            self.box.insert_text_at_cursor(" ".join(past.text.splitlines()))
+            self.choose_mode(next((at for at, mode in enumerate(MODES) if mode.name == past.mode), 0))

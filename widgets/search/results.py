@@ -1,0 +1,80 @@
+"""The list of what was found, which runs the searches."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from textual.message import Message
+
+from ctxdeck.engine.client import EngineError
+from ctxdeck.widgets.parts.link import Linked
+from ctxdeck.widgets.parts.notice import Notice, failure
+from ctxdeck.widgets.parts.table import Table
+from ctxdeck.widgets.search.found import Found, Mode, Row
+
+SEARCHING = Notice("loading", "Searching…")
+PATIENCE_SECONDS = 0.15
+"""The last answer stays up this long before the list admits to waiting, so that typing does not flicker."""
+
+
+class Results(Table[Row], Linked):
+    class Answered(Message):
+        """`found` has changed."""
+
+        def __init__(self, again: bool) -> None:
+            super().__init__()
+            self.again = again
+
+    def __init__(self) -> None:
+        super().__init__([], "Hits", key=lambda row: row.identity, id="results")
+        self.found: Found | None = None
+        self._shown: object = None
+        self._awaited: object = None
+
+    def search(self, mode: Mode, text: str, tuning: Mapping[str, Any]) -> None:
+        link, question = self.link, (mode.name, text, tuning)
+
+        def admit_waiting() -> None:
+            if self._awaited is question and self.notice:
+                self.tell(SEARCHING)
+            elif self._awaited is question:
+                self.annotate("◌ searching…")
+
+        def show(found: Found) -> None:
+            self._show(found, again=self._shown == (mode.name, text))
+            self._shown = (mode.name, text)
+
+        self._awaited = question
+        self.set_timer(PATIENCE_SECONDS, admit_waiting)
+        link.latest(self, "search", question, lambda: mode.find(link, text, tuning), show, self.fail)
+
+    def stand_by(self, notice: Notice) -> None:
+        self.link.drop(self, "search")
+        self.found = self._shown = self._awaited = None
+        self.tell(notice)
+        self.post_message(self.Answered(again=False))
+
+    def fail(self, error: EngineError) -> None:
+        if error.code == "bad_query":
+            self.stand_by(Notice("failed", "Not a valid query yet", error.message))
+        else:
+            self.stand_by(failure(error, "The search failed"))
+
+    def on_table_wanted(self, wanted: Table.Wanted) -> None:
+        found, offset = self.found, wanted.offset
+        if found is None or (more := found.more) is None:
+            return
+
+        def fill(rows: Sequence[Row]) -> None:
+            if self.found is found:
+                self.fill(offset, rows)
+
+        self.link.latest(self, "page", (id(found), offset), lambda: more(offset), fill, self.complain)
+
+    def _show(self, found: Found, *, again: bool) -> None:
+        self.found, self.columns, self._awaited = found, found.columns, None
+        if found.rows:
+            self.show(found.rows, total=found.total, cursor=None if again else 0)
+            self.annotate(found.summary)
+        else:
+            self.tell(found.nothing)
+        self.post_message(self.Answered(again))
