@@ -10,10 +10,14 @@ from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Facts, Outline
 from ctxdeck.engine.syntax.scopes import TYPE_KINDS
 
+# The driver binds None and booleans many times more slowly than text and numbers.
 INSERT_NODE = """INSERT INTO nodes (
     id, label, name, qualified_name, file_path, language, parent_id, parent_class, is_test, start_line, end_line,
     line, signature, docstring, return_type, visibility, is_entry_point, complexity, param_count, params, decorators
-) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"""
+) VALUES (
+    ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, nullif(?, ''), nullif(?, ''), nullif(?, ''), nullif(?, ''),
+    ?, nullif(?, -1), nullif(?, -1), nullif(?, ''), nullif(?, '')
+)"""
 
 _LABELS = {
     "class": "Class",
@@ -56,7 +60,7 @@ def assign_slots(outline: Outline, earlier: Unit | None) -> list[int]:
 
 def node_rows(project: str, unit: Unit, parsed: Facts) -> Iterator[tuple[object, ...]]:
     """The file's Module and symbols, in the order of INSERT_NODE."""
-    path, language, in_tests = unit.path, unit.language.name, is_test(unit.path)
+    path, language, in_tests = unit.path, unit.language.name, int(is_test(unit.path))
     module = module_name(project, path)
     yield (
         *(
@@ -67,7 +71,7 @@ def node_rows(project: str, unit: Unit, parsed: Facts) -> Iterator[tuple[object,
             path,
             language,
             unit.base,
-            None,
+            "",
             in_tests,
         ),
         *astuple(parsed.module),
@@ -83,8 +87,8 @@ def node_rows(project: str, unit: Unit, parsed: Facts) -> Iterator[tuple[object,
             parent = _shown_parent(each)
             yield (
                 *(each.id, _LABELS.get(each.kind, "Function"), name, full, path, language),
-                *(parent.id if parent else unit.base, each.holder_name or None),
-                in_tests or bool(each.flags & facts.TEST),
+                *(parent.id if parent else unit.base, each.holder_name),
+                1 if each.flags & facts.TEST else in_tests,
                 *astuple(detail),
             )
 

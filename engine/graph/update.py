@@ -1,5 +1,6 @@
 """One transaction that brings the graph up to date with a set of changed files."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping
 from hashlib import blake2b
 from zlib import crc32
@@ -26,6 +27,8 @@ from ctxdeck.engine.index.sqlite import sqlite3
 from ctxdeck.engine.syntax.facts import Facts, Outline, Uses
 from ctxdeck.engine.syntax.languages import language_of
 
+log = logging.getLogger(__name__)
+
 _FACTS = msgpack.Decoder(Facts)
 _OUTLINE = msgpack.Decoder(Outline)
 _USES = msgpack.Decoder(Uses)
@@ -33,6 +36,7 @@ _USES = msgpack.Decoder(Uses)
 _KEYS_PER_QUERY = 200
 _INSERT_PLACE = """INSERT INTO nodes (id, label, name, qualified_name, file_path, language, parent_id, is_test)
     VALUES (?, ?, ?, ?, ?, ?, ?, ?)"""
+_INSERT_EDGE = "INSERT INTO edges VALUES (?, ?, ?, nullif(?, 0), ?, nullif(?, ''), nullif(?, 0))"
 _INSERT_CONTAINMENT = "INSERT INTO edges (source, target, type) VALUES (?, ?, ?)"
 _HANDLERS = "SELECT source FROM edges WHERE type = 'HANDLES' AND target IN (SELECT node FROM routes)"
 
@@ -44,7 +48,7 @@ def folder_id(path: str) -> int:
 
 def _tokens(keys: Iterable[str]) -> list[str]:
     """A collision only makes a file be resolved again without need."""
-    return [str(crc32(key.encode(errors="replace"))) for key in keys]
+    return list(map(str, map(crc32, "\0".join(keys).encode(errors="replace").split(b"\0"))))
 
 
 def _id_range(file_id: int, first_slot: int = 0) -> tuple[int, int]:
@@ -72,6 +76,7 @@ class Update:
         text: Callable[[str], str | None],
     ) -> None:
         """`digests` holds the new and the edited files, and `facts` those of them that were parsed."""
+        indexes = self._drop_indexes() if self._is_first else []
         self._place_files(digests, removed)
         unparsed = set(digests)
         for path, encoded in facts:
@@ -86,9 +91,20 @@ class Update:
         for path in sorted(self._stale):
             self._resolve(path, resolver)
         self._project.release()
+        for statement in indexes:
+            self._db.execute(statement)
         if self._routes_changed:
             complete_paths(self._db, self._name)
         self._mark_handlers()
+
+    def _drop_indexes(self) -> list[str]:
+        """Making an index at the end is faster than keeping it up row by row. Returns their statements."""
+        indexes = self._db.execute(
+            "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND sql NOT NULL"
+        ).fetchall()
+        for name, _ in indexes:
+            self._db.execute(f"DROP INDEX {name}")
+        return [statement for _, statement in indexes]
 
     def _place_files(self, digests: Mapping[str, str], removed: list[str]) -> None:
         db, file_ids = self._db, self._file_ids
@@ -218,12 +234,19 @@ class Update:
         if unit is None:
             return
         uses = _USES.decode(db.execute("SELECT uses FROM uses WHERE file = ?", (file_id,)).fetchone()[0])
-        linker = Linker(resolver, unit, uses)
-        if uses.routes or uses.mounts:
-            store_routes(db, resolver, unit, uses, linker)
-            self._routes_changed = True
+        linker = Linker(resolver, unit)
+        try:
+            linker.link(uses)
+            if uses.routes or uses.mounts:
+                self._routes_changed = True
+                store_routes(db, resolver, unit, uses, linker)
+        except sqlite3.Error:
+            raise
+        except Exception:
+            # Code that defeats the resolver must cost the rest of one file's edges, not the whole graph.
+            log.exception("Could not resolve all of %s", path)
         db.executemany(_INSERT_CONTAINMENT, containment(unit))
-        db.executemany("INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?, ?)", linker.edges)
+        db.executemany(_INSERT_EDGE, linker.edges)
         unresolved = [(*call, count) for call, count in linker.unresolved.items()]
         db.executemany("INSERT INTO unresolved VALUES (?, ?, ?, ?, ?)", unresolved)
         db.executemany("INSERT INTO external_imports VALUES (?, ?, ?, ?)", linker.external_imports.values())

@@ -45,16 +45,16 @@ def one_line(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
-def docstring(scan: Scan, node: Node | None) -> str | None:
+def docstring(scan: Scan, node: Node | None) -> str:
     if node is None:
-        return None
+        return ""
     text = _QUOTES.sub("", scan.text(node))
     return _cut(cleandoc(text[: 2 * _MAX_DOC_CHARS]) if "\n" in text else text)
 
 
-def _cut(doc: str) -> str | None:
+def _cut(doc: str) -> str:
     doc = doc.replace("\r", "").strip()
-    return (doc if len(doc) <= _MAX_DOC_CHARS else doc[: _MAX_DOC_CHARS - 1] + "…") or None
+    return doc if len(doc) <= _MAX_DOC_CHARS else doc[: _MAX_DOC_CHARS - 1] + "…"
 
 
 class Header:
@@ -92,13 +92,13 @@ class Header:
             definition.line,
             self._signature(),
             docstring(self._scan, definition.doc) or self._comment(first),
-            one_line(self._scan.text(declared[0]), _MAX_VALUE_CHARS).removeprefix(": ") if declared else None,
+            one_line(self._scan.text(declared[0]), _MAX_VALUE_CHARS).removeprefix(": ") if declared else "",
             self._visibility(),
-            (is_function and is_main) or any(map(_ENTRY_DECORATOR.match, self.decorator_texts)),
-            definition.branches + 1 if is_function else None,
-            len(parameters) if is_function else None,
-            as_json(parameters) if is_function else None,
-            as_json(self.decorator_texts) if self.decorators else None,
+            int((is_function and is_main) or any(map(_ENTRY_DECORATOR.match, self.decorator_texts))),
+            definition.branches + 1 if is_function else -1,
+            len(parameters) if is_function else -1,
+            as_json(parameters) if is_function else "",
+            as_json(self.decorator_texts) if self.decorators else "",
         )
 
     def first_line(self) -> int:
@@ -125,7 +125,7 @@ class Header:
         text = source[self._start : min(end, self._start + 4 * limit)].decode(errors="replace")
         return one_line(text.strip().removesuffix("=>").rstrip(":;{\\ \t\r\n"), limit)
 
-    def _comment(self, first: int) -> str | None:
+    def _comment(self, first: int) -> str:
         leading = self._scan.leading
         comments = []
         while first - 1 in leading:
@@ -133,7 +133,7 @@ class Header:
             if role == "comment":
                 comments.append(self._scan.text(node).rstrip())
         if not comments:
-            return None
+            return ""
         return _cut(_COMMENT_MARKERS.sub("", "\n".join(reversed(comments))[: 2 * _MAX_DOC_CHARS]))
 
     def _visibility(self) -> str:

@@ -21,7 +21,7 @@ _LAST_NAME = re.compile(r"([\w$#]+[?!]?)\s*(?:(?:::)?<.*>|\[.*\])?\s*$", re.DOTA
 _REFERENCE = re.compile(rb"(?:\w+=|&)?([A-Za-z_][\w.:]*+)")
 _LABEL = re.compile(rb"\w+\s*(?::(?!:)|=(?![=>]))\s*")
 _DECORATOR_NAME = re.compile(rb"@([\w.]+)")
-_SCRIPT = re.compile(rb"\n(?:if __name__ ==|if \(require\.main ===|if __FILE__ ==)")
+_MAIN_GUARDS = (b"\nif __name__ ==", b"\nif (require.main ===", b"\nif __FILE__ ==")
 
 
 def extract(scan: Scan, language: Language, line_count: int) -> tuple[bytes, list[str]]:
@@ -39,11 +39,11 @@ def extract(scan: Scan, language: Language, line_count: int) -> tuple[bytes, lis
     package = ".".join(re.findall(r"\w+", scan.text(scan.packages[0]))) if scan.packages else ""
     calls = _Calls(scan, expressions, language, positions).all()
     routes, mounts = find_routes(scan, expressions, language, positions)
-    is_script = scan.source.startswith(b"#!/") or bool(_SCRIPT.search(scan.source))
+    is_script = scan.source.startswith(b"#!/") or any(guard in scan.source for guard in _MAIN_GUARDS)
     encoded = Facts(
         msgpack.encode(Outline(language.name, package, symbols.symbols, links)),
         msgpack.encode(Uses(calls, _decorators(scan, positions), routes, mounts)),
-        Detail(1, max(1, line_count), 1, doc=docstring(scan, scan.file_doc), is_entry_point=is_script),
+        Detail(1, max(1, line_count), 1, doc=docstring(scan, scan.file_doc), is_entry_point=int(is_script)),
         symbols.details,
     )
     return msgpack.encode(encoded), modules
@@ -75,7 +75,7 @@ class _Calls:
 
     def _call(self, found: Found) -> Call | None:
         _, node, captures, scope = found
-        if self._expressions.is_variable(found):
+        if "callee" not in captures and self._expressions.is_variable(found):
             return None
         callee = self._expressions.callee(found)
         named = captures["callee"][0] if "callee" in captures else node
@@ -93,15 +93,18 @@ class _Calls:
         texts = []
         values = []
         for argument in arguments[:_MAX_ARGUMENTS]:
-            start, end = argument.start_byte, argument.end_byte
-            text = source[start : min(end, start + 4 * _MAX_ARGUMENT_CHARS)].decode(errors="replace")
-            texts.append(one_line(text, _MAX_ARGUMENT_CHARS))
+            start, end = argument.byte_range
+            if end - start <= _MAX_ARGUMENT_CHARS and b"\n" not in (raw := source[start:end]):
+                texts.append(raw.decode(errors="replace"))
+            else:
+                text = source[start : min(end, start + 4 * _MAX_ARGUMENT_CHARS)].decode(errors="replace")
+                texts.append(one_line(text, _MAX_ARGUMENT_CHARS))
             if self._overloads:
                 label = _LABEL.match(source, start, end)
                 values.append(self._expressions.between(label.end() if label else start, end, scope, end))
             elif reference := _REFERENCE.fullmatch(source, start, end):
                 value = self._expressions.between(reference.start(1), end, scope, end)
-                if value[0][0] not in "?!" and value[-1].isidentifier():
+                if value[0][0] not in "?!" and value[-1].isidentifier() and facts.CALL not in value:
                     values.append(value)
         position = self._positions[scope.definition.index] if scope.definition else -1
         line = named.end_point[0] + 1

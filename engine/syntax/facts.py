@@ -87,20 +87,20 @@ class Outline(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 
 class Detail(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    """How a symbol is shown. Lists are JSON already, since the graph only stores them."""
+    """How a symbol is shown, ready to be stored. What it lacks is empty or -1, and its lists are JSON."""
 
     start: int
     end: int
     line: int
-    signature: str | None = None
-    doc: str | None = None
-    declared_type: str | None = None
-    visibility: str | None = None
-    is_entry_point: bool = False
-    complexity: int | None = None
-    parameter_count: int | None = None
-    parameters: str | None = None
-    decorators: str | None = None
+    signature: str = ""
+    doc: str = ""
+    declared_type: str = ""
+    visibility: str = ""
+    is_entry_point: int = 0
+    complexity: int = -1
+    parameter_count: int = -1
+    parameters: str = ""
+    decorators: str = ""
 
 
 class Call(msgspec.Struct, frozen=True, array_like=True, gc=False):

@@ -2,10 +2,11 @@
 
 import re
 import threading
+from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from time import thread_time
+from time import monotonic, thread_time
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
@@ -17,6 +18,7 @@ Match = tuple[int, Captures]
 _QUERIES = Path(__file__).with_name("queries")
 _INCLUDE = re.compile(r"^; include (\S+)$", re.MULTILINE)
 _READ_BYTES = 1 << 16
+_SLOW_SHARE = 0.1
 
 
 class DeadlineError(Exception):
@@ -32,15 +34,7 @@ class Grammar:
 
     def run(self, source: bytes, seconds: float) -> tuple[Node, list[Match]]:
         """The tree and all the query's matches. The limit is CPU time, so a busy machine changes nothing."""
-        deadline = thread_time() + seconds
-        calls = 0
-
-        def late(*_: object) -> bool:
-            nonlocal calls
-            calls += 1
-            # Reading the CPU clock is a system call, and tree-sitter asks very often.
-            return not calls & 63 and thread_time() > deadline
-
+        late = _deadline(seconds)
         parser = self._parser()
         try:
             # tree-sitter ignores the progress callback unless the source is a callback too.
@@ -49,7 +43,7 @@ class Grammar:
             parser.reset()
             raise DeadlineError from None
         matches = QueryCursor(self._query).matches(tree.root_node, progress_callback=late)
-        if thread_time() > deadline:
+        if late():
             raise DeadlineError
         return tree.root_node, matches
 
@@ -58,6 +52,22 @@ class Grammar:
         if parser is None:
             parser = self._threads.parser = Parser(self._language)
         return parser
+
+
+def _deadline(seconds: float) -> Callable[..., bool]:
+    """The CPU clock costs a system call, so it starts only for a file that has already proved slow."""
+    slow_after = monotonic() + seconds * _SLOW_SHARE
+    cpu_limit = None
+
+    def late(*_: object) -> bool:
+        nonlocal cpu_limit
+        if monotonic() < slow_after:
+            return False
+        if cpu_limit is None:
+            cpu_limit = thread_time() + seconds
+        return thread_time() >= cpu_limit
+
+    return late
 
 
 @cache

@@ -24,6 +24,7 @@ from ctxdeck.engine.syntax.facts import Call
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
 
 MAX_GUESSES = 3
+_NEVER_GUESSED = facts.HIDDEN | facts.PROPERTY | facts.UNBOUND
 
 # Here a bare name may be a method of whatever runs the block, which the text does not show.
 _HIDDEN_RECEIVERS = ("ruby", "kotlin", "swift")
@@ -48,6 +49,10 @@ class Calls:
         self._unit = unit
         self._imported = imported
         self._guesses: dict[str, Targets] = {}
+        self._own_methods: dict[str, list[Def]] = {}
+        for each in unit.defs:
+            if each.kind == "method" and not each.flags & _NEVER_GUESSED:
+                self._own_methods.setdefault(each.name, []).append(each)
 
     def targets(self, call: Call, scope: Def | None) -> Targets:
         value = self._resolver.evaluate(call.callee, self._unit, scope)
@@ -135,36 +140,41 @@ class Calls:
         """The few methods of that name; or if there are many, those in the nearest files."""
         if name in COMMON_METHODS:
             return _NONE
-        project, path = self._project, self._unit.path
-        nodes = project.named(name, self._unit.family + ".")
+        family = self._unit.family
+        found = self._project.remember(("guess", family, name), self._candidates, name, family) or []
+        own = [each for each in self._own_methods.get(name, ()) if each not in found]
+        # Helpers among the tests are candidates only within their own file, as are very common names.
+        found = found + [each for each in own if not found or is_test(self._unit.path)]
+        return Targets(
+            tuple(each.id for each in (found if len(found) <= MAX_GUESSES else self._nearest(found)))
+        )
+
+    def _candidates(self, name: str, family: str) -> list[Def]:
+        nodes = self._project.named(name, family + ".")
+        nodes = [node for node in nodes if not is_test(self._project.path_of(node))]
         if len(nodes) > MAX_NAMESAKES:
-            nodes = [node for node in nodes if project.path_of(node) == path][:MAX_NAMESAKES]
-        found = [
-            each
-            for each in project.definitions(nodes)
-            if not each.flags & (facts.HIDDEN | facts.PROPERTY)
-            and (each.kind in CALLABLE_KINDS or each.kind == "field")
-            and (each.unit.path == path or not (each.flags & facts.TEST or is_test(each.unit.path)))
-        ]
+            return []
+        found = [each for each in self._project.definitions(nodes) if _may_be_meant(each)]
         found = [each for each in found if each.kind != "function"] or found
-        if len(found) > MAX_GUESSES:
-            found = self._nearest(found)
-        return Targets(tuple(each.id for each in found))
+        if len(found) <= MAX_GUESSES:
+            return found
+        # A call through an unknown receiver is best described by the method that the others override.
+        return [each for each in found if not self._overrides(each)] or found
 
     def _nearest(self, found: list[Def]) -> list[Def]:
-        # A call through an unknown receiver is best described by the method that the others override.
-        roots = [each for each in found if not self._overrides(each)] or found
-        if len(roots) <= MAX_GUESSES:
-            return roots
-
         def closeness(each: Def) -> tuple[bool, bool, int]:
             other = each.unit.path
             return other == self._unit.path, other in self._imported, shared_depth(other, self._unit.path)
 
-        ranked = sorted(roots, key=closeness, reverse=True)
+        ranked = sorted(found, key=closeness, reverse=True)
         cut = closeness(ranked[MAX_GUESSES])
         return [each for each in ranked[:MAX_GUESSES] if closeness(each) > cut]
 
     def _overrides(self, method: Def) -> bool:
         holder = self._resolver.members.holder(method)
         return holder is not None and bool(self._resolver.members.find(holder, method.name, True))
+
+
+def _may_be_meant(definition: Def) -> bool:
+    is_callable = definition.kind in CALLABLE_KINDS or definition.kind == "field"
+    return is_callable and not definition.flags & (_NEVER_GUESSED | facts.TEST)

@@ -16,7 +16,8 @@ from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Call, Link, Uses
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
 
-Edge = tuple[int, int, str, int | None, str, str | None, int | None]
+Edge = tuple[int, int, str, int, str, str, int]
+"""A row of `edges`, with zero or an empty text for NULL."""
 
 _TEST_AFFIX = re.compile(r"^(?:test|spec)[_-]?|[_-]?(?:tests?|spec)$", re.IGNORECASE)
 _MAX_TYPE_DEPTH = 3
@@ -29,7 +30,7 @@ def caller_of(scope: Def | None) -> Def | None:
 
 
 class Linker:
-    def __init__(self, resolver: Resolver, unit: Unit, uses: Uses) -> None:
+    def __init__(self, resolver: Resolver, unit: Unit) -> None:
         self._resolver = resolver
         self._project = resolver.project
         self._unit = unit
@@ -37,8 +38,11 @@ class Linker:
         self._imported: set[str] = set()
         self._once: set[tuple[int, int, str]] = set()
         self.edges: list[Edge] = []
-        self.unresolved: Counter[tuple[int, str, int, bool]] = Counter()
+        self.unresolved: Counter[tuple[int, str, int, int]] = Counter()
         self.external_imports: dict[str, tuple[int, str, str, int]] = {}
+
+    def link(self, uses: Uses) -> None:
+        resolver, unit = self._resolver, self._unit
         for link in unit.outline.links:
             self._import(link)
         self._calls(uses.calls)
@@ -55,18 +59,18 @@ class Linker:
                 self._relate(preferred_callee(found), decorated, "DECORATES")
         self._imports_by_use()
 
-    def add(self, source: int, target: int, kind: str, line: int | None = None, sure: bool = True) -> None:
+    def add(self, source: int, target: int, kind: str, line: int = 0, sure: bool = True) -> None:
         """An edge that is made at most once."""
         if (source, target, kind) not in self._once:
             self._once.add((source, target, kind))
             file_id = self._unit.base >> SLOT_BITS
-            made_by = None if source >> SLOT_BITS == file_id else file_id
-            self.edges.append((source, target, kind, line, "resolved" if sure else "guessed", None, made_by))
+            made_by = 0 if source >> SLOT_BITS == file_id else file_id
+            self.edges.append((source, target, kind, line, "resolved" if sure else "guessed", "", made_by))
 
     def _relate(self, source: Def, target: Def, kind: str, sure: bool = True) -> None:
         self._project.keys.update((source.key, target.key))
         if not (source.flags | target.flags) & facts.HIDDEN:
-            self.add(source.id, target.id, kind, None, sure)
+            self.add(source.id, target.id, kind, 0, sure)
 
     def _import(self, link: Link) -> None:
         resolver, unit = self._resolver, self._unit
@@ -98,7 +102,7 @@ class Linker:
         local = link.value[0].startswith(facts.MODULE + ".") or link.value[0] in ("crate", "self", "super")
         return isinstance(module, Outside) and not local
 
-    def _import_file(self, path: str, line: int | None) -> None:
+    def _import_file(self, path: str, line: int) -> None:
         if path != self._unit.path:
             self._imported.add(path)
             self.add(self._unit.module_id, self._project.module_id(path), "IMPORTS", line)
@@ -110,7 +114,7 @@ class Linker:
         used = sorted({project.path_of(node) for node in sure} - {unit.path})
         if unit.language.modules == "namespaces" or unit.family == "swift":
             for path in used:
-                self._import_file(path, None)
+                self._import_file(path, 0)
         if self._in_tests:
             subject = _TEST_AFFIX.sub("", stem_of(unit.path).rpartition("/")[2])
             for path in used:
@@ -141,11 +145,11 @@ class Linker:
                 continue
             confidence = "resolved" if targets.sure else "guessed"
             for node in targets.nodes:
-                self.edges.append((source, node, "CALLS", call.line, confidence, call.arguments, None))
+                self.edges.append((source, node, "CALLS", call.line, confidence, call.arguments, 0))
                 if caller and (self._in_tests or caller.flags & facts.TEST):
                     self._tests(caller, node, call.line, targets.sure)
             if not targets.nodes:
-                self.unresolved[source, call.name, call.line, targets.external] += 1
+                self.unresolved[source, call.name, call.line, int(targets.external)] += 1
             if call.values and unit.language.name != "java":
                 self._references(call, scope, source)
 

@@ -107,15 +107,17 @@ class Project:
         outer, cuts = self.keys, self._cuts
         inner = self.keys = set()
         self._pending.add(key)
-        answer = compute(*arguments)
-        self._pending.discard(key)
+        try:
+            answer = compute(*arguments)
+        finally:
+            self._pending.discard(key)
+            outer |= inner
+            self.keys = outer
         # An answer that met a cycle depends on where the question began, so other files must not see it.
         if self._cuts == cuts:
             self._answers[key] = answer, inner
         else:
             self._partial[key] = answer
-        outer |= inner
-        self.keys = outer
         return answer
 
     def has_file(self, path: str) -> bool:

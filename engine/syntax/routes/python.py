@@ -16,7 +16,7 @@ _DJANGO = frozenset({"path", "re_path", "url"})
 def read_python(reader: Reader) -> None:
     source = reader.scan.source
     _decorated(reader)
-    if re.search(rb"Blueprint|_router|APIRouter|add_url_rule|_blueprint|add_api_route", source):
+    if any(name.encode() in source for name in _WIRING):
         for site in reader.sites(_WIRING):
             _wiring(reader, site)
     if b"django.urls" in source or b"django.conf.urls" in source:

@@ -6,6 +6,12 @@ from ctxdeck.engine.graph.store import Graph
 from tests.graph.resolution.projects import Files
 
 
+@pytest.fixture(autouse=True)
+def _nothing_defeats_the_resolver(caplog):
+    yield
+    assert not caplog.get_records("call")
+
+
 @pytest.fixture
 def build(tmp_path):
     """Builds a new graph of a project named `p`."""

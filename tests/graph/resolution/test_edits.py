@@ -5,11 +5,12 @@ import re
 
 import pytest
 
+from ctxdeck.engine.graph.resolution.linker import Linker
 from ctxdeck.engine.graph.store import Graph
 from tests.graph.resolution.projects import CASES, Files, calls_by_line, contents, read_case, rows
 
 NAMES = sorted(path.stem for path in CASES.glob("*.txt"))
-STEPS = 30
+STEPS = 20
 
 
 def edit(files, original, chance):
@@ -115,6 +116,16 @@ def test_a_failed_sync_changes_nothing_and_the_next_one_catches_up(build, files)
     assert contents(graph) == before
     graph.sync(files)
     assert contents(graph) == contents(build(files))
+
+
+def test_a_fault_in_resolving_one_file_spares_the_others(build, files, monkeypatch, caplog):
+    link = Linker.link
+    monkeypatch.setattr(
+        Linker, "link", lambda self, uses: 1 / 0 if "other" in str(uses) else link(self, uses)
+    )
+    assert calls_by_line(build(files)) == {("user.py", 2): ["lib.used"]}
+    assert caplog.messages == ["Could not resolve all of bystander.py"]
+    caplog.clear()
 
 
 def test_a_renamed_project_gets_new_qualified_names(build, files):

@@ -77,7 +77,8 @@ def test_cycles_end(build):
         {
             "a.py": "from b import *\nclass A(B): ...\nx = y\ny = x\ndef f(): return f()\nA().m(); x.n(); f().o(); z()",
             "b.py": "from a import *\nclass B(A): ...\n",
-            "c.ts": "export * from './c'; type A = B; type B = A; const a: A = a; a.m(); a(); a()(); const b = b; b.c.d()",
+            "c.ts": "export * from './c'; type A = B; type B = A; const a: A = a; a.m(); a()()",
+            "e.js": "const a = b, b = a, c = c; a.m.n(); c.m(); class D extends a {}; b()",
             "d.rs": "use a::b; use b::a; type A = A; fn f(x: A) { a(); x.m(); }",
         }
     )
