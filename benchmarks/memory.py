@@ -7,6 +7,7 @@ import argparse
 import ast
 import asyncio
 import contextlib
+import os
 import random
 import sys
 import sysconfig
@@ -97,9 +98,13 @@ async def open_pane(client, key, is_loaded):
         return time.perf_counter() - started
 
 
-def measure(client, sentences, chance):
+def some_topics(sentences, chance):
     topics = [key_words(sentence) for sentence in chance.sample(sentences, QUERIES)]
-    topics = [" ".join(chance.sample(words, min(len(words), chance.randint(1, 4)))) for words in topics]
+    return [" ".join(chance.sample(words, min(len(words), chance.randint(1, 4)))) for words in topics]
+
+
+def measure(client, sentences, chance):
+    topics = some_topics(sentences, chance)
     call = {
         "tool": "Bash",
         "arguments": {"command": "make"},
@@ -125,6 +130,15 @@ def measure(client, sentences, chance):
             for name, (key, sign) in panes.items()
         },
     }
+
+
+def recall_cpu_ms(client, topics):
+    """The engine's mean CPU time, which other work on the machine disturbs less than it does the clock."""
+    engine = psutil.Process(client.call("index_status").data["pid"])
+    before = sum(engine.cpu_times()[:2])
+    for topic in topics:
+        client.call("session_recall", topic=topic)
+    return 1000 * (sum(engine.cpu_times()[:2]) - before) / len(topics)
 
 
 def idle_cpu_percent(client):
@@ -160,6 +174,7 @@ def main():
                 time.sleep(1)
             idle = idle_cpu_percent(client)
             times = measure(client, sentences, chance)
+            cpu = recall_cpu_ms(client, some_topics(sentences, chance))
         finally:
             client.stop()
             store.close()
@@ -168,6 +183,7 @@ def main():
             for name, each in times.items()
         ]
         print_table(("ms", "first", "median", "95th percentile"), rows)
+        print(f"Engine CPU per recall: {cpu:.1f} ms. Load average: {os.getloadavg()[0]:.1f}.")
         print(f"memory.db: {store.path.stat().st_size / 1e6:.0f} MB. Idle engine: {idle:.2f}% CPU.")
     slowest_pane = max(median_ms(times["open Sessions"]), median_ms(times["open Memory"]))
     sys.exit(median_ms(times["recall"]) > RECALL_MS or slowest_pane > PANE_MS)
