@@ -74,6 +74,10 @@ def test_a_deleted_symbol_names_who_still_calls_it(shop):
     assert changed(data) == [("add_tax", "deleted")]
     assert titles(data["impacted"]) == ["total", "place_order"]
     assert "test_tax" in titles(data["tests"])
+    assert (
+        " of add_tax (deleted):\n  shop/orders/checkout.py:8 total [guessed]"
+        in client.call("detect_changes").text
+    )
 
 
 def test_new_deleted_and_renamed_files(shop):

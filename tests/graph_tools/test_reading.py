@@ -63,6 +63,12 @@ def test_a_misspelt_name_gets_suggestions(shop):
     assert (data["status"], data["suggestions"]) == ("not_found", ["round_price"])
 
 
+def test_a_place_without_a_symbol_says_why(shop, refusal):
+    assert "has lines 1-6" in refusal(shop, "read_symbol", name="shop/store/disk.py:70").message
+    assert "has no symbols" in refusal(shop, "read_symbol", name="README.md:3").message
+    assert shop.call("read_symbol", name="README.md").data["source"].startswith("# Shop")
+
+
 def test_a_filter_that_rules_everything_out_says_where_the_name_is(shop):
     answer = shop.call("read_symbol", name="total", file_path="shop/money")
     assert answer.data["status"] == "not_found"

@@ -30,6 +30,7 @@ TRAPS = {
             helper()
     """,
     "some/rather/deep/folders/far.py": "def one():\n    two()\ndef two():\n    pass\n",
+    "Box.java": "class Box {\n Box() {}\n Box(int size) {}\n static Box make() { return new Box(1); }\n}\n",
     "hub.py": "def hub():\n    pass\n" + "".join(f"def user_{n}():\n    hub()\n" for n in range(130)),
 }
 
@@ -120,6 +121,11 @@ def test_a_call_to_a_base_method_may_reach_an_override(shop):
 def test_constructing_a_subclass_calls_the_inherited_constructor(shop):
     (step,) = callers(shop, "Store.__init__", depth=1)
     assert (step["symbol"]["name"], step["via"]) == ("open_store", "DiskStore")
+
+
+def test_a_call_to_a_class_is_only_a_guess_for_one_of_its_constructors(shop):
+    assert [step["confidence"] for step in callers(shop, "Box.java:2")] == ["guessed"]
+    assert [step["confidence"] for step in callers(shop, "Box")] == ["resolved"]
 
 
 def test_other_edge_types(shop):

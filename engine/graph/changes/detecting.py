@@ -28,6 +28,8 @@ from ctxdeck.engine.workspace.reading import MAX_FILE_BYTES
 from ctxdeck.engine.workspace.secrets import is_secret_file, redact_secrets
 
 DEFAULT_LIMIT = 200
+# Less than other answers, since it is asked for after every few edits.
+TEXT_CHARS = 6000
 PARSING_SECONDS = 8.0
 FILES_AT_ONCE = 100
 REMEMBERED_FILES = 64
@@ -51,7 +53,9 @@ def detect(view: View, params: ChangesParams, *, doubt: str, redact: bool) -> tu
         _add_impact(view, report, symbols)
     limit = params.limit or DEFAULT_LIMIT
     render = (lambda count: as_json(report.trimmed(count))) if params.format == "json" else report.text
-    return report.trimmed(limit), abbreviated(view, render(params.limit or most_that_fit(limit, render)))
+    return report.trimmed(limit), abbreviated(
+        view, render(params.limit or most_that_fit(limit, render, TEXT_CHARS))
+    )
 
 
 def _base(history: History, params: ChangesParams) -> tuple[str, str]:

@@ -89,7 +89,7 @@ class Impact:
         blank = Node._make([None] * len(Node._fields))
         origin = blank._replace(
             label="Function",
-            name=gone.title,
+            name=f"{gone.title} (deleted)",
             file_path=gone.file_path,
             start_line=gone.start_line,
             end_line=gone.end_line,
@@ -111,7 +111,7 @@ class Impact:
                     "CALLS",
                     "guessed",
                     node.file_path,
-                    f"deleted {gone.title}",
+                    "",
                 )
                 hops.setdefault(source, hop).calls.append((line, "[]"))
         return sorted(hops.values(), key=lambda hop: hop.place)

@@ -1,6 +1,7 @@
 """The text of a change's impact."""
 
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from ctxdeck.engine.graph.changes.impact import TEST_DEPTH
 from ctxdeck.engine.graph.tools.wording import some, step_line
 
 NAMES_ON_A_LINE = 3
+_LOCATION = re.compile(r".*?:[\d-]+ (?!\(module\))")
 _LISTS = ("files", "symbols", "impacted", "dependencies", "tests", "test_helpers")
 
 
@@ -82,11 +84,12 @@ class Report:
             yield f"{title}: none known, outside the tests and the change itself."
         for depth, group in itertools.groupby(steps[:limit], lambda step: step.depth):
             yield f"{title} at distance {depth} ({sum(step.depth == depth for step in steps):,}):"
+            by_parent: dict[str, list[Step]] = {}
             for step in group:
-                link = f" {'->' if inbound else '<-'} {step.parent.rpartition(' ')[2]}" * (
-                    not step.via.startswith("deleted")
-                )
-                yield f" {step_line(replace(step, risk=''), inbound=inbound)}{link}"
+                by_parent.setdefault(step.parent, []).append(step)
+            for parent, reached in by_parent.items():
+                yield f" of {_LOCATION.sub('', parent, 1)}:"
+                yield from (f"  {step_line(replace(step, risk=''), inbound=inbound)}" for step in reached)
         yield from _more(len(steps) - limit, title[:-1].lower())
 
     def _tests(self, limit: int) -> Iterator[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ctxdeck.engine.api.graph import LookupStatus, Resolution, ResolveParams, Symbol, SymbolQuery
 from ctxdeck.engine.api.suggest import close_names
-from ctxdeck.engine.errors import bad_argument
+from ctxdeck.engine.errors import bad_argument, not_found
 from ctxdeck.engine.graph.tools.abbreviating import abbreviated, files_named
 from ctxdeck.engine.graph.tools.http import route_matches
 from ctxdeck.engine.graph.tools.nodes import CALLABLES, PLACES, TYPES, Node, known_label, sql_list
@@ -18,6 +18,7 @@ MAX_ANCESTORS = 50
 
 _LOCATION = re.compile(r"(.+?):(\d{1,9})(?:-(\d{1,9}))?(?:[,:]\d+)*(?: +(.+))?", re.DOTALL)
 _IN_FILE = re.compile(r"(.+?\.\w+)(?:::|[:# ])(.+)", re.DOTALL)
+_PLACE_TITLE = re.compile(r" \((?:file|module)\)\Z")
 _SEPARATOR = re.compile(r"::|->|[.#\\/]")
 
 
@@ -98,19 +99,32 @@ def resolve(view: View, params: ResolveParams) -> tuple[Resolution, str]:
 
 
 def _named(view: View, name: str) -> list[Node]:
+    path = _PLACE_TITLE.sub("", name).removeprefix(f"{view.index.project.root}/").removeprefix("./")
+    if path in view.index.files and not name.isidentifier():
+        return view.nodes(
+            "file_path = ? AND +label IN ('File', 'Module')", indexed_file(view.index, path).path
+        )
     if exact := view.nodes("name = ?1 OR qualified_name = ?1", name):
         files = listed(node.file_path for node in exact if node.label == "File")
         return exact + view.nodes(f"file_path IN {EACH} AND +label = 'Module'", files)
     if place := _LOCATION.fullmatch(name):
-        namesakes = files_named(view, place[1])
-        path = namesakes[0] if len(namesakes) == 1 else indexed_file(view.index, place[1]).path
-        return nodes_at(view, path, int(place[2]), int(place[3] or place[2]), place[4] or "")
+        return _placed(view, place[1], int(place[2]), int(place[3] or place[2]), place[4] or "")
     if (inside := _IN_FILE.fullmatch(name)) and inside[1] in view.index.files:
         return [node for node in _dotted(view, inside[2]) if node.file_path == inside[1]]
-    path = name.removesuffix(" (file)").removeprefix(f"{view.index.project.root}/").removeprefix("./")
-    if path in view.index.files:
-        return view.nodes("file_path = ? AND +label IN ('File', 'Module')", path)
     return _dotted(view, name)
+
+
+def _placed(view: View, file: str, start: int, end: int, title: str) -> list[Node]:
+    namesakes = files_named(view, file)
+    record = indexed_file(view.index, namesakes[0] if len(namesakes) == 1 else file)
+    if not title and not 1 <= start <= min(end, record.lines):
+        raise bad_argument(
+            f"{record.path} has lines 1-{record.lines}, so {start}-{end} is not a range in it."
+        )
+    nodes = nodes_at(view, record.path, start, end, title)
+    if not nodes and not title:
+        raise not_found(f"{record.path} has no symbols. expand_chunk gives any path:start-end.")
+    return nodes
 
 
 def _dotted(view: View, name: str) -> list[Node]:
@@ -207,6 +221,8 @@ def similar(view: View, asked: str, name: str) -> Found:
         members = view.nodes("parent_class = ?", outer[-1])
         close = close_names(last, dict.fromkeys(member.name for member in members))
         near = [member for member in members if member.name in close]
-    for close_name in () if near else close_names(shortened(last), names):
+    # A name of a letter or two is part of almost any other.
+    likely = (one for one in names if 2 * len(one) >= len(last))
+    for close_name in close_names(last, likely) if last and not near else ():
         near += sorted(_preferred(view.nodes("name = ?", close_name)), key=lambda node: node.is_test)[:3]
     return Found(asked, [], near, list(dict.fromkeys(node.title for node in near)))

@@ -41,6 +41,7 @@ class _End:
     origin: Node
     node: Node
     overridden: bool = False
+    certain: bool = True
 
 
 @dataclass
@@ -98,7 +99,7 @@ class Walk:
                 if at_root and end.origin.label in TYPES and other in ends:
                     continue
                 via = end.node.title if end.node.id != end.origin.id else ""
-                certainty: Certainty = "guessed" if end.overridden else confidence
+                certainty: Certainty = confidence if end.certain else "guessed"
                 key = (end.origin.id, other, kind, certainty, via)
                 if key not in hops:
                     site = path if self.inbound else end.node.file_path
@@ -141,10 +142,12 @@ class Walk:
         overriding = {source for (source,) in view.rows(query, listed(node.id for node in frontier))}
         for node in frontier:
             if node.is_constructor:
-                yield from (_End(node, owner) for owner in self._constructed_by(node))
+                # The edge leads to the class, and does not say which of its overloads is meant.
+                alone = len(view.nodes("qualified_name = ?", node.qualified_name)) == 1
+                yield from (_End(node, owner, certain=alone) for owner in self._constructed_by(node))
             elif node.id in overriding:
                 bases = _closure(node, lambda method: view.targets(method, "OVERRIDE"))
-                yield from (_End(node, base, overridden=True) for base in bases)
+                yield from (_End(node, base, overridden=True, certain=False) for base in bases)
 
     def _constructed_by(self, constructor: Node) -> list[Node]:
         view = self.view
