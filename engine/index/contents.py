@@ -56,7 +56,7 @@ class Contents:
     def chunk_at(self, slot: int) -> tuple[str, Chunk]:
         file = self.corpus.chunks["file"][slot]
         path = self.corpus.records[file].path
-        return path, self.outline(path).chunks[slot - self.corpus.chunk_slots(file).start]
+        return path, self.outline(path).chunks[slot - self.corpus.files["first_chunk"][file]]
 
     def chunk_text(self, slot: int) -> str:
         chunks = self.corpus.chunks

@@ -29,6 +29,7 @@ class Table:
 
     def __init__(self, columns: Columns) -> None:
         self._columns = columns
+        self._in_use = dict(columns)
         self._means: dict[str, float] = {}
         self.size = 0
         self.live = 0
@@ -36,7 +37,7 @@ class Table:
         self.vectors: VectorColumn | None = None
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        return self._columns[name][: self.size]
+        return self._in_use[name]
 
     @property
     def alive_filter(self) -> NDArray[np.bool_] | None:
@@ -60,6 +61,7 @@ class Table:
             self._columns[name][self.size : self.size + count] = values
         self.size += count
         self.live += count
+        self._in_use = {name: column[: self.size] for name, column in self._columns.items()}
         if self.vectors:
             self.vectors.reserve(self.size)
 
@@ -74,6 +76,7 @@ class Table:
         if self.vectors:
             self.vectors.compact(alive)
         self._columns = {name: self[name][alive] for name in self._columns}
+        self._in_use = dict(self._columns)
         self.size = self.live
 
     def unembedded(self) -> Ints:

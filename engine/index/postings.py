@@ -4,6 +4,7 @@ Sorting is all the building there is, and a term's postings are one slice. An ed
 like size are merged, so there are only ever a few.
 """
 
+import operator
 from collections.abc import Sequence
 from enum import IntEnum
 
@@ -18,6 +19,7 @@ MAX_SLOTS = 1 << 24
 MAX_COUNT = 255
 # Merging needs a second copy for a moment, and sorts while edits wait.
 MAX_MERGED_ENTRIES = 8_000_000
+_NONE: Ints = np.zeros(0, np.int64)
 _SLOT_BITS = np.uint64((MAX_SLOTS - 1) << 8)
 
 
@@ -39,8 +41,13 @@ def pack(runs: Sequence[tuple[Field, int, bytes]]) -> bytes:
     tags = np.array([field << 32 | slot << 8 for field, slot, _ in runs], np.uint64)
     hashes <<= np.uint64(32)
     hashes ^= tags.repeat([len(run[2]) >> 2 for run in runs])
-    distinct, counts = np.unique(hashes, return_counts=True)
-    return (distinct | np.minimum(counts, MAX_COUNT).astype(np.uint64)).tobytes()
+    hashes.sort()
+    edges = np.ones(len(hashes) + 1, np.bool_)
+    edges[1:-1] = hashes[1:] != hashes[:-1]
+    firsts = edges.nonzero()[0]
+    counts = np.minimum(firsts[1:] - firsts[:-1], MAX_COUNT)
+    entries: Entries = hashes[firsts[:-1]] | counts.view(np.uint64)
+    return entries.tobytes()
 
 
 def place(packed: Sequence[bytes], first_slots: Sequence[int] | Ints) -> Entries:
@@ -85,23 +92,31 @@ class Postings:
 
     def count(self, keys: Sequence[int], alive: Mask | None) -> Ints:
         """How many slots hold each key."""
-        return np.bincount(self.find(keys, alive)[0], minlength=len(keys))
+        if alive is not None:
+            return np.bincount(self.find(keys, alive)[0], minlength=len(keys))
+        return sum((ends - starts for starts, ends in self._bounds(keys)), np.zeros(len(keys), np.int64))
 
     def find(self, keys: Sequence[int], alive: Mask | None) -> tuple[Ints, Ints, Ints]:
-        """Each posting of the keys (term hash xor field): the key's position, the slot and the count."""
-        low = np.array(keys, np.uint64) << np.uint64(32)
-        high = low | np.uint64(0xFFFFFFFF)
-        pieces, owners = [low[:0]], [0]
-        for segment in self._segments:
-            bounds = zip(segment.searchsorted(low).tolist(), segment.searchsorted(high).tolist(), strict=True)
-            for position, (start, end) in enumerate(bounds):
-                if start < end:
-                    pieces.append(segment[start:end])
-                    owners.append(position)
-        entries = np.concatenate(pieces)
-        positions = np.array(owners).repeat([len(piece) for piece in pieces])
-        slots, counts = _slots(entries), entries.view(np.int64) & MAX_COUNT
+        """Each posting of the keys (term hash xor field), in their order: the key's position, the slot, the count."""
+        found = [
+            (position, segment[start:end])
+            for segment, (starts, ends) in zip(self._segments, self._bounds(keys), strict=True)
+            for position, (start, end) in enumerate(zip(starts.tolist(), ends.tolist(), strict=True))
+            if start < end
+        ]
+        if not found:
+            return _NONE, _NONE, _NONE
+        found.sort(key=operator.itemgetter(0))
+        owners, pieces = zip(*found, strict=True)
+        entries = np.concatenate(pieces).view(np.int64)
+        positions = np.array(owners).repeat(list(map(len, pieces)))
+        slots, counts = (entries >> 8) & (MAX_SLOTS - 1), entries & MAX_COUNT
         if alive is None:
             return positions, slots, counts
         live = alive[slots]
         return positions[live], slots[live], counts[live]
+
+    def _bounds(self, keys: Sequence[int]) -> list[tuple[Ints, Ints]]:
+        low = np.array(keys, np.uint64) << np.uint64(32)
+        high = low | np.uint64(0xFFFFFFFF)
+        return [(segment.searchsorted(low), segment.searchsorted(high)) for segment in self._segments]

@@ -4,6 +4,7 @@ An identifier gives its stemmed parts, each neighbouring pair joined, and the wh
 `add_url_rule` and "add url rules" all meet. Chinese, Japanese and Korean give characters and their pairs.
 """
 
+import functools
 import itertools
 import re
 import threading
@@ -19,7 +20,7 @@ MAX_CACHED_WORDS = 200_000
 _CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _CJK_RUN = re.compile(f"[{_CJK}]+")
 _WORD = re.compile(rf"[{_CJK}]+|[^\W{_CJK}]+")
-_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+|\d+")
+_PART = re.compile(r"^0[xX]\w+|[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+|\d+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 # Every ASCII byte that cannot be in an identifier becomes a space, which is far quicker than a regex.
 _TO_SPACES = bytes(b if b > 127 or chr(b).isalnum() or b == ord("_") else 32 for b in range(256))
@@ -40,16 +41,20 @@ def is_cjk(word: str) -> bool:
 
 def parts_of(word: str) -> list[str]:
     """`parseHTTPHeader2` is parse, http, header, 2."""
-    return [part.lower() for part in _PART.findall(word)]
+    return list(map(str.lower, _PART.findall(word)))
 
 
+def _stems(forms: list[str]) -> list[str]:
+    """A stemmer holds state, so each thread has its own."""
+    if not hasattr(_local, "stemmer"):
+        _local.stemmer = Stemmer.Stemmer("english", 0)
+    stems: list[str] = _local.stemmer.stemWords(forms)
+    return stems
+
+
+@functools.lru_cache(4096)
 def stem(part: str) -> str:
-    try:
-        stemmer = _local.stemmer
-    except AttributeError:
-        stemmer = _local.stemmer = Stemmer.Stemmer("english")
-    stemmed: str = stemmer.stemWord(part)
-    return stemmed
+    return _stems([part])[0]
 
 
 def joined(parts: list[str] | tuple[str, ...]) -> str:
@@ -63,12 +68,12 @@ def terms_of(word: str) -> list[str]:
 
 
 def _terms_of_parts(parts: list[str]) -> list[str]:
-    terms = [stem(part) for part in parts if len(part) > 1]
+    forms = [part for part in parts if len(part) > 1]
     if len(parts) > 1:
-        terms.append(joined(parts))
+        forms.append("".join(parts))
     if len(parts) > 2:
-        terms += map(joined, itertools.pairwise(parts))
-    return terms
+        forms += map("".join, itertools.pairwise(parts))
+    return _stems(forms)
 
 
 def definition_key(name: str) -> str:
@@ -93,7 +98,7 @@ class TermHasher(dict[bytes, bytes]):
     def __init__(self) -> None:
         super().__init__()
         self._vocabulary: set[str] = set()
-        self._unreported: list[str] = []
+        self._recent_parts: set[str] = set()
 
     def hash_text(self, text: str) -> bytes:
         """One unsigned 32-bit hash for each occurrence of a term."""
@@ -101,23 +106,23 @@ class TermHasher(dict[bytes, bytes]):
 
     def new_words(self) -> list[str]:
         """Plain words first seen since the last call, for correcting typos."""
-        words, self._unreported = self._unreported, []
-        return words
+        new = self._recent_parts - self._vocabulary
+        self._vocabulary |= new
+        self._recent_parts = set()
+        return [part for part in new if 3 < len(part) < 24 and part.isalpha()]
 
     def __missing__(self, raw: bytes) -> bytes:
         if len(self) > MAX_CACHED_WORDS:
             self.clear()
             self._vocabulary.clear()
-        terms = []
-        for word in words_of(raw.decode()):
-            if is_cjk(word):
+        terms, is_ascii = [], raw.isascii()
+        for word in (raw.decode(),) if is_ascii else words_of(raw.decode()):
+            if not is_ascii and is_cjk(word):
                 terms += terms_of(word)
             elif len(word) <= MAX_WORD_CHARS:
                 parts = parts_of(word)
                 terms += _terms_of_parts(parts)
-                for part in parts:
-                    if 3 < len(part) < 24 and part not in self._vocabulary and part.isalpha():
-                        self._vocabulary.add(part)
-                        self._unreported.append(part)
-        packed = self[raw] = array("I", map(term_hash, terms)).tobytes()
+                self._recent_parts.update(parts)
+        # This is `term_hash`, without a call into Python for each term.
+        packed = self[raw] = array("I", map(zlib.crc32, map(str.encode, terms))).tobytes()
         return packed

@@ -35,11 +35,8 @@ class Entry:
     score: float
     points: float
     focus: Focus
+    heading: str
     shown: Literal["code", "pointer", "hidden"] = "hidden"
-
-    @property
-    def span(self) -> Span:
-        return Span(self.path, self.chunk.start, self.chunk.end)
 
 
 @dataclass(frozen=True)
@@ -81,7 +78,7 @@ class Answer:
         for entry in entries:
             entry.shown = "hidden"
         left = budget - _cost(opening) - min(MARKER_TOKENS, budget // 4)
-        reserved = min(int(left * POINTER_SHARE), _cost([*map(self._heading, rest), hint]))
+        reserved = min(int(left * POINTER_SHARE), _cost([*(entry.heading for entry in rest), hint]))
         blocks = self._code_blocks(best, left - reserved)
         left -= _cost(blocks)
         pointers = self._pointers([entry for entry in entries if entry.shown == "hidden"], left)
@@ -121,7 +118,7 @@ class Answer:
 
     def _block(self, entry: Entry, share: int, limit: int, is_top: bool) -> str:
         excerpt, level = self._excerpt(entry), self.style.level
-        top = [self._heading(entry), *self._surroundings(entry)]
+        top = [entry.heading, *self._surroundings(entry)]
         numbers = excerpt.minimal() if level == "minimal" else excerpt.whole
         # Uncut code can be used as it is, which is worth going somewhat over a share.
         allowed = min(limit, share * 3 // 2 if is_top else share)
@@ -186,7 +183,7 @@ class Answer:
         )
         block = "\n".join(
             [
-                f"{location(self.index, span)} {following.symbol[-MAX_SYMBOL_CHARS:]} (follows)",
+                heading(self.index, entry.path, following, "(follows)"),
                 *excerpt.render(excerpt.whole),
             ]
         )
@@ -201,7 +198,7 @@ class Answer:
         pointers = []
         for entry in entries:
             summary = self.style.summarise(entry)
-            pointer = f"{self._heading(entry)} summary: {summary}" if summary else self._heading(entry)
+            pointer = f"{entry.heading} summary: {summary}" if summary else entry.heading
             budget -= _cost([pointer])
             if budget < 0:
                 break
@@ -209,10 +206,10 @@ class Answer:
             pointers.append(pointer)
         return pointers
 
-    def _heading(self, entry: Entry) -> str:
-        symbol = entry.chunk.symbol
-        shortened = CUT + symbol[-MAX_SYMBOL_CHARS:] if len(symbol) > MAX_SYMBOL_CHARS else symbol
-        return " ".join(filter(None, (location(self.index, entry.span), shortened, f"id={entry.id}")))
+
+def heading(index: Index, path: str, chunk: Chunk, suffix: str) -> str:
+    symbol = CUT + chunk.symbol[-MAX_SYMBOL_CHARS:] if len(chunk.symbol) > MAX_SYMBOL_CHARS else chunk.symbol
+    return f"{location(index, Span(path, chunk.start, chunk.end))} {symbol}".rstrip() + f" {suffix}"
 
 
 def _cost(lines: list[str]) -> int:

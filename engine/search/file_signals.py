@@ -5,7 +5,6 @@ import numpy as np
 from ctxdeck.engine.index.postings import Mask
 from ctxdeck.engine.index.records import Role
 from ctxdeck.engine.search.candidates import Candidates, Evidence, relative
-from ctxdeck.engine.search.query import Query
 from ctxdeck.engine.search.signals import FILE_SIGNALS, SignalTable, Values
 from ctxdeck.engine.search.traits import Traits, traits_of
 
@@ -82,22 +81,11 @@ def _top_share(candidates: Candidates, values: Values) -> Values:
 def _measure_paths(evidence: Evidence, candidates: Candidates, signals: SignalTable) -> None:
     corpus, query, files = evidence.contents.corpus, evidence.query, candidates.files
     traits = [traits_of(corpus.records[slot].path) for slot in files.tolist()]
-    words = [word for word in query.core.values() if len(word) >= MIN_PREFIX_CHARS]
-    signals["name_share"] = [_name_share(one, query, words) for one in traits]
-    signals["name_exact"] = (signals["name_share"] > 0.75) * np.array(
-        [len(one.name_parts) > 1 for one in traits]
-    )
-    importance = evidence.lexical.weights * evidence.lexical.chunks.rarity
-    by_term = dict(
-        zip(query.weights, (importance / (importance[: len(query.core)].sum() or 1)).tolist(), strict=True)
-    )
-    signals["name_coverage"] = [
-        min(1, sum(by_term.get(term, 0) for _, term in one.name_parts)) for one in traits
-    ]
+    _measure_names(evidence, traits, signals)
     signals["name_words"] = relative(evidence.lexical.name[files])
     signals["folder_words"] = relative(evidence.lexical.folder[files])
-    depths = np.array([one.depth for one in traits])
-    signals["depth"] = np.minimum(depths - np.median(depths), 4).clip(-4) / 4
+    usual_depth = sorted([one.depth for one in traits])[len(traits) // 2]
+    signals["depth"] = [max(-4, min(one.depth - usual_depth, 4)) / 4 for one in traits]
     signals["declarations"] = [one.declares for one in traits]
     if any(one.era for one in traits):
         signals["superseded"] = _superseded(traits, query.text.lower())
@@ -127,16 +115,28 @@ def _superseded(traits: list[Traits], query: str) -> list[bool]:
     ]
 
 
-def _name_share(traits: Traits, query: Query, words: list[str]) -> float:
-    if traits.name_term in query.weights:
-        return 1.0 if len(traits.name_parts) > 1 else min(1.0, 2 * query.weights[traits.name_term])
-    found = 0.0
-    for part, term in traits.name_parts:
-        if term in query.weights:
-            found += min(1.0, 2 * query.weights[term])
-        elif len(part) >= MIN_PREFIX_CHARS:
-            found += max((_overlap(part, word) for word in words if word[:3] in part), default=0.0)
-    return found / max(len(traits.name_parts), 1)
+def _measure_names(evidence: Evidence, traits: list[Traits], signals: SignalTable) -> None:
+    query = evidence.query
+    importance = evidence.lexical.weights * evidence.lexical.chunks.rarity
+    shares = dict(
+        zip(query.weights, (importance / (importance[: len(query.core)].sum() or 1)).tolist(), strict=True)
+    )
+    words = [word for word in query.core.values() if len(word) >= MIN_PREFIX_CHARS]
+    rows = []
+    for one in traits:
+        found = covered = 0.0
+        for part, term in one.name_parts:
+            if term in shares:
+                found += min(1.0, 2 * query.weights[term])
+                covered += shares[term]
+            elif len(part) >= MIN_PREFIX_CHARS and (
+                overlaps := [_overlap(part, word) for word in words if word[:3] in part]
+            ):
+                found += max(overlaps)
+        is_long = len(one.name_parts) > 1
+        share = 1.0 if is_long and one.name_term in shares else found / (len(one.name_parts) or 1)
+        rows.append((share, is_long and share > 0.75, min(covered, 1.0)))
+    signals["name_share"], signals["name_exact"], signals["name_coverage"] = np.array(rows).T
 
 
 def _overlap(part: str, word: str) -> float:

@@ -1,5 +1,7 @@
 """The lines around an answer's hits: how far to trust them, and what to ask next."""
 
+from collections import Counter
+
 from ctxdeck.engine.api.search import Confidence
 from ctxdeck.engine.index.index import Index
 from ctxdeck.engine.search.answer import Entry
@@ -7,7 +9,8 @@ from ctxdeck.engine.search.candidates import Evidence
 from ctxdeck.engine.search.query import Query
 
 MAX_HINTS = 3
-HINT_FILES = 3
+HINT_FILES = 2
+MAX_HINT_WORDS = 8
 
 
 def verdict(evidence: Evidence, confidence: Confidence, has_hits: bool) -> list[str]:
@@ -34,19 +37,14 @@ def verdict(evidence: Evidence, confidence: Confidence, has_hits: bool) -> list[
 def refine_hint(index: Index, query: Query, entries: list[Entry]) -> str:
     """Names in the best files that share words with the query, and that no hit has shown already."""
     shown = {entry.chunk.symbol.rpartition(".")[2] for entry in entries} | set(query.identifier)
-    words = [word for word in query.highlights if len(word) > 2]
+    words = [word for word in query.highlights if len(word) > 2][:MAX_HINT_WORDS]
     enough = max(1, len(words) if query.identifier else 0)
-    overlap: dict[str, int] = {}
-    for path in list(dict.fromkeys(entry.path for entry in entries))[:HINT_FILES]:
-        for name in index.outline(path).names:
-            lowered = name.lower()
-            if (
-                name not in shown
-                and " " not in name
-                and (shared := sum(word in lowered for word in words)) >= enough
-            ):
-                overlap.setdefault(name[:60], shared)
-    names = sorted(overlap, key=lambda name: -overlap[name])[:MAX_HINTS]
+    paths = list(dict.fromkeys(entry.path for entry in entries))[:HINT_FILES]
+    known = {name: name.lower() for path in paths for name in index.outline(path).names if " " not in name}
+    overlap = Counter([name for word in words for name, lowered in known.items() if word in lowered])
+    names = [name[:60] for name, shared in overlap.most_common() if shared >= enough and name not in shown][
+        :MAX_HINTS
+    ]
     if not names and not query.identifier:
         names = list(dict.fromkeys(entry.chunk.symbol[-60:] for entry in entries if entry.chunk.symbol))[:2]
     return f"[refine: {' | '.join(names)}]" if names else ""

@@ -1,5 +1,6 @@
 """Scoring every file and chunk by the query's terms."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -68,7 +69,14 @@ def totals(slots: Ints, values: Values, size: int) -> Values:
 
 
 def _lookup(table: Table, hashes: list[int], fields: tuple[Field, ...]) -> list[tuple[Ints, Ints, Ints]]:
-    return [table.postings.find([one ^ field for one in hashes], table.alive_filter) for field in fields]
+    """For each field, the term, slot and count of each posting."""
+    keys = [one ^ field for field in map(int, fields) for one in hashes]
+    positions, slots, counts = table.postings.find(keys, table.alive_filter)
+    terms = positions % max(len(hashes), 1)
+    edges = positions.searchsorted([number * len(hashes) for number in range(len(fields) + 1)]).tolist()
+    return [
+        (terms[start:end], slots[start:end], counts[start:end]) for start, end in itertools.pairwise(edges)
+    ]
 
 
 def _rarity(spread: Ints, total: int) -> Values:

@@ -15,7 +15,7 @@ from ctxdeck.engine.index.embedding.base import ModelUnavailable
 from ctxdeck.engine.index.index import Index
 from ctxdeck.engine.index.terms import definition_key, terms_of, words_of
 from ctxdeck.engine.index.vector_column import Floats
-from ctxdeck.engine.search.answer import Answer, Entry, Style
+from ctxdeck.engine.search.answer import Answer, Entry, Style, heading
 from ctxdeck.engine.search.candidates import Evidence
 from ctxdeck.engine.search.confidence import judge
 from ctxdeck.engine.search.excerpts import Focus
@@ -142,8 +142,17 @@ class Searcher:
             )
             score = (0.5 + 0.5 * quality) * math.exp((one.points - ranked[0].points) / POINTS_PER_E)
             focus = Focus(words, lines) if query_aware else Focus({})
+            handle = chunk_id(int(contents.corpus.chunks["id"][one.slot]))
             entries.append(
-                Entry(chunk_id(contents.corpus.chunks["id"][one.slot]), path, chunk, score, one.points, focus)
+                Entry(
+                    handle,
+                    path,
+                    chunk,
+                    score,
+                    one.points,
+                    focus,
+                    heading(self._index, path, chunk, f"id={handle}"),
+                )
             )
         return entries
 
