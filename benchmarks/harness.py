@@ -2,7 +2,9 @@
 
 import contextlib
 import os
+import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -36,6 +38,20 @@ def scratch_home(backend="none", settings=""):
         Path(folder, "config.toml").write_text(settings)
         os.environ.update(CTXDECK_HOME=folder, CTXDECK_EMBED_BACKEND=backend)
         yield Path(folder)
+
+
+@contextlib.contextmanager
+def scratch_repository(folder, files):
+    """A git repository with copies of these files, which lie below `folder`."""
+    with tempfile.TemporaryDirectory(prefix="ctxdeck-") as scratch:
+        root = Path(scratch).resolve() / "project"
+        for file in files:
+            copy = root / file.relative_to(folder)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
+        subprocess.run(["git", "init", "--quiet"], cwd=root, check=True)
+        subprocess.run(["git", "-c", "core.looseCompression=0", "add", "--all"], cwd=root, check=True)
+        yield root
 
 
 def wait_for_vectors(client):

@@ -1,0 +1,85 @@
+"""How soon a project is searchable, and what a refresh, a restart and a search from the shell cost.
+
+    python -m benchmarks.indexing FOLDER [--semble PYTHON]
+
+FOLDER's Python files are copied into a scratch repository. The targets are for Django 5.2's `django` package.
+"""
+
+import argparse
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+import tree_sitter
+import tree_sitter_python
+
+from benchmarks.harness import CTXDECK, median_ms, print_table, scratch_home, scratch_repository, timed
+from benchmarks.retrieval.peer import Semble
+from ctxdeck.engine.client import Client
+
+QUERY = "how are database migrations applied"
+
+
+def bare_parse(sources):
+    parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_python.language()))
+    for source in sources:
+        parser.parse(source)
+
+
+def run(*command):
+    return timed(subprocess.run, command, check=True, stdout=subprocess.DEVNULL)[0]
+
+
+def one_round(root, sources, semble):
+    """Each figure and its yardstick are taken moments apart, since machines are noisy."""
+    figures = {"parse": min(timed(bare_parse, sources)[0] for _ in range(3))}
+    with scratch_home():
+        # From no engine and no index until text and graph can both be asked.
+        figures["searchable"] = run(CTXDECK, "index", "--quick", "--project", root)
+        client = Client(root)
+        try:
+            figures["refresh"] = statistics.median(timed(client.call, "reindex")[0] for _ in range(7))
+            pairs = [
+                (run(sys.executable, "-c", "pass"), run(CTXDECK, "search", QUERY, "--project", root))
+                for _ in range(15)
+            ]
+            figures["python"], figures["search"] = map(statistics.median, zip(*pairs, strict=True))
+        finally:
+            client.stop()
+    if semble:
+        figures["semble"] = timed(Semble.first_search, semble, root, QUERY)[0]
+    return figures
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("folder", type=Path)
+    parser.add_argument(
+        "--semble", metavar="PYTHON", help="time semble's first search too, with this interpreter"
+    )
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    files = sorted(options.folder.rglob("*.py"))
+    with scratch_repository(options.folder.parent, files) as root:
+        sources = [file.read_bytes() for file in files]
+        rounds = [one_round(root, sources, options.semble) for _ in range(options.rounds)]
+
+    def row(label, name, yardstick, target):
+        times = statistics.median(one[name] / one[yardstick] for one in rounds) if yardstick else None
+        against = f"{times:.2f}× {median_ms([one[yardstick] for one in rounds]):.0f} ms" if times else ""
+        return [label, f"{median_ms([one[name] for one in rounds]):.0f} ms", against, target]
+
+    rows = [
+        row("searchable, with the graph", "searchable", "parse", "8× bare parsing"),
+        *([row("the same", "searchable", "semble", "0.5× semble's first search")] if options.semble else []),
+        row("refresh with no change", "refresh", None, "100 ms"),
+        row("`ctxdeck search`, whole process", "search", "python", "8× `python -c pass`"),
+    ]
+    print_table([f"{len(files)} files", "median", "against", "at most"], rows)
+
+
+if __name__ == "__main__":
+    main()
