@@ -10,6 +10,8 @@ def close_names(name: str, known: Iterable[str], limit: int = 3) -> list[str]:
 
     names = list(known)
     for scorer, cutoff in ((fuzz.ratio, MIN_SIMILARITY), (fuzz.partial_ratio, 100)):
+        # One name inside another means something only if it is a fair part of it.
+        names = [other for other in names if 3 * min(len(other), len(name)) >= max(len(other), len(name))]
         found = process.extract(
             name, names, scorer=scorer, processor=str.lower, score_cutoff=cutoff, limit=limit
         )

@@ -1,5 +1,6 @@
 """Narrowing a search to some files."""
 
+import os
 import re
 from collections.abc import Callable
 
@@ -59,7 +60,7 @@ def path_matcher(project: Project, pattern: str) -> Callable[[str], bool]:
     if not relative:
         return lambda path: True
     # Brackets are common in real folder names, so what exists is taken literally.
-    if (project.root / relative).exists():
+    if os.path.exists(project.root / relative):
         return lambda path: path == relative or path.startswith(f"{relative}/")
     if not _WILDCARD.search(relative):
         return lambda path: f"/{relative}/" in f"/{path}/"

@@ -1,6 +1,7 @@
 """Events, from any engine thread to the clients that listen."""
 
 import contextlib
+import threading
 from collections.abc import Callable, Iterator
 
 import msgspec
@@ -11,6 +12,7 @@ Listener = Callable[[bytes], None]
 class Events:
     def __init__(self) -> None:
         self._listeners: tuple[Listener, ...] = ()
+        self._changing = threading.Lock()
 
     @property
     def heard(self) -> bool:
@@ -26,9 +28,10 @@ class Events:
 
     @contextlib.contextmanager
     def listening(self, listener: Listener) -> Iterator[None]:
-        """Enter and leave on one thread only: the server's."""
-        self._listeners += (listener,)
+        with self._changing:
+            self._listeners += (listener,)
         try:
             yield
         finally:
-            self._listeners = tuple(other for other in self._listeners if other is not listener)
+            with self._changing:
+                self._listeners = tuple(other for other in self._listeners if other is not listener)

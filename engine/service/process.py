@@ -1,10 +1,11 @@
 """The life of an engine process: from a claim on the worktree until it idles or is stopped."""
 
-import asyncio
 import contextlib
+import functools
 import gc
 import logging
 import os
+import resource
 import signal
 import sys
 import threading
@@ -16,14 +17,14 @@ from ctxdeck.engine.launch import Claim
 from ctxdeck.engine.locations import RunFiles, enclosing_worktree
 from ctxdeck.engine.service.engine import Engine
 from ctxdeck.engine.service.events import Events
-from ctxdeck.engine.service.graph import GraphKeeper
-from ctxdeck.engine.service.status import StatusFeed
+from ctxdeck.engine.service.server import Server
 from ctxdeck.engine.workspace.stamps import stamp_of
 
 log = logging.getLogger(__name__)
 
 MAX_LOG_BYTES = 1_000_000
 CHECK_SECONDS = 1.0
+WANTED_DESCRIPTORS = 4096
 SHUTDOWN_SECONDS = 2.0
 
 
@@ -41,6 +42,7 @@ class EngineProcess:
 
     def run(self) -> None:
         os.umask(0o077)
+        _allow_more_descriptors()
         _start_log(self._files.log)
         # Workers and git must not keep the lock or the socket alive after we are killed.
         os.set_inheritable(self._claim.lock, False)
@@ -50,13 +52,17 @@ class EngineProcess:
         # A search gives up the interpreter often, and would wait 5 ms behind the indexer each time.
         sys.setswitchinterval(0.0005)
         gc.set_threshold(50_000)
+        stopping = threading.Event()
+        # A handler runs on this thread, which may at that moment hold the event's own lock.
+        for ending in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            signal.signal(ending, lambda *_: threading.Thread(target=stopping.set).start())
         try:
-            # Before the server's imports, so that parsing starts sooner. Requests retry and report a failure.
             self._open_engine()
         except Exception as error:
+            # Each request tries again, and reports the failure.
             log.warning("Cannot open %s yet: %s", self._root, error)
         try:
-            asyncio.run(self._serve())
+            self._serve(stopping)
         finally:
             if self._engine:
                 self._engine.close()
@@ -65,36 +71,33 @@ class EngineProcess:
         with self._opening:
             if self._engine is None:
                 engine = Engine(Path(self._root), self._events)
+                engine.index.start(build=not self._passive)
+                # Imported only now, so that the workers are already parsing meanwhile.
+                from ctxdeck.engine.service.graph import GraphKeeper
+                from ctxdeck.engine.service.status import StatusFeed
+
                 engine.part(StatusFeed)
                 engine.part(GraphKeeper)
-                engine.index.start(build=not self._passive)
+                for listener in engine.index.on_change:
+                    listener()
                 self._engine = engine
             return self._engine
 
-    async def _serve(self) -> None:
-        stopping = asyncio.Event()
-        for ending in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(ending, stopping.set)
+    def _serve(self, stopping: threading.Event) -> None:
+        from ctxdeck.engine.service.routes import Exchange
 
-        from aiohttp import web
-
-        from ctxdeck.engine.service.server import Server
-
-        server = Server(self._root, self._events, self._open_engine)
-        # Cancellation is how a vanished listener's event stream ends.
-        protocol = web.Server(server.handle, access_log=None, handler_cancellation=True)
-        runner = web.ServerRunner(protocol, shutdown_timeout=SHUTDOWN_SECONDS)
-        await runner.setup()
-        await web.SockSite(runner, self._claim.listener).start()
         gc.freeze()
-        while not stopping.is_set() and not self._is_done(server.idle_seconds()):
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(stopping.wait(), CHECK_SECONDS)
+        server = Server(
+            self._claim.listener, functools.partial(Exchange, self._root, self._events, self._open_engine)
+        )
+        while not stopping.wait(CHECK_SECONDS) and not self._is_done(server.idle_seconds()):
+            pass
         if self._is_reachable():
             with contextlib.suppress(OSError):
                 os.unlink(self._files.socket)
-        server.end_streams()
-        await runner.cleanup()
+        server.stopping.set()
+        self._events.publish("stopping")
+        server.finish(SHUTDOWN_SECONDS)
 
     def _is_done(self, idle_seconds: float) -> bool:
         if not os.path.isdir(self._root) or not self._is_reachable():
@@ -108,6 +111,13 @@ class EngineProcess:
 
     def _is_reachable(self) -> bool:
         return stamp_of(self._files.socket)[3] == self._socket_inode
+
+
+def _allow_more_descriptors() -> None:
+    """macOS starts a process with 256, and each connection takes one and its databases more."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with contextlib.suppress(OSError, ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, WANTED_DESCRIPTORS), hard))
 
 
 def _start_log(path: str) -> None:

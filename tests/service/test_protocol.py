@@ -81,6 +81,11 @@ def test_a_bad_request_gets_its_cause_and_the_engine_stays_up(
     assert status(engine)["pid"] == pid
 
 
+def test_a_body_may_come_in_chunks(http_client):
+    assert http_client.ask("POST", "/v1/why", iter([b'{"path": ', b'"retry.py"}']))[1]["data"]["indexed"]
+    assert http_client.ask("POST", "/v1/why", iter([b"{}"]))[0] == 400
+
+
 def test_an_oversized_request_is_refused_before_it_is_read(http_client):
     code, reply = http_client.ask("POST", "/v1/why", headers={"Content-Length": str(MAX_REQUEST_BYTES + 1)})
     assert (code, reply["error"]["code"]) == (413, "too_large")
