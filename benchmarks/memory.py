@@ -5,7 +5,6 @@ The texts are sentences from the docstrings of Python's standard library, so wor
 
 import argparse
 import ast
-import asyncio
 import contextlib
 import os
 import random
@@ -17,7 +16,15 @@ from pathlib import Path
 import psutil
 from msgspec.structs import replace
 
-from benchmarks.harness import median_ms, percentile_ms, print_table, scratch_home, timed, wait_for_vectors
+from benchmarks.harness import (
+    CTXDECK,
+    median_ms,
+    percentile_ms,
+    print_table,
+    scratch_home,
+    timed,
+    wait_for_vectors,
+)
 from ctxdeck.engine.api.memory import Memory
 from ctxdeck.engine.api.sessions import Usage
 from ctxdeck.engine.api.settings import Settings
@@ -30,7 +37,7 @@ from ctxdeck.engine.memory.words import key_words
 from ctxdeck.engine.service.stores import open_memory
 from ctxdeck.engine.workspace.project import Project
 from tests.support.repos import Repo
-from tests.tui.driver import running
+from tests.tui.terminal import Terminal
 
 DECISIONS, FACTS, SESSIONS, TURNS_EACH, CALLS_EACH = 4500, 500, 250, 20, 18
 FILES, QUERIES, IDLE_SECONDS = 200, 200, 10
@@ -89,13 +96,12 @@ def count(store, table):
         return db[table].count
 
 
-async def open_pane(client, key, is_loaded):
-    """From the key press until every panel has its contents. The first opening also imports the pane."""
-    async with running(client) as ui:
-        started = time.perf_counter()
-        ui.post(key)
-        await ui.until(lambda: is_loaded(ui.text))
-        return time.perf_counter() - started
+def open_pane(client, key, sign):
+    """In a new TUI on a real terminal, from the key press until the last panel has its contents."""
+    with Terminal([CTXDECK, client.root]) as terminal:
+        terminal.sees("m0.py", "waiting", quiet=0.5)
+        sent = terminal.send(key)
+        return terminal.sees(sign, quiet=0.2) - sent
 
 
 def some_topics(sentences, chance):
@@ -124,9 +130,7 @@ def measure(client, sentences, chance):
             for text in chance.sample(sentences, 20)
         ],
         **{
-            f"open {name}": [
-                asyncio.run(open_pane(client, key, lambda text, s=sign: s in text)) for _ in range(5)
-            ]
+            f"open {name}": [open_pane(client, key, sign) for _ in range(5)]
             for name, (key, sign) in panes.items()
         },
     }
