@@ -19,7 +19,8 @@ _INSERT = """INSERT INTO nodes
 def store_routes(db: sqlite3.Connection, resolver: Resolver, unit: Unit, uses: Uses, linker: Linker) -> None:
     """Their names and paths are left to `complete_paths`."""
     for slot, route in enumerate(uses.routes, FIRST_ROUTE_SLOT):
-        node, line = unit.base | slot, route.line
+        node, line, scope = unit.base | slot, route.line, unit.scope(route.scope)
+        in_tests = is_test(unit.path) or bool(scope and scope.flags & facts.TEST)
         row = (
             node,
             unit.path,
@@ -28,11 +29,11 @@ def store_routes(db: sqlite3.Connection, resolver: Resolver, unit: Unit, uses: U
             line,
             line,
             unit.base,
-            is_test(unit.path),
+            in_tests,
             route.method,
         )
         db.execute(_INSERT, row)
-        router = _router_key(resolver, route.router, unit, unit.scope(route.scope))
+        router = _router_key(resolver, route.router, unit, scope)
         db.execute("INSERT INTO routes VALUES (?, ?, ?)", (node, router, route.path))
         linker.add(unit.base, node, "DEFINES")
         if handler := _handler(resolver, route, unit):

@@ -26,7 +26,9 @@ _DOTTED = re.compile(rb"[A-Za-z_]\w*+(?:\.[A-Za-z_]\w*+)*+")
 _PATH_BACKWARDS = re.compile(rb"(?:(?:\.|::)\w*)*")
 _ROOT = rb"(\\|::)?(%s)"
 _PREFIX = re.compile(rb"(?:await|try[?!]?|new|mut|typename)\s+|[&*(]\s*")
-_STEP = rb"(?:\s|//.*|#\s.*|/\*.*?\*/)*+(?:(?:[?&]?\.|\??->|::|\\)\s*(%s)|(\[|(?:::)?<)|[)?!]|\Z)"
+_STEP = (
+    rb"(?:\s|//.*|#\s.*|/\*.*?\*/)*+(?:(?:[?&]?\.|\??->|::|\\)\s*(?:<[^()]*>)?(%s)|(\[|(?:::)?<)|[)?!]|\Z)"
+)
 _BRACKETS = re.compile(rb"[\[\]]|<|(?<![=-])>")
 _LITERAL = re.compile(
     rb"(?P<string>[A-Za-z@$]{0,2}[\"'`])|(?P<number>-?\d)|(?P<collection>[\[{/%])"

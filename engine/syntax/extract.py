@@ -36,7 +36,7 @@ def extract(scan: Scan, language: Language, line_count: int) -> tuple[bytes, lis
     if symbols.default_export not in ("", facts.DEFAULT):
         links.append(Link(facts.DEFAULT, (symbols.default_export,), -1, 0, exported=True))
     modules = spelled_modules(links, language)
-    package = ".".join(re.findall(r"\w+", scan.text(scan.packages[0]))) if scan.packages else ""
+    package = ".".join(re.findall(r"\w+", scan.text(scan.packages[-1]))) if scan.packages else ""
     calls = _Calls(scan, expressions, language, positions).all()
     routes, mounts = find_routes(scan, expressions, language, positions)
     is_script = scan.source.startswith(b"#!/") or any(guard in scan.source for guard in _MAIN_GUARDS)

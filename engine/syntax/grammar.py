@@ -17,6 +17,7 @@ Match = tuple[int, Captures]
 
 _QUERIES = Path(__file__).with_name("queries")
 _INCLUDE = re.compile(r"^; include (\S+)$", re.MULTILINE)
+_MASK = re.compile(r"^; mask (.+)$", re.MULTILINE)
 _READ_BYTES = 1 << 16
 _SLOW_SHARE = 0.1
 
@@ -28,13 +29,18 @@ class DeadlineError(Exception):
 class Grammar:
     def __init__(self, name: str) -> None:
         module, _, function = LANGUAGES[name].grammar.partition(":")
+        query = _query_source(name)
         self._language = Language(getattr(import_module(module), function or "language")())
-        self._query = Query(self._language, _query_source(name))
+        self._query = Query(self._language, query)
+        masks = _MASK.findall(query)
+        self._masked = re.compile("|".join(masks).encode(), re.MULTILINE) if masks else None
         self._threads = threading.local()
 
     def run(self, source: bytes, seconds: float) -> tuple[Node, list[Match]]:
         """The tree and all the query's matches. The limit is CPU time, so a busy machine changes nothing."""
         late = _deadline(seconds)
+        if self._masked:
+            source = self._masked.sub(_blank_last_group, source)
         parser = self._parser()
         try:
             # tree-sitter ignores the progress callback unless the source is a callback too.
@@ -52,6 +58,12 @@ class Grammar:
         if parser is None:
             parser = self._threads.parser = Parser(self._language)
         return parser
+
+
+def _blank_last_group(match: re.Match[bytes]) -> bytes:
+    """Hides syntax that the grammar does not know, keeping every position."""
+    start, end = (at - match.start() for at in match.span(match.lastindex or 0))
+    return match[0][:start] + b" " * (end - start) + match[0][end:]
 
 
 def _deadline(seconds: float) -> Callable[..., bool]:

@@ -99,6 +99,8 @@ class Scan:
         if outer and outer.depth >= _MAX_NESTING:
             return None
         name = self._name(kind, node, captures)
+        if "anonymous" in captures:
+            captures["hidden"] = captures["unbound"] = captures["anonymous"]
         if "qualified" in captures:
             owner, _, name = name.rpartition("::")
         else:
@@ -121,6 +123,8 @@ class Scan:
         if "name" not in captures:
             return "default" if kind in ("function", "class") else self.text(node)[:_MAX_NAME_CHARS]
         name = self.text(captures["name"][0])
+        if "anonymous" in captures:
+            name = name.partition("(")[0]
         if "title" in captures:
             title = self.text(captures["title"][0]).strip("'\"`()")
             name = f"{name} {title}"

@@ -1,7 +1,9 @@
 import itertools
 import random
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -53,6 +55,12 @@ def test_languages_import_without_a_parser_and_parsing_without_numpy():
         "import ctxdeck.engine.syntax.parse; assert 'numpy' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_no_query_puts_more_captures_on_a_node_than_tree_sitter_keeps():
+    queries = list(Path(parse.__file__).with_name("queries").glob("*.scm"))
+    assert queries
+    assert [query.name for query in queries if re.search(r"(@\w+\s+){3}@\w", query.read_text())] == []
 
 
 def test_definitions_carry_their_comments_and_the_code_between_is_kept():

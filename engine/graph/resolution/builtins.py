@@ -5,7 +5,7 @@ def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-ANY_TYPES = _names("Any any unknown object Object dynamic mixed interface never T Callable Function callable")
+ANY_TYPES = _names("Any any unknown object Object dynamic mixed interface never Callable Function callable")
 OWN_TYPES = _names("this Self self static")
 CLASS_TYPES = _names("type Type")
 
@@ -37,6 +37,8 @@ UNTRACEABLE = _names(
     "list sorted reversed tuple iter enumerate zip chain field Field"
 )
 
+PRIMITIVES = _names("string int long short byte char bool float double decimal object")
+
 NEUTRAL_BASES = _names("object Object Generic Protocol ABC Send Sync Sized")
 
 # So often a built-in type's that a match with one of ours means nothing.
@@ -46,6 +48,6 @@ COMMON_METHODS = _names(
     "read write close push shift slice splice concat map filter reduce forEach some every includes indexOf has "
     "delete then catch call apply bind test exec toString trim startsWith endsWith length size put contains "
     "equals hashCode isEmpty clone into from new default len is_empty iter unwrap to_string as_ref as_str fmt "
-    "each to_s to_a to_i first last empty? nil? include? key? dup inspect String Error ToString Add Equals "
+    "each to_s to_a to_i first last empty? nil? include? key? dup inspect String Error GetType respond_to? ToString Add Equals "
     "__init__ constructor"
 )

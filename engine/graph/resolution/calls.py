@@ -84,7 +84,10 @@ class Calls:
             case Def() | Choice():
                 return self._of_symbols(value, call, scope, depth)
             case Unit():
-                default = resolver.names.in_module(value, facts.DEFAULT)
+                # A Rust module and the function that it re-exports may share their name.
+                default = resolver.names.in_module(
+                    value, call.name if value.family == "rust" else facts.DEFAULT
+                )
                 return _NONE if default is value else self._of_value(default, call, scope, depth + 1)
             case Super():
                 if self._unit.family == "python":
@@ -109,7 +112,9 @@ class Calls:
         if chosen.kind in HOLDS_VALUE or chosen.flags & facts.PROPERTY:
             held = self._resolver.value_of(chosen)
             is_shown = not chosen.flags & facts.HIDDEN and chosen.kind in HOLDS_VALUE
-            if defs_of(held) or isinstance(held, Unit) or not is_shown:
+            # What a factory made, as in `_ = lazy(gettext)`, is known by its variable's name.
+            is_alias = chosen.symbol.value[-1:] != (facts.CALL,) and (defs_of(held) or isinstance(held, Unit))
+            if is_alias or not is_shown:
                 return self._of_value(held, call, scope, depth + 1)
             return Targets((chosen.id,), True)
         sure = not isinstance(value, Choice) or value.sure

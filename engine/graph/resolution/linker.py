@@ -228,3 +228,7 @@ class Linker:
         if self._unit.family == "go" and part.kind == "interface":
             for implementer in implementers(self._resolver, part):
                 self._relate(implementer, part, "IMPLEMENTS")
+                for name, declared in part.children.items():
+                    for method in defs_of(members.find(implementer, name))[:1]:
+                        if method is not declared[0]:
+                            self._relate(method, declared[0], "OVERRIDE")

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from ctxdeck.engine.graph.resolution.builtins import PRIMITIVES
 from ctxdeck.engine.graph.resolution.manifests import within
 from ctxdeck.engine.graph.resolution.modules import shared_depth
 from ctxdeck.engine.graph.resolution.project import MAX_NAMESAKES, stem_of
@@ -192,7 +193,7 @@ class Names:
                 found = self._resolver.member(source, name)
             if defs_of(found):
                 return found
-        if unit.language.modules == "go":
+        if unit.language.modules == "go" or name in PRIMITIVES:
             return Outside(name)
         if name[0].isupper() or is_type or not unit.language.implicit_this or unit.family == "c":
             return Space(unit.family, tuple(joined(space, name) for space in spaces))
@@ -257,6 +258,9 @@ class Names:
         )
         if found and not found[0].unit.language.overloads:
             sure = len({each.unit for each in found if (each.kind in _TYPE_LIKE) == is_type}) <= 1
+        if not sure and user:
+            nearest = shared_depth(found[0].unit.path, user.path)
+            found = [each for each in found if shared_depth(each.unit.path, user.path) >= nearest]
         return one_of(found if sure else found[:_MAX_RIVALS], sure)
 
 

@@ -65,5 +65,7 @@ def _fit(resolver: Resolver, wanted: Value, given: Value) -> int:
         return _EXACT
     if given_name in _LITERAL_TYPES:
         return _RELATED if wanted_name in _LITERAL_TYPES[given_name] else _WRONG
-    is_simple = any(wanted_name in names for names in _LITERAL_TYPES.values())
-    return -1 if is_simple and given_name else _UNKNOWN
+    if not given_name:
+        return _UNKNOWN
+    # One outside type may well extend another, but not one of the simple ones.
+    return _WRONG if any(wanted_name in names for names in _LITERAL_TYPES.values()) else _UNKNOWN

@@ -65,6 +65,8 @@ class Resolver:
         return self.names.find(root, unit, scope)
 
     def walk(self, value: Value, steps: Sequence[str], unit: Unit) -> Value:
+        if steps and steps[-1] == "class" and unit.family == "jvm":
+            return Outside("Class")
         receiver: Value = None
         for step in steps:
             if value is None:

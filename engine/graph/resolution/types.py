@@ -61,7 +61,9 @@ class Types:
             return Instance(this, own=True) if this else None
         found = self.symbol(written.path, unit, scope)
         if found is None or isinstance(found, Outside | Space):
-            return self._outside(name, parts, unit, scope) if found else None
+            # A lone capital is a type parameter that was declared out of sight.
+            is_parameter = len(name) == 1 == len(written.path)
+            return self._outside(name, parts, unit, scope) if found and not is_parameter else None
         if name in builtins.WRAPPERS and parts and all(each.kind == "alias" for each in defs_of(found)):
             return self.of(parts[0], unit, scope)
         if parts and parts[0][:1] in "'\"" and unit.family == "js" and len(parts) == 1:
@@ -85,7 +87,7 @@ class Types:
             if name in builtins.CLASS_TYPES and unit.family == "python":
                 inner = self.of(parts[0], unit, scope)
                 return inner.of if isinstance(inner, Instance) else inner
-        if name in builtins.ANY_TYPES or name in builtins.CLASS_TYPES:
+        if name in builtins.ANY_TYPES or (name in builtins.CLASS_TYPES and unit.family == "python"):
             return None
         return Outside(name, tuple(self.of(part, unit, scope) for part in parts))
 

@@ -52,7 +52,7 @@
 
 (variable_declarator name: (object_pattern (shorthand_property_identifier_pattern) @name @key @variable) value: (_) @value)
 (variable_declarator name: (object_pattern (pair_pattern key: (_) @key value: (identifier) @name @variable)) value: (_) @value)
-(variable_declarator value: (object (shorthand_property_identifier) @name @value @field @hidden))
+(variable_declarator value: (object (shorthand_property_identifier) @value @field @hidden))
 (variable_declarator value: (object (pair key: (property_identifier) @name
                                           value: [(identifier) (member_expression) (new_expression)] @value) @field @hidden))
 (for_in_statement left: (identifier) @name @local "of" right: (_) @iterable)

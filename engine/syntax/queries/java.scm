@@ -7,7 +7,7 @@
 (annotation_type_declaration name: (_) @name body: (_) @body) @interface
 (enum_declaration name: (_) @name body: (_) @body) @enum
 (enum_constant name: (_) @name) @field
-(object_creation_expression type: (_) @name (class_body) @class @body @hidden @unbound @anonymous)
+(object_creation_expression type: (_) @name (class_body) @class @body @anonymous)
 (method_declaration type: (_) @type name: (_) @name body: (_)? @body) @method
 (constructor_declaration name: (_) @name body: (_) @body) @constructor
 (compact_constructor_declaration name: (_) @name body: (_) @body) @constructor

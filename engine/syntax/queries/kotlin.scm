@@ -1,3 +1,7 @@
+; The grammar loses a whole class to a guard in a `when` branch, or to an annotated accessor.
+; mask ^[ \t]*(?:!?is [\w.<>*?, ]{1,80}?|else)( if .{1,200}?) ->
+; mask ^[ \t]*(@[\w.]+(?:\(.*\))?)\n[ \t]*[gs]et\(
+
 (package_header (qualified_identifier) @package)
 (import (qualified_identifier)) @use
 
@@ -5,7 +9,7 @@
 (class_declaration name: (_) @name (enum_class_body) @body) @enum
 (class_declaration name: (_) @name (class_body)? @body) @class
 (object_declaration name: (_) @name (class_body)? @body) @class
-(object_literal (delegation_specifiers . (delegation_specifier) @name) (class_body) @class @body @hidden @unbound @anonymous)
+(object_literal (delegation_specifiers . (delegation_specifier) @name) (class_body) @class @body @anonymous)
 (enum_entry . (identifier) @name) @field
 (type_alias type: (_) @name (_) @type .) @alias
 (function_declaration

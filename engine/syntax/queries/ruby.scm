@@ -4,7 +4,7 @@
  (#eq? @relative "require_relative"))
 
 (class name: (_) @name body: (_)? @body) @class @reopens @qualified
-(module name: (_) @name body: (_)? @body) @class @reopens @qualified @mixin
+(module name: (_) @name @qualified body: (_)? @body) @class @reopens @mixin
 (superclass (_) @base)
 ((call !receiver method: (identifier) @_m arguments: (argument_list [(constant) (scope_resolution)] @base))
  (#any-of? @_m "include" "extend" "prepend"))
