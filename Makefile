@@ -1,32 +1,45 @@
-PYTHON ?= python3
 DIR ?= .
-VENV := .venv
+VENV ?= .venv
+# The first Python that is recent enough. On macOS, `python3` often is not.
+PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python3.14; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
 # Every engine and worker that a test starts would otherwise compile our source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test e2e lint snapshots constraints clean
+.PHONY: run dev test e2e release-check lint docs snapshots constraints clean
 
+# Not every shell expands the ~ in DIR=~/code.
 run: $(VENV)/.runtime
-	@$(BIN)/ctxdeck "$(DIR)"
+	@$(BIN)/ctxdeck "$(patsubst ~/%,$(HOME)/%,$(DIR))"
 
-test: $(VENV)/.dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+dev: $(VENV)/.dev
 
-e2e: $(VENV)/.dev
+test: dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(TESTS)
+
+# Needs Chromium, and either Node 22 or micromamba.
+e2e: dev
 	tests/e2e/install.sh
 	tests/e2e/offline.sh $(BIN)/pytest tests/e2e
 
-lint: $(VENV)/.dev
+# Installs the wheel and the last commit into new environments, and uses them.
+release-check: dev
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup tests/release
+
+lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-snapshots: $(VENV)/.dev
-	$(BIN)/pytest tests/tui --snapshot-update
+docs: dev
+	$(BIN)/python -m scripts.references
+
+snapshots: dev
+	$(BIN)/pytest $$(grep -rl 'assert picture(' tests --include='test_*.py') --snapshot-update
 
 # Needs uv. The output holds names and versions only.
 constraints:
@@ -36,15 +49,17 @@ constraints:
 clean:
 	rm -rf $(VENV) .mypy_cache .ruff_cache .pytest_cache .import_linter_cache .hypothesis
 
-$(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ctxdeck needs Python 3.11 or later: try make PYTHON=python3.11")'
+# pip arrives last, so an environment that was left half made is made again.
+$(BIN)/pip:
+	@$(or $(PYTHON),false) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "ctxdeck needs Python 3.11 or later. Name one: make PYTHON=/path/to/python3" >&2; exit 1; }
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.runtime: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/.runtime: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing ctxdeck into $(VENV) ..."
 	$(INSTALL) --editable .
 	@touch $@
 
-$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) --editable '.[dev]'
 	@touch $@ $(VENV)/.runtime
