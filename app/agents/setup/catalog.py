@@ -14,6 +14,7 @@ from ctxdeck.app.agents.commands import slash_commands
 from ctxdeck.app.agents.setup.entries import MARK, Item, OwnFile, SharedFile, Table
 from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.errors import bad_argument
+from ctxdeck.engine.workspace.settings import ENVIRONMENT
 
 Files = list[SharedFile | OwnFile]
 
@@ -24,8 +25,9 @@ _SHARED_EVENTS = (
     *("SubagentStart", "SubagentStop"),
 )
 _CLAUDE_EVENTS = (*_SHARED_EVENTS, "PostToolUseFailure", "InstructionsLoaded")
-# Codex starts its servers with almost no environment.
-_PASSED_ON = ["CTXDECK_HOME", "CTXDECK_EMBED_BACKEND", "CTXDECK_OLLAMA_URL", "CTXDECK_RECALL_DISPLAY_CAP"]
+# Codex starts its servers with almost no environment, and the engine that one starts may have a model to fetch.
+_NETWORK = ("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "HF_ENDPOINT")
+_PASSED_ON = ["CTXDECK_HOME", *ENVIRONMENT, *_NETWORK]
 
 
 @dataclass(frozen=True)
