@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 from ctxdeck.engine.api.context import Prune, PruneReason, ToolUse, Turn
 from ctxdeck.engine.api.text import counted
-from ctxdeck.engine.context import notation, shell
+from ctxdeck.engine.context import notation
 from ctxdeck.engine.context.matches import locate
 from ctxdeck.engine.context.tools import command_of, kind_of, paths_of, shows_whole_file
 from ctxdeck.engine.tokens import estimate_tokens
+from ctxdeck.engine.workspace import shell
 
 # A change makes the provider read everything after it again, at full price. So a batch must remove this
 # share of what is read again, unless that is very little anyway.

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ctxdeck.engine.api.context import ToolUse
-from ctxdeck.engine.context import shell
-from ctxdeck.engine.context.directories import follow
+from ctxdeck.engine.workspace import shell
+from ctxdeck.engine.workspace.directories import follow
 
 # No client cuts a shell's output below this.
 SURELY_SHOWN_CHARS = 8000
@@ -50,10 +50,11 @@ def touches_of(use: ToolUse, *starts: str) -> Touches:
     for start in dict.fromkeys(starts):
         visit = follow(line, start, use.output)
         places = [*visit.folders, *visit.named]
-        if places or visit.read:
+        if places or visit.read or visit.written:
             plain = not use.failed and all(part.program in ("cd", "cat") for part in shell.parse(line))
             whole = visit.read if plain and ">" not in line and len(use.output) < SURELY_SHOWN_CHARS else ()
-            return Touches(start, list(visit.read), places, list(whole), visit.cwd if visit.folders else "")
+            files = [*visit.read, *visit.written]
+            return Touches(start, files, places, list(whole), visit.cwd if visit.folders else "")
     return Touches(starts[0], [], [], [])
 
 

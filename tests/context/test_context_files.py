@@ -89,3 +89,11 @@ def test_once_per_session_and_again_after_a_compaction_or_an_edit(repo, client):
     assert "First" in read("a/x.py")
     repo.write("c/AGENTS.md", "Changed under the agent")
     assert "Changed" in read("c/y.py")
+
+
+def test_writing_through_the_shell_brings_a_folders_instructions(repo, client):
+    repo.write("a/AGENTS.md", "Rules of a")
+    repo.write("a/new.py", "x = 1")
+    use = {"id": "1", "tool": "Bash", "arguments": {"command": "echo 'x = 1' > a/new.py"}}
+    answer = client.call("agent_event", session="one", event="tool", use=use)
+    assert any("Rules of a" in injection["text"] for injection in answer.data["injections"])

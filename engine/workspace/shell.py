@@ -5,7 +5,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 MAX_COMMAND_CHARS = 100_000
 MAX_NESTED_SHELLS = 3
@@ -46,24 +46,38 @@ class Command:
     """It reads the output of the one before."""
     subshells: tuple[int, ...]
     """The parentheses around it, each with a number of its own."""
+    inputs: tuple[str, ...]
+    """What `<` names."""
+    outputs: tuple[str, ...]
+    """What `>` and its like name."""
 
     @property
     def operands(self) -> list[str]:
         return [word for word in self.arguments if word == "-" or not word.startswith("-")]
 
 
+@dataclass
+class _Raw:
+    """A command as it was typed, and the operator that ends it."""
+
+    words: list[str] = field(default_factory=list)
+    inputs: list[str] = field(default_factory=list)
+    outputs: list[str] = field(default_factory=list)
+    operator: str = ""
+
+
 def parse(line: str, depth: int = 0) -> list[Command]:
     commands: list[Command] = []
     subshells: tuple[int, ...] = ()
     piped = False
-    for number, (words, operator) in enumerate(_split(line[:MAX_COMMAND_CHARS])):
-        if command := _command(words, piped, subshells):
+    for number, raw in enumerate(_split(line[:MAX_COMMAND_CHARS])):
+        if command := _command(raw, piped, subshells):
             commands += _unwrapped(command, number, depth)
-        if words or operator not in ("\n", "("):
-            piped = operator in ("|", "|&")
-        if operator == "(":
+        if raw.words or raw.operator not in ("\n", "("):
+            piped = raw.operator in ("|", "|&")
+        if raw.operator == "(":
             subshells = (*subshells[:MAX_NESTED_SHELLS], number)
-        elif operator == ")":
+        elif raw.operator == ")":
             subshells = subshells[:-1]
     return commands
 
@@ -78,10 +92,9 @@ def only_runs(line: str, programs: frozenset[str]) -> bool:
     return bool(found) and all(command.program in programs for command in found)
 
 
-def _split(line: str) -> list[tuple[list[str], str]]:
-    """Each command's raw words and the operator that ends it, without redirections and here-documents."""
-    found: list[tuple[list[str], str]] = []
-    words: list[str] = []
+def _split(line: str) -> list[_Raw]:
+    """Here-documents are left out."""
+    found = [_Raw()]
     delimiters: list[str] = []
     redirect, position = "", 0
     while token := _TOKEN.match(line, position):
@@ -91,15 +104,19 @@ def _split(line: str) -> list[tuple[list[str], str]]:
         elif token.lastgroup == "word":
             if redirect in ("<<", "<<-"):
                 delimiters.append(_unquoted(token[0]))
+            elif redirect == "<":
+                found[-1].inputs.append(_unquoted(token[0]))
+            elif redirect.endswith(">"):
+                found[-1].outputs.append(_unquoted(token[0]))
             elif not redirect:
-                words.append(token[0])
+                found[-1].words.append(token[0])
             redirect = ""
         elif token.lastgroup == "operator":
-            found.append((words, token[0]))
-            words, redirect = [], ""
+            found[-1].operator, redirect = token[0], ""
+            found.append(_Raw())
             while token[0] == "\n" and delimiters:
                 position = _after_document(line, position, delimiters.pop(0))
-    return [*found, (words, "")]
+    return found
 
 
 def _after_document(line: str, position: int, delimiter: str) -> int:
@@ -114,8 +131,8 @@ def _unquoted(word: str) -> str:
     return _QUOTED.sub(inside, word)
 
 
-def _command(raw: list[str], piped: bool, subshells: tuple[int, ...]) -> Command | None:
-    words = [_unquoted(word) for word in raw]
+def _command(raw: _Raw, piped: bool, subshells: tuple[int, ...]) -> Command | None:
+    words = [_unquoted(word) for word in raw.words]
     start = 0
     while start < len(words) and (words[start] in _PREFIXES or _PREFIX_ARGUMENT.fullmatch(words[start])):
         start += 1
@@ -127,9 +144,12 @@ def _command(raw: list[str], piped: bool, subshells: tuple[int, ...]) -> Command
         while at < len(arguments) and arguments[at].startswith("-"):
             at += 2 if arguments[at] in _GIT_OPTIONS_WITH_VALUE else 1
         program, arguments = " ".join(["git", *arguments[at : at + 1]]), arguments[at + 1 :]
-    computed = any(re.search(r"[$`]", _SINGLE_QUOTED.sub("", word)) for word in raw[start:])
+    computed = any(re.search(r"[$`]", _SINGLE_QUOTED.sub("", word)) for word in raw.words[start:])
     # What xargs starts reads files, not the pipe.
-    return Command(program, tuple(arguments), computed, piped and "xargs" not in words[:start], subshells)
+    piped = piped and "xargs" not in words[:start]
+    return Command(
+        program, tuple(arguments), computed, piped, subshells, tuple(raw.inputs), tuple(raw.outputs)
+    )
 
 
 def _unwrapped(command: Command, number: int, depth: int) -> list[Command]:
@@ -138,7 +158,7 @@ def _unwrapped(command: Command, number: int, depth: int) -> list[Command]:
     if command.program not in _SHELLS or not takes_script or depth >= MAX_NESTED_SHELLS:
         return [command]
     return [
-        Command(c.program, c.arguments, c.computed, c.piped, (*command.subshells, number, *c.subshells))
+        replace(inner, subshells=(*command.subshells, number, *inner.subshells))
         for script in command.operands[:1]
-        for c in parse(script, depth + 1)
+        for inner in parse(script, depth + 1)
     ]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ctxdeck.engine.context.directories import follow
+from ctxdeck.engine.workspace.directories import follow
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +58,24 @@ def test_names_what_was_read_and_searched(root):
     assert (visit.named, visit.read) == ((f"{root}/with space",), (f"{root}/a/b/x.py",))
 
 
+@pytest.mark.parametrize(
+    ("line", "read", "written"),
+    [
+        ("cat a/b/*.py */*/*.py", 1, 0),
+        ("cat */*/*.py a/b", 0, 0),
+        ("head < a/b/x.py > /dev/null 2>&1", 1, 0),
+        ("cd a && cat > b/x.py <<END\ntext\nEND", 0, 1),
+        ("make 2>> a/b/x.py", 0, 1),
+        ("make | tee -a a/b/x.py", 0, 1),
+        ("sed -i.bak s/a/b/ a/b/x.py", 0, 1),
+        ("(cd a && make); cat b/x.py", 0, 0),
+    ],
+)
+def test_tells_reading_from_writing(root, line, read, written):
+    visit, file = follow(line, root), (f"{root}/a/b/x.py",)
+    assert (visit.read, visit.written) == (file * read, file * written)
+
+
 WORDS = [
     "cd ",
     "a",
@@ -71,7 +89,7 @@ WORDS = [
     "~",
     "\0",
     "\ud800",
-    *"()|;'\"\\`\n -/#",
+    *"<>*()|;'\"\\`\n -/#",
 ]
 
 

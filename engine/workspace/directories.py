@@ -1,13 +1,16 @@
 """Following a shell's working directory, and the paths that a command names."""
 
+import glob
 import os
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ctxdeck.engine.context import shell
+from ctxdeck.engine.workspace import shell
 
-MAX_PATHS = 20
+MAX_PATHS = 50
 _MOVERS = ("cd", "pushd", "popd")
-_NAMES_PATHS = shell.READERS | shell.SEARCHERS | shell.LISTERS
+_IN_PLACE = re.compile(r"-[Enrsuz]*i.*|--in-place.*")
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,8 @@ class Visit:
     """What it searched or listed."""
     read: tuple[str, ...]
     """The files that it printed."""
+    written: tuple[str, ...]
+    """The files that it redirected to, or edited in place."""
 
 
 def follow(line: str, cwd: str, output: str = "") -> Visit:
@@ -29,19 +34,24 @@ def follow(line: str, cwd: str, output: str = "") -> Visit:
     folders: list[str] = []
     named: list[str] = []
     read: list[str] = []
+    written: list[str] = []
     for command in commands:
         trail = _trail(trails, command.subshells)
+        written += _files(trail[-1], command.outputs)
         if command.program in _MOVERS and not command.piped:
             if target := _destination(command, trail):
                 trail.append(target)
                 folders.append(target)
-        elif command.program in _NAMES_PATHS:
-            paths = [path for word in _path_words(command) if (path := _existing(trail[-1], word))]
-            (read if command.program in shell.READERS else named).extend(paths)
+        elif _writes_its_operands(command):
+            written += _files(trail[-1], _path_words(command))
+        elif command.program in shell.READERS:
+            read += _files(trail[-1], [*_path_words(command), *command.inputs])
+        elif command.program in shell.SEARCHERS | shell.LISTERS:
+            named += [path for word in _path_words(command) if (path := _existing(trail[-1], word))]
     if reported := _reported(commands, output):
         trails[()].append(reported)
         folders.append(reported)
-    return Visit(trails[()][-1], _some(folders), _some(named), _some(read))
+    return Visit(trails[()][-1], _some(folders), _some(named), _some(read), _some(written))
 
 
 def _some(paths: list[str]) -> tuple[str, ...]:
@@ -67,6 +77,23 @@ def _path_words(command: shell.Command) -> list[str]:
     # The first operand of these is a pattern or a script, which may happen to be a folder's name too.
     skip = command.program in shell.SEARCHERS | {"sed", "awk"} and "--files" not in command.arguments
     return command.operands[skip : MAX_PATHS + skip]
+
+
+def _writes_its_operands(command: shell.Command) -> bool:
+    in_place = command.program == "sed" and any(map(_IN_PLACE.fullmatch, command.arguments))
+    return in_place or command.program == "tee"
+
+
+def _files(cwd: str, words: Iterable[str]) -> list[str]:
+    """A `*` counts only in a file's name, so that no word can start a walk through the tree."""
+    paths = []
+    for word in words:
+        parent, name = os.path.split(word)
+        if "*" in name and (folder := _existing(cwd, parent or ".")):
+            paths += sorted(glob.glob(os.path.join(glob.escape(folder), name)))[:MAX_PATHS]
+        elif path := _existing(cwd, word):
+            paths.append(path)
+    return list(filter(os.path.isfile, paths))
 
 
 def _existing(cwd: str, word: str) -> str | None:
