@@ -10,7 +10,7 @@ from ctxdeck.engine.index.sqlite import Connection, sqlite3
 from ctxdeck.engine.syntax.collector import collector_paused
 
 # Index pages are written all over during a build, and each one that leaves the cache is written again.
-_BUILD_CACHE_KIB = 64 * 1024
+_BUILD_CACHE_KIB = 16 * 1024
 _RESTING_CACHE_KIB = 2 * 1024
 
 

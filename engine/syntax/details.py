@@ -64,7 +64,7 @@ class Header:
         self._scan = scan
         self._definition = definition
         self._language = language
-        self.decorators = scan.decorators_of(definition)
+        self.decorators = definition.decorators
         self.decorator_texts = [one_line(scan.text(node), _MAX_DECORATOR_CHARS) for node in self.decorators]
         self._start = self._first_byte()
         self.words = _WORD.findall(scan.source, self._start, definition.name_start)
@@ -122,7 +122,7 @@ class Header:
             while before.prev_sibling and before.is_extra:
                 before = before.prev_sibling
             end = before.end_byte
-        text = source[self._start : min(end, self._start + 4 * limit)].decode(errors="replace")
+        text = source[self._start : min(end, self._start + 4 * limit)].decode("utf-8", "replace")
         return one_line(text.strip().removesuffix("=>").rstrip(":;{\\ \t\r\n"), limit)
 
     def _comment(self, first: int) -> str:

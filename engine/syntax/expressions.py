@@ -6,6 +6,8 @@ casts inside them, and those are stepped over as wholes.
 
 import re
 from bisect import bisect_right
+from collections.abc import Sequence
+from operator import attrgetter
 
 from tree_sitter import Node
 
@@ -60,14 +62,24 @@ class Expressions:
         name = _NAME + rb"[?!]?" * (language.name == "ruby")
         self._root_pattern = re.compile(_ROOT % name)
         self._step_pattern = re.compile(_STEP % name)
+        self._bare_calls = language.name == "ruby"
         self._depth = 0
         self._callees: dict[int, Expr] = {}
         # By start, from the shortest to the longest. A cast outranks a call of the same extent.
         self._wholes: dict[int, tuple[list[int], list[Found]]] = {}
-        for found in sorted(scan.calls + scan.casts, key=lambda each: each.node.end_byte):
-            ends, wholes = self._wholes.setdefault(found.node.start_byte, ([], []))
-            ends.append(found.node.end_byte)
-            wholes.append(found)
+        found_in_order = sorted(scan.calls + scan.casts, key=attrgetter("node.end_byte"))
+        for found in found_in_order:
+            start, end = found.node.byte_range
+            if start in self._wholes:
+                ends, wholes = self._wholes[start]
+                ends.append(end)
+                wholes.append(found)
+            else:
+                self._wholes[start] = [end], [found]
+        # Inner calls first, so that a long chain never recurses far.
+        for found in found_in_order:
+            if found.role != "cast":
+                self.callee(found)
 
     def of(self, node: Node, scope: Scope) -> Expr:
         end = node.end_byte
@@ -119,9 +131,8 @@ class Expressions:
     def between(self, start: int, end: int, scope: Scope, limit: int) -> Expr:
         """The expression in a range of bytes. Calls that end after `limit` are not part of it."""
         source = self._source
-        if _DOTTED.fullmatch(source, start, end) and not self.whole(start, limit):
-            names = source[start:end].decode().split(".")
-            return (*self.name(names[0], scope, start), *names[1:])[: _MAX_STEPS + 1]
+        if _DOTTED.fullmatch(source, start, end) and not (self._bare_calls and self.whole(start, limit)):
+            return self.dotted(source[start:end].decode().split("."), scope, start)
         if self._depth > _MAX_DEPTH:
             return NOTHING_KNOWN
         self._depth += 1
@@ -130,11 +141,15 @@ class Expressions:
         expr = self._steps(root, at, end)
         return expr if len(expr) <= _MAX_STEPS else (facts.UNKNOWN, expr[-1])
 
+    def dotted(self, names: Sequence[str], scope: Scope, at: int) -> Expr:
+        root = self.name(names[0], scope, at)
+        return root if len(names) == 1 else (*root, *names[1:_MAX_STEPS])
+
     def name(self, name: str, scope: Scope, at: int) -> Expr:
         binding = self.binding(name, scope, at)
         if binding is None or binding.definition:
             return self._words.get(name) or ((facts.THIS, name) if name[0] == "@" else (name,))
-        return self._value(binding)
+        return binding.value or self._value(binding)
 
     def binding(self, name: str, scope: Scope | None, at: int) -> Binding | None:
         """The local binding in force at a place: the last before it, or one that a closure sees later."""
@@ -178,7 +193,7 @@ class Expressions:
             return ()
         if not function.parameters or "rest" in function.parameters[0][2]:
             return ()
-        decorators = [self._scan.text(node) for node in self._scan.decorators_of(function)]
+        decorators = [self._scan.text(node) for node in function.decorators]
         if "@staticmethod" in decorators:
             return ()
         of_class = "@classmethod" in decorators or function.name in ("__new__", "__init_subclass__")
@@ -205,7 +220,7 @@ class Expressions:
         root = self._root_pattern.match(source, at, end)
         if root is None:
             return NOTHING_KNOWN, -1
-        name = root[2].decode(errors="replace")
+        name = root[2].decode("utf-8", "replace")
         return (facts.MODULE, name) if root[1] else self.name(name, scope, at), root.end()
 
     def _result(self, whole: Found) -> Expr:
@@ -232,7 +247,7 @@ class Expressions:
             at = step.end()
             if step[1]:
                 if step[1] != b"await":
-                    steps.append(step[1].decode(errors="replace"))
+                    steps.append(step[1].decode("utf-8", "replace"))
             elif step[2]:
                 at = self._after_brackets(at, end, step[2][-1:])
                 if at < 0:

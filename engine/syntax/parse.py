@@ -85,7 +85,9 @@ def _with_grammar(language: str, text: str, lines: Lines) -> tuple[Parsed, Node]
     scan = Scan(source, matches)
     facts, modules = extract(scan, LANGUAGES[language], lines.count)
     chunks = Chunker(lines, scan, root).chunks()
-    return Parsed(chunks, _names(scan), modules, scan.comments, facts), root
+    parsed = Parsed(chunks, _names(scan), modules, scan.comments, facts)
+    scan.release()
+    return parsed, root
 
 
 def _names(scan: Scan) -> list[Name]:

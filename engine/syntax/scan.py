@@ -6,8 +6,8 @@ the innermost scope around it. `docs/languages.md` lists the captures.
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 
+from msgspec import Struct
 from tree_sitter import Node
 
 from ctxdeck.engine.syntax.grammar import Captures, Match
@@ -16,13 +16,14 @@ from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS, Binding, De
 
 _DEFINITIONS = {*TYPE_KINDS, *CALLABLE_KINDS, "namespace", "extension", "field", "type_parameter"}
 _VARIABLES = {"variable", "assignment", "reassignment", "local"}
+_NAMING = {*_DEFINITIONS, *_VARIABLES, "parameter"}
 _REQUIRE = re.compile(rb"require\([^()]*\)[\w.]*")
 _MAX_NAME_CHARS = 100
 # Definitions nested deeper than this are left inside their parent, which bounds all later recursion.
 _MAX_NESTING = 40
 
 
-class Found(NamedTuple):
+class Found(Struct, gc=False):
     role: str
     node: Node
     captures: Captures
@@ -33,6 +34,7 @@ class Scan:
     def __init__(self, source: bytes, matches: list[Match]) -> None:
         self.source = source
         self.file = Scope(len(source) + 1, None)
+        self._scopes = [self.file]
         self.definitions: list[Definition] = []
         self.top_level: list[Definition] = []
         self.calls: list[Found] = []
@@ -49,50 +51,61 @@ class Scan:
         self.exported = {self.text(f.captures["name"][0]) for f in self.exports if "name" in f.captures}
 
     def text(self, node: Node) -> str:
-        return self.source[node.start_byte : node.end_byte].decode(errors="replace")
+        return self.source[node.start_byte : node.end_byte].decode("utf-8", "replace")
 
-    def decorators_of(self, definition: Definition) -> list[Node]:
-        """Grammars put decorators either before a definition's node or inside it."""
-        above: list[Node] = []
-        line = definition.first
-        while line - 1 in self.leading:
-            line, role, node = self.leading[line - 1]
-            if role == "decorator":
-                above.insert(0, node)
-        outer = definition.outer
-        shares_line = outer is not None and outer.first == definition.first
-        return above + definition.decorators if above and not shares_line else definition.decorators
+    def release(self) -> None:
+        """Breaks the scopes' cycles, so that the tree is freed now and not by a later garbage collection."""
+        for scope in self._scopes:
+            scope.bindings.clear()
+        for definition in self.definitions:
+            definition.definition = definition.function = None
+            definition.bindings.clear()
+            definition.children.clear()
+            definition.returns.clear()
 
     def _sweep(self, matches: list[Match]) -> None:
-        roles: dict[int, tuple[str, bool]] = {}
+        roles: dict[int, tuple[str, bool, _Handler]] = {}
         events = []
         claimed: dict[int, int] = {}
         for order, (pattern, captures) in enumerate(matches):
             known = roles.get(pattern)
             if known is None:
                 role = next(name for name in captures if name in _HANDLERS)
-                known = roles[pattern] = (
-                    role,
-                    role in _DEFINITIONS or role in _VARIABLES or role == "parameter",
-                )
-            role, names_something = known
-            node = captures[role][0]
+                known = roles[pattern] = role, role in _NAMING, _HANDLERS[role]
+            node = captures[known[0]][0]
+            start, end = node.byte_range
             name_at = -1
-            if names_something:
+            if known[1]:
                 # Where several patterns match one name, the first in the query file wins.
-                name_at = captures["name"][0].start_byte if "name" in captures else node.start_byte
-                if claimed.get(name_at, pattern + 1) <= pattern:
+                name_at = captures["name"][0].start_byte if "name" in captures else start
+                if name_at in claimed and claimed[name_at] <= pattern:
                     continue
                 claimed[name_at] = pattern
-            events.append((node.start_byte, -node.end_byte, pattern, order, name_at, role, node, captures))
+            events.append((start, -end, pattern, order, name_at, known, node, captures))
         events.sort()
         scope = self.file
-        for start, negative_end, pattern, _, name_at, role, node, captures in events:
-            if name_at >= 0 and claimed[name_at] != pattern:
-                continue
-            while start >= scope.end or (name_at >= 0 and scope.is_sibling(start, -negative_end)):
+        for start, negative_end, pattern, _, name_at, (role, _, handler), node, captures in events:
+            while start >= scope.end:
                 scope = scope.parent or self.file
-            scope = _HANDLERS[role](self, role, node, captures, scope) or scope
+            if name_at >= 0:
+                if claimed[name_at] != pattern:
+                    continue
+                # One node can declare several names, as `int a, b;` does.
+                if start == scope.start and -negative_end == scope.end:
+                    scope = scope.parent or self.file
+            scope = handler(self, role, node, captures, scope) or scope
+
+    def _decorators_above(self, definition: Definition) -> list[Node]:
+        """Some grammars put decorators before a definition's node, where others put them inside it."""
+        above: list[Node] = []
+        line = definition.first
+        if definition.outer and definition.outer.first == line:
+            return above
+        while line - 1 in self.leading:
+            line, role, node = self.leading[line - 1]
+            if role == "decorator":
+                above.insert(0, node)
+        return above
 
     def _define(self, kind: str, node: Node, captures: Captures, scope: Scope) -> Scope | None:
         outer = scope.definition
@@ -111,6 +124,8 @@ class Scan:
             return None
         definition = Definition(len(self.definitions), kind, name, node, captures, scope)
         definition.owner = owner
+        if definition.first - 1 in self.leading:
+            definition.decorators = self._decorators_above(definition)
         self.definitions.append(definition)
         (outer.children if outer else self.top_level).append(definition)
         if kind in ("function", "class") and not owner and "hidden" not in captures:
@@ -167,7 +182,8 @@ class Scan:
         end = node.end_byte
         if isinstance(scope, Definition) and scope.body_end == end and node.start_byte <= scope.body_start:
             return None
-        return Scope(end, scope, is_function=role == "closure")
+        self._scopes.append(Scope(end, scope, is_function=role == "closure"))
+        return self._scopes[-1]
 
     def _call(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
         self.calls.append(Found(role, node, captures, scope))
@@ -220,7 +236,8 @@ class Scan:
         self.leading.setdefault(last, (row + 1, role, node))
 
 
-_HANDLERS: dict[str, Callable[[Scan, str, Node, Captures, Scope], Scope | None]] = {
+_Handler = Callable[[Scan, str, Node, Captures, Scope], Scope | None]
+_HANDLERS: dict[str, _Handler] = {
     **dict.fromkeys(_DEFINITIONS, Scan._define),
     **dict.fromkeys(_VARIABLES, Scan._variable),
     **dict.fromkeys(("scope", "closure"), Scan._scope),

@@ -39,9 +39,11 @@ class Binding:
 
 
 class Scope:
-    __slots__ = ("bindings", "definition", "end", "function", "in_closure", "is_closure", "parent")
+    __slots__ = ("bindings", "definition", "end", "function", "in_closure", "is_closure", "parent", "start")
 
     def __init__(self, end: int, parent: "Scope | None", *, is_function: bool = False) -> None:
+        self.start = -1
+        """Known only for a definition."""
         self.end = end
         self.parent = parent
         self.definition: Definition | None = parent.definition if parent else None
@@ -55,10 +57,6 @@ class Scope:
             self.bindings[name].append(binding)
         else:
             self.bindings[name] = [binding]
-
-    def is_sibling(self, start: int, end: int) -> bool:
-        """Whether a definition with this range is declared by the same node, as in `int a, b;`."""
-        return False
 
 
 class Definition(Scope):
@@ -87,7 +85,7 @@ class Definition(Scope):
             "owner",
             "parameters",
         ),
-        *("returns", "sections", "start"),
+        *("returns", "sections"),
     )
 
     def __init__(
@@ -123,6 +121,3 @@ class Definition(Scope):
         self.sections: list[Node] = []
         self.doc: Node | None = None
         self.branches = 0
-
-    def is_sibling(self, start: int, end: int) -> bool:
-        return start == self.start and end == self.end

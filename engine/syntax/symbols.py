@@ -20,6 +20,7 @@ _TEST_DECORATOR = re.compile(
 _UNINFORMATIVE = frozenset(
     {(facts.TYPED + name,) for name in ("any", "Any", "t.Any", "typing.Any", "unknown")}
 )
+_OVERLOAD = frozenset({"@overload", "@typing.overload", "@t.overload", "@typing_extensions.overload"})
 _OWN = ((facts.THIS,), (facts.THIS_TYPE,))
 _HOLDS_METHODS = TYPE_KINDS | {"extension", "variable"}
 _MAX_RETURNS = 6
@@ -54,7 +55,7 @@ class Symbols:
             position = self._by_name[key] = len(self.symbols)
             self.symbols.append(symbol)
             self.details.append(detail)
-        if "signature" in definition.captures or any(t.endswith("overload") for t in header.decorator_texts):
+        if "signature" in definition.captures or not _OVERLOAD.isdisjoint(header.decorator_texts):
             self._signature_only.add(position)
         else:
             self._signature_only.discard(position)
@@ -94,7 +95,7 @@ class Symbols:
         if parameters and "extended" in parameters[0][2]:
             owner, parameters = expressions.type_text(parameters[0][2]["type"][0]), parameters[1:]
             flags |= facts.EXTENDS
-        types = tuple(expressions.type_text(c["type"][0]) if "type" in c else "" for _, _, c in parameters)
+        types = tuple([expressions.type_text(c["type"][0]) if "type" in c else "" for _, _, c in parameters])
         required = allowed = 0
         if self._language.overloads:
             texts = [self._scan.text(node) for _, node, _ in parameters]
@@ -126,7 +127,7 @@ class Symbols:
             flags |= facts.HIDDEN
         if kind in ("test", "handler", "extension") or "unbound" in captures:
             flags |= facts.UNBOUND
-        if kind == "test" or any(map(_TEST_DECORATOR.match, header.decorator_texts)):
+        if kind == "test":
             flags |= facts.TEST
         if header.words or "exported" in captures:
             if b"export" in header.words or "exported" in captures:
@@ -135,8 +136,9 @@ class Symbols:
                 flags |= facts.FILE_ONLY
             if b"get" in header.words or b"set" in header.words:
                 flags |= facts.PROPERTY * (self._language.family == "js")
-        if any(map(_PROPERTY_DECORATOR.match, header.decorator_texts)):
-            flags |= facts.PROPERTY
+        for text in header.decorator_texts:
+            flags |= facts.PROPERTY if _PROPERTY_DECORATOR.match(text) else 0
+            flags |= facts.TEST if _TEST_DECORATOR.match(text) else 0
         if "distinct" in captures:
             flags |= facts.DISTINCT
         if "reopens" in captures or b"partial" in header.words:
@@ -168,7 +170,8 @@ class Symbols:
     def _add_attributes(self) -> None:
         """Assignments such as `self.store = Store()` give a type's members their values."""
         expressions = self._expressions
-        for _, node, captures, scope in self._scan.attributes:
+        for found in self._scan.attributes:
+            node, captures, scope = found.node, found.captures, found.scope
             method = scope.function
             if "object" in captures and expressions.of(captures["object"][0], scope) not in _OWN:
                 continue

@@ -48,6 +48,7 @@ COMMON_METHODS = _names(
     "read write close push shift slice splice concat map filter reduce forEach some every includes indexOf has "
     "delete then catch call apply bind test exec toString trim startsWith endsWith length size put contains "
     "equals hashCode isEmpty clone into from new default len is_empty iter unwrap to_string as_ref as_str fmt "
-    "each to_s to_a to_i first last empty? nil? include? key? dup inspect String Error GetType respond_to? ToString Add Equals "
+    "each to_s to_a to_i first last empty? nil? include? key? dup inspect String Error ToString Add Equals "
+    "GetType respond_to? "
     "__init__ constructor"
 )

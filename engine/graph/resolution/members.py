@@ -16,16 +16,6 @@ if TYPE_CHECKING:
 _CLOSED_FAMILIES = ("python", "php")
 
 
-def same_type(one: Def | None, other: Def) -> bool:
-    if one is other:
-        return True
-    if one is None or one.name != other.name:
-        return False
-    if one.unit is other.unit and one.outer is other.outer and one.unit.family == "js":
-        return True
-    return bool(one.flags & other.flags & facts.OPEN) and one.qualified == other.qualified
-
-
 class Members:
     def __init__(self, resolver: "Resolver") -> None:
         self._resolver = resolver
@@ -105,8 +95,24 @@ class Members:
         return [
             each
             for each in self._project.definitions(nodes)
-            if same_type(each if name == BASES and each.kind != "extension" else self.holder(each), holder)
+            if self._same_type(
+                each if name == BASES and each.kind != "extension" else self.holder(each), holder
+            )
         ]
+
+    def _same_type(self, one: Def | None, other: Def) -> bool:
+        if one is other:
+            return True
+        if one is None or one.name != other.name:
+            return False
+        if one.unit is other.unit and one.outer is other.outer and one.unit.family == "js":
+            return True
+        around: Def | None
+        for around in (one, other):
+            while around:
+                self._project.keys.add(around.key)
+                around = around.outer
+        return bool(one.flags & other.flags & facts.OPEN) and one.qualified == other.qualified
 
     def extensions(self, family: str, type_name: str, name: str) -> Value:
         """Members that the project adds to a type from outside it."""

@@ -68,7 +68,7 @@ class Project:
         self._file_ids = file_ids
         self._units: dict[str, Unit | None] = {}
         self._names: dict[tuple[str, str], list[int]] = {}
-        self._answers: dict[Hashable, tuple[Any, set[str]]] = {}
+        self._answers: dict[Hashable, tuple[Any, tuple[str, ...]]] = {}
         self._partial: dict[Hashable, Any] = {}
         self._pending: set[Hashable] = set()
         self._cuts = 0
@@ -99,7 +99,7 @@ class Project:
         """Computes an answer once, with the look-ups behind it. A circular question gets None."""
         known = self._answers.get(key)
         if known is not None:
-            self.keys |= known[1]
+            self.keys.update(known[1])
             return known[0]  # type: ignore[no-any-return]
         if key in self._pending or key in self._partial or len(self._pending) > _MAX_DEPTH:
             self._cuts += 1
@@ -115,7 +115,7 @@ class Project:
             self.keys = outer
         # An answer that met a cycle depends on where the question began, so other files must not see it.
         if self._cuts == cuts:
-            self._answers[key] = answer, inner
+            self._answers[key] = answer, tuple(inner)
         else:
             self._partial[key] = answer
         return answer

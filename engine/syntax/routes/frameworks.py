@@ -113,7 +113,7 @@ def _spring(reader: Reader) -> None:
 
 def _mappings(scan: Scan, definition: Definition) -> list[tuple[str, str, int]]:
     mappings = []
-    for node in scan.decorators_of(definition):
+    for node in definition.decorators:
         if mapping := _MAPPING.match(scan.text(node)):
             arguments = mapping[2] or ""
             listed = _MAPPED_PATHS.search(arguments)

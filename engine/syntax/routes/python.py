@@ -25,7 +25,7 @@ def read_python(reader: Reader) -> None:
 
 def _decorated(reader: Reader) -> None:
     for definition in reader.scan.definitions:
-        for node in reader.scan.decorators_of(definition):
+        for node in definition.decorators:
             site = reader.site(reader.expressions.whole(node.start_byte + 1, node.end_byte))
             if site and site.name in _DECORATORS and site.receiver_end >= 0:
                 path = reader.first_string(site, "rule" if "rule" in site.keywords else "path")

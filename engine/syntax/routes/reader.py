@@ -144,7 +144,7 @@ class Reader:
                     return self.made_by(site)
                 expr = self.expressions.between(start, end, scope, end)
                 return expr[:-1] if expr[-1] == facts.CALL else expr
-            name = self.scan.source[start:end].decode(errors="replace")
+            name = self.scan.source[start:end].decode("utf-8", "replace")
             binding = self.expressions.binding(name, scope, start)
             if binding is None or binding.captures is None:
                 return self.expressions.between(start, end, scope, end)

@@ -1,0 +1,119 @@
+"""A file's calls, with their arguments."""
+
+import re
+from functools import lru_cache
+
+from tree_sitter import Node
+
+from ctxdeck.engine.syntax import facts
+from ctxdeck.engine.syntax.details import as_json, one_line
+from ctxdeck.engine.syntax.expressions import Expressions
+from ctxdeck.engine.syntax.facts import Call, Expr
+from ctxdeck.engine.syntax.languages import Language
+from ctxdeck.engine.syntax.scan import Found, Scan
+
+_MAX_ARGUMENT_CHARS = 60
+_MAX_ARGUMENTS = 24
+_LAST_NAME = re.compile(r"([\w$#]+[?!]?)\s*(?:(?:::)?<.*>|\[.*\])?\s*$", re.DOTALL)
+_REFERENCE = re.compile(r"(?:\w+=|&)?([A-Za-z_][\w.:]*+)", re.ASCII)
+_SEPARATOR = re.compile(r"\.|::")
+_LABEL = re.compile(rb"\w+\s*(?::(?!:)|=(?![=>]))\s*")
+# Most argument lists can be split at their commas without visiting their nodes.
+_PLAIN_ARGUMENTS = re.compile(rb"""\((?:[\w .,=*&+-]++|"[^"\\,\n]*+"|'[^'\\,\n]*+'|(?<=-)>)*+\)""")
+
+_Arguments = tuple[str, int, tuple[list[str], ...]]
+"""Their texts as JSON, their number, and the dotted names among them."""
+
+
+def _describe(texts: list[str], count: int) -> _Arguments:
+    names = [_SEPARATOR.split(found[1]) for text in texts if (found := _REFERENCE.fullmatch(text))]
+    return as_json(texts), count, tuple(names)
+
+
+@lru_cache(maxsize=4096)
+def _plain_arguments(text: bytes) -> _Arguments:
+    texts = list(filter(None, map(str.strip, text[1:-1].decode("utf-8", "replace").split(","))))
+    return _describe(texts, len(texts))
+
+
+class CallReader:
+    def __init__(
+        self, scan: Scan, expressions: Expressions, language: Language, positions: list[int]
+    ) -> None:
+        self._scan = scan
+        self._source = scan.source
+        self._expressions = expressions
+        self._overloads = language.overloads
+        self._positions = positions
+
+    def all(self) -> list[Call]:
+        calls = self._scan.calls
+        # `require("x")` is an import.
+        if imports := {found.node.id for found in self._scan.casts if "module" in found.captures}:
+            calls = [found for found in calls if found.node.id not in imports]
+        return list(filter(None, map(self._call, calls)))
+
+    def _call(self, found: Found) -> Call | None:
+        captures, scope, expressions = found.captures, found.scope, self._expressions
+        if "callee" not in captures and expressions.is_variable(found):
+            return None
+        named = captures["callee"][0] if "callee" in captures else found.node
+        start, end = named.byte_range
+        text = self._source[start if end - start < 120 else end - 120 : end].decode("utf-8", "replace")
+        name = text.rpartition(".")[2]
+        if not name.isidentifier():
+            last = _LAST_NAME.search(text)
+            if last is None:
+                return None
+            name = last[1]
+        callee = expressions.callee(found)
+        # An unreadable receiver still leaves the member's name, which a local variable does not have.
+        if len(callee) == 1 and callee[0][0] in "?!" and found.role != "new":
+            is_member = end - found.node.start_byte > len(name.encode())
+            callee = (*callee, name) if is_member else callee
+        arguments, count, values = self._arguments(found, end)
+        position = self._positions[scope.definition.index] if scope.definition else -1
+        return Call(
+            callee, name, position, named.end_point[0] + 1, arguments, count, values, "reference" in captures
+        )
+
+    def _arguments(self, call: Found, at: int) -> tuple[str, int, tuple[Expr, ...]]:
+        if self._overloads:
+            nodes = _argument_nodes(call)
+            values = tuple([self._value(node, call) for node in nodes[:_MAX_ARGUMENTS]])
+            return as_json(self._texts(nodes)), len(nodes), values
+        start, end = call.captures["arguments"][0].byte_range if "arguments" in call.captures else (0, 0)
+        if end - start <= _MAX_ARGUMENT_CHARS and _PLAIN_ARGUMENTS.fullmatch(self._source, start, end):
+            texts, count, names = _plain_arguments(self._source[start:end])
+        else:
+            nodes = _argument_nodes(call)
+            texts, count, names = _describe(self._texts(nodes), len(nodes))
+        references = []
+        for dotted in names:
+            value = self._expressions.dotted(dotted, call.scope, at)
+            if value[0][0] not in "?!" and value[-1].isidentifier() and facts.CALL not in value:
+                references.append(value)
+        return texts, count, tuple(references)
+
+    def _texts(self, nodes: list[Node]) -> list[str]:
+        texts = []
+        for node in nodes[:_MAX_ARGUMENTS]:
+            start, end = node.byte_range
+            text = self._source[start : min(end, start + 4 * _MAX_ARGUMENT_CHARS)].decode("utf-8", "replace")
+            texts.append(one_line(text, _MAX_ARGUMENT_CHARS))
+        return texts
+
+    def _value(self, argument: Node, call: Found) -> Expr:
+        start, end = argument.byte_range
+        label = _LABEL.match(self._source, start, end)
+        return self._expressions.between(label.end() if label else start, end, call.scope, end)
+
+
+def _argument_nodes(call: Found) -> list[Node]:
+    trailing = call.captures.get("trailing", [])
+    if "arguments" not in call.captures:
+        return trailing
+    node = call.captures["arguments"][0]
+    if node.type in ("generator_expression", "template_string"):
+        return [node]
+    return [child for child in node.named_children if not child.is_extra] + trailing
