@@ -31,6 +31,7 @@ from ctxdeck.widgets.shell.spec import PaneSpec
 
 MAX_NOTIFICATION_CHARS = 600
 ALWAYS_QUITS = "ctrl+q"
+PUSH_TITLE, POP_TITLE = "\x1b[22;2t", "\x1b[23;2t"
 
 
 class CtxdeckApp(App[None], inherit_bindings=False):
@@ -54,6 +55,7 @@ class CtxdeckApp(App[None], inherit_bindings=False):
         self.drawn = asyncio.Event()
         self.faults: list[Exception] = []
         self.remapped: Mapping[str, str] = {}
+        self._flag = ""
         self._panes = panes
         self._start = start or panes[0].name
         self.animation_level = "none"
@@ -106,6 +108,18 @@ class CtxdeckApp(App[None], inherit_bindings=False):
         self.remapped = usable_keys(self._interface)
         self.set_keymap(self.remapped)
 
+    def flag_title(self, flag: str) -> None:
+        """Put a note in the terminal's title, where it shows from another tab. "" gives the title back."""
+        if flag != self._flag and self._driver and not self.is_headless:
+            restore = POP_TITLE if self._flag else ""
+            self._driver.write(restore + (f"{PUSH_TITLE}\x1b]2;ctxdeck: {flag}\x07" if flag else ""))
+        self._flag = flag
+
+    def exit(self, result: None = None, return_code: int = 0, message: RenderableType | None = None) -> None:
+        self.link.close()
+        self.flag_title("")
+        super().exit(result, return_code, message)
+
     def open_project(self, client: Client, pane: str) -> None:
         self.link.close()
         self.link = EngineLink(client, self._record_fault)
@@ -115,20 +129,22 @@ class CtxdeckApp(App[None], inherit_bindings=False):
         if isinstance(event, events.InputEvent) and not event.is_forwarded:
             if isinstance(self.screen, Deck):
                 await self.screen.opened.wait()
-            if isinstance(event, events.Key) and await self._run_key(event.key):
+            if isinstance(event, events.Key) and await self._run_key(event):
                 return
         await super().on_event(event)
 
-    async def _run_key(self, key: str) -> bool:
+    async def _run_key(self, event: events.Key) -> bool:
         """Run a key's action before the next key is looked at.
 
         Textual runs it only once the key has bubbled up from the focused widget. By then the keys typed
         after it have gone to that widget too, and a quickly typed `/reset` would be taken for commands.
         """
+        key, focused = event.key, self.focused
         if key == ALWAYS_QUITS:
             self.exit()
             return True
-        focused = self.focused
+        if isinstance(focused, Input) and event.is_printable:
+            return False
         if not isinstance(focused, Lines | Input | None) or (key == "escape" and self.screen.maximized):
             return False
         if not (active := self.screen.active_bindings.get(key)):

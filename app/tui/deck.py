@@ -177,6 +177,4 @@ class Deck(Screen[None], Linked, inherit_bindings=False):
         self._status.overview = overview
         self._tabs.waiting = overview.waiting
         self._tell_panes(OVERVIEW, overview)
-        self.app.title = (
-            f"ctxdeck: {counted(overview.waiting, 'decision')} waiting" if overview.waiting else "ctxdeck"
-        )
+        self.shell.flag_title(f"{counted(overview.waiting, 'decision')} waiting" if overview.waiting else "")

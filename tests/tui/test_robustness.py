@@ -57,7 +57,6 @@ async def test_markup_escapes_and_wide_characters_show_as_plain_text(hostile):
         for keys in ([], ["ctrl+t"], ["ctrl+t", "down"], ["enter", "k", "o"], ["c"]):
             await ui.press(*keys)
             assert_plain(ui)
-        await ui.press("/")
         ui.app.post_message(events.Paste(f"{HOSTILE}\n  second line"))
         await ui.sees(SHOWN, "end second line")
         await ui.press("escape")

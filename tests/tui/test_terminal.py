@@ -14,6 +14,7 @@ from tests.tui.terminal import Terminal
 
 # What turns each mode on, and off: the alternate screen, a hidden cursor, mouse reports, bracketed paste.
 MODES = [(b"?1049h", b"?1049l"), (b"?25l", b"?25h"), (b"?1000h", b"?1000l"), (b"?2004h", b"?2004l")]
+MODES += [(b"[22;2t", b"[23;2t")]  # The title, saved and given back.
 
 
 def test_search_edit_confirm_and_quit(own_shop, repo, tmp_path):
@@ -37,7 +38,8 @@ def test_search_edit_confirm_and_quit(own_shop, repo, tmp_path):
 
         own_shop.call("record_decision", decision="Round tax once", ask_owner=True, session="agent")
         terminal.sees("1 decision waiting")
-        terminal.send("4")
+        terminal.until(lambda: terminal.screen.title == "ctxdeck: 1 decision waiting")
+        terminal.send("/\x1b4")
         terminal.sees("Round tax once")
         terminal.send("\r")
         terminal.sees("as your decision?")

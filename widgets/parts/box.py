@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from textual import events
 from textual.widgets import Input
 
 from ctxdeck.engine.api.base import MAX_PATH_CHARS
@@ -9,6 +10,11 @@ from ctxdeck.engine.api.text import printable
 from ctxdeck.widgets.parts.keys import bind, is_typed, key_name
 from ctxdeck.widgets.parts.lines import Steady
 from ctxdeck.widgets.parts.table import Table
+
+
+def on_one_line(text: str) -> str:
+    lines = text.splitlines()
+    return " ".join(map(str.strip, lines)) if len(lines) > 1 else "".join(lines)
 
 
 class TextBox(Input, Steady):
@@ -26,8 +32,8 @@ class TextBox(Input, Steady):
     def replace(self, text: str, start: int, end: int) -> None:
         super().replace(printable(text.replace("\t", " ")), start, end)
 
-    def _on_paste(self, event: Any) -> None:
-        event.text = " ".join(line.strip() for line in event.text.splitlines())
+    def _on_paste(self, event: events.Paste) -> None:
+        event.text = on_one_line(event.text)
 
 
 class FilterBox(TextBox):

@@ -25,7 +25,7 @@ T = TypeVar("T")
 class Dialog(ModalScreen[T | None], Linked, Generic[T]):
     """A titled frame around `body()`, with its keys beneath. Escape, or a click outside, gives None."""
 
-    BINDINGS = [bind("close", "escape", "close", "close", "Close the dialog")]
+    BINDINGS = [bind("close", "escape,ctrl+c", "close", "close", "Close the dialog")]
 
     def __init__(self, title: str) -> None:
         super().__init__()
@@ -119,7 +119,10 @@ class Picker(Dialog[T]):
         self.options = options
         self._start = start
         self._preview = preview
-        self.table: Table[Option[T]] = Table([], classes="")
+        column: Column[Option[T]] = Column(
+            "", lambda each: each.title, aside=lambda each: one_line(each.detail, MUTED)
+        )
+        self.table = Table([column], classes="")
         self.table.can_focus = False
         self.box = _PickerBox(self.table, hint)
         self._listed_for: str | None = None
@@ -137,11 +140,6 @@ class Picker(Dialog[T]):
 
     def list_options(self, options: Sequence[Option[T]], cursor: int | None) -> None:
         if options:
-            detail_cells = min(self.app.size.width // 3, max(len(option.detail) for option in options))
-            self.table.columns = [
-                Column("", lambda option: option.title),
-                Column("", lambda option: one_line(option.detail, MUTED), max(1, detail_cells), "path"),
-            ]
             self.table.show(options, cursor=cursor)
         else:
             self.table.tell(Notice("no_match", "Nothing matches"))

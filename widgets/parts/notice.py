@@ -32,8 +32,10 @@ class Notice:
     def lines(self, app: App[None], width: int, height: int) -> list[Content]:
         """A block in the middle of the space. When that is tight, the gaps go first and the keys last."""
         symbol, colour = LOOKS[self.kind]
+        # With nothing to explain and nothing to do, an empty view should not draw the eye.
+        look = MUTED if self.kind == "empty" and not (self.detail or self.keys) else f"bold {colour}"
         room = max(8, min(width - 2, MAX_WIDTH))
-        title = plain(f"{symbol} {self.title}"[:MAX_DETAIL_CHARS], f"bold {colour}").wrap(room)
+        title = plain(f"{symbol} {self.title}"[:MAX_DETAIL_CHARS], look).wrap(room)
         detail = plain(self.detail[:MAX_DETAIL_CHARS], MUTED).wrap(room) if self.detail else []
         names = [key_now(app, id) for id, _ in self.keys]
         keys = [

@@ -14,7 +14,7 @@ from textual.strip import Strip
 from ctxdeck.widgets.parts.keys import bind
 from ctxdeck.widgets.parts.lines import Lines
 from ctxdeck.widgets.parts.notice import Notice
-from ctxdeck.widgets.parts.text import ACCENT, FAINT, MUTED, Align, fitted, one_line
+from ctxdeck.widgets.parts.text import ACCENT, FAINT, MUTED, Align, fitted, one_line, spread
 
 T = TypeVar("T")
 
@@ -36,6 +36,8 @@ class Column(Generic[T]):
     """Left out when the table is narrower than this."""
     hide_from: int = sys.maxsize
     """Left out from this width up, where other columns say the same."""
+    aside: Callable[[T], Content] | None = None
+    """Drawn at the cell's right end, in the room that this row leaves."""
 
 
 @dataclass
@@ -156,7 +158,7 @@ class Table(Lines, Generic[T]):
 
     def draw(self, y: int, width: int) -> Strip:
         if y < self._header_rows:
-            return self.strip(self._cells(width, lambda column: column.title, Content(" ")), width, MUTED)
+            return self.strip(self._cells(width, None, Content(" ")), width, MUTED)
         index = y - self._header_rows + self.scroll_offset.y
         if index >= len(self.rows):
             return self.strip(Content(), width)
@@ -164,23 +166,27 @@ class Table(Lines, Generic[T]):
             self._want(index - index % PAGE_ROWS)
             return self.strip(Content(" …"), width, FAINT)
         if index != self.cursor:
-            return self.strip(self._cells(width, lambda column: column.cell(row), Content(" ")), width)
+            return self.strip(self._cells(width, row, Content(" ")), width)
         tint = "on $primary 25%" if self.has_focus else "on $primary 12%"
-        return self.strip(self._cells(width, lambda column: column.cell(row), CURSOR), width, tint)
+        return self.strip(self._cells(width, row, CURSOR), width, tint)
 
     @property
     def _header_rows(self) -> int:
         return int(any(column.title for column in self.columns))
 
-    def _cells(self, width: int, text: Callable[[Column[T]], Content | str], margin: Content) -> Content:
+    def _cells(self, width: int, row: T | None, margin: Content) -> Content:
+        """A row, or the header."""
         columns = [column for column in self.columns if column.hide_below <= width < column.hide_from]
         spare = width - 2 - GAP * (len(columns) - 1) - sum(column.width for column in columns)
         weights = sum(column.weight for column in columns if not column.width)
         cells = []
         for column in columns:
-            cell = text(column)
+            cell = column.title if row is None else column.cell(row)
+            cell = one_line(cell) if isinstance(cell, str) else cell
             room = column.width or spare * column.weight // weights
-            cells.append(fitted(one_line(cell) if isinstance(cell, str) else cell, room, column.align))
+            if column.aside and row is not None:
+                cell = spread(cell, column.aside(row), room)
+            cells.append(fitted(cell, room, column.align))
         return margin + Content(" " * GAP).join(cells)
 
     def _place(self, offset: int, rows: Sequence[T]) -> None:

@@ -85,6 +85,13 @@ def fitted(content: Content, width: int, align: Align = "left") -> Content:
     return content.pad_left(spare) if align == "right" else content.pad_right(spare)
 
 
+def spread(left: Content, right: Content, width: int) -> Content:
+    """At the two ends of a line. `right` keeps at least a quarter of it, and is cut like a path."""
+    right = fitted(right, min(right.cell_length, max(width // 4, width - left.cell_length - 2)), "path")
+    gap = 2 if right else 0
+    return fitted(left, width - right.cell_length - gap).pad_right(gap) + right
+
+
 def bar(share: float, width: int, style: str = ACCENT) -> Content:
     """Any share above nothing leaves a mark."""
     whole, half = divmod(max(share > 0, round(min(max(share, 0), 1) * width * 2)), 2)

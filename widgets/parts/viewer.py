@@ -69,8 +69,9 @@ class CodeView(Lines):
         if self._matches and (marked or not self._marked):
             line = line.highlight_regex(self._matches, style=MATCH)
         room = max(0, width - gutter.cell_length)
-        code = self.strip(line, left + room).crop(left, left + room)
-        return Strip.join([self.strip(gutter, width - room), code])
+        goes_on = int(room > 0 and line.cell_length > left + room)
+        code = self.strip(line, left + room).crop(left, left + room - goes_on)
+        return Strip.join([self.strip(gutter, width - room), code, self.strip(Content("›"), goes_on, ACCENT)])
 
     def _reveal(self) -> None:
         above = min(LINES_ABOVE, max(0, self.size.height - len(self._marked)), self.size.height // 5)

@@ -4,11 +4,13 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from rich.cells import cell_len
 from textual.content import Content
 
 from ctxdeck.engine.api import structure
 from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.text import counted
+from ctxdeck.engine.client import EngineError
 from ctxdeck.widgets.parts.link import EngineLink
 from ctxdeck.widgets.parts.notice import Notice
 from ctxdeck.widgets.parts.table import Column
@@ -16,6 +18,7 @@ from ctxdeck.widgets.parts.text import WARNING, joined
 from ctxdeck.widgets.search.found import Found, Mode, Row, staleness
 
 MAX_WEIGHT = 40
+CHARS_AROUND_ERROR = 18
 EXAMPLES = (
     "MATCH (f)<-[:CALLS]-(caller) RETURN f, count(caller) AS callers ORDER BY callers DESC LIMIT 20",
     "MATCH (child:Class)-[:INHERITS]->(base) RETURN child, base",
@@ -55,8 +58,22 @@ def _column(number: int, title: str, rows: list[Row], numeric: bool) -> Column[R
     return Column(title, lambda row: row.cells[number], weight=min(widest, MAX_WEIGHT))
 
 
+def _pointing(message: str, query: str) -> str:
+    """The engine's caret sits under a line that a panel would wrap. This one's line is short."""
+    if (position := structure.error_position(message)) is None:
+        return message
+    at = position[1] - 1
+    before = query[max(0, at - CHARS_AROUND_ERROR) : at]
+    return (
+        f"{message.splitlines()[0]}\n{before}{query[at : at + CHARS_AROUND_ERROR]}\n{' ' * cell_len(before)}^"
+    )
+
+
 def _find(link: EngineLink, text: str, _: Mapping[str, Any]) -> Found:
-    result, answer = link.fetch("query_graph", {"query": text}, structure.Table)
+    try:
+        result, answer = link.fetch("query_graph", {"query": text}, structure.Table)
+    except EngineError as error:
+        raise EngineError(error.code, _pointing(error.message, text)) from None
     rows = [_row(result.columns, values) for values in result.rows]
     columns = [
         _column(number, title, rows, all(isinstance(values[number], int | float) for values in result.rows))
@@ -75,4 +92,5 @@ CYPHER = Mode(
     "Asks the code graph. Return a node to see its code. There are examples among the earlier searches.",
     _find,
     EXAMPLES,
+    tabular=True,
 )

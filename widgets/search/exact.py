@@ -75,4 +75,5 @@ EXACT = Mode(
     "Exact text, or /a regular expression/",
     "Lists every line that holds the text. A capital letter makes case matter, and path:src narrows it.",
     _find,
+    tabular=True,
 )

@@ -14,7 +14,6 @@ from ctxdeck.widgets.parts.text import MUTED
 from ctxdeck.widgets.search.trees import Branch, Tree
 
 MARKERS = {"leaf": "  ", "folded": "▸ ", "unfolded": "▾ "}
-MAX_NOTE_CELLS = 22
 NO_SYMBOL = Notice(
     "no_match",
     "No function or class here",
@@ -39,7 +38,11 @@ class Explorer(Table[Branch], Linked):
         pass
 
     def __init__(self) -> None:
-        super().__init__([], key=lambda branch: (branch.key, branch.row.symbol), id="explorer")
+        super().__init__(
+            [Column("", _indented, aside=lambda branch: branch.note)],
+            key=lambda branch: (branch.key, branch.row.symbol),
+            id="explorer",
+        )
         self.trail: list[Tree] = []
         self.display = False
 
@@ -105,13 +108,10 @@ class Explorer(Table[Branch], Linked):
         if tree.kind == "calls":
             # Unlike a range of lines, a handle still names the symbol after an edit above it.
             tree.target = branches[0].row.handle
-        note_cells = min(MAX_NOTE_CELLS, max(1, *(branch.note.cell_length for branch in branches)))
-        self.columns = [
-            Column("", _indented),
-            Column("", lambda branch: branch.note, note_cells, "right", hide_below=note_cells * 5 // 2),
-        ]
         arriving = self.notice is not None
         self.show(branches, cursor=_start(tree, branches) if arriving else None)
+        if arriving:
+            self.scroll_to(y=self.cursor - self.size.height // 2, animate=False, force=True)
 
     def _failed(self, error: EngineError) -> None:
         self.tell(failure(error))

@@ -68,6 +68,8 @@ class Mode:
     find: Callable[[EngineLink, str, Mapping[str, Any]], Found] = field(repr=False)
     """Takes the text and the bench's values. It blocks."""
     examples: tuple[str, ...] = ()
+    tabular: bool = False
+    """Its rows say more than the preview does, and get more of the width."""
 
 
 def staleness(stale: bool) -> Content:

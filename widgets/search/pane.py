@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
+from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 
@@ -58,7 +59,7 @@ class SearchPane(Pane):
         self.score = ScoreView("Score", id="score-beside")
         self.details = Details(self.score)
         self._status: IndexStatus | None = None
-        self._asked: object = None
+        self._asked: tuple[object, ...] | None = None
 
     @classmethod
     def jumps(cls, link: EngineLink, words: str) -> Sequence[Jump]:
@@ -155,13 +156,22 @@ class SearchPane(Pane):
 
     def on_question_changed(self) -> None:
         asked = (self.question.mode, self.question.text, self.question.bench.changes)
-        if self._asked not in (None, asked) and self.explorer.trail:
+        if asked == self._asked:
+            return
+        if self._asked and self.explorer.trail:
             had_focus = self.explorer.has_focus
             self.explorer.leave()
             self._arrange(focus=had_focus)
+        if self._asked is None or self._asked[::2] != asked[::2]:
+            self.set_class(self.question.mode.tabular, "-tabular")
+            self.refresh_bindings()
         self._asked = asked
         self._search()
-        self.refresh_bindings()
+
+    def on_paste(self, paste: events.Paste) -> None:
+        """An error pasted anywhere in the pane is a search."""
+        self.action_filter()
+        self.question.put(paste.text)
 
     def on_results_answered(self, answered: Results.Answered) -> None:
         self.details.show_answer(self.results.found, keep_place=answered.again)

@@ -10,7 +10,7 @@ from textual.message import Message
 from textual.widgets import Input
 
 from ctxdeck.engine.api.base import MAX_QUERY_CHARS
-from ctxdeck.widgets.parts.box import FilterBox
+from ctxdeck.widgets.parts.box import FilterBox, on_one_line
 from ctxdeck.widgets.parts.dialogs import Option, Picker
 from ctxdeck.widgets.parts.link import Linked
 from ctxdeck.widgets.parts.table import Table
@@ -58,6 +58,10 @@ class Question(Vertical, Linked):
         self.border_title = choices((mode.name for mode in MODES), number, "show_mode")
         self.announce()
 
+    def put(self, text: str) -> None:
+        self.box.clear()
+        self.box.insert_text_at_cursor(on_one_line(text))
+
     def replay(self, operation: str, params: Mapping[str, Any]) -> None:
         """Set up the search that an agent made. Its arguments are whatever it sent, valid or not."""
         mode = next((mode for mode in MODES if mode.operation == operation), ASK)
@@ -99,6 +103,5 @@ class Question(Vertical, Linked):
 
     def _recall(self, past: Past | None) -> None:
         if past:
-            self.box.clear()
-            self.box.insert_text_at_cursor(" ".join(past.text.splitlines()))
+            self.put(past.text)
             self.choose_mode(next((at for at, mode in enumerate(MODES) if mode.name == past.mode), 0))

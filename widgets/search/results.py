@@ -27,7 +27,7 @@ class Results(Table[Row], Linked):
     def __init__(self) -> None:
         super().__init__([], "Hits", key=lambda row: row.identity, id="results")
         self.found: Found | None = None
-        self._shown: object = None
+        self._shown: tuple[str, str] | None = None
         self._awaited: object = None
 
     def search(self, mode: Mode, text: str, tuning: Mapping[str, Any]) -> None:
@@ -43,6 +43,8 @@ class Results(Table[Row], Linked):
             self._show(found, again=self._shown == (mode.name, text))
             self._shown = (mode.name, text)
 
+        if self._shown and self._shown[0] != mode.name:
+            self.stand_by(SEARCHING)
         self._awaited = question
         self.set_timer(PATIENCE_SECONDS, admit_waiting)
         link.latest(self, "search", question, lambda: mode.find(link, text, tuning), show, self.fail)

@@ -14,9 +14,8 @@ from ctxdeck.widgets.search.ask import place_cell, split_filters
 from ctxdeck.widgets.search.found import Found, Mode, Row, staleness
 
 COLUMNS: list[Column[Row]] = [
-    Column("", lambda row: one_line(row.symbol, ACCENT), align="path"),
-    Column("", lambda row: one_line(row.text, MUTED), 9, hide_below=56),
-    Column("", place_cell, align="path"),
+    Column("", lambda row: one_line(row.text, MUTED), 9, hide_below=64),
+    Column("", lambda row: one_line(row.symbol, ACCENT), aside=place_cell),
 ]
 
 

@@ -28,6 +28,7 @@ def command(folder: str | None, follow: bool, project: str | None) -> None:
     # Drawing makes many short-lived objects. At the default threshold, collecting them shows as stutter.
     gc.set_threshold(GC_ALLOCATIONS)
     from ctxdeck.app.tui.app import CtxdeckApp
+    from ctxdeck.app.tui.escape import separate_escape
     from ctxdeck.engine.workspace.settings import load_settings
 
     try:
@@ -35,6 +36,7 @@ def command(folder: str | None, follow: bool, project: str | None) -> None:
     except EngineError:
         # The engine refuses the same file, and the UI shows its message.
         interface = None
+    separate_escape()
     app = CtxdeckApp(client, start="follow" if follow else "", interface=interface)
     app.run()
     sys.exit(app.return_code)
