@@ -9,7 +9,6 @@ import msgspec
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
-from textual.screen import Screen
 from textual.widget import Widget
 
 from ctxdeck.app.tui.monitor import Monitor
@@ -17,8 +16,9 @@ from ctxdeck.engine.api.settings import SettingsResult
 from ctxdeck.engine.api.text import counted
 from ctxdeck.widgets.parts.footer import KeyBar
 from ctxdeck.widgets.parts.keys import bind
-from ctxdeck.widgets.parts.link import CONNECTED, Linked
+from ctxdeck.widgets.parts.link import CONNECTED
 from ctxdeck.widgets.parts.pane import OVERVIEW, SETTINGS_SAVED, Go, Pane
+from ctxdeck.widgets.parts.screen import BaseScreen
 from ctxdeck.widgets.parts.text import ACTION
 from ctxdeck.widgets.shell.spec import PaneSpec
 from ctxdeck.widgets.shell.status import Overview, StatusLine, Tabs
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from ctxdeck.app.tui.menus import Menus
 
 
-class Deck(Screen[None], Linked, inherit_bindings=False):
+class Deck(BaseScreen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
     ALLOW_IN_MAXIMIZED_VIEW = "#bottom, .-textual-system"
     BINDINGS = [

@@ -80,7 +80,7 @@ class Driver:
         await self.until(self._is_calm)
 
     async def until(self, condition):
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline, pause = time.monotonic() + PATIENCE_SECONDS, 0.002
         while True:
             await self._drain()
             assert not self.app.faults, self.app.faults
@@ -89,7 +89,7 @@ class Driver:
             if value := condition():
                 return value
             assert time.monotonic() < deadline, f"the condition never held:\n{self.text}\n{self.notices}"
-            await asyncio.sleep(0.005)
+            await asyncio.sleep(pause := min(pause * 1.5, 0.05))
 
     async def sees(self, *texts):
         await self.until(lambda: all(text in self.text for text in texts))

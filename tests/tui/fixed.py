@@ -1,6 +1,7 @@
 """Fixed, typed answers, so that a picture changes only when the UI does."""
 
 import queue
+import re
 
 import msgspec
 
@@ -85,6 +86,12 @@ class FixedClient:
         self._events.queue.put((kind, msgspec.to_builtins(data)))
 
 
+class _Photographed(CtxdeckApp):
+    def export_screenshot(self, **options):
+        """Without the web fonts, so that opening a picture fetches nothing."""
+        return re.sub(r"\s*@font-face \{.*?\}", "", super().export_screenshot(**options), flags=re.S)
+
+
 def compare_picture(snap_compare, client, *keys, panes=PANES, start="", size=(120, 36), interface=None):
     """Each key is pressed in turn. A list of keys is typed in one burst."""
 
@@ -95,5 +102,5 @@ def compare_picture(snap_compare, client, *keys, panes=PANES, start="", size=(12
             await (driver.type(key) if isinstance(key, list) else driver.press(key))
         await driver.settle()
 
-    app = CtxdeckApp(client, panes, start=start, interface=interface)
+    app = _Photographed(client, panes, start=start, interface=interface)
     return snap_compare(app, terminal_size=size, run_before=prepare)

@@ -1,5 +1,6 @@
 """Whatever the text, and whatever the user presses."""
 
+import os
 import random
 import re
 
@@ -16,8 +17,9 @@ from tests.tui.driver import running
 HOSTILE = "a[/b] [bold]list[int] \x1b]0;title\x07\x1b[2J\x9b1m 日本語🙂 \u202eend"
 SHOWN = r"a[/b] [bold]list[int] \x1b]0;title"
 CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]")
-SIZES = [(200, 50), (120, 36), (100, 30), (80, 24), (60, 24), (40, 12), (12, 5)]
-STEPS = 220
+WALKS = int(os.environ.get("TUI_WALKS", 1))
+SIZES = [(170, 32), (100, 24), (80, 24), (60, 24), (40, 12), (12, 5)]
+STEPS_PER_PANE = 22
 
 
 def assert_plain(ui):
@@ -50,7 +52,7 @@ def hostile(quick_shop, repo):
 
 
 async def test_markup_escapes_and_wide_characters_show_as_plain_text(hostile):
-    async with running(hostile, size=(200, 40)) as ui:
+    async with running(hostile, size=(170, 26)) as ui:
         await ui.sees(r"[b]\x1b[31m日本.py", SHOWN, "a/b]語")
         assert_plain(ui)
         await ui.type("2needle")
@@ -68,23 +70,29 @@ async def test_markup_escapes_and_wide_characters_show_as_plain_text(hostile):
                 await ui.press(then)
 
 
-@pytest.mark.parametrize("seed", [1])
+@pytest.mark.parametrize("seed", range(WALKS))
 async def test_a_random_walk_raises_nothing_and_confirms_only_in_the_dialog(hostile, seed):
+    """Set TUI_WALKS for more seeds."""
     chance = random.Random(seed)
     list(manual.node_classes())
     leaving = ("quit", "suspend", "restart_engine", "index_warmup", "close_help")
     keys = sorted({key for id, each in DEFAULT_KEYS.items() if id not in leaving for key in each.split(",")})
-    keys += ["escape"] * 12 + ["enter"] * 8 + [*"012345"] * 2 + [*"tax"]
+    keys += ["escape"] * 10 + ["enter"] * 10 + [*"tax", *"yyy"]
 
     def confirmed():
         memories = hostile.call("list_memories", only="owner").data["memories"]
         return {memory["id"] for memory in memories}
 
-    async with running(hostile) as ui:
-        owned, panes_seen = confirmed(), set()
-        for _ in range(STEPS):
+    async with running(hostile, size=(80, 24)) as ui:
+        owned, panes = confirmed(), list(ui.deck.specs.values())
+        for step in range(STEPS_PER_PANE * len(panes)):
             dialog, roll = type(ui.app.screen), chance.random()
-            if roll < 0.05:
+            if step % STEPS_PER_PANE == 0:
+                spec = panes[step // STEPS_PER_PANE]
+                await ui.type(["escape"] * 4)
+                await ui.press(spec.key)
+                assert (ui.deck.current, ui.app.screen) == (spec.name, ui.deck)
+            elif roll < 0.05:
                 await ui.resize(*chance.choice(SIZES))
             elif roll < 0.2:
                 width, height = ui.app.size
@@ -93,8 +101,6 @@ async def test_a_random_walk_raises_nothing_and_confirms_only_in_the_dialog(host
                 )
             else:
                 await ui.press(chance.choice(keys))
-            panes_seen.add(ui.deck.current)
             before, owned = owned, confirmed()
             assert owned <= before or dialog in (Review, Confirm)
             assert not CONTROLS.search(ui.text)
-        assert panes_seen == set(ui.deck.specs)

@@ -75,6 +75,16 @@ async def test_a_panel_fills_the_screen_and_keeps_its_keys():
         await ui.sees("Hits")
 
 
+async def test_a_view_hears_of_its_new_size_even_if_a_size_was_asked_for_first():
+    async with running(fixed.shop()) as ui:
+        ui.pane.summary.styles.width = 70
+        ui.deck._compositor.reflow_visible(ui.deck, ui.deck.size)
+        ui.pane._clear_arrangement_cache()
+        assert ui.deck._compositor.full_map[ui.pane.summary].region.width == 70
+        await ui.settle()
+        assert "━" * 24 in ui.pane.summary.text.plain
+
+
 async def test_the_palette_runs_actions_and_jumps(shop):
     async with running(shop) as ui:
         await ui.type(["ctrl+p", *"search: next mode", "enter"])

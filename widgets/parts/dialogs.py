@@ -14,15 +14,17 @@ from textual.widgets import Input, Static
 from ctxdeck.widgets.parts.box import FilterBox, TextBox
 from ctxdeck.widgets.parts.footer import KeyBar
 from ctxdeck.widgets.parts.keys import bind
-from ctxdeck.widgets.parts.link import Linked
 from ctxdeck.widgets.parts.notice import Notice
+from ctxdeck.widgets.parts.screen import BaseScreen
 from ctxdeck.widgets.parts.table import Column, Table
 from ctxdeck.widgets.parts.text import MUTED, one_line, plain
 
 T = TypeVar("T")
 
+MIN_PICKER_ROWS, MAX_PICKER_ROWS = 3, 24
 
-class Dialog(ModalScreen[T | None], Linked, Generic[T]):
+
+class Dialog(ModalScreen[T | None], BaseScreen[T | None], Generic[T]):
     """A titled frame around `body()`, with its keys beneath. Escape, or a click outside, gives None."""
 
     BINDINGS = [bind("close", "escape,ctrl+c", "close", "close", "Close the dialog")]
@@ -124,6 +126,7 @@ class Picker(Dialog[T]):
         )
         self.table = Table([column], classes="")
         self.table.can_focus = False
+        self.table.styles.height = min(max(len(options), MIN_PICKER_ROWS), MAX_PICKER_ROWS)
         self.box = _PickerBox(self.table, hint)
         self._listed_for: str | None = None
 

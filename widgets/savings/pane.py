@@ -30,7 +30,8 @@ NOTHING_YET = Notice(
     "empty",
     "Nothing is booked yet",
     "Once an agent uses ctxdeck, what it saves and what it costs show here as they happen. "
-    "Your own searches never count. To connect an agent, run `ctxdeck setup`.",
+    "Your own searches never count.",
+    (("setup", "connect an agent"),),
 )
 
 
@@ -40,18 +41,11 @@ class SavingsPane(Pane):
         "estimates. Enter opens any figure, day or row to its formula and entries."
     )
     # A session's reports change its model and its real usage.
-    FOLLOWS = ("savings", "session", "settings", SETTINGS_SAVED)
+    FOLLOWS = ("savings", "session", SETTINGS_SAVED)
     BINDINGS = [
         bind("savings_period", "p", "step_period", "period", "Show the next period"),
         bind("next_tab", "right_square_bracket,ctrl+t", "step_list(1)", "next list", "Show the next list"),
-        bind(
-            "previous_tab",
-            "left_square_bracket",
-            "step_list(-1)",
-            "previous",
-            "Show the previous list",
-            show=False,
-        ),
+        bind("previous_tab", "left_square_bracket", "step_list(-1)", "", "Show the previous list"),
     ]
 
     def __init__(self, id: str) -> None:
@@ -63,6 +57,8 @@ class SavingsPane(Pane):
             Table(SESSION_COLUMNS, key=lambda row: row.id, id="by-session", classes="panel list"),
             Table(TOOL_COLUMNS, key=lambda row: row.name, id="by-tool", classes="panel list"),
         )
+        for table in self.lists:
+            table.opens = "formula"
         self.overview = Container(self.headline, self.trend, *self.lists, id="overview")
         self.entries = EntriesView("entries")
         self.period = 0
@@ -108,6 +104,9 @@ class SavingsPane(Pane):
         if figure is None:
             return None
         return Selection(f"{figure.title}: {signed(figure.tokens)} tokens. {figure.formula}", "the figure")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return (action != "edit" or bool(self.entries.figure)) and super().check_action(action, parameters)
 
     def why_not(self, action: str) -> str:
         if action == "step_list" and (self.entries.figure or self.has_class("-bare")):
