@@ -8,6 +8,7 @@ import pytest
 from rich.cells import cell_len
 from textual import events
 
+from ctxdeck.app.tui.app import CtxdeckApp
 from ctxdeck.widgets.memory.dialogs import Review
 from ctxdeck.widgets.parts.dialogs import Confirm
 from ctxdeck.widgets.parts.keys import DEFAULT_KEYS
@@ -71,12 +72,14 @@ async def test_markup_escapes_and_wide_characters_show_as_plain_text(hostile):
 
 
 @pytest.mark.parametrize("seed", range(WALKS))
-async def test_a_random_walk_raises_nothing_and_confirms_only_in_the_dialog(hostile, seed):
+async def test_a_random_walk_raises_nothing_and_confirms_only_in_the_dialog(hostile, seed, monkeypatch):
     """Set TUI_WALKS for more seeds."""
     chance = random.Random(seed)
     list(manual.node_classes())
-    leaving = ("quit", "suspend", "restart_engine", "index_warmup", "close_help")
-    keys = sorted({key for id, each in DEFAULT_KEYS.items() if id not in leaving for key in each.split(",")})
+    # The walk may press anything, so quitting and restarting do nothing here.
+    monkeypatch.setattr(CtxdeckApp, "action_quit", lambda app: None)
+    monkeypatch.setattr(hostile, "stop", lambda: None, raising=False)
+    keys = sorted({key for each in DEFAULT_KEYS.values() for key in each.split(",")})
     keys += ["escape"] * 10 + ["enter"] * 10 + [*"tax", *"yyy"]
 
     def confirmed():
