@@ -2,14 +2,19 @@
 
 import contextlib
 import os
+import stat
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from ctxdeck.engine.api.settings import Settings
-from ctxdeck.engine.workspace.project import Project, storage_dir
+from ctxdeck.engine.locations import path_key
+from ctxdeck.engine.workspace.project import Project, find_repository, storage_dir, written_id
 from ctxdeck.engine.workspace.saving import write_atomically
+from ctxdeck.engine.workspace.stamps import stamp_of
 
 ROOT_FILE = "root"
+UNREDACTED_FILE = "unredacted"
 
 
 @dataclass(frozen=True)
@@ -21,12 +26,26 @@ class IndexedProject:
     def shared_dir(self) -> Path:
         return self.index_dir.parent.parent
 
+    @property
+    def is_gone(self) -> bool:
+        """Deleted, moved, or replaced by another clone."""
+        try:
+            if not stat.S_ISDIR(os.stat(self.root).st_mode):
+                return True
+        except OSError as error:
+            return isinstance(error, FileNotFoundError | NotADirectoryError)
+        repository = find_repository(self.root)
+        if repository is None:
+            return False
+        ids = written_id(repository) or path_key(str(repository.common_dir)), path_key(str(self.root))
+        return self.shared_dir.name not in ids
+
     def index_bytes(self) -> int:
-        size = 0
-        for file in self.index_dir.iterdir():
-            with contextlib.suppress(FileNotFoundError):
-                size += file.stat().st_size
-        return size
+        return total_bytes(self.index_dir.glob("*"))
+
+
+def total_bytes(files: Iterable[Path]) -> int:
+    return sum(max(0, stamp_of(file)[0]) for file in files)
 
 
 def mark_indexed(project: Project) -> None:
@@ -35,6 +54,20 @@ def mark_indexed(project: Project) -> None:
 
 def unmark_indexed(project: Project) -> None:
     (project.index_dir / ROOT_FILE).unlink(missing_ok=True)
+
+
+def mark_unredacted(project: Project) -> None:
+    """Before any text is stored with `indexer.redact_secrets` off."""
+    if not is_unredacted(project):
+        write_atomically(project.index_dir / UNREDACTED_FILE, b"")
+
+
+def unmark_unredacted(project: Project) -> None:
+    (project.index_dir / UNREDACTED_FILE).unlink(missing_ok=True)
+
+
+def is_unredacted(project: Project) -> bool:
+    return (project.index_dir / UNREDACTED_FILE).exists()
 
 
 def is_indexed(project: Project) -> bool:

@@ -48,6 +48,14 @@ class Project:
         """State of this worktree alone, all of which can be rebuilt."""
         return self.shared_dir / "worktrees" / path_key(str(self.root))
 
+    def identity(self) -> tuple[int, str]:
+        """Changes when another folder or another repository takes this one's place."""
+        try:
+            inode = os.stat(self.root).st_ino
+        except OSError:
+            inode = 0
+        return inode, written_id(self.repository) if self.repository else ""
+
     def branch(self) -> str:
         """The branch, a short commit id when detached, or nothing outside git."""
         if self.repository is None:
@@ -99,10 +107,17 @@ def _repository_id(root: Path, repository: Repository | None, storage: Path) -> 
     if not file.exists():
         # A folder that was used before `git init` keeps its memory.
         _write_once(file, by_path if (storage / by_path).exists() else secrets.token_hex(16))
-    with contextlib.suppress(OSError):
-        if _VALID_ID.fullmatch(written := file.read_text(errors="replace").strip()):
-            return written
-    return path_key(str(repository.common_dir))
+    return written_id(repository) or path_key(str(repository.common_dir))
+
+
+def written_id(repository: Repository) -> str:
+    """Empty if the repository has none, as in a new clone."""
+    try:
+        with open(os.path.join(repository.common_dir, ID_FILE), "rb", buffering=0) as file:
+            written = file.read(100).decode(errors="replace").strip()
+    except OSError:
+        return ""
+    return written if _VALID_ID.fullmatch(written) else ""
 
 
 def _write_once(file: Path, text: str) -> None:
