@@ -132,7 +132,7 @@ class Client:
                 raise self._lost(error) from None
 
     def _open(self, method: str, route: str, body: bytes) -> tuple[socket.socket, BufferedReader]:
-        """Send a request and read its headers, replacing an engine that has died or is outdated."""
+        """Send a request and read its headers, replacing an engine that has died or is out of date."""
         # HTTP/1.0 makes the server close the connection after the body and never chunk it.
         head = f"{method} /v1/{route} HTTP/1.0\r\nContent-Length: {len(body)}\r\n"
         head += f"{VERSION_HEADER}: {__version__}\r\n" + (f"{PASSIVE_HEADER}: 1\r\n" if self.passive else "")
@@ -154,9 +154,10 @@ class Client:
                     failure = self._lost(error)
                     continue
             failure = EngineError(refusal["code"], refusal["message"], refusal.get("status", 500))
-            if failure.code != "engine_outdated":
+            if failure.code == "engine_outdated":
+                self.stop()
+            elif failure.code != "engine_replaced":
                 break
-            self.stop()
         raise failure
 
     def _connect(self) -> socket.socket:

@@ -9,6 +9,8 @@ import sys
 
 from ctxdeck.engine.locations import RunFiles, make_private_folder, unwritable_state
 
+PID_CHARS = 16
+
 
 class Claim:
     """The kernel lock on a worktree, with its listening socket.
@@ -37,7 +39,11 @@ def claim(files: RunFiles) -> Claim | None:
     owned = Claim(lock, listener)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        os.ftruncate(lock, 0)
+        if os.fstat(lock).st_nlink == 0:
+            # It was cleared away after we opened it, so holding it would keep nobody out.
+            raise BlockingIOError
+        # Blanked, not truncated: on a full disk the engine could not write its pid, and nobody could stop it.
+        os.pwrite(lock, b" " * PID_CHARS, 0)
         # We hold the lock, so a socket file can only be a dead engine's.
         with contextlib.suppress(FileNotFoundError):
             os.unlink(files.socket)
@@ -48,7 +54,7 @@ def claim(files: RunFiles) -> Claim | None:
         owned.close()
         if isinstance(error, BlockingIOError):
             return None
-        raise unwritable_state(files.socket, error) from None
+        raise unwritable_state(files.folder, error) from None
     return owned
 
 

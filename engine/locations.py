@@ -3,6 +3,7 @@
 Every short-lived command imports this, so it keeps to `os.path`: pathlib is slow to import.
 """
 
+import errno
 import hashlib
 import os
 import stat
@@ -75,5 +76,7 @@ def make_private_folder(folder: str) -> None:
 
 
 def unwritable_state(path: str, error: OSError) -> EngineError:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return EngineError("disk_full", f"Cannot write to {path}: the disk is full. Free some space.", 507)
     advice = "Make it writable, or set CTXDECK_HOME to a folder that is."
     return EngineError("state_unwritable", f"Cannot write to {path}: {error.strerror}. {advice}", 500)

@@ -1,7 +1,9 @@
 """A worker process, and the length-prefixed messages that pass between it and the engine."""
 
 import contextlib
+import ctypes
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -16,6 +18,12 @@ BUFFER_BYTES = 1 << 20
 ORPHAN_CHECK_SECONDS = 0.5
 # A tenth of a busy core. Any less, and vectors would never arrive on a machine that is always busy.
 MAX_SESSION_NICENESS = 10
+START_SECONDS = 120.0
+_PR_SET_PDEATHSIG = 1
+
+
+class StartFailed(OSError):
+    """The process never got as far as taking work, so the work is not to blame."""
 
 
 class Channel:
@@ -35,7 +43,10 @@ class Channel:
         encoded = self._reader.read(size)
         if not size or len(encoded) < size:
             raise ConnectionResetError("the process has ended")
-        return msgspec.msgpack.decode(encoded, type=kind)
+        try:
+            return msgspec.msgpack.decode(encoded, type=kind)
+        except msgspec.DecodeError as error:
+            raise ConnectionAbortedError(f"the process sent nonsense: {error}") from None
 
     def close(self) -> None:
         self._reader.close()
@@ -43,9 +54,20 @@ class Channel:
 
 
 class Child(Channel):
-    """The engine's end. The module's `main` calls `parent_channel`."""
+    """The engine's end. The module's `main` calls `parent_channel`. It ends with the thread that started it."""
 
     def __init__(self, module: str, *arguments: str) -> None:
+        try:
+            self._spawn(module, arguments)
+        except OSError as error:
+            raise StartFailed(error.strerror) from None
+        try:
+            self.receive(bool, START_SECONDS)
+        except OSError as error:
+            self.close()
+            raise StartFailed(str(error)) from None
+
+    def _spawn(self, module: str, arguments: tuple[str, ...]) -> None:
         ours, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(
@@ -75,8 +97,17 @@ def parent_channel(niceness: int) -> Channel:
         # Desktop Linux shares the CPU among sessions first, where a process's own niceness counts for nothing.
         with open("/proc/self/autogroup", "w") as session:
             session.write(str(min(niceness, MAX_SESSION_NICENESS)))
-    threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
-    return Channel(socket.socket(fileno=sys.stdin.fileno()))
+    if sys.platform == "linux":
+        # A thread cannot do it while a parser that hangs holds the interpreter.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+    else:
+        threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
+    engine = Channel(socket.socket(fileno=sys.stdin.fileno()))
+    try:
+        engine.send(True)
+    except ConnectionError:
+        os._exit(0)
+    return engine
 
 
 def _exit_with(parent: int) -> None:

@@ -1,14 +1,24 @@
 """A SQLite file that can always be rebuilt, so one of another format or a damaged one is thrown away."""
 
 import contextlib
+import errno
 import logging
+import os
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.index.sqlite import Connection, connect, is_damage, sqlite3
+from ctxdeck.engine.locations import unwritable_state
+from ctxdeck.engine.workspace.stamps import stamp_of
 
 log = logging.getLogger(__name__)
+
+NEARLY_FULL_BYTES = 1 << 20
+
+_in_use: dict[str, tuple[int]] = {}
+"""The inode of each file that this process has open, boxed so that a later opening can be told from this one."""
 
 
 class Database:
@@ -51,6 +61,7 @@ class Database:
             while self._connections:
                 self._connections.popitem()[1].close()
             self._prepared = False
+            _in_use.pop(str(self.path), None)
 
     def destroy(self) -> int:
         """Close and delete the file, returning the bytes freed. Any later use starts an empty one."""
@@ -71,10 +82,13 @@ class Database:
                     self._delete_files()
                     self._prepare()
                 self._prepared = True
+                _in_use[str(self.path)] = (stamp_of(self.path)[3],)
             db = self._connections[threading.current_thread()] = connect(
                 str(self.path), vectors=self._vectors
             )
             db.execute("PRAGMA synchronous = NORMAL")
+            # Otherwise a removed file's text would stay readable in the free pages.
+            db.execute("PRAGMA secure_delete = ON")
             return db
 
     def _prepare(self) -> bool:
@@ -100,6 +114,43 @@ class Database:
     def _delete_files(self) -> None:
         for file in self._files():
             file.unlink(missing_ok=True)
+
+
+def any_deleted(folder: str) -> bool:
+    """Whether somebody has deleted or replaced a database in the folder while this process was using it."""
+    return any(
+        os.path.dirname(path) == folder and stamp_of(path)[3] != opened[0] and _in_use.get(path) is opened
+        for path, opened in _in_use.copy().items()
+    )
+
+
+def disk_refusal(error: Exception, folder: str) -> EngineError | None:
+    """What to do about it, if the error comes from a disk that is full or read-only. SQLite seldom says."""
+    code = error.errno if isinstance(error, OSError) else None
+    if isinstance(error, sqlite3.OperationalError):
+        with contextlib.suppress(OSError):
+            disk = os.statvfs(folder)
+            if disk.f_flag & os.ST_RDONLY:
+                code = errno.EROFS
+            elif "disk is full" in str(error) or disk.f_bavail * disk.f_frsize < NEARLY_FULL_BYTES:
+                code = errno.ENOSPC
+            elif "readonly" in str(error):
+                code = errno.EACCES
+        if code:
+            return unwritable_state(folder, OSError(code, os.strerror(code)))
+    if isinstance(error, OSError) and code in (errno.ENOSPC, errno.EDQUOT, errno.EROFS):
+        return unwritable_state(error.filename or folder, error)
+    return None
+
+
+def empty_journal(path: Path) -> bool:
+    """Move the write-ahead log into the database, without waiting. False if it is in use."""
+    try:
+        with contextlib.closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", timeout=0, uri=True)) as db:
+            return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+    except sqlite3.Error as error:
+        # Any other fault is for the file's owner to meet and report.
+        return "locked" not in str(error)
 
 
 @contextlib.contextmanager

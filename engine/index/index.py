@@ -15,7 +15,7 @@ from ctxdeck.engine.index.indexer import Indexer
 from ctxdeck.engine.index.jobs import Job
 from ctxdeck.engine.index.records import FileRecord, Outline
 from ctxdeck.engine.index.tracker import Tracker
-from ctxdeck.engine.workspace.catalog import is_indexed, unmark_indexed
+from ctxdeck.engine.workspace.catalog import is_indexed, is_unredacted, unmark_indexed, unmark_unredacted
 from ctxdeck.engine.workspace.guard import standing_pause
 from ctxdeck.engine.workspace.listing import EVERYTHING
 from ctxdeck.engine.workspace.project import Project
@@ -40,6 +40,7 @@ class Index:
         self._wanted = is_indexed(project)
         self._asked = False
         self._swept = False
+        self._may_hold_secrets = is_unredacted(project) or not settings.loaded.settings.indexer.redact_secrets
         self._standing_pause: Pause | None = None
         self.vectors = Vectors(
             project, self.contents, settings, lambda: bool(self.indexer.jobs), self._changed
@@ -97,15 +98,13 @@ class Index:
     def start(self, *, build: bool) -> None:
         """Act on whatever has changed, without waiting. With `build`, begin a first build too."""
         with self._deciding:
-            if self.indexer.tracker.settings != self._settings.loaded.settings.indexer:
-                self.indexer.tracker.close()
-                self.indexer.tracker = self._new_tracker()
-                self.indexer.too_large, self._swept = None, False
-                self._review_pause()
-            self.vectors.review_settings()
+            self._review_settings()
             if self.pause or not (self._wanted or build):
+                # A watcher that nobody drains would wake us without end.
+                if self._standing_pause:
+                    self.indexer.tracker.close()
                 return
-            if not self._swept or (self.indexer.error and not self.indexer.jobs):
+            if not self._swept or self._has_lost_track():
                 patience = CHANGE_PATIENCE if self._wanted else FIRST_BUILD_PATIENCE
                 self._wanted = self._swept = True
                 self.indexer.submit(Job({EVERYTHING}, patience=patience))
@@ -114,14 +113,17 @@ class Index:
 
     def catch_up(self, *, build: bool, patience: float = CHANGE_PATIENCE) -> str:
         """Wait for every finished write to be indexed. Returns why answers may be stale, or nothing."""
-        self.start(build=build)
-        if [job for job in self.indexer.jobs if not job.full and not job.wait_patiently(patience)]:
+        with self._deciding:
+            self.start(build=build)
+            jobs = [job for job in self.indexer.jobs if not job.full]
+        if [job for job in jobs if not job.wait_patiently(patience)]:
             progress = self.indexer.progress
             if progress.queued:
                 return "may be stale or incomplete: waiting for another project's build (`indexer.max_concurrent`)"
             counts = f"{progress.done:,} of {progress.total:,} files"
             return f"may be stale or incomplete: indexing, {counts}; ask again soon"
-        if error := self.indexer.error:
+        # Another caller may already have begun the next attempt, which clears the indexer's own.
+        if error := self.indexer.error or next((job.error for job in jobs if job.error), None):
             return f"may be stale: indexing failed: {error}"
         if pause := self.pause:
             return f"may be stale: {pause.message}"
@@ -135,7 +137,10 @@ class Index:
 
     def refresh_now(self, paths: Collection[str]) -> bool:
         """Bring these files up to date, even while paused. False if that failed or is taking long."""
-        job = self.indexer.submit(Job(paths, asked=True, follows=False, patience=CHANGE_PATIENCE))
+        with self._deciding:
+            if not self._wanted:
+                return False
+            job = self.indexer.submit(Job(paths, asked=True, follows=False, patience=CHANGE_PATIENCE))
         return job.wait_patiently() and job.error is None
 
     def reindex(self, scope: str, *, full: bool) -> list[Job]:
@@ -143,9 +148,12 @@ class Index:
             first = not self._wanted
             self._wanted = True
             self._asked |= scope == EVERYTHING
-            self._swept |= scope == EVERYTHING
+            self._review_settings()
             self._review_pause()
-            self.start(build=True)
+            if scope == EVERYTHING:
+                self._swept = True
+            else:
+                self.start(build=True)
             follows = self._standing_pause is None
             patience = FIRST_BUILD_PATIENCE if first else CHANGE_PATIENCE
             jobs = [Job({scope}, asked=True, follows=follows, patience=patience)]
@@ -157,9 +165,10 @@ class Index:
     def reset(self) -> tuple[int, int]:
         """Delete the index and the cached vectors. Returns the files that it held and the bytes freed."""
         with self._deciding:
-            self._wanted = self._asked = self._swept = False
+            self._swept = False
             files, freed = self.indexer.run(self._discard).result()
             unmark_indexed(self.project)
+            self._wanted = self._asked = False
             freed += self.vectors.clear()
             self._review_pause()
         self._changed()
@@ -179,7 +188,28 @@ class Index:
         self.indexer.abandon()
         self.indexer.too_large = None
         files = len(self.contents.corpus.slot_of)
-        return files, self.contents.discard() + sum(discard() for discard in self.on_discard)
+        freed = self.contents.discard() + sum(discard() for discard in self.on_discard)
+        unmark_unredacted(self.project)
+        return files, freed
+
+    def _has_lost_track(self) -> bool:
+        """Whether changes go unseen, as after a failure, and no job is about to see to that."""
+        # In this order, since a job begins to follow before it counts as planned.
+        coming = [job for job in self.indexer.jobs if job.follows and not job.planned.is_set()]
+        return not self.indexer.tracker.following and not any(EVERYTHING in job.scopes for job in coming)
+
+    def _review_settings(self) -> None:
+        settings = self._settings.loaded.settings.indexer
+        if self.indexer.tracker.settings != settings:
+            self.indexer.tracker.close(for_good=True)
+            self.indexer.tracker = self._new_tracker()
+            self.indexer.too_large, self._swept = None, False
+            self._review_pause()
+        if self._may_hold_secrets and settings.redact_secrets:
+            # Replacing file after file would serve secrets meanwhile, and for good if indexing is paused.
+            self.rebuild_damaged()
+        self._may_hold_secrets = not settings.redact_secrets
+        self.vectors.review_settings()
 
     def _new_tracker(self) -> Tracker:
         settings = self._settings.loaded.settings.indexer

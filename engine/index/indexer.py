@@ -1,5 +1,6 @@
 """The one thread that changes the index. It plans jobs, hands files to the workers and commits in batches."""
 
+import contextlib
 import logging
 import queue
 import threading
@@ -10,13 +11,15 @@ from typing import TypeVar
 
 from ctxdeck.engine.api.index import Pause, Progress
 from ctxdeck.engine.index.contents import Contents
+from ctxdeck.engine.index.database import disk_refusal
 from ctxdeck.engine.index.jobs import Job
 from ctxdeck.engine.index.locking import BuildSlot
 from ctxdeck.engine.index.parse_pool import ParsePool
-from ctxdeck.engine.index.records import Analysis, Recipe, Task
+from ctxdeck.engine.index.records import Analysis, FileRecord, Recipe, Task
 from ctxdeck.engine.index.sqlite import is_damage
+from ctxdeck.engine.index.tidying import Tidier
 from ctxdeck.engine.index.tracker import Tracker
-from ctxdeck.engine.workspace.catalog import is_indexed, mark_indexed
+from ctxdeck.engine.workspace.catalog import is_indexed, mark_indexed, mark_unredacted
 from ctxdeck.engine.workspace.guard import size_pause
 from ctxdeck.engine.workspace.listing import EVERYTHING
 from ctxdeck.engine.workspace.project import Project
@@ -30,6 +33,7 @@ BULK_FILES = 100
 """More files than this are a build: it takes its turn among projects, and edits overtake it."""
 COMMIT_SECONDS = 0.25
 MAX_UNCOMMITTED = 400
+MAX_SCANS = 3
 
 
 class Indexer:
@@ -47,7 +51,9 @@ class Indexer:
         self._inbox: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._room = threading.Semaphore(MAX_UNCOMMITTED)
         self._jobs_lock = threading.Lock()
-        self._pool = ParsePool(str(project.root), self._deliver)
+        self._pool = self._new_pool()
+        # Workers remember which words they have reported, and would not report a dropped one again.
+        self._tidier = Tidier(contents, on_words_dropped=self._replace_pool)
         self._slot = BuildSlot()
         self._expected: dict[str, Task] = {}
         self._queued: list[Task] = []
@@ -95,8 +101,7 @@ class Indexer:
 
     def abandon(self, error: Exception | None = None) -> None:
         """Drop the work in hand, and end the jobs that were waiting for it."""
-        self._pool.close()
-        self._pool = ParsePool(str(self._project.root), self._deliver)
+        self._replace_pool()
         self._expected, self._queued, self._arrived = {}, [], {}
         self.error = error
         for job in self.jobs:
@@ -108,14 +113,32 @@ class Indexer:
         self._inbox.put(None)
         self._thread.join(5)
         self._pool.close()
-        self.tracker.close()
+        self.tracker.close(for_good=True)
+
+    def _new_pool(self) -> ParsePool:
+        def fail(error: Exception) -> None:
+            self._inbox.put(lambda: self._fail(error) if pool is self._pool else None)
+
+        def deliver(task: Task, analysis: Analysis) -> None:
+            """The pool's threads wait here when the store cannot keep up."""
+            self._room.acquire()
+            self._contents.lock.give_way()
+            self._inbox.put(lambda: self._accept(pool, task, analysis))
+
+        pool = ParsePool(str(self._project.root), deliver, fail)
+        return pool
+
+    def _replace_pool(self) -> None:
+        self._pool.close()
+        self._pool = self._new_pool()
 
     def _run(self) -> None:
         while True:
+            patience = COMMIT_SECONDS if self._expected else self._tidier.seconds_until_due
             try:
-                step = self._inbox.get(timeout=COMMIT_SECONDS if self._expected else None)
+                step = self._inbox.get(timeout=patience)
             except queue.Empty:
-                step = self.load
+                step = self.load if self._expected else self._tidier.step
             if step is None:
                 return
             try:
@@ -129,53 +152,60 @@ class Indexer:
         log.error("Indexing failed", exc_info=error)
         # Changes that were drained are lost with the work, so the next answer has to start with a sweep.
         self.tracker.close()
-        self.abandon(error)
+        self.abandon(disk_refusal(error, str(self._project.shared_dir)) or error)
         if is_damage(error):
-            self._contents.discard()
+            # This thread must live. If the file cannot be deleted, the next job meets the damage again.
+            with contextlib.suppress(OSError):
+                self._contents.discard()
 
     def _plan(self, job: Job) -> None:
         try:
             self.load()
-            while self._scan(job):
-                pass
+            # A program that keeps making folders must not keep this thread scanning.
+            if all(self._scan(job) for _ in range(MAX_SCANS)):
+                self.tracker.look_again(job.scopes)
         finally:
             job.planned.set()
         self._notify()
 
     def _scan(self, job: Job) -> bool:
         """Start on what differs. True if new folders came under watch, which calls for another look."""
-        records, whole = self._contents.records, EVERYTHING in job.scopes
+        # The settings may change meanwhile, and with them the tracker.
+        tracker, records, whole = self.tracker, self._contents.records, EVERYTHING in job.scopes
         known = records.keys() | self._expected.keys() if self._expected else records.keys()
-        found, gone = self.tracker.scan(job.scopes, known)
+        found, gone = tracker.scan(job.scopes, known)
+        if tracker is not self.tracker:
+            return True
         added = sum(path not in known for path in found)
         if whole or added:
-            self.too_large = size_pause(len(known) + added - len(gone), self.tracker.settings)
+            self.too_large = size_pause(len(known) + added - len(gone), tracker.settings)
         if self.too_large:
-            self.tracker.close()
+            tracker.close()
             if not job.asked:
                 return False
         if whole:
             self.error = None
         if not is_indexed(self._project):
             mark_indexed(self._project)
-        self._start(job, found)
+        self._start(job, found, Recipe.of(tracker.settings))
         self._remove(job, gone)
-        return job.follows and not self.too_large and self.tracker.follow(job.scopes, found)
+        return job.follows and not self.too_large and tracker.follow(job.scopes, found)
 
-    def _start(self, job: Job, found: dict[str, Stamp]) -> None:
-        recipe = Recipe.of(self.tracker.settings)
+    def _start(self, job: Job, found: dict[str, Stamp], recipe: Recipe) -> None:
+        if not recipe.redact:
+            mark_unredacted(self._project)
         recipe_key = recipe.key()
         tasks = []
         for path, stamp in found.items():
             record, expected = self._contents.records.get(path), self._expected.get(path)
             if expected and (expected.stamp, expected.recipe) == (stamp, recipe):
-                if job.asked:
+                if job.asked or self._is_overlooked(path, record, stamp):
                     job.remaining.add(path)
                 continue
             reusable = record if record and record.recipe == recipe_key and not job.full else None
             if expected or reusable is None or reusable.stamp != stamp:
                 tasks.append(Task(path, stamp, recipe, reusable.digest if reusable else ""))
-                self._arrived.pop(path, None)
+                self._drop(self._arrived.pop(path, None))
         self._expected.update({task.path: task for task in tasks})
         job.remaining.update(task.path for task in tasks)
         if len(tasks) > BULK_FILES:
@@ -184,32 +214,40 @@ class Indexer:
         else:
             self._pool.submit(tasks, urgent=True)
 
+    def _is_overlooked(self, path: str, record: FileRecord | None, stamp: Stamp) -> bool:
+        """Whether a full pass, for which no answer waits, was the first to see that the file has changed."""
+        is_changed = record is None or record.stamp != stamp
+        return is_changed and not any(path in job.remaining for job in self.jobs if not job.full)
+
     def _remove(self, job: Job, gone: list[str]) -> None:
         for path in gone:
             self._expected.pop(path, None)
-            self._arrived.pop(path, None)
+            self._drop(self._arrived.pop(path, None))
         for waiting in self.jobs:
             waiting.remaining.difference_update(gone)
         if stored := [path for path in gone if path in self._contents.records]:
             self._contents.commit([], stored)
             job.removed += len(stored)
+            self._tidier.note(removed=len(stored))
 
     def _take_turn(self) -> None:
         if self._queued and self._slot.try_take(self.tracker.settings.max_concurrent):
             self._pool.submit(self._queued, urgent=False)
             self._queued = []
 
-    def _deliver(self, task: Task, analysis: Analysis) -> None:
-        """Called by the pool's threads, which wait here when the store cannot keep up."""
-        self._room.acquire()
-        self._contents.lock.give_way()
-        self._inbox.put(lambda: self._accept(task, analysis))
-
-    def _accept(self, task: Task, analysis: Analysis) -> None:
+    def _accept(self, pool: ParsePool, task: Task, analysis: Analysis) -> None:
         self._room.release()
+        if pool is not self._pool:
+            return
         expected = self._expected.get(task.path)
-        if expected and expected.is_same_work(task):
+        if expected and expected.is_same_work(task) and task.path not in self._arrived:
             self._arrived[task.path] = analysis
+        else:
+            self._drop(analysis)
+
+    def _drop(self, analysis: Analysis | None) -> None:
+        if analysis and analysis.content and analysis.content.words:
+            self._tidier.keep_words(analysis.content.words)
 
     def _advance(self) -> None:
         self._take_turn()
@@ -219,6 +257,7 @@ class Indexer:
             overdue or any(j.remaining and j.remaining <= arrived.keys() for j in self.jobs)
         ):
             return
+        self._tidier.note(edited=sum(path in self._contents.records for path in arrived))
         self._contents.commit(list(arrived.values()), ())
         self._arrived, self._committed_at = {}, time.monotonic()
         self._done += len(arrived)

@@ -9,15 +9,22 @@ from collections.abc import Iterator
 from ctxdeck.engine.locations import state_home
 
 COURTESY_SECONDS = 0.02
+MAX_COURTESY_SECONDS = 5.0
 
 
 class ReadWriteLock:
-    """Readers give way to a waiting writer only briefly, so one slow reader cannot stall all the others."""
+    """Readers give way to a waiting writer only briefly, so one slow reader cannot stall all the others.
+
+    Each time that all the readers who kept the writer waiting have been replaced by new ones, they give way for
+    twice as long. So a steady stream of them cannot keep it out either.
+    """
 
     def __init__(self) -> None:
         self._changed = threading.Condition(threading.Lock())
         self._readers: dict[int, int] = {}
         self._waiting_writers = 0
+        self._in_the_way: set[int] = set()
+        self._courtesy = COURTESY_SECONDS
         self._writing = False
 
     @contextlib.contextmanager
@@ -26,7 +33,7 @@ class ReadWriteLock:
         me = threading.get_ident()
         with self._changed:
             if me not in self._readers and (self._waiting_writers or self._writing):
-                self._changed.wait_for(lambda: not self._waiting_writers, COURTESY_SECONDS)
+                self._changed.wait_for(lambda: not self._waiting_writers, self._courtesy)
                 self._changed.wait_for(lambda: not self._writing)
             self._readers[me] = self._readers.get(me, 0) + 1
         try:
@@ -36,15 +43,20 @@ class ReadWriteLock:
                 self._readers[me] -= 1
                 if not self._readers[me]:
                     del self._readers[me]
+                    self._in_the_way.discard(me)
+                    if self._waiting_writers and not self._in_the_way:
+                        self._in_the_way = set(self._readers)
+                        self._courtesy = min(2 * self._courtesy, MAX_COURTESY_SECONDS)
                     self._changed.notify_all()
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
         with self._changed:
             self._waiting_writers += 1
+            self._in_the_way = set(self._readers)
             self._changed.wait_for(lambda: not self._readers and not self._writing)
             self._waiting_writers -= 1
-            self._writing = True
+            self._writing, self._courtesy = True, COURTESY_SECONDS
         try:
             yield
         finally:

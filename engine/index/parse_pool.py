@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable
 
 import msgspec
 
-from ctxdeck.engine.index.child import Child
+from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.index.child import Child, StartFailed
 from ctxdeck.engine.index.records import Analysis, FileRecord, Task
 
 log = logging.getLogger(__name__)
@@ -21,6 +22,7 @@ BATCH_BYTES = 150_000
 # The parser has a shorter deadline of its own. This one catches a worker that hangs.
 FILE_SECONDS = 60.0
 LINGER_SECONDS = 20.0
+START_ATTEMPTS = 3
 
 
 def usable_cores() -> int:
@@ -30,8 +32,11 @@ def usable_cores() -> int:
 class ParsePool:
     """Each worker has a thread here, which passes results to `deliver` and stalls for as long as that blocks."""
 
-    def __init__(self, root: str, deliver: Callable[[Task, Analysis], None]) -> None:
+    def __init__(
+        self, root: str, deliver: Callable[[Task, Analysis], None], fail: Callable[[Exception], None]
+    ) -> None:
         self._root = root
+        self._fail = fail
         self._deliver = deliver
         self._tasks: deque[Task] = deque()
         self._changed = threading.Condition()
@@ -45,7 +50,7 @@ class ParsePool:
             wanted = min(-(-len(self._tasks) // FILES_PER_WORKER), usable_cores(), MAX_WORKERS)
             while self._threads < wanted:
                 self._threads += 1
-                threading.Thread(target=self._feed_worker, name="parse", daemon=True).start()
+                threading.Thread(target=self._run, name="parse", daemon=True).start()
             self._changed.notify(wanted)
 
     def close(self) -> None:
@@ -55,6 +60,13 @@ class ParsePool:
             self._changed.notify_all()
             for child in self._children:
                 child.kill()
+
+    def _run(self) -> None:
+        try:
+            self._feed_worker()
+        except Exception as error:
+            # The tasks that this thread took would otherwise be waited for without end.
+            self._fail(error)
 
     def _feed_worker(self) -> None:
         child = None
@@ -103,10 +115,17 @@ class ParsePool:
             batch.appendleft(msgspec.structs.replace(task, retried=True))
 
     def _start_child(self) -> Child:
-        child = Child(WORKER_MODULE, self._root)
-        with self._changed:
-            self._children.add(child)
-        return child
+        """Tries again, since a worker can be killed from outside while it starts."""
+        for _ in range(START_ATTEMPTS):
+            try:
+                child = Child(WORKER_MODULE, self._root)
+            except StartFailed as error:
+                failure = f"the parsing process does not start ({error}). See the engine's log"
+            else:
+                with self._changed:
+                    self._children.add(child)
+                return child
+        raise EngineError("index_failed", failure, 500)
 
     def _end_child(self, child: Child | None) -> None:
         if child:

@@ -10,6 +10,7 @@ if importlib.util.find_spec("pysqlite3") is None:
     # sqlite-utils looks for a replacement driver under this name.
     sys.modules["pysqlite3"], sys.modules["pysqlite3.dbapi2"] = sqlean, sqlean.dbapi2
 
+import msgspec
 import sqlite_vec
 from sqlite_utils import Database as Connection
 
@@ -22,6 +23,13 @@ __all__ = ["Connection", "connect", "is_damage", "sqlite3"]
 
 BUSY_SECONDS = 20.0
 MAX_JOURNAL_BYTES = 16 * 1024 * 1024
+_SIGNS_OF_DAMAGE = (
+    "malformed",
+    "not a database",
+    "corrupt",
+    "unsupported file format",
+    "Could not decode to UTF-8",
+)
 
 
 def connect(path: str, *, vectors: bool = False) -> Connection:
@@ -41,5 +49,7 @@ def connect(path: str, *, vectors: bool = False) -> Connection:
 
 def is_damage(error: BaseException) -> bool:
     """Whether an error means that the file is corrupt, as opposed to busy, full or read-only."""
-    signs = ("malformed", "not a database", "corrupt", "unsupported file format")
-    return isinstance(error, sqlite3.DatabaseError) and any(sign in str(error) for sign in signs)
+    if isinstance(error, sqlite3.DatabaseError):
+        return any(sign in str(error) for sign in _SIGNS_OF_DAMAGE)
+    # SQLite checks its own structure, but not the bytes of a stored value.
+    return isinstance(error, msgspec.DecodeError)

@@ -37,7 +37,8 @@ class Tracker:
         self._known = known
         self._watcher: Watcher | None = None
         self._rules: dict[str, Stamp] = {}
-        self._lost_events = False
+        self._unseen: set[str] = set()
+        self._retired = False
         self._lock = threading.Lock()
 
     @property
@@ -45,13 +46,16 @@ class Tracker:
         watcher = self._watcher
         return watcher.mode if watcher else "off"
 
+    @property
+    def following(self) -> bool:
+        return self._watcher is not None
+
     def changes(self) -> set[str]:
         """Scopes that cover every write since the last call. Nothing until `follow` has been called."""
         with self._lock:
             if self._watcher is None:
                 return set()
-            scopes = {EVERYTHING} if self._lost_events else self._watcher.drain()
-            self._lost_events = False
+            scopes, self._unseen = self._unseen | self._watcher.drain(), set()
             for file, before in self._rules.items():
                 self._rules[file] = stamp_of(file, follow_links=True)
                 if self._rules[file] != before:
@@ -85,6 +89,8 @@ class Tracker:
             return False
         folders = self.lister.folders(scopes, files)
         with self._lock:
+            if self._retired:
+                return False
             if self._watcher is None:
                 self._rules = {file: stamp_of(file, follow_links=True) for file in self.lister.rule_files()}
                 self._watcher = open_watcher(
@@ -95,13 +101,20 @@ class Tracker:
             except WatchFailed as error:
                 log.warning("Polling for changes: %s", error)
                 self._watcher.close()
+                self._unseen.add(EVERYTHING)
                 self._watcher = SweepingWatcher(self._root, self._wake, self._stamps, "polling")
                 self._watcher.watch({EVERYTHING}, self.lister.folders({EVERYTHING}, self._known()) | folders)
-                self._lost_events = True
                 return True
 
-    def close(self) -> None:
+    def look_again(self, scopes: Collection[str]) -> None:
+        """Have the next call of `changes` report these too."""
         with self._lock:
+            self._unseen.update(scopes)
+
+    def close(self, *, for_good: bool = False) -> None:
+        """`for_good` also stops a scan that is under way from following again."""
+        with self._lock:
+            self._retired |= for_good
             if self._watcher:
                 self._watcher.close()
                 self._watcher = None

@@ -1,6 +1,5 @@
 """Running one operation: checking its arguments, catching up first, and telling the observers afterwards."""
 
-import errno
 import logging
 import time
 from dataclasses import replace
@@ -14,8 +13,9 @@ from ctxdeck.engine.api.settings import ToolSet
 from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.api.validation import InvalidValue, convert
 from ctxdeck.engine.errors import EngineError, bad_argument
+from ctxdeck.engine.index.database import disk_refusal
 from ctxdeck.engine.index.sqlite import sqlite3
-from ctxdeck.engine.locations import RunFiles
+from ctxdeck.engine.locations import RunFiles, state_home
 from ctxdeck.engine.service import operations  # noqa: F401  (registers them)
 from ctxdeck.engine.service.engine import Engine
 from ctxdeck.engine.service.fresh import answer_fresh
@@ -31,6 +31,8 @@ from ctxdeck.engine.service.registry import (
 )
 
 log = logging.getLogger(__name__)
+
+ATTEMPTS = 4
 
 
 class Envelope(msgspec.Struct):
@@ -52,8 +54,7 @@ def dispatch(
     engine: Engine, operation: Operation, body: dict[str, Any], *, passive: bool = False
 ) -> Reply[Any]:
     started = time.perf_counter()
-    if not engine.project.root.is_dir():
-        raise EngineError("no_project", f"{engine.project.root} has been moved or deleted.", 410)
+    engine.check_in_place()
     settings = engine.live_settings.refresh().settings
     # Models often send null for an argument that they mean to leave out.
     given = {name: value for name, value in body.items() if value is not None}
@@ -91,11 +92,31 @@ def _run(call: Call, params: Params) -> Reply[Any]:
         return forwarded
     if call.operation.reads is None:
         return call.operation.handler(call, params)
-    reply, doubt = answer_fresh(call, params)
+    reply, doubt = _answer_whole(call, params)
     if not doubt:
         return reply
     data = msgspec.structs.replace(reply.data, stale=True) if hasattr(reply.data, "stale") else reply.data
     return replace(reply, data=data, text=f"[{doubt}]\n{reply.text}")
+
+
+def _answer_whole(call: Call, params: Params) -> tuple[Reply[Any], str]:
+    """Asks again if the index was thrown away between catching up and reading, by a reset or for damage."""
+    index = call.engine.index
+    index.wait_until_loaded()
+    for _ in range(ATTEMPTS):
+        corpus = index.contents.corpus
+        try:
+            answer = answer_fresh(call, params)
+        except EngineError:
+            if index.contents.corpus is corpus:
+                raise
+        except msgspec.DecodeError:
+            log.exception("A stored value is damaged; rebuilding the index")
+            index.rebuild_damaged()
+        else:
+            if index.contents.corpus is corpus:
+                return answer
+    raise EngineError("index_busy", "The index keeps being reset while this is answered. Ask again.", 503)
 
 
 def _checked(operation: Operation, given: dict[str, Any], kind: type[Any]) -> Any:
@@ -110,8 +131,8 @@ def explain_failure(error: Exception, root: str) -> EngineError:
     if isinstance(error, EngineError):
         return error
     log.error("A request failed", exc_info=error)
-    if getattr(error, "errno", None) == errno.ENOSPC or "disk is full" in str(error):
-        return EngineError("disk_full", "The disk that holds ctxdeck's state is full. Free some space.", 507)
+    if refusal := disk_refusal(error, state_home()):
+        return refusal
     log_path = RunFiles(root).log
     if isinstance(error, sqlite3.Error | OSError):
         return EngineError("storage_failed", f"Cannot use ctxdeck's state: {error}. See {log_path}.", 500)

@@ -1,12 +1,17 @@
 """Everything that one engine process holds for its worktree."""
 
+import contextlib
 import logging
+import os
 import threading
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from ctxdeck.engine.api.settings import Settings
+from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.index.database import any_deleted
 from ctxdeck.engine.index.index import Index
+from ctxdeck.engine.locations import RunFiles
 from ctxdeck.engine.service.events import Events
 from ctxdeck.engine.workspace.project import Project
 from ctxdeck.engine.workspace.settings import LiveSettings
@@ -33,6 +38,9 @@ class Engine:
     def __init__(self, root: Path, events: Events) -> None:
         self.live_settings = LiveSettings(root)
         self.project = Project.open(root, self.live_settings.refresh().settings)
+        self._identity = self.project.identity()
+        self._index_dir = str(self.project.index_dir)
+        self._replaced = False
         self.events = events
         self.index = Index(self.project, self.live_settings)
         self._parts: dict[type[Any], Part] = {}
@@ -41,6 +49,20 @@ class Engine:
     @property
     def settings(self) -> Settings:
         return self.live_settings.loaded.settings
+
+    def check_in_place(self) -> None:
+        """Raises, and makes way for a new engine, if the project or its state is no longer the one we opened."""
+        if not self._replaced:
+            if self.project.identity() == self._identity and not any_deleted(self._index_dir):
+                return
+            if not self.project.root.is_dir():
+                raise EngineError("no_project", f"{self.project.root} has been moved or deleted.", 410)
+            self._replaced = True
+            log.warning("The project or its index has been replaced; handing over to a new engine")
+            # Without its socket an engine takes no more clients, and exits.
+            with contextlib.suppress(OSError):
+                os.unlink(RunFiles(str(self.project.root)).socket)
+        raise EngineError("engine_replaced", "The project or its index has been replaced. Ask again.", 503)
 
     def part(self, kind: type[P]) -> P:
         if kind not in self._parts:

@@ -22,7 +22,8 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE,
 )
 
-
+# As in `user:[hidden]@host`, and in the list of hosts `one:5432,user:pw@two`.
+_MASK_OR_PORT = re.compile(r"\[[A-Za-z]+\]$|\d{1,5},[^:]+:")
 _NAME = re.compile(r"(?:[A-Za-z]+\d{0,3}[-_.:/])+[A-Za-z]+\d{0,3}")
 
 
@@ -40,7 +41,7 @@ def _looks_random(value: str) -> bool:
 
 
 def _is_real_password(value: str) -> bool:
-    return not _PLACEHOLDER.search(value)
+    return not (_PLACEHOLDER.search(value) or _MASK_OR_PORT.match(value))
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ _PRIVATE_KEY = (
     rf"(?:(?:{_KEY_GAP}[A-Za-z0-9+/=]{{1,15}}+){{0,2}}{_KEY_GAP}{_KEY_END})?"
 )
 _ASSIGNED = (
-    r"(?i:secret|token|passw(?:or)?d|api[_-]?key|access[_-]?key|private[_-]?key)[\w-]{0,20}+"
+    r"(?i:secret|token(?<!publickeytoken)|passw(?:or)?d|api[_-]?key|access[_-]?key|private[_-]?key)[\w-]{0,20}+"
     r"""["']?\]?(?::[ ]?\w{1,10}[ ]?(?==))?[ \t]*+(?::=|=>|[:=])[ \t]*+"""
     r"""(?:[a-z]?["'`]([^\s"'`\\]{8,500})["'`]|([A-Za-z0-9+/=_-]{16,500}+)(?![^\s&"']))"""
 )

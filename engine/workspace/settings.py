@@ -1,6 +1,7 @@
 """Reading the user's settings, the project's and the environment's, in that order."""
 
 import os
+import threading
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -181,6 +182,7 @@ class LiveSettings:
         self._root = root
         self._paths = (str(user_file()), str(root / PROJECT_FILE))
         self._stamps: list[Stamp] = []
+        self._reading = threading.Lock()
         self.loaded = LoadedSettings()
         """The last good reading."""
 
@@ -188,6 +190,8 @@ class LiveSettings:
         """Raises for as long as a file is broken: going on with defaults could index what was ignored."""
         stamps = [stamp_of(path, follow_links=True) for path in self._paths]
         if stamps != self._stamps:
-            self.loaded = load_settings(self._root)
-            self._stamps = stamps
+            # Or an older reading could end up under the newer stamps, and stay.
+            with self._reading:
+                self.loaded = load_settings(self._root)
+                self._stamps = stamps
         return self.loaded

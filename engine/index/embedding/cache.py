@@ -9,7 +9,7 @@ import numpy as np
 
 from ctxdeck.engine.index.database import Database
 from ctxdeck.engine.index.postings import Ints
-from ctxdeck.engine.index.sqlite import Connection
+from ctxdeck.engine.index.sqlite import Connection, sqlite3
 from ctxdeck.engine.index.vector_column import Quantized
 from ctxdeck.engine.locations import path_key
 from ctxdeck.engine.workspace.catalog import ROOT_FILE
@@ -26,6 +26,12 @@ def _create(dimensions: int, db: Connection) -> None:
     )
     db.create_table("added", {"key": int, "at": float}, pk="key")
     db.create_table("holders", {"worktree": str, "keys": bytes}, pk="worktree")
+
+
+def is_cache_damage(error: sqlite3.Error) -> bool:
+    """sqlite-vec words damage in many ways of its own, so all is damage that is not the disk's or a lock's fault."""
+    passing = ("locked", "busy", "is full", "readonly", "I/O error", "unable to open", "out of memory")
+    return not any(sign in str(error) for sign in passing)
 
 
 class VectorCache(Database):
@@ -72,8 +78,14 @@ class VectorCache(Database):
 
     def release(self) -> int:
         """Delete every vector that no other worktree uses. Returns the bytes freed."""
-        if not list(self._held_by_others()):
+        try:
+            return self._release_own() if list(self._held_by_others()) else self.destroy()
+        except sqlite3.DatabaseError as error:
+            if not is_cache_damage(error):
+                raise
             return self.destroy()
+
+    def _release_own(self) -> int:
         before = self.size()
         self.hold(np.zeros(0, np.int64), spare=0)
         self.db.vacuum()

@@ -2,7 +2,8 @@
 
 import contextlib
 import itertools
-from collections.abc import Callable, Generator
+import threading
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,10 @@ MIN_SPARE_VECTORS = 2000
 ADDED_PER_PRUNE = 500
 
 
+class _Cancelled(Exception):
+    pass
+
+
 @dataclass(frozen=True)
 class Batch:
     corpus: Corpus
@@ -44,10 +49,18 @@ class Batch:
 
 
 class Filler:
-    """Works for one model."""
+    """Works for one model. Whoever holds `cache_lock` may delete the caches once this is cancelled."""
 
-    def __init__(self, project: Project, contents: Contents, spec: ModelSpec, embedder: Embedder) -> None:
+    def __init__(
+        self,
+        project: Project,
+        contents: Contents,
+        spec: ModelSpec,
+        embedder: Embedder,
+        cache_lock: threading.Lock,
+    ) -> None:
         self.embedder = embedder
+        self._cache_lock = cache_lock
         self.cache = VectorCache.of_model(project, embedder.model, embedder.dimensions)
         self.cancelled = False
         """Set under the write lock, after which no vector of this model reaches the corpus."""
@@ -61,15 +74,26 @@ class Filler:
             with self._contents.lock.writing():
                 if not self.cancelled:
                     corpus.use_vectors(self.embedder.dimensions)
-        with contextlib.closing(self.cache), contextlib.closing(self._steps(corpus)) as steps:
-            if not self.cancelled:
-                for _ in itertools.takewhile(lambda _: not self.cancelled, steps):
-                    notify()
+        with (
+            contextlib.closing(self.cache),
+            contextlib.closing(self._steps(corpus)) as steps,
+            contextlib.suppress(_Cancelled),
+        ):
+            for _ in itertools.takewhile(lambda _: not self.cancelled, steps):
+                notify()
+
+    @contextlib.contextmanager
+    def _using_cache(self) -> Iterator[VectorCache]:
+        with self._cache_lock:
+            if self.cancelled:
+                raise _Cancelled
+            yield self.cache
 
     def _steps(self, corpus: Corpus) -> Generator[None, None, None]:
         self._prune(corpus)
         for batch in self._missing(corpus, LOOKUP_BATCH):
-            found, vectors = self.cache.fetch(batch.keys)
+            with self._using_cache() as cache:
+                found, vectors = cache.fetch(batch.keys)
             if len(found):
                 self._place(batch.only(found), vectors)
             yield
@@ -103,7 +127,8 @@ class Filler:
             ]
         if texts:
             vectors = quantize(bulk.embed(texts))
-            self.cache.add(batch.keys, vectors)
+            with self._using_cache() as cache:
+                cache.add(batch.keys, vectors)
             self._added += len(texts)
             self._place(batch, vectors)
 
@@ -131,5 +156,6 @@ class Filler:
         if self._added >= ADDED_PER_PRUNE and corpus.files.live:
             with self._contents.lock.reading():
                 keys = np.concatenate([table["vector_key"][table["alive"]] for table in corpus.tables])
-            self.cache.hold(keys, spare=max(MIN_SPARE_VECTORS, len(keys) // 2))
+            with self._using_cache() as cache:
+                cache.hold(keys, spare=max(MIN_SPARE_VECTORS, len(keys) // 2))
             self._added = 0

@@ -70,15 +70,16 @@ def _download(name: str, kind: ModelKind) -> Path:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if (folder := folder_of(name)) is not None:
             return folder
-        with contextlib.closing(Child(DOWNLOAD_MODULE, kind, name)) as child:
-            try:
+        try:
+            with contextlib.closing(Child(DOWNLOAD_MODULE, kind, name)) as child:
                 path, failure = child.receive(tuple[str, str], DOWNLOAD_SECONDS)
-            except OSError as error:
-                path, failure = "", str(error)
+        except OSError as error:
+            path, failure = "", str(error)
         if failure:
             advice = "Check the name and the network, then run `ctxdeck warmup`."
             raise ModelUnavailable(f"Could not download {name}: {failure.rstrip('.')}. {advice}")
-        relative = Path(path).relative_to(models_dir())
+        # The folder may be a link to a larger disk.
+        relative = Path(path).resolve().relative_to(models_dir().resolve())
         write_atomically(_receipt(name), str(relative).encode())
         return models_dir() / relative
 

@@ -10,9 +10,9 @@ from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.index.contents import Contents
 from ctxdeck.engine.index.embedding.backends import AUTO_CHOICE_FILE, choose_model, load_embedder
 from ctxdeck.engine.index.embedding.base import Embedder
-from ctxdeck.engine.index.embedding.cache import VectorCache
+from ctxdeck.engine.index.embedding.cache import VectorCache, is_cache_damage
 from ctxdeck.engine.index.embedding.filling import Filler
-from ctxdeck.engine.index.sqlite import is_damage
+from ctxdeck.engine.index.sqlite import sqlite3
 from ctxdeck.engine.workspace.project import Project
 from ctxdeck.engine.workspace.settings import LiveSettings
 
@@ -44,7 +44,8 @@ class Vectors:
         self._failure = ""
         self._epoch = 0
         """Grows when the work in hand should be dropped."""
-        self._filling = threading.Lock()
+        self._working = False
+        self._cache_lock = threading.Lock()
         self._woken = threading.Event()
         self._closed = False
         threading.Thread(target=self._run, name="vectors", daemon=True).start()
@@ -55,7 +56,7 @@ class Vectors:
 
     @property
     def busy(self) -> bool:
-        return self._filling.locked()
+        return self._working
 
     def report(self) -> tuple[VectorState, int, str]:
         """State, chunks still without a vector, and a note. Call it while reading."""
@@ -86,8 +87,12 @@ class Vectors:
 
     def clear(self) -> int:
         """Delete this worktree's vectors. Returns the bytes freed."""
+        filler = self._filler
         self._drop_model()
-        with self._filling:
+        # A batch that the model is working on is not waited for: a server can take minutes over it.
+        with self._cache_lock:
+            if filler:
+                filler.cache.close()
             (self._project.index_dir / AUTO_CHOICE_FILE).unlink(missing_ok=True)
             return sum(cache.release() for cache in VectorCache.of_every_model(self._project))
 
@@ -127,27 +132,37 @@ class Vectors:
 
     def _attempt(self, epoch: int) -> str:
         """Why it failed, if it did."""
-        filler = self._filler
+        self._working = True
         try:
-            filler = filler or self._load(epoch)
-            if filler:
-                with self._filling:
-                    filler.fill(self._notify)
+            if filler := self._filler or self._load(epoch):
+                self._fill(filler)
         except EngineError as error:
             return error.message
         except Exception as error:
             log.exception("Embedding failed")
-            if filler and is_damage(error):
-                filler.cache.destroy()
             return f"Embedding failed: {error}."
+        finally:
+            self._working = False
         return ""
+
+    def _fill(self, filler: Filler) -> None:
+        try:
+            filler.fill(self._notify)
+        except sqlite3.DatabaseError as error:
+            if not is_cache_damage(error):
+                raise
+            log.warning("%s is damaged; rebuilding it", filler.cache.path)
+            with self._cache_lock:
+                filler.cache.destroy()
+            filler.fill(self._notify)
 
     def _load(self, epoch: int) -> Filler | None:
         spec = choose_model(self._settings.loaded.settings, self._project.index_dir)
         if spec is None:
             return None
         self.model = spec.name
-        filler = Filler(self._project, self._contents, spec, load_embedder(spec, self._announce_download))
+        embedder = load_embedder(spec, self._announce_download)
+        filler = Filler(self._project, self._contents, spec, embedder, self._cache_lock)
         with self._contents.lock.writing():
             self._downloading = False
             if epoch == self._epoch:

@@ -7,7 +7,7 @@ DEBOUNCE_SECONDS = 0.1
 
 
 class WatchFailed(Exception):
-    """The kernel has no watches left for us."""
+    """The kernel has no watches left for us, or cannot tell us all that happens."""
 
 
 class Watcher(Protocol):

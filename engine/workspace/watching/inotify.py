@@ -4,6 +4,7 @@ Its observer would descend into ignored folders and pass events through two thre
 that all have arrived. Here each folder gets one flat watch, and whoever needs an answer reads the queue itself.
 """
 
+import contextlib
 import errno
 import functools
 import operator
@@ -104,7 +105,11 @@ class InotifyWatcher:
             if error.errno in (errno.ENOSPC, errno.EMFILE, errno.ENOMEM):
                 raise WatchFailed(error.strerror) from None
             return False
-        self._descriptors.pop(self._folders.get(descriptor, folder), None)
+        other = self._folders.get(descriptor, folder)
+        with contextlib.suppress(OSError):
+            if other != folder and os.path.samefile(self._root / other, path):
+                raise WatchFailed(f"{folder} and {other} are one folder, mounted twice")
+        self._descriptors.pop(other, None)
         self._folders[descriptor], self._descriptors[folder] = folder, descriptor
         return True
 
