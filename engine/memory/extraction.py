@@ -43,7 +43,7 @@ _ROLES = _words(r"""
 """)
 # A name has a capital, or the punctuation of code. "Slow", "locked" and "about 200 ms" have neither.
 _NAME = r"(?-i:[A-Z`]|[a-z]\w*[_./-]\w|[a-z]+ \d+\.\d)"
-_AMOUNT = r"\d|(?:too|more|less|much|many|lots|all|half|an? (?:lot|ton))\b"
+_AMOUNT = r"\d|(?:way|far|too|more|less|much|many|lots|all|half|two|three|several|an? (?:lot|ton))\b"
 
 _OPENER = _pattern(
     r"^(?:(?:fyi|btw|by the way|also|note|remember|for the record|for context|and|but|so|ok|okay|hi|hey|hello"
@@ -52,7 +52,7 @@ _OPENER = _pattern(
 _QUESTION = re.compile(r"\?|\b(?:right|correct)\W*$")
 _UNSETTLED = _pattern(
     r"\b(?:if|unless|whether|suppose|maybe|perhaps|probably|might|could|not sure|i think|i guess|for now|right now"
-    r"|today|yesterday|at the moment|this (?:time|once|one)|temporar\w+|just kidding)\b"
+    r"|today|yesterday|at the moment|this (?:time|once|one)|temporar\w+|just kidding|until|while)\b"
 )
 _TROUBLE = _pattern(
     r"\b(?:errors?|fail\w*|crash\w*|breaks?|broke\w*|hangs?|bug|gets?|returns? (?:null|none|undefined)|should be"
@@ -61,8 +61,24 @@ _TROUBLE = _pattern(
 # Signs that a sentence is about the code or the choice in hand, and will mean nothing next week.
 _PASSING = _pattern(
     rf"\b(?:(?:in|on|for|to|of|from|about) (?:this|that|these|those) (?!{_PROJECT}\b)\w+"
-    r"|there|twice|now|earlier|pending|(?:option|approach|variable|plan) \w\b(?! is)|in the container)\b"
+    r"|there|once|twice|now|earlier|pending|(?:option|approach|variable|plan) \w\b(?! is)|in the container)\b"
     r"|\w\(\)|\b(?:rename|delete|remove|change|fix|replace|revert) (?:it|them)\b"
+)
+# The user names whichever one is in use just now, points at a place in the code, or goes on to give an errand.
+_IN_HAND = _pattern(
+    r"^the (?:branch|host|port|server|target|version) is "
+    r"|\b(?:later|below|above|both|lines? \d+|lines? (?:down|up)|you (?:just|had|added|wrote|made))\b"
+    r"|(?:,| but) (?:so )?(?:please |don['’]?t )?\w+ (?:it|its|them|one)\b"
+)
+# "I use X and the Y does Z" reports an event.
+_REPORT = _pattern(r"\b(?:and|but) (?:the|it|nothing|now|then)\b")
+# A habit is stated in general terms: "we use feature flags". These pick out one case, or compare two.
+_PARTICULAR = _pattern(
+    r"^(?:`|(?:about|different|fewer)\b|\w+er$)|\b(?:the|that|which|what\w*|my|your|me|better|after)\b"
+)
+_CLAUSE_END = re.compile(r"[,;:]| so | because ")
+_EXPLANATION = _pattern(
+    r"\W*(?:$|(?:so|because|since|not|never|no|and|or|but|even|just|including|under|like)\b)"
 )
 _NEGATED = _pattern(r"\b(?:not|never|no longer|hate|dislike|avoid)\b|n['’]t\b|\bdont\b")
 _NOT = r"(?:don['’]?t|do not|doesn['’]t|does not|never|no longer)"
@@ -119,7 +135,19 @@ _DESIGNING = _words("""
     support allow require reject model represent implement build inline extract switch migrate pin wrap persist
     validate encode hash send raise log retry limit default derive deprecate share separate handle define
 """)
-_CHOICE = rf"(?!{_POINTING}\b|to\b|not\b|the (?:first|second|former|latter)\b)\S+ \S"
+# "The simpler fix" picks among things that only the conversation names.
+_PICKED = (
+    r"the (?:first|second|former|latter|other|(?:simpl|easi|saf|small|short|clean|quick|fast)(?:er|est))"
+)
+_CHOICE = rf"(?!{_POINTING}\b|to\b|not\b|{_PICKED}\b)\S+ \S"
+# A way of finding something out, or a step in the work, is over once it has been taken.
+_FINDING_OUT = _words(
+    "see find try check debug verify confirm reproduce investigate locate narrow measure test"
+)
+_A_STEP = _pattern(
+    rf"\bto {_FINDING_OUT}\b|\bfor (?:debugging|profiling|testing)\b"
+    r"|\bbefore \w+ing\b|\bfirst\W*$|\band (?:it|that) \w+ed\b"
+)
 _DECISION_RULES = (
     _pattern(rf"{_WE} (?:decided|chosen?|opted|agreed) (?:not )?to {_DESIGNING} (?!{_POINTING}\b)\S+ \S"),
     _pattern(rf"{_WE} (?:decided (?:on|against)|went with|opted for|settled on|agreed on) {_CHOICE}"),
@@ -154,15 +182,18 @@ def decisions_in(message: str) -> list[str]:
         sentence
         for sentence in _statements(message)
         if any(rule.match(_OPENER.sub("", sentence)) for rule in _DECISION_RULES)
+        and not _A_STEP.search(sentence)
     ][:MAX_PER_MESSAGE]
 
 
 def read_fact(sentence: str) -> Fact | None:
     claim = _OPENER.sub("", sentence)
-    if _TROUBLE.search(claim):
+    if _TROUBLE.search(claim) or _IN_HAND.search(claim):
         return None
     for key, rule in (*_FACT_RULES, ("fact", _NAMED_SUBJECT), ("fact", _PRAISED_NAME)):
         if found := rule.match(claim):
+            if key in ("pref", "project") and not _is_general(claim, found):
+                return None
             first_word = found["object"].split()[0]
             negated = bool(_NEGATED.search(f"{claim[: found.start('object')]} {first_word}"))
             # "My OS is not Linux" does not say what it is.
@@ -170,6 +201,19 @@ def read_fact(sentence: str) -> Fact | None:
                 "pref" if negated and key in SINGLE_VALUED else key, sentence, found["object"], negated
             )
     return None
+
+
+def _is_general(claim: str, found: re.Match[str]) -> bool:
+    """What is used or liked has a proper name, or else is a kind of thing with at most a reason after it."""
+    thing = found["object"].rstrip(".! ")
+    if claim[0] in "Ii" and _REPORT.search(thing):
+        return False
+    if thing[0].isupper() or re.search(
+        r"\b(?:always|never|usually|no longer)\b", claim[: found.start("object")]
+    ):
+        return True
+    clause = _CLAUSE_END.split(thing)[0]
+    return not _PARTICULAR.search(clause) and bool(_EXPLANATION.match(thing, len(clause)))
 
 
 def _statements(message: str) -> list[str]:
