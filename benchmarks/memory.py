@@ -32,7 +32,7 @@ from ctxdeck.engine.client import Client
 from ctxdeck.engine.memory.code import WorktreeCode
 from ctxdeck.engine.memory.recorder import Recorder, make_entry
 from ctxdeck.engine.memory.records import Step
-from ctxdeck.engine.memory.tool_use import ToolUse
+from ctxdeck.engine.memory.tool_use import ToolEffect
 from ctxdeck.engine.memory.words import key_words
 from ctxdeck.engine.service.stores import open_memory
 from ctxdeck.engine.workspace.project import Project
@@ -75,7 +75,7 @@ def fill_memories(db, code, sentences, chance):
 
 def fill_sessions(db, sentences, chance):
     settings = Settings().memory
-    uses = [ToolUse("read", f"m{number}.py", read=(f"m{number}.py",)) for number in range(FILES)]
+    uses = [ToolEffect("read", f"m{number}.py", read=(f"m{number}.py",)) for number in range(FILES)]
     calls = [
         make_entry(settings, "tool", use, {"path": use.subject}, "\n".join(chance.sample(sentences, 8)))
         for use in uses

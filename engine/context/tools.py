@@ -22,7 +22,6 @@ _KINDS: dict[str, Kind] = {
     "write": "write",
     "grep": "search",
 }
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 _PART_ONLY = re.compile(r"\[(?:Showing lines \d|\d+ more lines in file|Line \d+ is )[^\n]*\]\s*\Z")
 
 
@@ -72,7 +71,7 @@ def paths_of(use: ToolUse, cwd: str) -> list[str]:
         return []
     named = [_text(use.arguments, "path", "file_path", "notebook_path")]
     if use.tool == "apply_patch":
-        named = _PATCHED_FILE.findall(_text(use.arguments, "command", "input", "patch"))
+        named = shell.patched_files(_text(use.arguments, "command", "input", "patch"))
     return [
         os.path.normpath(os.path.join(cwd, os.path.expanduser(path.removeprefix("@"))))
         for path in named

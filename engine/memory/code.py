@@ -3,29 +3,25 @@
 import functools
 import hashlib
 import os
-import stat
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import msgspec
 
 from ctxdeck.engine.api.memory import Anchor, AnchoredCode, Memory
+from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.syntax.languages import language_of
 from ctxdeck.engine.syntax.model import Parsed
 from ctxdeck.engine.syntax.parse import parse_source
-from ctxdeck.engine.workspace.decoding import decode
 from ctxdeck.engine.workspace.project import Project
-from ctxdeck.engine.workspace.secrets import is_secret_file, redact_secrets
-from ctxdeck.engine.workspace.stamps import Stamp, stamp_from
+from ctxdeck.engine.workspace.reading import Skipped, read_source
+from ctxdeck.engine.workspace.secrets import is_secret_file
+from ctxdeck.engine.workspace.stamps import FOLDER, MISSING, Stamp, stamp_of
 
-MAX_FILE_BYTES = 2_000_000
 PARSED_FILES = 16
 REMEMBERED_DIGESTS = 8192
 EXCERPT_LINES = 12
 EXCERPT_LINE_CHARS = 200
-# File times are coarse: a second write this soon after the first could leave the same stamp.
-SETTLING_NS = 50_000_000
 UNREAD = "unread"
 
 Range = tuple[int, int]
@@ -122,34 +118,25 @@ class WorktreeCode:
         return AnchoredCode(now, ranges[0][0], shown, len(lines) - len(shown), language_of(anchor.path))
 
     def _stamp(self, path: str) -> Stamp | None:
-        try:
-            found = os.stat(self._prefix + path)
-        except (OSError, ValueError):
-            return None
-        if not stat.S_ISREG(found.st_mode):
-            return None
-        size, modified, changed, inode = stamp_from(found)
-        now = time.time_ns()
-        return size, modified, now if abs(now - changed) < SETTLING_NS else changed, inode
+        stamp = MISSING if "\0" in path else stamp_of(self._prefix + path, follow_links=True)
+        return None if stamp in (MISSING, FOLDER) else stamp
 
-    def _read(self, path: str, stamp: Stamp) -> str | None:
-        """None for what is never read: secret, binary and huge files, git's own, and links that lead out."""
-        real = os.path.realpath(self._prefix + path)
-        inside = real.removeprefix(self._prefix)
-        if inside == real or is_secret_file(path) or is_secret_file(inside) or ".git" in inside.split("/"):
-            return None
+    def _read(self, path: str, *, redact: bool) -> str | None:
+        """None for git's own files, and for all that the index skips."""
         try:
-            with open(real, "rb") as file:
-                return decode(file.read()) if stamp[0] <= MAX_FILE_BYTES else None
-        except OSError:
+            real = self.project.relative(os.path.realpath(self._prefix + path))
+            if ".git" in real.split("/") or is_secret_file(path):
+                return None
+            return read_source(str(self.project.root), real, redact=redact).text
+        except (Skipped, EngineError):
             return None
 
     def _parse(self, path: str, stamp: Stamp) -> _Source:
-        text = redact_secrets(self._read(path, stamp) or "")
+        text = self._read(path, redact=True) or ""
         return _Source(text.removesuffix("\n").split("\n") if text else [], parse_source(path, text))
 
     def _digest_file(self, path: str, stamp: Stamp) -> str:
-        text = self._read(path, stamp)
+        text = self._read(path, redact=False)
         return UNREAD if text is None else _digest(text.split("\n"))
 
     def _digest_symbol(self, path: str, stamp: Stamp, symbol: str) -> str:

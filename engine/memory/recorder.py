@@ -11,7 +11,7 @@ from ctxdeck.engine.memory.changes import note_change
 from ctxdeck.engine.memory.privacy import Scrubber, one_line
 from ctxdeck.engine.memory.prose import without_injected
 from ctxdeck.engine.memory.summaries import remember_turn, summarise_turn
-from ctxdeck.engine.memory.tool_use import ToolUse
+from ctxdeck.engine.memory.tool_use import ToolEffect
 from ctxdeck.engine.tokens import estimate_tokens
 
 MAX_OUTPUT_CHARS = 16_000
@@ -42,7 +42,7 @@ class Entry:
 
 
 def make_entry(
-    settings: MemorySettings, kind: EventKind, use: ToolUse, arguments: Mapping[str, Any], output: str
+    settings: MemorySettings, kind: EventKind, use: ToolEffect, arguments: Mapping[str, Any], output: str
 ) -> Entry:
     scrub = Scrubber(settings.redact_pii)
     sample = output[:SAMPLED_CHARS]
@@ -126,7 +126,7 @@ class Recorder:
             turn = self._next_turn(turn)
         self._run("UPDATE turns SET prompt = ?, started = ? WHERE id = ?", line, self.now, turn.id)
         self.describe(overwrite=False, title=one_line(line, MAX_NAME_CHARS))
-        self._add(turn, make_entry(self.settings, "prompt", ToolUse("prompt", said), {}, text))
+        self._add(turn, make_entry(self.settings, "prompt", ToolEffect("prompt", said), {}, text))
 
     def own_call(self, entry: Entry, *, duration_ms: float, failed: bool, call_id: str) -> None:
         """A call that the engine answered itself. An adapter may report it again later."""
@@ -172,13 +172,13 @@ class Recorder:
             )
 
     def compaction(self, trigger: str, summary: str) -> None:
-        entry = make_entry(self.settings, "compaction", ToolUse("compaction", trigger), {}, summary)
+        entry = make_entry(self.settings, "compaction", ToolEffect("compaction", trigger), {}, summary)
         self._add(self._turn_for(entry), entry)
 
     def end_turn(self, reply: str) -> None:
         turn = self._last_turn() or self._next_turn(None)
         if reply.strip():
-            self._add(turn, make_entry(self.settings, "reply", ToolUse("reply", reply), {}, reply))
+            self._add(turn, make_entry(self.settings, "reply", ToolEffect("reply", reply), {}, reply))
         if reply.strip() or not turn.ended:
             self._close(turn, self.now, self._scrub.capped(reply, MAX_OUTPUT_CHARS))
 

@@ -19,7 +19,7 @@ from ctxdeck.engine.memory.delivered import Delivered
 from ctxdeck.engine.memory.meaning import Meaning, embed_pending
 from ctxdeck.engine.memory.status import memory_status
 from ctxdeck.engine.memory.store import MemoryRestored, MemoryStore
-from ctxdeck.engine.memory.tool_use import ToolUse
+from ctxdeck.engine.memory.tool_use import ToolEffect
 from ctxdeck.engine.service.engine import Engine, Part
 from ctxdeck.engine.service.memory_keeper import MemoryKeeper
 from ctxdeck.engine.service.memory_lookup import IndexLookup
@@ -138,7 +138,7 @@ def surviving_damage(handler: H) -> H:
     return cast(H, run)
 
 
-ToolCallListener = Callable[[Call, ToolUse], None]
+ToolCallListener = Callable[[Call, ToolEffect], None]
 CompactionListener = Callable[[Call], None]
 
 TOOL_CALL_LISTENERS: list[ToolCallListener] = []

@@ -29,6 +29,7 @@ _TOKEN = re.compile(
                    |\\.?|[^ \t\r\n;&|()<>])++)""",
     re.VERBOSE | re.DOTALL,
 )
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.{1,1000})$", re.MULTILINE)
 _QUOTED = re.compile(r"""'([^']*+)'?|"((?:\\.|[^"\\])*+)"?|\\(.)""", re.DOTALL)
 _SINGLE_QUOTED = re.compile(r"'[^']*'|\\.")
 
@@ -90,6 +91,11 @@ def sources(line: str) -> list[Command]:
 def only_runs(line: str, programs: frozenset[str]) -> bool:
     found = sources(line)
     return bool(found) and all(command.program in programs for command in found)
+
+
+def patched_files(patch: str) -> list[str]:
+    """The files that an `apply_patch` changes, whether it came as a command or as a tool's argument."""
+    return _PATCHED_FILE.findall(patch)
 
 
 def _split(line: str) -> list[_Raw]:

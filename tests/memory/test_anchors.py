@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from ctxdeck.engine.client import EngineError
@@ -101,6 +103,17 @@ def test_only_a_change_to_the_anchored_code_asks_for_review(engine, code):
     with engine.owner() as owner:
         owner.confirm(engine.detail(number))
     assert after(AUTH.replace("sha256", "sha512")) == "current"
+
+
+def test_running_a_notebook_again_asks_for_no_review(engine, code):
+    def save(source, count):
+        cell = {"cell_type": "code", "execution_count": count, "source": [source], "outputs": []}
+        code.write("fit.ipynb", json.dumps({"cells": [cell], "nbformat": 4}, indent=1))
+        return [hit["review"] for hit in engine.recall("rate")]
+
+    save("rate = 1", 1)
+    engine.decide("The rate is fixed", anchors=["fit.ipynb"])
+    assert (save("rate = 1", 2), save("rate = 2", 2)) == ([False], [True])
 
 
 def test_worktrees_share_decisions_but_judge_their_own_code(engine, code, tmp_path):

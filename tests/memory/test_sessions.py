@@ -94,7 +94,8 @@ def test_a_report_needs_a_session(engine):
 @pytest.mark.parametrize(
     ("command", "read", "edited", "query"),
     [
-        ("cd app && cat db.py | head -5 > auth.py", ("app/db.py",), (), ""),
+        ("cd app && cat db.py | head -5 > auth.py", ("app/db.py",), ("app/auth.py",), ""),
+        ("(cd app && make); bash -lc 'sudo cat app/db.py'", ("app/db.py",), (), ""),
         ("cat app/*.py /etc/hostname", ("app/auth.py", "app/db.py"), (), ""),
         ("sed -i 's/a/b/' app/db.py", (), ("app/db.py",), ""),
         ("rg -n -A 3 'def connect' app", (), (), "def connect"),
@@ -104,3 +105,22 @@ def test_a_report_needs_a_session(engine):
 def test_what_a_shell_command_touched(code, command, read, edited, query):
     use = describe_use("Bash", {"command": command}, code.root)
     assert (use.read, use.edited, use.query) == (read, edited, query)
+
+
+@pytest.mark.parametrize(
+    ("command", "secret"),
+    [
+        ("cat < .env", True),
+        ("cat .en*", True),
+        ("bash -lc 'cat ~/.netrc'", True),
+        ("cut -d= -f2 .env", True),
+        ("git diff .env", True),
+        ("echo PLAIN=hunter2 >> .env.local", True),
+        ("grep -rn .env app", False),
+        ("jq .key app/db.py", False),
+        ("git commit -m 'Ignore .env'", False),
+    ],
+)
+def test_a_command_that_names_a_secret_file(code, command, secret):
+    code.write(".env", "PLAIN=hunter2")
+    assert describe_use("Bash", {"command": command}, code.root).secret == secret

@@ -8,7 +8,7 @@ from ctxdeck.engine.api.base import Params
 from ctxdeck.engine.api.context import Compacted, CompactParams, PrunePlan
 from ctxdeck.engine.api.savings import BucketName
 from ctxdeck.engine.errors import EngineError
-from ctxdeck.engine.memory.tool_use import ToolUse
+from ctxdeck.engine.memory.tool_use import ToolEffect
 from ctxdeck.engine.savings.baseline import read_costs
 from ctxdeck.engine.savings.ledger import Ledger
 from ctxdeck.engine.service.memory import memory_of, on_tool_call
@@ -66,7 +66,7 @@ def _book_failure(call: Call, arguments: Mapping[str, Any], error: Exception, se
 
 
 @on_tool_call
-def _book_own_read(call: Call, use: ToolUse) -> None:
+def _book_own_read(call: Call, use: ToolEffect) -> None:
     if call.session and (use.read or use.edited):
         with _ledger(call) as ledger:
             ledger.take_back(use.read)
