@@ -1,5 +1,6 @@
 DIR ?= .
-VENV ?= .venv
+VENV := .venv
+TESTS :=
 # The first Python that is recent enough. On macOS, `python3` often is not.
 PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python3.14; do \
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
@@ -39,7 +40,7 @@ docs: dev
 	$(BIN)/python -m scripts.references
 
 snapshots: dev
-	$(BIN)/pytest $$(grep -rl 'assert picture(' tests --include='test_*.py') --snapshot-update
+	$(BIN)/pytest tests/tui --snapshot-update
 
 # Needs uv. The output holds names and versions only.
 constraints:

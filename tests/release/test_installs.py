@@ -67,7 +67,15 @@ def installed(request, tmp_path_factory):
     source = request.getfixturevalue("wheel") if request.param == "wheel" else f"git+{ROOT.as_uri()}"
     environment = tmp_path_factory.mktemp(request.param)
     run(sys.executable, "-m", "venv", environment)
-    pip(environment / "bin/python", "install", "--constraint", ROOT / "constraints.txt", source)
+    # Compiling every module of every dependency would take most of the time.
+    pip(
+        environment / "bin/python",
+        "install",
+        "--no-compile",
+        "--constraint",
+        ROOT / "constraints.txt",
+        source,
+    )
     return environment / "bin/ctxdeck"
 
 
