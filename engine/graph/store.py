@@ -12,6 +12,7 @@ from ctxdeck.engine.syntax.collector import collector_paused
 # Index pages are written all over during a build, and each one that leaves the cache is written again.
 _BUILD_CACHE_KIB = 16 * 1024
 _RESTING_CACHE_KIB = 2 * 1024
+_MANY_FILES = 2000
 
 
 class FactSource(Protocol):
@@ -50,6 +51,9 @@ class Graph:
             update = Update(db.conn, self.project, self._file_ids)
             update.apply(changed, removed, source.facts(sorted(changed)), source.text)
         db.conn.execute(f"PRAGMA cache_size = -{_RESTING_CACHE_KIB}")
+        if update.resolved > _MANY_FILES:
+            # The log is as large as all that was written, and would stay so until the next edit.
+            db.conn.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         self._digests = wanted
         return update.resolved
 

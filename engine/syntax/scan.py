@@ -35,6 +35,7 @@ class Scan:
         self.source = source
         self.file = Scope(len(source) + 1, None)
         self._scopes = [self.file]
+        self._doc_comments: set[int] = set()
         self.definitions: list[Definition] = []
         self.top_level: list[Definition] = []
         self.calls: list[Found] = []
@@ -95,6 +96,11 @@ class Scan:
                     scope = scope.parent or self.file
             scope = handler(self, role, node, captures, scope) or scope
 
+    def _is_after_blank(self, node: Node) -> bool:
+        """Some styles leave one blank line between a `/** */` comment and what it describes."""
+        line_start = node.start_byte - node.start_point[1]
+        return self.source.endswith((b"\n\n", b"\n\r\n"), 0, line_start)
+
     def _decorators_above(self, definition: Definition) -> list[Node]:
         """Some grammars put decorators before a definition's node, where others put them inside it."""
         above: list[Node] = []
@@ -124,6 +130,8 @@ class Scan:
             return None
         definition = Definition(len(self.definitions), kind, name, node, captures, scope)
         definition.owner = owner
+        if definition.first - 2 in self._doc_comments and self._is_after_blank(node):
+            self.leading[definition.first - 1] = self.leading[definition.first - 2]
         if definition.first - 1 in self.leading:
             definition.decorators = self._decorators_above(definition)
         self.definitions.append(definition)
@@ -233,6 +241,8 @@ class Scan:
             if self.source[end - 1] != ord("\n") and self.source[end : end + 8].partition(b"\n")[0].strip():
                 return
             self.comments.append((row + 1, last))
+            if row and self.source.startswith(b"/**", start):
+                self._doc_comments.add(last)
         self.leading.setdefault(last, (row + 1, role, node))
 
 

@@ -114,12 +114,19 @@ def test_a_long_type_becomes_a_head_and_its_members(path, opening, member, closi
         ("a.js", "describe('sums', () => {\n  it('adds', () => {})\n})", ["describe sums"]),
         ("a.go", "package a\nfunc (s *Stack[T]) Pop() {\n}", ["", "Stack.Pop"]),
         ("a.c", "#define F(x) \\\n" + "  x; \\\n" * 4 + "  x\nTEST_IMPL(ping) {\n}", ["F", "TEST_IMPL ping"]),
+        ("a.c", "static int __init start(void) {\n}\nMY_API char *name(void) {\n}", ["start", "name"]),
+        ("a.cpp", "class MY_API A : public B {\n};", ["A"]),
         ("a.cpp", "void ns::A::run() {\n}", ["A.run"]),
         ("a.py", "def broken(:\n\n\x0c\n'\u2028'\ndef f():\n    pass\r\n", ["broken", "f"]),
     ],
 )
 def test_idioms_are_definitions(path, text, symbols):
     assert [symbol for *_, symbol in outline(path, text) if symbol or "" in symbols] == symbols
+
+
+def test_a_doc_comment_reaches_over_one_blank_line():
+    text = "/** Licence. */\n\nfunction f() {\n}\n\n/** Doc. */\n\nfunction g() {\n}\n"
+    assert outline("a.js", text) == [(1, 1, "code", ""), (3, 4, "function", "f"), (6, 9, "function", "g")]
 
 
 @pytest.mark.parametrize("statements", [17, 27, 41])

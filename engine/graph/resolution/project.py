@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 MAX_NAMESAKES = 64
 # Loaded symbols and remembered answers are dropped between files when there are more than this.
-_MAX_HELD = 300_000
+_MAX_HELD = 200_000
 _MAX_DEPTH = 48
 
 _OUTLINE = msgpack.Decoder(Outline)

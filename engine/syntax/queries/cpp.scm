@@ -1,3 +1,4 @@
+; mask ^(?:class|struct) ([A-Z][A-Z0-9_]+) \w+\s*(?:final\b|:|\{)
 ; include c
 
 (namespace_definition name: (_) @name body: (_) @body) @namespace
