@@ -10,14 +10,13 @@ import argparse
 import contextlib
 import os
 import shutil
-import statistics
 import sys
 import time
 from pathlib import Path
 
 import psutil
 
-from benchmarks.harness import CTXDECK, scratch_home, wait_for_vectors
+from benchmarks.harness import CTXDECK, median_ms, percentile_ms, scratch_home, wait_for_vectors
 from ctxdeck.engine.api.settings import Settings
 from ctxdeck.engine.client import Client
 from ctxdeck.engine.memory.recorder import Recorder, make_entry
@@ -39,13 +38,14 @@ QUESTIONS = ("how are middleware classes loaded", "QuerySet.select_related", "pa
 STARTS = 9
 AGENT_CALLS = 30
 ROWS = 50_000
-PAGES = 1500
+PAGES = 600
 IDLE_SECONDS = 20
 QUIET_SECONDS = 0.3
 KEY_REPEAT_SECONDS = 1 / 30
 STALL_MS = 100
 SIZE = (120, 36)
-PAGE_UP = "\x1b[5~"
+HIT_ROWS = slice(6, 16)
+PAGE_UP, PAGE_DOWN = "\x1b[5~", "\x1b[6~"
 
 
 def report(name, value, unit, target=None):
@@ -55,10 +55,9 @@ def report(name, value, unit, target=None):
 
 
 def report_times(name, seconds, target):
-    ordered = sorted(each * 1000 for each in seconds)
-    report(f"{name}, median of {len(ordered)}", statistics.median(ordered), "ms")
-    report(f"{name}, worst", ordered[-1], "ms")
-    return report(f"{name}, 95th percentile", ordered[len(ordered) * 95 // 100], "ms", target)
+    report(f"{name}, median of {len(seconds)}", median_ms(seconds), "ms")
+    report(f"{name}, worst", max(seconds) * 1000, "ms")
+    return report(f"{name}, 95th percentile", percentile_ms(seconds, 95), "ms", target)
 
 
 @contextlib.contextmanager
@@ -70,11 +69,8 @@ def opened(client, *arguments, shows="● fresh"):
 
 
 def settle(terminal, quiet=QUIET_SECONDS):
-    """When the last output arrived."""
-    pieces = terminal.listen(quiet)
-    for _, piece in pieces:
+    for _, piece in terminal.listen(quiet):
         terminal.draw(piece)
-    return pieces[-1][0] if pieces else None
 
 
 def first_frame(client):
@@ -91,10 +87,11 @@ def first_frame(client):
 
     ours = [CTXDECK, "--project", client.root]
     runs = [
-        until([sys.executable, "-c", EMPTY_APP], "empty") + until(ours, "? help", "__init__.py")
+        until([sys.executable, "-c", EMPTY_APP], "empty") + until(ours, "? help", "5 Savings", "__init__.py")
         for _ in range(STARTS)
     ]
-    empty, frame, filled = (statistics.median(column) * 1000 for column in zip(*runs, strict=True))
+    empty, footer, tabs, filled = (median_ms(column) for column in zip(*runs, strict=True))
+    frame = max(footer, tabs)
     report("First frame of an empty Textual app", empty, "ms")
     report("First frame: tabs, status line and keys", frame, "ms")
     report("Index pane filled, with the engine running", filled, "ms")
@@ -102,21 +99,37 @@ def first_frame(client):
 
 
 def typing(client):
-    """Counts only the keys that changed the hits, and waits for the preview and the score as well."""
-    times = []
+    """Counts only the keys that changed the hits. A file that is new to the preview arrives a frame later."""
+
+    def hits():
+        return [line[: SIZE[0] * 2 // 5] for line in terminal.screen.display[HIT_ROWS]]
+
+    listed, complete = [], []
     with opened(client) as terminal:
         terminal.send("2warm up")
         settle(terminal, 2)
+        cpu_before = cpu_seconds(terminal)
         for question in QUESTIONS:
             terminal.send("\x15")
             settle(terminal)
             for character in question:
-                before = terminal.screen.display[5:-2]
+                shown, changed = hits(), None
                 sent = terminal.send(character)
-                drawn = settle(terminal)
-                if terminal.screen.display[5:-2] != before:
-                    times.append(drawn - sent)
-    return report_times("Keystroke to results", times, 100)
+                for moment, piece in terminal.listen(QUIET_SECONDS):
+                    terminal.draw(piece)
+                    if hits() != shown:
+                        shown, changed = hits(), moment
+                if changed:
+                    listed.append(changed - sent)
+                    complete.append(moment - sent)
+        cpu = (cpu_seconds(terminal) - cpu_before) / len("".join(QUESTIONS))
+    report("The UI's CPU time for a keystroke", cpu * 1000, "ms")
+    report_times("Keystroke to preview", complete, None)
+    return report_times("Keystroke to results", listed, 100)
+
+
+def cpu_seconds(terminal):
+    return sum(psutil.Process(terminal.process.pid).cpu_times()[:2])
 
 
 def agent(client):
@@ -133,11 +146,14 @@ def agent(client):
         for key in "134502":
             terminal.send(key)
             settle(terminal, 1)
-        process = psutil.Process(terminal.process.pid)
-        before = sum(process.cpu_times()[:2])
+        before = cpu_seconds(terminal)
         time.sleep(IDLE_SECONDS)
-        share = (sum(process.cpu_times()[:2]) - before) / IDLE_SECONDS
-        report("Memory, with every pane opened", process.memory_info().rss / 1e6, "MB")
+        share = (cpu_seconds(terminal) - before) / IDLE_SECONDS
+        report(
+            "Memory, with every pane opened",
+            psutil.Process(terminal.process.pid).memory_info().rss / 1e6,
+            "MB",
+        )
     return report("CPU when idle, with every pane opened", share * 100, "%", 1) and met
 
 
@@ -175,7 +191,12 @@ def events(folder):
             entry = make_entry(settings.memory, "tool", ToolUse("Bash", f"step {number}"), {}, "done")
             recorder.reported_call(entry, duration_ms=5, failed=False, call_id="")
     with engine(repo) as client, opened(client, "--follow", shows=f"step {ROWS - 1}") as terminal:
-        return scroll(terminal, "A page of 50,000 events", [PAGE_UP] * PAGES)
+        met = scroll(terminal, "A page of 50,000 events", [PAGE_UP] * PAGES)
+        # Each Home fetches an earlier stretch, so this ends with all of them in the list.
+        while "step 0 " not in terminal.text:
+            terminal.send("g")
+            settle(terminal)
+        return scroll(terminal, "A page down, with all 50,000 loaded", [PAGE_DOWN] * PAGES) and met
 
 
 @contextlib.contextmanager

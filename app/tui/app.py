@@ -165,7 +165,11 @@ class CtxdeckApp(App[None], inherit_bindings=False):
         if isinstance(action, str) and default_namespace and (reason := why_not(default_namespace, action)):
             self.notify(reason, severity="warning", timeout=3)
             return True
-        return await super().run_action(action, default_namespace, namespaces)
+        try:
+            return await super().run_action(action, default_namespace, namespaces)
+        except Exception as error:
+            self._record_fault(error)
+            return True
 
     def notify(
         self,
@@ -182,7 +186,7 @@ class CtxdeckApp(App[None], inherit_bindings=False):
             super().notify(message, title=title, severity=severity, timeout=timeout, markup=False)
 
     def _record_fault(self, error: Exception) -> None:
-        """A bug in drawing one answer should not cost the user their place."""
+        """A bug in one action or one answer should not cost the user their place."""
         self.faults.append(error)
         log = self.link.client.files.log
         with contextlib.suppress(OSError), open(log, "a") as file:

@@ -55,7 +55,8 @@ class Menus:
             elif choice and choice.pane:
                 if choice.pane != deck.current:
                     await deck.action_show_pane(choice.pane)
-                await deck.app.run_action(choice.action, deck.pane)
+                if not await deck.app.run_action(choice.action, deck.pane):
+                    deck.notify("That does not apply just now.", severity="warning")
             elif choice:
                 await deck.app.run_action(choice.action, deck)
 

@@ -1,3 +1,5 @@
+import threading
+
 from ctxdeck.widgets.memory.dialogs import Editor, Review
 from ctxdeck.widgets.parts.pane import Go
 from tests.memory.inprocess import AUTH
@@ -141,3 +143,17 @@ async def test_lists_are_searched_narrowed_and_forgotten(engine):
         await ui.sees(f"Decision #{number}")
         ui.pane.post_message(Go("memory", {"decision": 1}))
         await ui.sees("Decision #1 ")
+
+
+async def test_a_review_that_comes_late_does_not_take_what_is_being_typed(engine, monkeypatch):
+    engine.propose("Keep sessions in Redis")
+    async with running(engine, start="memory") as ui:
+        await ui.sees("Keep sessions in Redis")
+        typed, call = threading.Event(), engine.call
+        monkeypatch.setattr(engine, "call", lambda *arguments: typed.wait(60) and call(*arguments))
+        ui.post("c", "/")
+        await ui.until(lambda: ui.pane.box.has_focus)
+        typed.set()
+        await ui.settle()
+        await ui.press("y")
+        assert (ui.pane.box.value, ui.app.screen) == ("y", ui.deck)

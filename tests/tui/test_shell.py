@@ -1,5 +1,7 @@
+import asyncio
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -8,7 +10,7 @@ from ctxdeck.engine.api.settings import Interface
 from ctxdeck.engine.client import Client
 from ctxdeck.widgets.parts import link
 from tests.support.repos import Repo
-from tests.support.running import kill
+from tests.support.running import kill, wait_until
 from tests.tui import shop as fixed
 from tests.tui.driver import running
 
@@ -83,6 +85,28 @@ async def test_a_view_hears_of_its_new_size_even_if_a_size_was_asked_for_first()
         assert ui.deck._compositor.full_map[ui.pane.summary].region.width == 70
         await ui.settle()
         assert "━" * 24 in ui.pane.summary.text.plain
+
+
+async def test_a_burst_of_escapes_stops_at_the_hits():
+    async with running(fixed.shop(), start="search") as ui:
+        await ui.type([*"tax", "enter"])
+        await ui.press("o")
+        await ui.type(["escape", "escape"])
+        assert ui.app.focused is ui.pane.results
+
+
+async def test_a_bug_in_a_pane_is_logged_and_the_app_stays_up(monkeypatch):
+    client = fixed.shop()
+    os.makedirs(client.files.folder)
+    async with running(client) as ui:
+        monkeypatch.setattr(ui.pane, "_list", lambda cursor: 1 / 0)
+        ui.post("s", "/", "a")
+        await asyncio.to_thread(wait_until, lambda: len(ui.app.faults) == 2)
+        ui.app.faults.clear()
+        await ui.is_told("Internal error (ZeroDivisionError)")
+        assert "1 / 0" in Path(client.files.log).read_text()
+        await ui.press("escape", "j", "y")
+        assert ui.app.clipboard == "shop/cart.py"
 
 
 async def test_the_palette_runs_actions_and_jumps(shop):

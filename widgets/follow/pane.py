@@ -91,7 +91,7 @@ class FollowPane(Pane):
         self.ask("list_memories", {"view": "inbox"}, MemoryList, self._on_waiting, self._on_waiting_failure)
 
     def selection(self) -> Selection | None:
-        if self.waiting.has_focus:
+        if self.waiting.is_focused:
             return Selection(memory.text) if (memory := self.waiting.row) else None
         return Selection(event.query or event.summary) if (event := self.calls.row) else None
 

@@ -109,9 +109,13 @@ class IndexPane(Pane):
         if kind == "index":
             self.link.drop(self, "index_status")
             self._on_status(msgspec.convert(data, IndexStatus))
-        elif kind == OVERVIEW and self.summary.agent_missing != data.needs_setup:
-            self.summary.agent_missing = data.needs_setup
-            self.summary.redraw()
+        elif kind == OVERVIEW:
+            # When the pane opens late, its actions need a status before its own question is answered.
+            if self.summary.notice is LOADING:
+                self.summary.status = self.summary.status or data.index
+            if self.summary.agent_missing != data.needs_setup:
+                self.summary.agent_missing = data.needs_setup
+                self.summary.redraw()
 
     def enter(self) -> None:
         super().enter()

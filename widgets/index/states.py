@@ -31,12 +31,10 @@ def unready(status: IndexStatus) -> Notice | None:
         done = f"{progress.done:,} of {progress.total:,} files are read. " if progress.total else ""
         return Notice("loading", "Indexing…", f"{done}Text is searchable in a moment; vectors follow.")
     if status.pause:
-        other = (
-            ("settings", "change the setting")
-            if status.pause.cause in PAUSE_SETTINGS
-            else ("switch_project", "open another project")
-        )
-        keys = (("index_build", "index it anyway"), other)
+        anyway = ("index_build", "index it anyway")
+        keys = (anyway, ("settings", "change the setting"))
+        if status.pause.cause not in PAUSE_SETTINGS:
+            keys = (("switch_project", "open another project"), anyway)
         return Notice("empty", PAUSE_TITLES[status.pause.cause], status.pause.message, keys)
     if status.state == "ready":
         return Notice("empty", "No file to index", "Files appear here as soon as the folder has some.")

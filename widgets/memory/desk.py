@@ -40,8 +40,12 @@ class Desk:
         self._open_owner = open_owner
 
     def review(self, memory: Memory) -> None:
+        asked_from = self._pane.screen.focused
+
         def show(detail: MemoryDetail) -> None:
-            self._open(Review(detail), lambda verdict: self._answer(detail, verdict))
+            # Someone who has gone on to type in the filter must not have a `y` of theirs taken for an answer.
+            if self._pane.screen.focused is asked_from:
+                self._open(Review(detail), lambda verdict: self._answer(detail, verdict))
 
         self._pane.ask("memory_detail", {"id": memory.id}, MemoryDetail, show, slot="review")
 

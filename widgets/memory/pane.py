@@ -83,14 +83,7 @@ class MemoryPane(Pane):
         bind("memory_new", "n", "new", "new", "Write a new decision of your own"),
         bind("edit", "e,ctrl+o", "edit", "edit", "Reword the decision, or open a code area in $EDITOR"),
         bind("next_tab", "right_square_bracket,ctrl+t", "step_tab(1)", "next list", "Show the next list"),
-        bind(
-            "previous_tab",
-            "left_square_bracket",
-            "step_tab(-1)",
-            "previous",
-            "Show the previous list",
-            show=False,
-        ),
+        bind("previous_tab", "left_square_bracket", "step_tab(-1)", "", "Show the previous list"),
         bind("undo", "u", "undo", "undo", "Undo your last change to a decision"),
         bind(
             "memory_only", "o", "only", "only", "Show only yours, agents', captured, flagged or retired ones"
@@ -149,7 +142,7 @@ class MemoryPane(Pane):
         return Selection(memory.text, f"#{memory.id}", *(place or ("", 1)))
 
     def go_back(self) -> bool:
-        if self.only == "all" or self.box.words or not self.table.has_focus:
+        if self.only == "all" or self.box.words or not self.table.is_focused:
             return False
         self._switch(self.view)
         self._list(cursor=0)

@@ -18,6 +18,11 @@ class Steady(ScrollView):
 
     virtual_size = Reactive(Size(0, 0), init=False)
 
+    @property
+    def is_focused(self) -> bool:
+        """For deciding what a key does. `has_focus` follows a message later, and the next key may not wait."""
+        return self.screen.focused is self
+
     def watch_virtual_size(self, size: Size) -> None:
         self._scroll_update(size)
         if self.styles.is_auto_height:

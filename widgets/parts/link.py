@@ -11,6 +11,7 @@ from typing import Any, Protocol, TypeVar, cast
 
 import msgspec
 from textual.dom import DOMNode
+from textual.message import Message
 
 from ctxdeck.engine.client import Client, EngineError, EventStream
 
@@ -60,7 +61,7 @@ class EngineLink:
 
     def __init__(self, client: Client, on_fault: Callable[[Exception], None]) -> None:
         self.client = client
-        self._on_fault = on_fault
+        self.on_fault = on_fault
         self._slots: dict[tuple[DOMNode, str], _Slot] = {}
         self._closed = threading.Event()
         self._stream: EventStream | None = None
@@ -164,7 +165,7 @@ class EngineLink:
         except EngineError as error:
             outcome = (job.failed, error)
         except Exception as error:
-            outcome = (self._on_fault, error)
+            outcome = (self.on_fault, error)
         with contextlib.suppress(RuntimeError):
             loop.call_soon_threadsafe(self._finish, key, job, *outcome, context=job.context)
 
@@ -185,7 +186,7 @@ class EngineLink:
             if not self._closed.is_set():
                 callback(*arguments)
         except Exception as error:
-            self._on_fault(error)
+            self.on_fault(error)
 
 
 class _HasLink(Protocol):
@@ -231,6 +232,13 @@ class Linked(DOMNode):
         """Change something. Never dropped, and in the order sent."""
         link = self.link
         link.in_order(self, lambda: link.fetch(operation, params, kind)[0], done, failed or self.complain)
+
+    async def _dispatch_message(self, message: Message) -> None:
+        """Textual ends the app when a handler raises."""
+        try:
+            await super()._dispatch_message(message)
+        except Exception as error:
+            self.link.on_fault(error)
 
     def complain(self, error: EngineError) -> None:
         self.app.notify(error.message, severity="error")

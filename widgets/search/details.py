@@ -31,7 +31,7 @@ class Details(Container):
 
     @property
     def showing_answer(self) -> bool:
-        return self.answer.has_focus or (self._view == ANSWER and len(self._tabs) > 1)
+        return self.answer.is_focused or (self._view == ANSWER and len(self._tabs) > 1)
 
     def compose(self) -> ComposeResult:
         yield from self._views

@@ -119,7 +119,7 @@ class SearchPane(Pane):
         self._arrange(focus=True)
 
     def go_back(self) -> bool:
-        if not self.explorer.has_focus:
+        if not self.explorer.is_focused:
             return False
         self.explorer.step_back()
         self._arrange(focus=True)
@@ -130,7 +130,7 @@ class SearchPane(Pane):
         path, line = (row.place.path, max(1, row.place.start_line)) if row and row.place else ("", 1)
         if found and self.details.showing_answer:
             return Selection(found.answer, "the agent's text", path, line)
-        if row and row.place and self.details.code.has_focus:
+        if row and row.place and self.details.code.is_focused:
             lines = self.details.code.document.text.split("\n")[line - 1 : row.place.end_line or None]
             return Selection("\n".join(lines), f"the code at {path}:{line}", path, line)
         return Selection("\t".join(row.cells) or f"{path}:{line}", "", path, line) if row else None
@@ -143,7 +143,7 @@ class SearchPane(Pane):
         return super().check_action(action, parameters)
 
     def label_for(self, id: str) -> str:
-        return "back" if id == "back" and self.explorer.has_focus else super().label_for(id)
+        return "back" if id == "back" and self.explorer.is_focused else super().label_for(id)
 
     def why_not(self, action: str) -> str:
         if action == "tune" and self.question.mode is not ASK:
@@ -159,7 +159,7 @@ class SearchPane(Pane):
         if asked == self._asked:
             return
         if self._asked and self.explorer.trail:
-            had_focus = self.explorer.has_focus
+            had_focus = self.explorer.is_focused
             self.explorer.leave()
             self._arrange(focus=had_focus)
         if self._asked is None or self._asked[::2] != asked[::2]:
@@ -210,8 +210,8 @@ class SearchPane(Pane):
 
     def action_tune(self) -> None:
         bench = self.question.bench
-        self.details.choose(CODE if bench.has_focus else ANSWER)
-        self.screen.set_focus(self.home() if bench.has_focus else bench)
+        self.details.choose(CODE if bench.is_focused else ANSWER)
+        self.screen.set_focus(self.home() if bench.is_focused else bench)
 
     def action_save(self) -> None:
         save_settings(self, self.question.bench.as_settings)

@@ -52,7 +52,7 @@ class Question(Vertical, Linked):
     def choose_mode(self, number: int) -> None:
         self.mode = MODES[number]
         self.box.placeholder = self.mode.hint
-        if self.bench.has_focus:
+        if self.bench.is_focused:
             self.screen.set_focus(self.box.table)
         self.bench.display = self.mode is ASK
         self.border_title = choices((mode.name for mode in MODES), number, "show_mode")

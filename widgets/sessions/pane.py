@@ -212,7 +212,7 @@ class SessionsPane(Pane):
         self._note_following()
 
     def _focused_level(self) -> int:
-        return next((level for level, view in enumerate(self._levels) if view.has_focus), SESSIONS)
+        return next((level for level, view in enumerate(self._levels) if view.is_focused), SESSIONS)
 
     def _current_detail(self) -> EventDetail | None:
         return self._detail if self._detail and self._detail.event == self.calls.row else None
@@ -220,7 +220,7 @@ class SessionsPane(Pane):
     def _follows(self) -> bool:
         """Someone who is reading a payload, or has moved up a list, is left where they are."""
         at_ends = all(table.cursor >= len(table.rows) - 1 for table in (self.turns, self.calls))
-        return at_ends and not self.payload.has_focus
+        return at_ends and not self.payload.is_focused
 
     def _note_following(self) -> None:
         live = self.sessions.row is not None and self.sessions.row.live
@@ -261,7 +261,7 @@ class SessionsPane(Pane):
     def _tell_instead(self, notice: Notice) -> None:
         self.sessions.tell(notice)
         self._sought = {}
-        if not self.box.has_focus:
+        if not self.box.is_focused:
             self._go_to(SESSIONS)
         self.add_class("-bare")
 
