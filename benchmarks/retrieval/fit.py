@@ -4,8 +4,6 @@ python -m benchmarks.retrieval.fit EXAM... --checkouts DIR [--output FILE] [--he
 """
 
 import argparse
-import json
-import re
 from pathlib import Path
 
 import msgspec
@@ -36,9 +34,7 @@ def ndcg(sample, weights):
 
 
 def write_weights(weights, path):
-    text = json.dumps(msgspec.to_builtins(weights), indent=1)
-    # One signal a line, so that a refit is a diff that can be read.
-    Path(path).write_text(re.sub(r"\[\s+(\S+)\s+(\S+)\s+(\S+)\s+\]", r"[\1 \2 \3]", text) + "\n")
+    Path(path).write_bytes(msgspec.json.format(msgspec.json.encode(weights)) + b"\n")
 
 
 def main():

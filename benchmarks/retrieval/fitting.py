@@ -7,11 +7,8 @@ from ctxdeck.engine.search.ranking import SignalRanking
 from ctxdeck.engine.search.signals import CHUNK_SIGNALS, FILE_SIGNALS, Profile, Weights, probability
 
 # How strongly each kind of weight is pulled back to its prior. There are only a few hundred questions.
-FILE_PULL, VARIANT_PULL, CHUNK_PULL, FORM_PULL, CONFIDENCE_PULL = 3.0, 4.0, 1.0, 0.3, 0.7
-# Nearly every answer in the exams is source code. Left free, these would bury a test or a document
-# even when nothing else matches.
-HELD_SIGNALS = ("test", "example", "docs", "ancillary")
-HELD_PULL = 6.0
+FILE_PULL, CHUNK_PULL, FORM_PULL, CONFIDENCE_PULL = 3.0, 1.5, 0.3, 0.7
+_SIDELINED = ("test", "example", "docs", "ancillary")
 # Calling a good answer "no good match" costs more than the opposite.
 ANSWERED_WEIGHT = 1.5
 # Labels are noisy, so a question whose label looks very unlikely counts for less.
@@ -35,11 +32,11 @@ def specificity(weights_of_form, sample):
 
 def _fit_profile(samples, form):
     usable = [sample for sample in samples if not sample.is_stranger and sample.right_files.any()]
-    profile = Profile(_fit_files(usable, form), _fit_chunks(usable), {})
+    profile = Profile(_fit_files(usable), _fit_chunks(usable), {})
     weights = Weights(form, profile, profile)
     rows, answered = [], []
     for sample in samples:
-        if sample.measured and not sample.measured.is_identifier:
+        if sample.measured and not sample.evidence.query.identifier:
             ranking = SignalRanking(sample.measured, weights, specificity(form, sample))
             if sample.is_stranger or sample.right_files[np.argsort(-ranking.file_points)[:3]].any():
                 rows.append(indicators(sample.evidence, sample.measured, ranking))
@@ -47,19 +44,15 @@ def _fit_profile(samples, form):
     return Profile(profile.file, profile.chunk, _logistic(rows, answered, CONFIDENCE_PULL, ANSWERED_WEIGHT))
 
 
-def _fit_files(samples, form):
+def _fit_files(samples):
+    """Nearly every answer in the exams is code. Tests and docs are left out, or fitting would learn to bury them."""
     groups = []
     for sample in samples:
-        values = sample.measured.files.values.T
-        variants = (1.0, sample.measured.is_identifier, specificity(form, sample))
-        groups.append((np.hstack([values * factor for factor in variants]), sample.right_files))
-    priors = np.array([kind.prior for kind in FILE_SIGNALS.values()])
-    held = np.array(
-        [1e6 if kind.fixed else HELD_PULL * (name in HELD_SIGNALS) for name, kind in FILE_SIGNALS.items()]
-    )
-    pulls = np.concatenate([held + FILE_PULL, 5 * held + VARIANT_PULL, 5 * held + VARIANT_PULL])
-    fitted = _softmax(groups, np.concatenate([priors, 0 * priors, 0 * priors]), pulls, every=True)
-    return dict(zip(FILE_SIGNALS, map(tuple, (fitted.reshape(3, -1).T.round(2) + 0.0).tolist()), strict=True))
+        files = sample.measured.files
+        is_code = sum(files[name] for name in _SIDELINED) == 0
+        if sample.right_files[is_code].any():
+            groups.append((files.values.T[is_code], sample.right_files[is_code]))
+    return _fit_signals(FILE_SIGNALS, groups, FILE_PULL, every=True)
 
 
 def _fit_chunks(samples):
@@ -68,11 +61,13 @@ def _fit_chunks(samples):
         inside = sample.right_files[sample.measured.candidates.owners]
         if sample.wants_lines and sample.right_chunks.any():
             groups.append((sample.measured.chunks.values.T[inside], sample.right_chunks[inside]))
-    priors = np.array([kind.prior for kind in CHUNK_SIGNALS.values()])
-    pulls = np.array([1e6 if kind.fixed else CHUNK_PULL for kind in CHUNK_SIGNALS.values()])
-    return dict(
-        zip(CHUNK_SIGNALS, _softmax(groups, priors, pulls, every=False).round(2).tolist(), strict=True)
-    )
+    return _fit_signals(CHUNK_SIGNALS, groups, CHUNK_PULL, every=False)
+
+
+def _fit_signals(kinds, groups, pull, *, every):
+    priors = np.array([kind.prior for kind in kinds.values()])
+    pulls = np.array([1e6 if kind.fixed else pull for kind in kinds.values()])
+    return dict(zip(kinds, _softmax(groups, priors, pulls, every=every).round(2).tolist(), strict=True))
 
 
 def _softmax(groups, priors, pulls, *, every):

@@ -96,7 +96,8 @@ def _tabulate(
     file_runs: list[Run] = _path_runs(path, hasher)
     for field, terms in ((Field.BODY, body_terms), (Field.SYMBOL, symbol_terms), (Field.PROSE, prose_terms)):
         chunk_runs += [(field, slot, hashes) for slot, hashes in enumerate(terms) if hashes]
-        file_runs.append((field, 0, b"".join(terms)))
+        if field != Field.SYMBOL:
+            file_runs.append((field, 0, b"".join(terms)))
 
     language = language_of(path)
     record = msgspec.structs.replace(

@@ -17,7 +17,7 @@ from ctxdeck.engine.index.records import CHUNK_KINDS, CHUNK_ROW, FileRecord
 from ctxdeck.engine.index.vector_column import VectorColumn
 
 MIN_DEAD_TO_COMPACT = 2000
-TERM_COUNTS = ("body_terms", "symbol_terms", "prose_terms")
+TERM_COUNTS = ("body_terms", "prose_terms")
 
 Incoming = tuple[FileRecord, bytes, bytes, bytes]
 """A record with its chunk rows, chunk postings and file postings."""

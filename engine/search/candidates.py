@@ -91,7 +91,7 @@ def _promise(evidence: Evidence) -> Values:
     owners = corpus.chunks["file"]
     promise = relative(lexical.files.body) + relative(lexical.name) + 0.3 * relative(lexical.folder)
     promise = promise + lexical.files.identifiers
-    by_chunk = relative(lexical.chunks.body) + 0.5 * relative(lexical.chunks.symbol) + 2 * lexical.defines
+    by_chunk = relative(lexical.chunks.body) + 0.5 * relative(lexical.symbol) + 2 * lexical.defines
     matched = np.flatnonzero(by_chunk)
     best = np.zeros(corpus.files.size)
     np.maximum.at(best, owners[matched], by_chunk[matched])

@@ -17,7 +17,7 @@ def measure_chunks(evidence: Evidence, candidates: Candidates) -> SignalTable:
     table, scores, slots = evidence.contents.corpus.chunks, evidence.lexical.chunks, candidates.chunks
     signals = SignalTable(CHUNK_SIGNALS, len(slots))
     signals["chunk_words"] = _within_file(candidates, scores.body[slots])
-    signals["chunk_symbol"] = relative(scores.symbol[slots])
+    signals["chunk_symbol"] = relative(evidence.lexical.symbol[slots])
     signals["chunk_comments"] = relative(scores.prose[slots])
     signals["chunk_coverage"] = scores.coverage[slots]
     signals["chunk_identifiers"] = scores.identifiers[slots]

@@ -9,7 +9,6 @@ from ctxdeck.engine.search.signals import FILE_SIGNALS, SignalTable, Values
 from ctxdeck.engine.search.traits import Traits, traits_of
 
 TOP_CHUNKS = 30
-TOP_TESTS = 8
 RECENCY_SECONDS = 30 * 86400
 MIN_PREFIX_CHARS = 3
 _ROLE_SIGNALS = {
@@ -45,7 +44,6 @@ def _measure_words(
     table, body = evidence.contents.corpus.files, lexical.chunks.body[candidates.chunks]
     for name, values in (
         ("file_words", lexical.files.body[files]),
-        ("file_symbols", lexical.files.symbol[files]),
         ("file_comments", lexical.files.prose[files]),
         ("best_chunk", candidates.best(body)),
         ("best_symbol", candidates.best(chunks["chunk_symbol"])),
@@ -82,18 +80,12 @@ def _measure_paths(evidence: Evidence, candidates: Candidates, signals: SignalTa
     corpus, query, files = evidence.contents.corpus, evidence.query, candidates.files
     traits = [traits_of(corpus.records[slot].path) for slot in files.tolist()]
     _measure_names(evidence, traits, signals)
-    signals["name_words"] = relative(evidence.lexical.name[files])
     signals["folder_words"] = relative(evidence.lexical.folder[files])
-    usual_depth = sorted([one.depth for one in traits])[len(traits) // 2]
-    signals["depth"] = [max(-4, min(one.depth - usual_depth, 4)) / 4 for one in traits]
     signals["declarations"] = [one.declares for one in traits]
     if any(one.era for one in traits):
         signals["superseded"] = _superseded(traits, query.text.lower())
     mentions = corpus.files.postings.count([one.name_hash for one in traits], corpus.files.alive_filter)
     signals["popularity"] = np.log1p(mentions) / np.log1p(corpus.files.live)
-    if not query.identifier:
-        tested = _tested_subjects(evidence)
-        signals["its_tests"] = [tested.get(one.name_term, 0.0) for one in traits]
     if evidence.named.files:
         signals["named_path"] = [evidence.named.files.get(slot, 0.0) for slot in files.tolist()]
     modified = corpus.files["modified"][files]
@@ -144,12 +136,3 @@ def _overlap(part: str, word: str) -> float:
     if word.startswith(part):
         return 0.8
     return len(word) / len(part) if word in part else 0.0
-
-
-def _tested_subjects(evidence: Evidence) -> dict[str, float]:
-    """Tests describe behaviour in plain words, so a test file that matches speaks for the file that it tests."""
-    corpus = evidence.contents.corpus
-    scores = relative(evidence.lexical.files.body) * (corpus.files["role"] == Role.TEST)
-    best = np.flatnonzero(scores > 0.5)
-    best = best[np.argsort(scores[best], kind="stable")[-TOP_TESTS:]]
-    return {traits_of(corpus.records[slot].path).subject: float(scores[slot]) for slot in best.tolist()}

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from ctxdeck.engine.index.corpus import Corpus, Table
-from ctxdeck.engine.index.postings import Field, Ints
+from ctxdeck.engine.index.postings import Field, Ints, Mask
 from ctxdeck.engine.index.records import Definition
 from ctxdeck.engine.index.terms import term_hash
 from ctxdeck.engine.search.query import Query
 from ctxdeck.engine.search.signals import Values
 
+Found = tuple[Ints, Ints, Ints]
+"""The term, slot and count of each posting."""
+
 K1 = 1.6
 LENGTH_NORMALISATION = 0.55
-_TEXT_FIELDS = ((Field.BODY, "body_terms"), (Field.SYMBOL, "symbol_terms"), (Field.PROSE, "prose_terms"))
 _STRENGTH = np.zeros(256)
 _STRENGTH[list(Definition)] = (0.25, 0.55, 0.55, 0.8, 1.0)
 
@@ -24,7 +26,6 @@ class Scores:
     """By slot."""
 
     body: Values
-    symbol: Values
     prose: Values
     coverage: Values
     """The share of the query's core terms that occur, each counting by its rarity."""
@@ -42,24 +43,34 @@ class Lexical:
     files: Scores
     chunks: Scores
     name: Values
+    """By file, as is `folder`."""
     folder: Values
+    symbol: Values
+    """By chunk, as is `defines`."""
     defines: Values
-    """By chunk."""
     weights: Values
+    """By term."""
 
 
 def score_terms(corpus: Corpus, query: Query) -> Lexical:
     hashes = [term_hash(term) for term in query.weights]
     weights = np.array(list(query.weights.values()))
-    in_files = _lookup(
-        corpus.files, hashes, (Field.BODY, Field.SYMBOL, Field.PROSE, Field.FILE_NAME, Field.FOLDER)
+    core = np.arange(len(weights)) < len(query.core)
+    compounds = np.array([term in query.compounds for term in query.weights], np.bool_)
+    *in_files, names, folders = _lookup(
+        corpus.files, hashes, (Field.BODY, Field.PROSE, Field.FILE_NAME, Field.FOLDER)
     )
-    in_chunks = _lookup(corpus.chunks, hashes, (Field.BODY, Field.SYMBOL, Field.PROSE))
-    compounds = np.array([term in query.compounds for term in query.weights], np.float64)
-    files = _bm25(corpus.files, in_files, weights, len(query.core), compounds)
-    chunks = _bm25(corpus.chunks, in_chunks, weights, len(query.core), compounds)
-    name, folder = (_path_score(corpus.files, found, weights) for found in in_files[3:])
-    return Lexical(files, chunks, name, folder, _definitions(corpus.chunks, query), weights)
+    *in_chunks, symbols = _lookup(corpus.chunks, hashes, (Field.BODY, Field.PROSE, Field.SYMBOL))
+    chunks = _score(corpus.chunks, in_chunks, weights, core, compounds)
+    return Lexical(
+        _score(corpus.files, in_files, weights, core, compounds),
+        chunks,
+        _path_score(corpus.files, names, weights),
+        _path_score(corpus.files, folders, weights),
+        _bm25(corpus.chunks, symbols, "symbol_terms", weights * chunks.rarity)[0],
+        _definitions(corpus.chunks, query),
+        weights,
+    )
 
 
 def totals(slots: Ints, values: Values, size: int) -> Values:
@@ -68,8 +79,7 @@ def totals(slots: Ints, values: Values, size: int) -> Values:
     return np.bincount(slots, values, size).astype(np.float64, copy=False)
 
 
-def _lookup(table: Table, hashes: list[int], fields: tuple[Field, ...]) -> list[tuple[Ints, Ints, Ints]]:
-    """For each field, the term, slot and count of each posting."""
+def _lookup(table: Table, hashes: list[int], fields: tuple[Field, ...]) -> list[Found]:
     keys = [one ^ field for field in map(int, fields) for one in hashes]
     positions, slots, counts = table.postings.find(keys, table.alive_filter)
     terms = positions % max(len(hashes), 1)
@@ -84,24 +94,26 @@ def _rarity(spread: Ints, total: int) -> Values:
     return rarity
 
 
-def _bm25(
-    table: Table, found: list[tuple[Ints, Ints, Ints]], weights: Values, core: int, compounds: Values
-) -> Scores:
-    terms, slots, _ = found[0]
+def _score(table: Table, found: list[Found], weights: Values, core: Mask, compounds: Mask) -> Scores:
+    in_body, in_prose = found
+    terms, slots, _ = in_body
     spread = np.bincount(terms, minlength=len(weights))
     rarity = _rarity(spread, table.live)
     importance = weights * rarity
-    scores, saturated = [], []
-    for (field_terms, field_slots, counts), (_, lengths) in zip(found, _TEXT_FIELDS, strict=False):
-        slope = K1 * LENGTH_NORMALISATION / max(table.mean(lengths), 1.0)
-        damping = table[lengths][field_slots] * slope + K1 * (1 - LENGTH_NORMALISATION)
-        saturated.append(counts / (counts + damping))
-        scores.append(totals(field_slots, importance[field_terms] * saturated[-1], table.size))
-    coverage = _share(importance * (np.arange(len(weights)) < core), terms, slots, table.size)
-    identifiers = _share(importance * compounds, terms, slots, table.size)
-    return Scores(
-        scores[0], scores[1], scores[2], coverage, identifiers, spread, rarity, (terms, slots, saturated[0])
+    body, saturated = _bm25(table, in_body, "body_terms", importance)
+    prose, _ = _bm25(table, in_prose, "prose_terms", importance)
+    coverage, identifiers = (
+        _share(importance * some, terms, slots, table.size) for some in (core, compounds)
     )
+    return Scores(body, prose, coverage, identifiers, spread, rarity, (terms, slots, saturated))
+
+
+def _bm25(table: Table, found: Found, lengths: str, importance: Values) -> tuple[Values, Values]:
+    """Each slot's score, and each posting's saturated count."""
+    terms, slots, counts = found
+    slope = K1 * LENGTH_NORMALISATION / max(table.mean(lengths), 1.0)
+    saturated = counts / (counts + table[lengths][slots] * slope + K1 * (1 - LENGTH_NORMALISATION))
+    return totals(slots, importance[terms] * saturated, table.size), saturated
 
 
 def _share(importance: Values, terms: Ints, slots: Ints, size: int) -> Values:
@@ -109,7 +121,7 @@ def _share(importance: Values, terms: Ints, slots: Ints, size: int) -> Values:
     return totals(slots, (importance / total)[terms], size) if total else np.zeros(size)
 
 
-def _path_score(files: Table, found: tuple[Ints, Ints, Ints], weights: Values) -> Values:
+def _path_score(files: Table, found: Found, weights: Values) -> Values:
     terms, slots, _ = found
     importance = weights * _rarity(np.bincount(terms, minlength=len(weights)), files.live)
     return totals(slots, importance[terms], files.size)

@@ -69,4 +69,4 @@ def measure(evidence: Evidence, wanted: int) -> Measured | None:
         return None
     chunks = measure_chunks(evidence, candidates)
     files = measure_files(evidence, candidates, chunks)
-    return Measured(candidates, files, chunks, bool(evidence.query.identifier), evidence.semantic is not None)
+    return Measured(candidates, files, chunks, evidence.semantic is not None)

@@ -25,7 +25,7 @@ CHARACTER_WEIGHT = 0.3
 
 _IDENTIFIER = re.compile(r"[`'\"]?[@$]?(\w+(?:(?:\.|::|->|#|\\|-)\$?\w+)*)[?!]?(?:\(\))?[`'\"]?")
 _QUALIFIER = re.compile(r"\.|::|->|#|\\")
-_QUOTED = re.compile(r"`([^`]+)`|(\w+)\(|\w(?:\.|::|#|->)(\w+)")
+_QUOTED = re.compile(r"`([^`]+)`|\b(\w++)\(|\w(?:\.|::|#|->)(\w+)")
 _TOPIC_PREFIX = re.compile(r"[\w,/()\[\] .-]{1,24}: ")
 _PLACE = re.compile(
     r"""(?<![\w./\\@+-])(?P<path>(?:[\w.@+-]*+[/\\])*+[\w.@+-]+\.[A-Za-z]\w{0,9}|(?:[\w.@+-]*+/)++[\w.@+-]*+)"""

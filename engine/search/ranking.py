@@ -20,7 +20,6 @@ class Measured:
     candidates: Candidates
     files: SignalTable
     chunks: SignalTable
-    is_identifier: bool
     has_vectors: bool
 
     def matching(self) -> Mask:
@@ -46,8 +45,7 @@ class SignalRanking:
     def __init__(self, measured: Measured, weights: Weights, specificity: float) -> None:
         self._measured = measured
         candidates = measured.candidates
-        file_weights, self._chunk_weights = weights.matrices(measured.has_vectors)
-        self._file_weights: Values = file_weights @ (1.0, measured.is_identifier, specificity)
+        self._file_weights, self._chunk_weights = weights.arrays(measured.has_vectors)
         self.file_points: Values = self._file_weights @ measured.files.values
         chunk_points = self._chunk_weights @ measured.chunks.values
         gaps = chunk_points - candidates.best(chunk_points)[candidates.owners]

@@ -32,15 +32,13 @@ class SignalKind:
 
 FILE_SIGNALS = {
     "file_words": SignalKind("words in the file", 2.0),
-    "file_symbols": SignalKind("words in the file's symbol names", 0.5),
-    "file_comments": SignalKind("words in the file's comments"),
+    "file_comments": SignalKind("words in the file's comments", 0.5),
     "file_coverage": SignalKind("share of the query in the file"),
     "best_chunk": SignalKind("words in its best chunk", 1.5),
     "best_symbol": SignalKind("words in its best symbol name", 1.0),
     "best_coverage": SignalKind("share of the query in one chunk"),
     "top_share": SignalKind("share of the best chunks", 0.9),
     "name_share": SignalKind("share of the file name in the query", 2.0),
-    "name_words": SignalKind("words in the file name", 0.5),
     "name_exact": SignalKind("the query holds all of a longer file name", 0.5),
     "name_coverage": SignalKind("share of the query in the file name", 0.5),
     "opening": SignalKind("words in the file's opening"),
@@ -50,19 +48,17 @@ FILE_SIGNALS = {
     "defines_exactly": SignalKind("defines it with this very spelling", 1.5),
     "identifiers": SignalKind("holds the query's identifiers whole", 2.0),
     "phrase": SignalKind("holds the query's words in order", 1.0),
-    "file_meaning": SignalKind("meaning of the file's names", 0.5),
-    "best_meaning": SignalKind("meaning of its best chunk", 0.5),
-    "meaning_share": SignalKind("share of the nearest chunks"),
+    "file_meaning": SignalKind("meaning of the file's names", 0.1),
+    "best_meaning": SignalKind("meaning of its best chunk", 1.0),
+    "meaning_share": SignalKind("share of the nearest chunks", 0.5),
     "size": SignalKind("size of the file", 1.0),
     "popularity": SignalKind("other files name it", 0.4),
-    "depth": SignalKind("depth of the folder"),
     "declarations": SignalKind("only declares or re-exports", -0.5),
     "superseded": SignalKind("in a legacy or deprecated folder", -0.5),
-    "its_tests": SignalKind("its tests match"),
-    "test": SignalKind("a test, not asked for", -3.0),
-    "example": SignalKind("an example, not asked for", -3.0),
-    "docs": SignalKind("documentation, not asked for", -2.5),
-    "ancillary": SignalKind("data, changelog or vendored, not asked for", -3.0),
+    "test": SignalKind("a test, not asked for", -4.5, fixed=True),
+    "example": SignalKind("an example, not asked for", -4.0, fixed=True),
+    "docs": SignalKind("documentation, not asked for", -3.5, fixed=True),
+    "ancillary": SignalKind("data, changelog or vendored, not asked for", -4.5, fixed=True),
     "wanted_kind": SignalKind("the kind of file asked for", 6.0, fixed=True),
     "quotation": SignalKind("holds a pasted passage word for word", 7.0, fixed=True),
     "named_path": SignalKind("the query names this path", 24.0, fixed=True),
@@ -113,8 +109,7 @@ _CHUNK_ROWS = {name: row for row, name in enumerate(CHUNK_SIGNALS)}
 class Profile(msgspec.Struct, frozen=True):
     """The weights for searching with vectors, or for searching without."""
 
-    file: dict[str, tuple[float, float, float]]
-    """Each signal's weight, and what is added to it for an identifier and for a description of particular lines."""
+    file: dict[str, float]
     chunk: dict[str, float]
     confidence: dict[str, float]
 
@@ -127,14 +122,14 @@ class Weights(msgspec.Struct, frozen=True, dict=True):
     def profile(self, vectors: bool) -> Profile:
         return self.with_vectors if vectors else self.words_only
 
-    def matrices(self, vectors: bool) -> tuple[Values, Values]:
-        return self._matrices[vectors]
+    def arrays(self, vectors: bool) -> tuple[Values, Values]:
+        return self._arrays[vectors]
 
     @functools.cached_property
-    def _matrices(self) -> list[tuple[Values, Values]]:
+    def _arrays(self) -> list[tuple[Values, Values]]:
         return [
             (
-                np.array([profile.file.get(name, (kind.prior, 0, 0)) for name, kind in FILE_SIGNALS.items()]),
+                np.array([profile.file.get(name, kind.prior) for name, kind in FILE_SIGNALS.items()]),
                 np.array([profile.chunk.get(name, kind.prior) for name, kind in CHUNK_SIGNALS.items()]),
             )
             for profile in (self.words_only, self.with_vectors)

@@ -8,7 +8,6 @@ from ctxdeck.engine.index.terms import joined, parts_of, stem, telling_name, ter
 
 _DECLARATIONS = re.compile(r"\.(?:h|hpp|hh|pyi|d\.[cm]?ts)$|(?:^|/)(?:package-info|module-info)\.java$")
 _ERA = re.compile(r"(?:^|/)_?(?:legacy|deprecated|compat|old|obsolete|v(\d{1,3}))/", re.IGNORECASE)
-_TEST_WORDS = frozenset({"test", "tests", "spec", "specs"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,9 +16,6 @@ class Traits:
     """Each word of the file's name, with its term."""
     name_term: str
     name_hash: int
-    subject: str
-    """The name's term without "test" and its like, which a test file shares with the file that it tests."""
-    depth: int
     declares: bool
     era: str
     """The folder that marks it as old or as one version, if any."""
@@ -35,8 +31,6 @@ def traits_of(path: str) -> Traits:
         tuple((part, stem(part)) for part in parts),
         joined(parts),
         term_hash(joined(parts)),
-        joined([part for part in parts if part not in _TEST_WORDS]),
-        path.count("/"),
         _DECLARATIONS.search(path) is not None,
         era[0].strip("/_").lower() if era else "",
         int(era[1] or 0) if era else 0,

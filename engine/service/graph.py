@@ -130,7 +130,7 @@ class GraphKeeper(Part):
                 self.discard()
             try:
                 self._sync()
-            except sqlite3.DatabaseError as error:
+            except Exception as error:
                 if not is_damage(error):
                     raise
                 log.warning("%s is damaged; rebuilding it", self._path)
@@ -138,6 +138,10 @@ class GraphKeeper(Part):
                 self._sync()
         except Exception as error:
             log.exception("Could not build the graph")
+            if is_damage(error):
+                # A new graph met it too, so it lies in the index.
+                self._index.rebuild_damaged()
+                self._index.start(build=False)
             return error
         return None
 

@@ -13,6 +13,7 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from ctxdeck.engine.api.settings import Settings
+from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.launch import Claim
 from ctxdeck.engine.locations import RunFiles, enclosing_worktree
 from ctxdeck.engine.service.engine import Engine
@@ -100,6 +101,9 @@ class EngineProcess:
         server.finish(SHUTDOWN_SECONDS)
 
     def _is_done(self, idle_seconds: float) -> bool:
+        if self._engine:
+            with contextlib.suppress(EngineError):
+                self._engine.check_in_place()
         if not os.path.isdir(self._root) or not self._is_reachable():
             log.warning("The project folder or the socket has gone; exiting")
             return True
