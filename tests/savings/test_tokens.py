@@ -18,6 +18,7 @@ SAMPLES = {
     "numbered code": "\n".join(numbered(CODE.split("\n"), range(1, 2000))),
     "prose": (LIBRARY / "pydoc_data" / "topics.py").read_text()[:60_000],
     "json": json.dumps(RECORDS, indent=2),
+    "packed json": json.dumps([{"name": "admin", "kind": "user", "state": "open"}] * 200, separators=",:"),
     "log": "\n".join(
         f"2026-03-01 12:{n % 60:02}:{n * 7 % 60:02} INFO worker.pool: finished job {n * 131} in {n % 97} ms"
         for n in range(300)
