@@ -16,7 +16,8 @@ export interface AgentAnswer {
   launch: { arguments: string[]; terminal: boolean } | null;
 }
 
-const WAIT_MS = Math.min(Number(process.env.CTXDECK_HOOK_SECONDS) * 1000 || 700, 60_000);
+const ASKED_MS = Number(process.env.CTXDECK_HOOK_SECONDS) * 1000;
+const WAIT_MS = ASKED_MS > 0 ? Math.min(ASKED_MS, 60_000) : 700;
 const GIVE_UP_MS = WAIT_MS + 15_000;
 
 export class Session {
