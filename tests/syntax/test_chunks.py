@@ -176,7 +176,9 @@ def test_plain_text_is_cut_between_paragraphs():
     assert all(chunk.start % 7 == 1 for chunk in chunks)
 
 
-def test_damaged_sources_are_still_covered_and_tiled():
+def test_damaged_sources_are_still_covered_and_tiled(monkeypatch):
+    # Some damage sends a grammar into a loop that only the deadline ends.
+    monkeypatch.setattr(parse, "PARSE_SECONDS", 0.2)
     chance = random.Random(1)
     for path, whole in SOURCES:
         cut = chance.randrange(len(whole))

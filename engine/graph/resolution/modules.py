@@ -26,7 +26,12 @@ def ancestors(folder: str) -> Iterator[str]:
 
 def shared_depth(one: str, other: str) -> int:
     """How many folders two paths have in common."""
-    return posixpath.commonprefix([one, other]).count("/")
+    depth = 0
+    for mine, theirs in zip(one.split("/")[:-1], other.split("/")[:-1], strict=False):
+        if mine != theirs:
+            break
+        depth += 1
+    return depth
 
 
 def package_of(module: str, unit: Unit) -> str:

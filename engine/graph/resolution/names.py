@@ -1,11 +1,12 @@
 """Looks a name up: through the scopes around its use, then in its file, its imports and its namespaces."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ctxdeck.engine.graph.resolution.builtins import PRIMITIVES
 from ctxdeck.engine.graph.resolution.manifests import within
-from ctxdeck.engine.graph.resolution.modules import shared_depth
-from ctxdeck.engine.graph.resolution.project import MAX_NAMESAKES, stem_of
+from ctxdeck.engine.graph.resolution.modules import ancestors, shared_depth
+from ctxdeck.engine.graph.resolution.project import stem_of
 from ctxdeck.engine.graph.resolution.units import Def, Unit, joined
 from ctxdeck.engine.graph.resolution.values import Outside, Package, Space, Value, defs_of, one_of
 from ctxdeck.engine.syntax import facts
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 _TYPE_LIKE = TYPE_KINDS | {"type_parameter", "namespace"}
 _HAS_MEMBERS = TYPE_KINDS | {"extension"}
 _MAX_RIVALS = 3
+_MAX_FILES = 16
 
 
 class Names:
@@ -235,33 +237,49 @@ class Names:
 
     def _among(self, nodes: list[int], name: str, user: Unit | None, is_type: bool) -> Value:
         """Chooses among files that define one name: for one platform each, say, or as parts of one type."""
-        project = self._project
-        paths = list(dict.fromkeys(map(project.path_of, nodes)))
-        if len(paths) > 1 and user:
-            included = self._included(user)
-            paths.sort(key=lambda p: (p != user.path, p not in included, -shared_depth(p, user.path)))
-            if user.family == "c" and (
-                paths[0] == user.path or (paths[0] in included and paths[1] not in included)
-            ):
-                near = project.definitions([node for node in nodes if project.path_of(node) == paths[0]])
-                if any((each.kind in _TYPE_LIKE) == is_type for each in near):
-                    return one_of(near)
-        rank = {path: place for place, path in enumerate(paths[: MAX_NAMESAKES // 4])}
-        found = project.definitions([node for node in nodes if project.path_of(node) in rank])
-        found = [each for each in found if each.kind in _TYPE_LIKE or not is_type]
-        if len(found) > 1 and found[0].flags & facts.OPEN:
-            return max(found, key=lambda each: _is_named_after(each, name))
-        found.sort(key=lambda each: rank[each.unit.path])
-        rivals = {(each.kind in _TYPE_LIKE, each.symbol.parameter_types): each.unit for each in found}
-        sure = all(
-            rivals[each.kind in _TYPE_LIKE, each.symbol.parameter_types] is each.unit for each in found
-        )
-        if found and not found[0].unit.language.overloads:
-            sure = len({each.unit for each in found if (each.kind in _TYPE_LIKE) == is_type}) <= 1
-        if not sure and user:
-            nearest = shared_depth(found[0].unit.path, user.path)
-            found = [each for each in found if shared_depth(each.unit.path, user.path) >= nearest]
-        return one_of(found if sure else found[:_MAX_RIVALS], sure)
+        by_path: dict[str, list[int]] = {}
+        for node in nodes:
+            by_path.setdefault(self._project.path_of(node), []).append(node)
+        # Only the nearest files are loaded, and further ones only if those have nothing that suits.
+        for paths, is_certain in self._by_nearness(list(by_path), user):
+            if not paths:
+                continue
+            defs = self._project.definitions([node for path in paths for node in by_path[path]])
+            found = [each for each in defs if each.kind in _TYPE_LIKE or not is_type]
+            # In C, a nearer `struct stat` must not hide the function `stat`.
+            if not is_type and len(paths) < len(by_path) and user and user.language.name == "c":
+                found = [each for each in found if each.kind not in _TYPE_LIKE]
+            if not found:
+                continue
+            if found[0].flags & facts.OPEN:
+                return max(found, key=lambda each: _is_named_after(each, name))
+            sure = (is_certain or len(paths) == len(by_path)) and not _are_rivals(found, is_type)
+            return one_of(found if sure else found[:_MAX_RIVALS], sure)
+        return None
+
+    def _by_nearness(self, paths: list[str], user: Unit | None) -> Iterator[tuple[list[str], bool]]:
+        """Groups of files, and whether the language itself would prefer that group to the rest."""
+        if len(paths) == 1 or user is None:
+            yield paths[:_MAX_FILES], True
+            return
+        if user.family != "c":
+            ranked = sorted(paths, key=lambda path: (path != user.path, -shared_depth(path, user.path)))
+            yield ranked[:_MAX_FILES], True
+            return
+        included = self._project.remember(("included", user), self._included, user) or set()
+        yield [path for path in paths if path == user.path], True
+        yield [path for path in paths if path in included][:_MAX_RIVALS], True
+        for folder in ancestors(user.folder):
+            prefix = folder + "/" if folder else ""
+            yield [path for path in paths if path.startswith(prefix)][:_MAX_RIVALS], False
+
+
+def _are_rivals(found: list[Def], is_type: bool) -> bool:
+    """Whether different files define the same thing, rather than overloads, or a type and a function."""
+    if not found[0].unit.language.overloads:
+        return len({each.unit for each in found if (each.kind in _TYPE_LIKE) == is_type}) > 1
+    shapes = {(each.kind in _TYPE_LIKE, each.symbol.parameter_types, each.unit) for each in found}
+    return len(shapes) > len({shape[:2] for shape in shapes})
 
 
 def _is_no_type(value: Value) -> bool:
