@@ -20,7 +20,7 @@ from benchmarks.harness import CTXDECK, median_ms, percentile_ms, scratch_home, 
 from ctxdeck.engine.api.settings import Settings
 from ctxdeck.engine.client import Client
 from ctxdeck.engine.memory.recorder import Recorder, make_entry
-from ctxdeck.engine.memory.tool_use import ToolUse
+from ctxdeck.engine.memory.tool_use import ToolEffect
 from ctxdeck.engine.service.stores import open_memory
 from ctxdeck.engine.workspace.project import Project
 from tests.support.repos import Repo
@@ -188,7 +188,7 @@ def events(folder):
     with contextlib.closing(store), store.write() as db:
         recorder = Recorder(db, settings.memory, "long", time.time())
         for number in range(ROWS):
-            entry = make_entry(settings.memory, "tool", ToolUse("Bash", f"step {number}"), {}, "done")
+            entry = make_entry(settings.memory, "tool", ToolEffect("Bash", f"step {number}"), {}, "done")
             recorder.reported_call(entry, duration_ms=5, failed=False, call_id="")
     with engine(repo) as client, opened(client, "--follow", shows=f"step {ROWS - 1}") as terminal:
         met = scroll(terminal, "A page of 50,000 events", [PAGE_UP] * PAGES)

@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     from ctxdeck.app.tui.app import CtxdeckApp
     from ctxdeck.app.tui.menus import Menus
 
+WARM_UP_SECONDS = 0.6
+WARM_LANGUAGES = 3
+
 
 class Deck(BaseScreen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
@@ -92,24 +95,45 @@ class Deck(BaseScreen[None], inherit_bindings=False):
         await self.action_show_pane(self.current)
         self.opened.set()
         self.shell.check_interface(self)
+        self.set_timer(WARM_UP_SECONDS, self._warm_up)
 
     async def action_show_pane(self, name: str) -> None:
         if name not in self.specs:
             return
-        self.minimize()
-        if name not in self.panes:
-            sheet = resources.files("ctxdeck.styles") / f"{name}.tcss"
-            if sheet.is_file() and not self.app.stylesheet.has_source(str(sheet)):
-                self.app.stylesheet.read(str(sheet))
-                self.app.stylesheet.parse()
-            pane = self.specs[name].load()(id=name)
-            await self._body.mount(pane)
-            self.panes[name] = pane
-            pane.hear(OVERVIEW, self._monitor.overview)
-        self.current = self._tabs.current = name
-        for other, pane in self.panes.items():
-            pane.display = other == name
-        self.pane.enter()
+        # One frame for the whole change: each costs more than the pane's own work does.
+        with self.app.batch_update():
+            self.minimize()
+            if name not in self.panes:
+                await self._mount_pane(name)
+            self.current = self._tabs.current = name
+            for other, pane in self.panes.items():
+                pane.display = other == name
+            self.pane.enter()
+
+    async def _mount_pane(self, name: str) -> None:
+        sheet = resources.files("ctxdeck.styles") / f"{name}.tcss"
+        if sheet.is_file() and not self.app.stylesheet.has_source(str(sheet)):
+            self.app.stylesheet.read(str(sheet))
+            self.app.stylesheet.parse()
+        pane = self.specs[name].load()(id=name)
+        await self._body.mount(pane)
+        self.panes[name] = pane
+        pane.hear(OVERVIEW, self._monitor.overview)
+
+    def _warm_up(self) -> None:
+        """Import the other panes and compile the project's lexers on a thread, before a key needs them."""
+        index = self._monitor.overview.index
+        languages = [count.language for count in index.languages[:WARM_LANGUAGES]] if index else []
+
+        def load() -> None:
+            from ctxdeck.widgets.parts.syntax import Document
+
+            for spec in self.specs.values():
+                spec.load()
+            for language in languages:
+                Document("", language)
+
+        self.link.latest(self, "warm up", None, load, lambda _: None, self.complain)
 
     async def on_go(self, message: Go) -> None:
         if message.pane in self.specs:

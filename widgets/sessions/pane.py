@@ -75,6 +75,7 @@ class SessionsPane(Pane):
         self.session_frame = Vertical(self.box, self.sessions, id="session-list", classes="panel")
         self.turn_frame = Vertical(self.about, self.turns, id="turns", classes="panel")
         self._levels: tuple[Lines, ...] = (self.sessions, self.turns, self.calls, self.payload)
+        self.sessions.opens, self.turns.opens, self.calls.opens = "turns", "calls", "payload"
         self._level = SESSIONS
         self._turns_of = ""
         self._calls_of = ("", 0)
