@@ -54,6 +54,7 @@ class Deck(BaseScreen[None], inherit_bindings=False):
         self.current = start
         self.panes: dict[str, Pane] = {}
         self.opened = asyncio.Event()
+        self._mounting = asyncio.Lock()
         self._tabs = Tabs(specs)
         self._status = StatusLine()
         self._body = Container(id="panes")
@@ -103,8 +104,9 @@ class Deck(BaseScreen[None], inherit_bindings=False):
         # One frame for the whole change: each costs more than the pane's own work does.
         with self.app.batch_update():
             self.minimize()
-            if name not in self.panes:
-                await self._mount_pane(name)
+            async with self._mounting:
+                if name not in self.panes:
+                    await self._mount_pane(name)
             self.current = self._tabs.current = name
             for other, pane in self.panes.items():
                 pane.display = other == name

@@ -17,6 +17,7 @@ def usable_keys(interface: Interface) -> dict[str, str]:
 
 
 def complaints(interface: Interface, themes: Sequence[str], panes: Sequence[PaneSpec]) -> list[str]:
+    from ctxdeck.app.tui import menus  # noqa: F401  (its dialogs declare ids too)
     from ctxdeck.engine.api.suggest import did_you_mean
 
     found = []

@@ -5,7 +5,7 @@ from ctxdeck.engine.api.index import FileEntry, FileList, Source
 from ctxdeck.engine.api.memory import Memory, MemoryList
 from ctxdeck.engine.api.search import GrepResult, Hit, Match, SearchResult, Signal
 from ctxdeck.engine.api.sessions import Event, EventList
-from ctxdeck.engine.api.settings import SettingInForce, Settings, SettingsResult
+from ctxdeck.engine.api.settings import Compression, Retrieval, SettingInForce, Settings, SettingsResult
 from ctxdeck.engine.api.structure import CodeMap, FileOutline, OutlineEntry
 from ctxdeck.engine.api.traces import Trace
 from tests.tui.fixed import NOW, FixedClient
@@ -80,7 +80,10 @@ ANSWER = "\n".join(
     ]
 )
 SETTINGS = SettingsResult(
-    Settings(),
+    Settings(
+        Retrieval(top_k=10, max_tokens=1000, ranking="signals", rerank="off"),
+        compression=Compression("standard"),
+    ),
     [
         SettingInForce("retrieval.top_k", 10, "default", "Hits per search."),
         SettingInForce(
