@@ -2,7 +2,7 @@
 
     python -m benchmarks.tui_picture [docs/tui.png]
 
-Needs the DejaVu Sans Mono font, and fetches the embedding model once.
+Needs the DejaVu Sans Mono font.
 """
 
 import asyncio
@@ -18,7 +18,7 @@ from tests.tui.driver import running
 
 ROOT = Path(__file__).resolve().parents[1]
 SIZE = (132, 36)
-QUESTION = "how does a client start the engine"
+QUESTION = "where are secrets redacted"
 AGENT_SEARCHES = (
     "where are secrets redacted",
     "how are changed files detected",
@@ -46,7 +46,7 @@ async def screenshot(client):
 
 def main():
     target = Path(sys.argv[1]) if len(sys.argv) > 1 else ROOT / "docs" / "tui.png"
-    with scratch_home("local") as folder:
+    with scratch_home() as folder:
         clone = folder / "ctxdeck"
         subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)
         subprocess.run(["git", "checkout", "--quiet", "-B", "main"], cwd=clone, check=True)
