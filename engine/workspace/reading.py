@@ -66,9 +66,8 @@ def read_source(root: str, path: str, *, redact: bool) -> FileText:
 
 def _read_bytes(root: str, path: str, limit: int) -> bytes:
     full = os.path.join(root, path)
-    real = os.path.realpath(full)
-    if real != full:
-        raise Skipped(_link_reason(Path(root), Path(real)))
+    if _passes_a_link(root, path):
+        raise Skipped(_link_reason(Path(root), Path(os.path.realpath(full))))
     found = os.lstat(full)
     if stat.S_ISDIR(found.st_mode):
         kind = "worktree" if is_linked_worktree(Path(full)) else "repository"
@@ -82,6 +81,16 @@ def _read_bytes(root: str, path: str, limit: int) -> bytes:
     # It may have been swapped for a link or a pipe since we looked.
     with open(os.open(full, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb", buffering=0) as file:
         return file.read() or b""
+
+
+def _passes_a_link(root: str, path: str) -> bool:
+    """The root is a real path already, so only the parts below it are looked at."""
+    walked = root.rstrip("/")
+    for part in path.split("/"):
+        walked = f"{walked}/{part}"
+        if part == ".." or os.path.islink(walked):
+            return True
+    return False
 
 
 def _link_reason(root: Path, target: Path) -> str:
