@@ -124,6 +124,13 @@ def any_deleted(folder: str) -> bool:
     )
 
 
+def delete_unopened(folder: Path) -> None:
+    """Delete the databases in the folder that this process is not using."""
+    for file in folder.glob("*.db*"):
+        if str(file).removesuffix("-wal").removesuffix("-shm") not in _in_use:
+            file.unlink(missing_ok=True)
+
+
 def disk_refusal(error: Exception, folder: str) -> EngineError | None:
     """What to do about it, if the error comes from a disk that is full or read-only. SQLite seldom says."""
     code = error.errno if isinstance(error, OSError) else None

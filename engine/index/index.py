@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager
 from ctxdeck.engine.api.index import IndexState, Pause
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.index.contents import Contents
+from ctxdeck.engine.index.database import delete_unopened
 from ctxdeck.engine.index.embedding.base import Embedder
 from ctxdeck.engine.index.embedding.vectors import Vectors
 from ctxdeck.engine.index.indexer import Indexer
@@ -189,7 +190,10 @@ class Index:
         self.indexer.too_large = None
         files = len(self.contents.corpus.slot_of)
         freed = self.contents.discard() + sum(discard() for discard in self.on_discard)
-        unmark_unredacted(self.project)
+        if is_unredacted(self.project):
+            # While the engine starts, those who derive files from the index are not yet listening.
+            delete_unopened(self.project.index_dir)
+            unmark_unredacted(self.project)
         return files, freed
 
     def _has_lost_track(self) -> bool:

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable
 
 from ctxdeck.engine.index.contents import Contents
 from ctxdeck.engine.index.database import empty_journal
+from ctxdeck.engine.index.postings import Field
 from ctxdeck.engine.index.terms import stem, term_hash
 
 QUIET_SECONDS = 1.0
 MIN_EDITS = 200
-WORDS_PER_STEP = 2000
+WORDS_PER_STEP = 1000
+_FIELDS = (Field.BODY, Field.FILE_NAME, Field.FOLDER)
 
 
 class Tidier:
@@ -42,6 +44,7 @@ class Tidier:
         due, self._due = self._due, None
         if not self._contents.store.path.exists():
             return
+        self._contents.lock.give_way()
         if self._checked_up_to is not None:
             self._checked_up_to = self._drop_unused_words(self._checked_up_to)
             self._due = due
@@ -54,7 +57,9 @@ class Tidier:
         words: list[str] = [word for (word,) in store.db.execute(query, [after, WORDS_PER_STEP])]
         if not words:
             return None
-        spreads = files.postings.count([term_hash(stem(word)) for word in words], files.alive_filter)
+        hashes = [term_hash(stem(word)) for word in words]
+        keys = [one ^ field for field in _FIELDS for one in hashes]
+        spreads = files.postings.count(keys, files.alive_filter).reshape(len(_FIELDS), -1).sum(axis=0)
         if unused := [(word,) for word, spread in zip(words, spreads.tolist(), strict=True) if not spread]:
             with store.write() as db:
                 db.conn.executemany("DELETE FROM words WHERE word = ?", unused)

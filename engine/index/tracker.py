@@ -74,6 +74,8 @@ class Tracker:
         unsure = {_nameable(scope) for scope in scopes if scope not in found}
         if not unsure:
             return found, []
+        # But a wider scope may be here because the ignore rules have changed.
+        found = {path: stamp for path, stamp in found.items() if not is_within(path, unsure)}
         found.update(self.lister.files({EVERYTHING} if EVERYTHING in unsure else unsure))
         # Comparing prefixes first spares most paths the slower, exact test.
         starts = tuple(unsure) if len(unsure) <= MAX_PATHSPECS else EVERYTHING

@@ -4,8 +4,10 @@ import json
 import time
 
 import pytest
+from hypothesis import given, strategies
 
 from ctxdeck.engine.client import EngineError
+from ctxdeck.engine.workspace import secrets
 from ctxdeck.engine.workspace.secrets import redact_secrets
 from tests.faults.support import files_holding
 from tests.support.running import wait_until
@@ -45,7 +47,7 @@ def every_answer(client):
         "tool": "Read",
         "turns": [],
         "usage": {},
-        "event": "session_start",
+        "event": "start",
         "context": 5,
     }
     special = {
@@ -54,7 +56,7 @@ def every_answer(client):
         "resolve_symbol": {"name": "deploy"},
         "trace_path": {"function_name": "deploy", "mode": "data_flow", "include_evidence": True},
         "index_notice": {"since": 0, "wait": 0},
-        "session_event": {"id": 1},
+        **{name: {"id": 1} for name in ("session_event", "memory_detail", "retract_decision", "forget")},
     }
     answers = {}
     for operation in client.operations():
@@ -145,6 +147,40 @@ def test_repetitive_input_takes_time_in_proportion_to_its_size(read, size):
 
     openings = ("", "Bearer ") if read is redact_secrets else ("",)
     assert [(opening, piece) for opening in openings for piece in PIECES if is_steep(opening, piece)] == []
+
+
+NAMES = (
+    "Secret",
+    "token",
+    "passwd",
+    "API-KEY",
+    "apiKey",
+    "access_key",
+    "privateKey",
+    "secretAccessKey",
+    "Bearer",
+)
+PARTS = (
+    *NAMES,
+    TOKEN,
+    "\n",
+    " ",
+    " = ",
+    '"',
+    "İ",
+    "db://user:",
+    "@",
+    "k3Jd92LmQ8x7" * 3 + "Zp0R",
+    "AKIA" + "Q7" * 8,
+)
+
+
+@given(strategies.lists(strategies.sampled_from(PARTS + tuple(f"{name}={PARTS[-2]} " for name in NAMES))))
+def test_looking_only_at_lines_with_a_clue_misses_nothing(parts):
+    text = thorough = "".join(parts)
+    for rule in secrets._RULES:
+        thorough = secrets._apply(rule, thorough)
+    assert redact_secrets(text) == thorough
 
 
 @pytest.mark.parametrize(
