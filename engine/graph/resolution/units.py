@@ -8,9 +8,8 @@ from ctxdeck.engine.syntax.facts import Link, Outline, Symbol
 from ctxdeck.engine.syntax.languages import LANGUAGES
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
 
-# A node's id is its file's id followed by this many bits, which hold its slot in the file.
+# A node's id is its file's id followed by this many bits, which hold its slot in the file. Slot 0 is the File.
 SLOT_BITS = 22
-FILE_SLOT = 0
 MODULE_SLOT = 1
 FIRST_SYMBOL_SLOT = 2
 FIRST_ROUTE_SLOT = 1 << (SLOT_BITS - 1)
