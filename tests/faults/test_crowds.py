@@ -23,12 +23,14 @@ while turn < 2 or not os.path.exists(f"{signals}/stop"):
     name = f"probe_{(int(me) + turn) % int(files)}"
     answer = client.call("context_search", query=name, session=me)
     quoted = re.findall(r"^\\s*(\\d+)\\D.*on line (\\d+)", answer.text, re.MULTILINE)
+    assert quoted or "stale" in answer.text, answer.text
     assert all(shown == stated for shown, stated in quoted), answer.text
     answer = client.call("search_code", pattern="def steady_", limit=1000)
     assert answer.data["total"] == int(files) or answer.text.startswith("[may be stale"), answer.text
     for match in client.call("search_code", pattern="on line", limit=1000).data["matches"]:
         assert match["text"].endswith(f"on line {match['line']}"), match
-    client.call("trace_path", function_name="steady_1") if turn % 2 else None
+    if turn % 2:
+        client.call("trace_path", function_name="steady_1")
     decision = f"Use {os.urandom(6).hex()} {os.urandom(6).hex()}"
     decisions.append(client.call("record_decision", decision=decision, session=me).data["id"])
     open(f"{signals}/{me}", "w").close()
