@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, strategies
 
 from ctxdeck.engine.client import EngineError
+from ctxdeck.engine.search.query import read_query
 from ctxdeck.engine.workspace import secrets
 from ctxdeck.engine.workspace.secrets import redact_secrets
 from tests.faults.support import files_holding
@@ -134,7 +135,7 @@ PIECES = [
 ]
 
 
-@pytest.mark.parametrize(("read", "size"), [(redact_secrets, 40_000)])
+@pytest.mark.parametrize(("read", "size"), [(redact_secrets, 40_000), (read_query, 8_000)])
 def test_repetitive_input_takes_time_in_proportion_to_its_size(read, size):
     def seconds(text):
         started = time.thread_time()

@@ -51,6 +51,7 @@ def test_damaged_files_are_rebuilt(ollama, repo, client, home, chance, damage):
 @pytest.mark.parametrize(
     "statement",
     [
+        "UPDATE facts SET facts = x'c1c1'",
         "UPDATE outlines SET outline = x'c1c1'",
         "UPDATE texts SET text = CAST(x'fffe' AS TEXT)",
     ],
