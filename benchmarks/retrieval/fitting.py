@@ -11,8 +11,6 @@ FILE_PULL, CHUNK_PULL, FORM_PULL, CONFIDENCE_PULL = 3.0, 1.5, 0.3, 0.7
 _SIDELINED = ("test", "example", "docs", "ancillary")
 # Calling a good answer "no good match" costs more than the opposite.
 ANSWERED_WEIGHT = 1.5
-# Labels are noisy, so a question whose label looks very unlikely counts for less.
-DOUBT = 0.3
 STEPS = 10
 
 
@@ -85,11 +83,9 @@ def _softmax(groups, priors, pulls, *, every):
         chances = odds / np.add.reduceat(odds, starts)[owners]
         wanted = right * (np.sqrt(odds) if every else odds)
         wanted = wanted / np.add.reduceat(wanted, starts)[owners]
-        trust = np.add.reduceat(chances * right, starts) ** DOUBT
-        trust /= trust.mean()
         means = np.add.reduceat(values * chances[:, None], starts)
-        spread = (values.T * (chances * trust[owners])) @ values - (means.T * trust) @ means
-        slope = values.T @ ((chances - wanted) * trust[owners]) + pulls * (weights - priors)
+        spread = (values.T * chances) @ values - means.T @ means
+        slope = values.T @ (chances - wanted) + pulls * (weights - priors)
         weights -= 0.7 * np.linalg.solve(spread + np.diag(pulls), slope)
     return weights
 

@@ -10,8 +10,8 @@ from ctxdeck.engine.search.candidates import Candidates
 from ctxdeck.engine.search.signals import SignalTable, Values, Weights
 
 # Keeps a file's other chunks in the running whatever the query looks like, and other files likewise.
-MIN_SPECIFICITY, MAX_SPECIFICITY = 0.01, 0.95
-REPEAT_CAUTION = 2.0
+MIN_SPECIFICITY, MAX_SPECIFICITY = 0.001, 0.95
+REPEAT_CAUTION = 3.0
 MIN_SHOWN_CONTRIBUTION = 0.0005
 
 
@@ -56,7 +56,9 @@ class SignalRanking:
         # A topic often has two right files, which makes a repeat dearer than its bare odds say.
         specificity = min(max(specificity**REPEAT_CAUTION, MIN_SPECIFICITY), MAX_SPECIFICITY)
         gain = specificity * chance
-        gain[self._leaders] += 1 - specificity
+        # Every definition of a name that was asked for is an answer of its own.
+        gain += 0.5 * odds * (measured.chunks["the_definition"] > 0)
+        gain[self._leaders] = specificity * chance[self._leaders] + 1 - specificity
         self.points: Values = self.file_points[candidates.owners] + np.log(gain + 1e-300)
 
     def best(self, count: int, *, explain: bool = False) -> list[Ranked]:

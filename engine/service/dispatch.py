@@ -45,7 +45,7 @@ class Envelope(msgspec.Struct):
 
 def find_operation(name: str) -> Operation:
     if name not in OPERATIONS:
-        advice = did_you_mean(name, OPERATIONS) or " `GET /v1/operations` lists them."
+        advice = did_you_mean(name, OPERATIONS) or f" The operations are: {', '.join(sorted(OPERATIONS))}."
         raise EngineError("unknown_operation", f"There is no operation `{name[:100]}`.{advice}", 404)
     return OPERATIONS[name]
 
