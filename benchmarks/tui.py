@@ -158,7 +158,7 @@ def agent(client):
 
 
 def scroll(terminal, name, keys):
-    """Keys at the rate of a held key. Each one's time runs until the screen next changes."""
+    """Key after key. Each time runs until the screen moves, even if some rows are still to be fetched."""
     times = []
     for key in keys:
         sent = terminal.send(key)

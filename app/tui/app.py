@@ -10,6 +10,7 @@ from typing import Any
 
 from rich.console import RenderableType
 from textual import events
+from textual._compositor import LayoutUpdate
 from textual.actions import ActionParseResult
 from textual.app import App
 from textual.dom import DOMNode
@@ -79,10 +80,14 @@ class CtxdeckApp(App[None], inherit_bindings=False):
         await self.push_screen(Deck(self._panes, self._start))
 
     def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
-        # Textual's public hooks also fire for the frames that it drops while starting.
+        # Textual drops the frames that it draws while starting, and its public hooks fire for those too.
         super()._display(screen, renderable)
-        if renderable is not None and not self._batch_count:
+        if self.drawn.is_set() or renderable is None:
+            return
+        if isinstance(renderable, LayoutUpdate) and not self._batch_count:
             self.drawn.set()
+        else:
+            screen.refresh()
 
     def on_unmount(self) -> None:
         self.link.close()

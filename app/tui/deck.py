@@ -1,6 +1,7 @@
 """The main screen: one project's panes between the tabs and the status line."""
 
 import asyncio
+import contextlib
 from collections.abc import Sequence
 from importlib import resources
 from typing import TYPE_CHECKING, Any, cast
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from ctxdeck.app.tui.app import CtxdeckApp
     from ctxdeck.app.tui.menus import Menus
 
+FIRST_FRAME_SECONDS = 1
 WARM_UP_SECONDS = 0.6
 WARM_LANGUAGES = 3
 
@@ -89,7 +91,9 @@ class Deck(BaseScreen[None], inherit_bindings=False):
 
     async def _open(self) -> None:
         """All that can wait for the first frame."""
-        await self.shell.drawn.wait()
+        # A terminal that reports no size never gets a frame.
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self.shell.drawn.wait(), FIRST_FRAME_SECONDS)
         # Lets the thread that writes to the terminal have its turn.
         await asyncio.sleep(0.001)
         self.link.follow(self._hear)
