@@ -33,6 +33,14 @@ _POINTING = _words("""
     it its this that these those them they you your yours both either neither one what how when where which
     here there him her to\\sknow to\\ssee
 """)
+# "Whichever comes first" and "another laptop" name nothing.
+_UNNAMED = _words(r"(?:which|what|who|when|where)ever another others? some(?:thing|one)? any(?:thing|one)")
+# Verbs for how the work goes on, which say nothing of how the code should be.
+_PACING = _words(r"""
+    wait(?:ing)? continu(?:e|ing) proceed(?:ing)? paus(?:e|ing) stop(?:ping)? skip(?:ping)? finish(?:ing)?
+    keep\s(?:going|working|looking|trying|digging) (?:mov(?:e|ing)|carry(?:ing)?)\son go(?:ing)?\s(?:on|ahead)
+    hold(?:ing)?\soff
+""")
 _HABITS = _words("use write run keep commit squash rebase test deploy put name format review work push merge")
 _PROJECT = _words(
     "project repo repository codebase app application backend frontend api service team monorepo"
@@ -70,6 +78,16 @@ _IN_HAND = _pattern(
     r"|\b(?:later|below|above|both|lines? \d+|lines? (?:down|up)|you (?:just|had|added|wrote|made))\b"
     r"|(?:,| but) (?:so )?(?:please |don['’]?t )?\w+ (?:it|its|them|one)\b"
 )
+# A day or a deadline dates the sentence, unless it recurs.
+_DATED = _pattern(
+    r"\b(?:(?<!every )(?:mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow|tonight|by (?:noon|midnight|lunch|then)"
+    r"|this (?:morning|afternoon|evening|week|sprint))\b"
+)
+# What holds only in places is a finding about the code, often one to be put right, and no convention.
+_IN_PLACES = _pattern(
+    r"\b(?:in|on|for|at) (?:only |just )?(?:a few|a couple|some|several|one|two|three|half|parts?|places)\b"
+    r"|\b(?:sometimes|inconsistent\w*|hard-?coded|outdated|by (?:mistake|accident))\b"
+)
 # "I use X and the Y does Z" reports an event.
 _REPORT = _pattern(r"\b(?:and|but) (?:the|it|nothing|now|then)\b")
 # A habit is stated in general terms: "we use feature flags". These pick out one case, or compare two.
@@ -82,7 +100,10 @@ _EXPLANATION = _pattern(
 )
 _NEGATED = _pattern(r"\b(?:not|never|no longer|hate|dislike|avoid)\b|n['’]t\b|\bdont\b")
 _NOT = r"(?:don['’]?t|do not|doesn['’]t|does not|never|no longer)"
-_OBJECT = rf"(?!{_POINTING}\b|(?:the|into|to say|to admit)\b|{_AMOUNT}|\w\W*$)(?P<object>\S.*)"
+_OBJECT = (
+    rf"(?!(?:{_POINTING}|{_UNNAMED}|(?:to )?{_PACING}(?!-)|the|into|up(?!-)|to say|to admit)\b|{_AMOUNT}|\w\W*$)"
+    r"(?P<object>\S.*)"
+)
 _ADVERB = r"(?:(?:really|mostly|usually|always|generally|only|also|strongly|much|normally) )?"
 
 # The first rule that matches names the fact.
@@ -100,7 +121,12 @@ _FACT_RULES = (
     ),
     ("pref.editor", _pattern(rf"i {_ADVERB}(?:use|prefer) (?P<object>{_EDITORS})(?![\w-])")),
     ("pref", _pattern(rf"i {_ADVERB}(?:{_NOT} )?(?:prefer|use|like|love|hate|dislike|avoid) {_OBJECT}")),
-    ("pref", _pattern(rf"i (?:always|never|usually) {_HABITS} (?!{_POINTING}\b|into\b)(?P<object>.+)")),
+    (
+        "pref",
+        _pattern(
+            rf"i (?:always|never|usually) {_HABITS} (?!(?:{_POINTING}|{_UNNAMED}|into|up|out)\b)(?P<object>.+)"
+        ),
+    ),
     (
         "project",
         _pattern(rf"(?:(?:this|the|our|my) )?{_PROJECT} (?:{_NOT} )?(?:uses?|runs on|targets) {_OBJECT}"),
@@ -139,17 +165,26 @@ _DESIGNING = _words("""
 _PICKED = (
     r"the (?:first|second|former|latter|other|(?:simpl|easi|saf|small|short|clean|quick|fast)(?:er|est))"
 )
-_CHOICE = rf"(?!{_POINTING}\b|to\b|not\b|{_PICKED}\b)\S+ \S"
+_CHOICE = rf"(?!(?:{_POINTING}|{_UNNAMED}|{_PACING}|{_PICKED}|to|not)\b)\S+ \S"
 # A way of finding something out, or a step in the work, is over once it has been taken.
-_FINDING_OUT = _words(
-    "see find try check debug verify confirm reproduce investigate locate narrow measure test"
-)
+_FINDING_OUT = _words(r"""
+    see find try check debug verify confirm reproduce investigate locate narrow measure test rule\sout diagnose
+    inspect trace bisect understand be\ssure
+""")
 _A_STEP = _pattern(
     rf"\bto {_FINDING_OUT}\b|\bfor (?:debugging|profiling|testing)\b"
     r"|\bbefore \w+ing\b|\bfirst\W*$|\band (?:it|that) \w+ed\b"
 )
+# What is chosen for one run, or made to be thrown away, leaves nothing in the project.
+_THROWAWAY = _pattern(
+    r"\b(?:for|during|in) (?:the|my|a) (?:[\w-]+ )?(?:run|rerun|test|check|demo|experiment|repro\w*|trial)"
+    r"(?:\W*$|,| (?:because|since|as|so|and)\b)"
+    r"|\b(?:throwaway|one-off|(?:fresh|clean|scratch) (?:clone|checkout|install|copy|build|folder|directory))\b"
+)
 _DECISION_RULES = (
-    _pattern(rf"{_WE} (?:decided|chosen?|opted|agreed) (?:not )?to {_DESIGNING} (?!{_POINTING}\b)\S+ \S"),
+    _pattern(
+        rf"{_WE} (?:decided|chosen?|opted|agreed) (?:not )?to (?!{_PACING}\b){_DESIGNING} (?!{_POINTING}\b)\S+ \S"
+    ),
     _pattern(rf"{_WE} (?:decided (?:on|against)|went with|opted for|settled on|agreed on) {_CHOICE}"),
     _pattern(rf"{_WE} chosen? (?={_CHOICE}).+ (?:over|instead of|rather than|because|since|for|as) "),
     _pattern(rf"(?:(?:i['’]m|we['’]re|i am|we are) going|(?:i|we)(?:['’]ll| will) go) with {_CHOICE}"),
@@ -182,7 +217,7 @@ def decisions_in(message: str) -> list[str]:
         sentence
         for sentence in _statements(message)
         if any(rule.match(_OPENER.sub("", sentence)) for rule in _DECISION_RULES)
-        and not _A_STEP.search(sentence)
+        and not any(doubt.search(sentence) for doubt in (_A_STEP, _THROWAWAY))
     ][:MAX_PER_MESSAGE]
 
 
@@ -206,7 +241,7 @@ def read_fact(sentence: str) -> Fact | None:
 def _is_general(claim: str, found: re.Match[str]) -> bool:
     """What is used or liked has a proper name, or else is a kind of thing with at most a reason after it."""
     thing = found["object"].rstrip(".! ")
-    if claim[0] in "Ii" and _REPORT.search(thing):
+    if _IN_PLACES.search(thing) or (claim[0] in "Ii" and _REPORT.search(thing)):
         return False
     if thing[0].isupper() or re.search(
         r"\b(?:always|never|usually|no longer)\b", claim[: found.start("object")]
@@ -222,5 +257,5 @@ def _statements(message: str) -> list[str]:
         for sentence in dict.fromkeys(own_sentences(message))
         if len(sentence) <= MAX_SENTENCE_CHARS
         and not sentence.endswith(":")
-        and not any(doubt.search(sentence) for doubt in (_QUESTION, _UNSETTLED, _PASSING))
+        and not any(doubt.search(sentence) for doubt in (_QUESTION, _UNSETTLED, _PASSING, _DATED))
     ]

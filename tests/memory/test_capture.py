@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.memory_capture import SETS, measure
-from ctxdeck.engine.memory.extraction import facts_in
+from ctxdeck.engine.memory.extraction import decisions_in, facts_in
 from tests.memory.inprocess import InProcess
 from tests.support.repos import Repo
 
@@ -18,6 +18,7 @@ def profile(engine):
     ("message", "key"),
     [
         ("I prefer short functions", "pref"),
+        ("I prefer vim for editing", "pref.editor"),
         ("My OS is Windows 11", "user.os"),
         ("I run Debian", "user.os"),
         ("I use vim for editing", "pref.editor"),
@@ -29,6 +30,33 @@ def profile(engine):
 )
 def test_each_pattern_keeps_its_whole_sentence(message, key):
     assert [(fact.key, fact.sentence) for fact in facts_in(message)] == [(key, message)]
+
+
+@pytest.mark.parametrize(
+    ("passing", "lasting"),
+    [
+        ("We deploy to Render on Friday.", "We deploy to Render every Friday."),
+        ("We use Lodash in a couple of files.", "We use Lodash in all packages."),
+        ("We use whatever comes back.", "We use structured logging."),
+        ("We always use up our quota.", "We always use up-to-date images."),
+        ("I prefer to hold off.", "I prefer to write tests."),
+    ],
+)
+def test_a_passing_remark_is_told_from_a_fact(passing, lasting):
+    assert [fact.sentence for fact in facts_in(f"{passing} {lasting}")] == [lasting]
+
+
+@pytest.mark.parametrize(
+    ("passing", "lasting"),
+    [
+        ("I went with verbose output to diagnose the stall.", "I went with JSON output to ease parsing."),
+        ("I chose SQLite for the demo.", "I chose SQLite for the test fixtures."),
+        ("I opted for a clean install.", "I opted for a pinned toolchain."),
+        ("I decided to keep looking elsewhere.", "I decided to keep logging synchronous."),
+    ],
+)
+def test_a_step_in_the_work_is_told_from_a_decision(passing, lasting):
+    assert decisions_in(f"{passing} {lasting}") == [lasting]
 
 
 def test_precision_on_model_labelled_messages():
