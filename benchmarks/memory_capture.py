@@ -1,4 +1,7 @@
-"""Precision and recall of automatic capture, on model-labelled messages."""
+"""Precision and recall of automatic capture, on model-labelled messages.
+
+Only the unseen set says how the rules do on new messages, so it alone is held to the target.
+"""
 
 import sys
 import tomllib
@@ -9,6 +12,8 @@ from benchmarks.harness import print_table
 from ctxdeck.engine.memory.extraction import decisions_in, facts_in
 
 SETS = tomllib.loads(Path(__file__).with_name("memory_messages.toml").read_text())
+UNSEEN = "unseen"
+TUNING = [name for name in SETS if name != UNSEEN]
 REQUIRED_PRECISION = 0.9
 
 
@@ -40,25 +45,27 @@ def measure(*sets: str) -> Score:
     return score
 
 
+def _row(name: str, use: str, score: Score) -> tuple[object, ...]:
+    counts = (score.messages, len(score.right), len(score.wrong), len(score.missed))
+    return (name, use, *counts, f"{score.precision:.1%}", f"{score.recall:.1%}")
+
+
 def main() -> None:
-    scores = {**{name: measure(name) for name in SETS}, "all": measure(*SETS)}
+    tuning, unseen = measure(*TUNING), measure(UNSEEN)
     print_table(
-        ("model-labelled set", "messages", "captures", "precision", "recall"),
+        ("model-labelled set", "use", "messages", "right", "wrong", "missed", "precision", "recall"),
         [
-            (
-                name,
-                each.messages,
-                len(each.right) + len(each.wrong),
-                f"{each.precision:.1%}",
-                f"{each.recall:.1%}",
-            )
-            for name, each in scores.items()
+            *(_row(name, "tuning", measure(name)) for name in TUNING),
+            _row("all tuning sets", "tuning", tuning),
+            _row(UNSEEN, "kept back", unseen),
         ],
     )
-    for title, texts in (("wrong", scores["all"].wrong), ("missed", scores["all"].missed)):
+    print(f"Precision on the unseen set: {unseen.precision:.1%} (target {REQUIRED_PRECISION:.0%}).")
+    print("Mistakes on the tuning sets follow. The unseen set's are left out, so that it stays unseen.")
+    for title, texts in (("wrong", tuning.wrong), ("missed", tuning.missed)):
         for text in texts:
             print(f"{title}: {text!r}")
-    sys.exit(scores["all"].precision < REQUIRED_PRECISION)
+    sys.exit(unseen.precision < REQUIRED_PRECISION)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.memory_capture import SETS, measure
+from benchmarks.memory_capture import TUNING, measure
 from ctxdeck.engine.memory.extraction import decisions_in, facts_in
 from tests.memory.inprocess import InProcess
 from tests.support.repos import Repo
@@ -59,8 +59,8 @@ def test_a_step_in_the_work_is_told_from_a_decision(passing, lasting):
     assert decisions_in(f"{passing} {lasting}") == [lasting]
 
 
-def test_precision_on_model_labelled_messages():
-    score = measure(*SETS)
+def test_precision_on_the_model_labelled_tuning_sets():
+    score = measure(*TUNING)
     assert score.messages >= 100
     assert score.precision >= 0.9
     assert score.recall >= 0.7
