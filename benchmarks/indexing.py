@@ -9,6 +9,7 @@ import argparse
 import statistics
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import tree_sitter
@@ -31,14 +32,22 @@ def run(*command):
     return timed(subprocess.run, command, check=True, stdout=subprocess.DEVNULL)[0]
 
 
+def first_full_answer(client, operation, **arguments):
+    while client.call(operation, arguments).data["stale"]:
+        time.sleep(0.02)
+
+
 def one_round(root, sources, semble):
     """Each figure and its yardstick are taken moments apart, since machines are noisy."""
     figures = {"parse": min(timed(bare_parse, sources)[0] for _ in range(3))}
     with scratch_home():
-        # From no engine and no index until text and graph can both be asked.
-        figures["searchable"] = run(CTXDECK, "index", "--quick", "--project", root)
         client = Client(root)
         try:
+            # From no engine and no index, as when an agent or the TUI first arrives.
+            figures["text"], _ = timed(first_full_answer, client, "context_search", query=QUERY)
+            figures["graph"] = (
+                figures["text"] + timed(first_full_answer, client, "read_symbol", name="main")[0]
+            )
             figures["refresh"] = statistics.median(timed(client.call, "reindex")[0] for _ in range(7))
             pairs = [
                 (run(sys.executable, "-c", "pass"), run(CTXDECK, "search", QUERY, "--project", root))
@@ -73,8 +82,9 @@ def main():
         return [label, f"{median_ms([one[name] for one in rounds]):.0f} ms", against, target]
 
     rows = [
-        row("searchable, with the graph", "searchable", "parse", "8× bare parsing"),
-        *([row("the same", "searchable", "semble", "0.5× semble's first search")] if options.semble else []),
+        row("searchable", "text", "parse", "8× bare parsing"),
+        row("searchable, with the graph", "graph", "parse", "8× bare parsing"),
+        *([row("the same", "graph", "semble", "0.5× semble's first search")] if options.semble else []),
         row("refresh with no change", "refresh", None, "100 ms"),
         row("`ctxdeck search`, whole process", "search", "python", "8× `python -c pass`"),
     ]
