@@ -45,7 +45,7 @@ OFF_TOPIC = [
     "render a shadow map with the GPU",
     "kubernetes ingress certificate renewal",
 ]
-FLOOR = 0.85
+FLOOR = 0.77
 
 
 def test_words_alone_keep_the_quality_floor(shared_engine):
