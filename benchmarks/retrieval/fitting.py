@@ -8,7 +8,7 @@ from ctxdeck.engine.search.signals import CHUNK_SIGNALS, FILE_SIGNALS, Profile, 
 
 # How strongly each kind of weight is pulled back to its prior. There are only a few hundred questions.
 FILE_PULL, CHUNK_PULL, FORM_PULL, CONFIDENCE_PULL = 3.0, 1.5, 0.3, 0.7
-_SIDELINED = ("test", "example", "docs", "ancillary")
+_SIDELINED = ("test", "example", "docs", "ancillary", "changelog")
 # Calling a good answer "no good match" costs more than the opposite.
 ANSWERED_WEIGHT = 1.5
 STEPS = 10

@@ -21,7 +21,8 @@ def quantize(vectors: Floats) -> Quantized:
 
 def _sign_bits(vectors: Quantized | Floats) -> NDArray[np.uint64]:
     bits = np.packbits(vectors > 0, axis=1)
-    return np.pad(bits, ((0, 0), (0, -bits.shape[1] % 8))).view(np.uint64)
+    spare = -bits.shape[1] % 8
+    return (np.pad(bits, ((0, 0), (0, spare))) if spare else bits).view(np.uint64)
 
 
 class VectorColumn:

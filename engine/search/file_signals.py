@@ -9,13 +9,15 @@ from ctxdeck.engine.search.signals import FILE_SIGNALS, SignalTable, Values
 from ctxdeck.engine.search.traits import Traits, traits_of
 
 TOP_CHUNKS = 30
+SIDELINED_QUOTATION = 0.6
 RECENCY_SECONDS = 30 * 86400
 MIN_PREFIX_CHARS = 3
 _ROLE_SIGNALS = {
     "test": (Role.TEST,),
     "example": (Role.EXAMPLE,),
     "docs": (Role.DOCS,),
-    "ancillary": (Role.CHANGELOG, Role.DATA, Role.VENDORED),
+    "ancillary": (Role.DATA, Role.VENDORED),
+    "changelog": (Role.CHANGELOG,),
 }
 _IS_ROLE = {name: np.isin(np.arange(len(Role)), roles) for name, roles in _ROLE_SIGNALS.items()}
 
@@ -63,6 +65,8 @@ def _measure_words(
         ("quotation", "chunk_quotation"),
     ):
         signals[name] = candidates.best(chunks[of_chunks])
+    # Prose and test titles hold a few everyday words in order by chance far more often than code does.
+    signals["quotation"] *= np.where(wanted, 1.0, signals["quotation"] * SIDELINED_QUOTATION)
 
 
 def _against_the_best(values: Values, wanted: Mask) -> Values:

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,12 +15,13 @@ from ctxdeck.engine.search.chunk_signals import measure_chunks
 from ctxdeck.engine.search.file_signals import measure_files
 from ctxdeck.engine.search.lexical import Lexical, score_terms
 from ctxdeck.engine.search.places import find_places
-from ctxdeck.engine.search.query import Query, read_query
+from ctxdeck.engine.search.query import MAX_EMBEDDED_CHARS, Query, read_query
 from ctxdeck.engine.search.ranking import Measured
 from ctxdeck.engine.search.semantic import score_meaning
 from ctxdeck.engine.search.spelling import add_relatives, corrections
 
 ELABORATION_WEIGHT = 0.25
+_EMBEDDING = ThreadPoolExecutor(thread_name_prefix="query")
 _SOURCE_FOLDERS = frozenset({"src", "lib", "source", "main", "java", "kotlin", "scala"})
 
 
@@ -27,6 +29,8 @@ def gather_evidence(
     index: Index, text: str, allowed: Mask, embed: Callable[[str], Floats | None]
 ) -> Evidence:
     contents = index.contents
+    # The model lets go of the interpreter, so it runs on another core while the words are looked up.
+    early = _EMBEDDING.submit(embed, text.strip()[:MAX_EMBEDDED_CHARS]) if len(text.split()) > 1 else None
     query, lexical = _look_up(index, text, {})
     if fixes := corrections(contents, query, lexical):
         query, lexical = _look_up(index, text, fixes)
@@ -36,7 +40,9 @@ def gather_evidence(
     if is_path or (is_plain_word and not lexical.defines.any()):
         query.identifier = []
     # A name or a path says exactly what is wanted, so it is answered without the model, and sooner.
-    vector = None if query.identifier or is_path else embed(query.corrected_text)
+    vector = early.result() if early else None
+    if (fixes and vector is not None) or not (early or query.identifier or is_path):
+        vector = embed(query.corrected_text)
     semantic = None if vector is None else score_meaning(contents.corpus, vector, allowed)
     return Evidence(contents, query, lexical, semantic, named, allowed)
 

@@ -41,6 +41,8 @@ def _matching(contents: Contents, spelt: str) -> tuple[list[str], float]:
     depths = {
         path: _shared_ending(given, path) for path in _by_name(contents, contents.revision).get(given[-1], ())
     }
+    # `res.send` is a method, although there may be a file `res.send.js`. Only with its folder can it be a path.
+    depths = {path: depth for path, depth in depths.items() if depth > 1 or path.endswith(given[-1])}
     deepest = max(depths.values(), default=0)
     paths = [path for path, depth in depths.items() if depth == deepest]
     whole = deepest == len(given) or any(path.count("/") + 1 == deepest for path in paths)

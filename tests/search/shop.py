@@ -71,6 +71,8 @@ def quote_shipping(order):
         def make_sample_order():
             return Order(total=10)
         """,
+    "tests/item.add.js": "check();\n",
+    "CHANGELOG.md": "# 1.1\n\n- Undo a charge with the card network\n",
     "docs/refunds.md": """
         # Refunds
 

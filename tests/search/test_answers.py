@@ -127,7 +127,7 @@ def test_refine_hints_can_be_switched_off(with_settings):
 
 def test_elaboration_reaches_code_that_shares_no_word_with_the_query(with_settings):
     def paths(settings):
-        return {hit["path"] for hit in with_settings(settings, "card network").data["hits"]}
+        return {hit["path"] for hit in with_settings(settings, "card network", kind="code").data["hits"]}
 
     assert paths("") == {"shop/payments/gateway.py"}
     assert "shop/payments/refunds.py" in paths("retrieval.auto_elaborate = true")

@@ -30,7 +30,8 @@ class LocalEmbedder:
             providers=["CPUExecutionProvider"],
             specific_model_path=str(folder),
             local_files_only=True,
-            enable_cpu_mem_arena=False,
+            # The arena saves a third of each call, but keeps its peak, which long inputs would make large.
+            enable_cpu_mem_arena=self._reads_english,
         )
         if self._reads_english:
             # fastembed has no public way to set the length.
