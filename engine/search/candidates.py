@@ -6,7 +6,6 @@ import numpy as np
 
 from ctxdeck.engine.index.contents import Contents
 from ctxdeck.engine.index.postings import Ints, Mask
-from ctxdeck.engine.index.records import Role
 from ctxdeck.engine.search.lexical import Lexical
 from ctxdeck.engine.search.places import Named
 from ctxdeck.engine.search.query import Query
@@ -29,12 +28,8 @@ class Evidence:
     named: Named
     allowed: Mask
     """By file slot."""
-
-    def sidelined_roles(self) -> Mask:
-        """By role: whether it is something other than code that the query does not mention."""
-        sidelined = np.ones(len(Role), np.bool_)
-        sidelined[[Role.CODE, *self.query.mentioned_roles, *self.query.wanted_roles]] = False
-        return sidelined
+    phrases: dict[int, tuple[float, float]]
+    """For the few chunk slots whose text was read: what `Phrases.match` found."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +59,8 @@ def choose_candidates(evidence: Evidence, wanted: int) -> Candidates:
     promise = _promise(evidence)
     eligible = np.flatnonzero((promise > 0) & evidence.allowed)
     promise = (
-        promise[eligible] - SIDELINED_PENALTY * evidence.sidelined_roles()[corpus.files["role"][eligible]]
+        promise[eligible]
+        - SIDELINED_PENALTY * evidence.query.sidelined_roles()[corpus.files["role"][eligible]]
     )
     for role in evidence.query.wanted_roles:
         promise += 2 * SIDELINED_PENALTY * (corpus.files["role"][eligible] == role)

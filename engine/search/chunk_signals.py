@@ -5,10 +5,8 @@ import numpy as np
 from ctxdeck.engine.index.records import CHUNK_KINDS
 from ctxdeck.engine.search.candidates import Candidates, Evidence, relative
 from ctxdeck.engine.search.lexical import totals
-from ctxdeck.engine.search.phrases import Phrases
 from ctxdeck.engine.search.signals import CHUNK_SIGNALS, SignalTable, Values
 
-PHRASE_CHUNKS = 14
 MAX_DEFINITIONS_READ = 12
 _FUNCTION, _IMPORTS = CHUNK_KINDS.index("function"), CHUNK_KINDS.index("imports")
 
@@ -36,7 +34,10 @@ def measure_chunks(evidence: Evidence, candidates: Candidates) -> SignalTable:
         _mark_definitions(evidence, candidates, signals)
     else:
         signals["chunk_rare_words"] = _within_file(candidates, _rare_words(evidence, candidates))
-        _match_phrases(evidence, candidates, signals)
+        for position in np.nonzero(slots[:, None] == np.array(list(evidence.phrases), np.int64))[0].tolist():
+            signals["chunk_phrase"][position], signals["chunk_quotation"][position] = evidence.phrases[
+                slots[position]
+            ]
     for file, line, strength in evidence.named.lines:
         holds = (
             (table["file"][slots] == file) & (table["start"][slots] <= line) & (line <= table["end"][slots])
@@ -73,22 +74,6 @@ def _rare_words(evidence: Evidence, candidates: Candidates) -> Values:
     )
     importance = weights * np.sqrt(evidence.lexical.chunks.rarity)
     return totals(positions, importance[terms] * rarity * saturated[inside], len(candidates.chunks))
-
-
-def _match_phrases(evidence: Evidence, candidates: Candidates, signals: SignalTable) -> None:
-    """Text is read only for the chunks that hold most of the query, of which some must be code."""
-    phrases, corpus = Phrases(evidence.query.text), evidence.contents.corpus
-    if not phrases:
-        return
-    sidelined = evidence.sidelined_roles()[corpus.files["role"][candidates.files]][candidates.owners]
-    coverage = signals["chunk_coverage"]
-    promise = (coverage + 0.1 * relative(evidence.lexical.chunks.body[candidates.chunks])) * (
-        1 - 0.25 * sidelined
-    )
-    for position in np.argsort(-promise, kind="stable")[:PHRASE_CHUNKS].tolist():
-        if coverage[position]:
-            text = evidence.contents.chunk_text(candidates.chunks[position])
-            signals["chunk_phrase"][position], signals["chunk_quotation"][position] = phrases.match(text)
 
 
 def _mark_definitions(evidence: Evidence, candidates: Candidates, signals: SignalTable) -> None:

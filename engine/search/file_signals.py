@@ -25,7 +25,7 @@ _IS_ROLE = {name: np.isin(np.arange(len(Role)), roles) for name, roles in _ROLE_
 def measure_files(evidence: Evidence, candidates: Candidates, chunks: SignalTable) -> SignalTable:
     signals = SignalTable(FILE_SIGNALS, len(candidates.files))
     roles = evidence.contents.corpus.files["role"][candidates.files]
-    sidelined = evidence.sidelined_roles()[roles]
+    sidelined = evidence.query.sidelined_roles()[roles]
     for name, is_role in _IS_ROLE.items():
         signals[name] = is_role[roles] & sidelined
     for role in evidence.query.wanted_roles:

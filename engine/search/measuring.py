@@ -14,6 +14,7 @@ from ctxdeck.engine.search.candidates import Evidence, choose_candidates
 from ctxdeck.engine.search.chunk_signals import measure_chunks
 from ctxdeck.engine.search.file_signals import measure_files
 from ctxdeck.engine.search.lexical import Lexical, score_terms
+from ctxdeck.engine.search.phrases import match_phrases
 from ctxdeck.engine.search.places import find_places
 from ctxdeck.engine.search.query import MAX_EMBEDDED_CHARS, Query, read_query
 from ctxdeck.engine.search.ranking import Measured
@@ -39,12 +40,13 @@ def gather_evidence(
     is_plain_word = query.identifier == [text.strip().lower()] and len(query.words) == 1
     if is_path or (is_plain_word and not lexical.defines.any()):
         query.identifier = []
+    phrases = match_phrases(contents, query, lexical, allowed)
     # A name or a path says exactly what is wanted, so it is answered without the model, and sooner.
     vector = early.result() if early else None
     if (fixes and vector is not None) or not (early or query.identifier or is_path):
         vector = embed(query.corrected_text)
     semantic = None if vector is None else score_meaning(contents.corpus, vector, allowed)
-    return Evidence(contents, query, lexical, semantic, named, allowed)
+    return Evidence(contents, query, lexical, semantic, named, allowed, phrases)
 
 
 def _look_up(index: Index, text: str, fixes: dict[str, str]) -> tuple[Query, Lexical]:

@@ -2,12 +2,37 @@
 
 import itertools
 
+import numpy as np
+
+from ctxdeck.engine.index.contents import Contents
+from ctxdeck.engine.index.postings import Mask
+from ctxdeck.engine.search.lexical import Lexical
+from ctxdeck.engine.search.query import Query
 from ctxdeck.engine.search.vocabulary import STOP_WORDS
 
 # So many words in a row are a paste, not a coincidence.
 QUOTATION_WORDS = 4
 MAX_PHRASE_WORDS = 60
+CHUNKS_READ = 14
 _PLAIN = bytes(b if b > 127 else ord(chr(b).lower()) if chr(b).isalnum() else 32 for b in range(256))
+
+
+def match_phrases(
+    contents: Contents, query: Query, lexical: Lexical, allowed: Mask
+) -> dict[int, tuple[float, float]]:
+    """By chunk slot. Text is read only for the chunks that hold most of the query, with a preference for code."""
+    phrases, corpus, scores = Phrases(query.text), contents.corpus, lexical.chunks
+    slots = np.flatnonzero(scores.coverage)
+    if not phrases or query.identifier or not len(slots):
+        return {}
+    preference = allowed * (1 - 0.25 * query.sidelined_roles()[corpus.files["role"]])
+    promise = (scores.coverage[slots] + 0.1 * scores.body[slots] / scores.body.max()) * preference[
+        corpus.chunks["file"][slots]
+    ]
+    cutoff = np.partition(promise, -CHUNKS_READ)[-CHUNKS_READ] if len(slots) > CHUNKS_READ else 0
+    best = np.flatnonzero(promise >= max(cutoff, 1e-9))
+    best = best[np.lexsort((corpus.chunks["id"][slots[best]], -promise[best]))[:CHUNKS_READ]]
+    return {slot: phrases.match(contents.chunk_text(slot)) for slot in slots[best].tolist()}
 
 
 def _plain_words(text: str) -> list[bytes]:

@@ -5,6 +5,9 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from ctxdeck.engine.index.postings import Mask
 from ctxdeck.engine.index.records import Role
 from ctxdeck.engine.index.terms import definition_key, is_cjk, joined, parts_of, stem, terms_of, words_of
 from ctxdeck.engine.search.vocabulary import (
@@ -107,6 +110,12 @@ class Query:
             term if word.startswith(term) else word[: max(3, len(term) - 1)]
             for term, word in self.core.items()
         ]
+
+    def sidelined_roles(self) -> Mask:
+        """By role: whether it is something other than code that the query does not mention."""
+        sidelined = np.ones(len(Role), np.bool_)
+        sidelined[[Role.CODE, *self.mentioned_roles, *self.wanted_roles]] = False
+        return sidelined
 
     def form(self) -> dict[str, float]:
         """What tells a question about a topic from a description of particular lines."""
