@@ -16,6 +16,7 @@ TRAPS = {
             return {}.get(key)
     """,
     "jobs/alpha.py": "def run():\n    pass\n\ndef again():\n    run()\n",
+    "wrap.py": "def enrol(f): ...\n\ndef route(rule):\n    def inner(f):\n        enrol(f)\n    return inner\n",
     "jobs/beta.py": "def run():\n    pass\n",
     "jobs/use.py": """
         from jobs.beta import run as start
@@ -186,3 +187,8 @@ def test_related_code_takes_a_hit_or_a_file(shop):
     assert shop.call("related_context", id=hit["id"]).data["symbol"]["name"] == "round_price"
     related = shop.call("related_context", id="shop/store/disk.py").data["related"]
     assert {"base", "imported", "importer", "caller"} <= {one["relation"] for one in related}
+
+
+def test_a_decorator_names_what_its_inner_function_calls(shop):
+    text = shop.call("trace_path", function_name="route", direction="outbound").text
+    assert "0 callees\nIts inner functions call enrol." in text

@@ -64,3 +64,14 @@ def calls_without_edges(view: View, nodes: Sequence[Node]) -> str:
         listed(node.id for node in nodes),
     )
     return f"Also calls, target unknown: {some([name for (name,) in rows], MAX_NAMES)}." if rows else ""
+
+
+def inner_calls(view: View, node: Node) -> str:
+    """A decorator or a factory does its work in an inner function, whose calls are not its own."""
+    if node.label not in ("Function", "Method"):
+        return ""
+    inner = [one.id for one in view.targets(node, "DEFINES")]
+    called = view.nodes(
+        f"id IN (SELECT target FROM edges WHERE source IN {EACH} AND type = 'CALLS')", listed(inner)
+    )
+    return f"Its inner functions call {some([one.title for one in called], MAX_NAMES)}." if called else ""

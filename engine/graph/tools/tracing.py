@@ -49,9 +49,10 @@ def trace(view: View, params: TraceParams) -> tuple[Trace, str]:
         worth_saying = inbound and words and (unresolved or not side.hops)
         lines += [side.heading() + f"; {words}" * bool(worth_saying), *side.lines()]
         if "CALLS" in types and not params.cursor:
-            lines += (
-                caveats.other_uses(view, roots[0]) if inbound else [caveats.calls_without_edges(view, roots)]
-            )
+            if inbound:
+                lines += caveats.other_uses(view, roots[0])
+            else:
+                lines += [caveats.inner_calls(view, roots[0]), caveats.calls_without_edges(view, roots)]
     if params.mode == "cross_service":
         lines.append(
             "HTTP calls are matched by URL to this project's routes. Other repositories are not followed."
