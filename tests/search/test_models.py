@@ -15,7 +15,7 @@ from tests.support.repos import Repo
 from tests.support.running import ctxdeck, wait_until
 from tests.support.searching import hit_paths, hits, status, vectors_settled
 
-NO_SHARED_WORD = "retry with exponential delay after network failures"
+NO_SHARED_WORD = "retry with exponential delay after failures"
 
 
 @pytest.fixture
