@@ -2,6 +2,7 @@
 
 import bisect
 import hashlib
+import zlib
 from collections import Counter
 
 import msgspec
@@ -29,6 +30,7 @@ from ctxdeck.engine.syntax.parse import parse_source
 from ctxdeck.engine.workspace.reading import FileText, Skipped, read_source
 from ctxdeck.engine.workspace.stamps import UNNAMEABLE
 
+FINGERPRINT_BYTES = 7
 MAX_OUTLINE_NAMES = 60
 MAX_TERM_COUNT = 0xFFFF
 
@@ -99,6 +101,8 @@ def _tabulate(
         if field != Field.SYMBOL:
             file_runs.append((field, 0, b"".join(terms)))
 
+    by_chunk, by_file = pack(chunk_runs) if chunk_runs else b"", pack(file_runs)
+    checksum = zlib.crc32(by_chunk, zlib.crc32(by_file))
     language = language_of(path)
     record = msgspec.structs.replace(
         record,
@@ -108,14 +112,15 @@ def _tabulate(
         chunks=len(chunks),
         role=role_of(path, language).value,
         vector_key=passage_key(file_passage(path, outline)),
+        fingerprint=short_hash(f"{path}\0{record.digest}\0{len(chunks)}\0{checksum}", FINGERPRINT_BYTES),
     )
     content = Content(
         source.text,
         msgspec.msgpack.encode(outline),
         parsed.facts,
         np.array(rows, CHUNK_ROW).tobytes(),
-        pack(chunk_runs) if chunk_runs else b"",
-        pack(file_runs),
+        by_chunk,
+        by_file,
         hasher.new_words(),
     )
     return Analysis(record, content)

@@ -10,10 +10,12 @@ from pathlib import Path
 
 import msgspec
 
-from ctxdeck.engine.index.corpus import Corpus, Incoming
+from ctxdeck.engine.index.corpus import Corpus
 from ctxdeck.engine.index.definitions import Extent, read_extents
+from ctxdeck.engine.index.loading import load_corpus
 from ctxdeck.engine.index.locking import ReadWriteLock
 from ctxdeck.engine.index.records import Analysis, FileRecord, Outline
+from ctxdeck.engine.index.shelf import Shelf
 from ctxdeck.engine.index.sqlite import is_damage, sqlite3
 from ctxdeck.engine.index.store import Store
 from ctxdeck.engine.syntax.model import Chunk
@@ -21,7 +23,8 @@ from ctxdeck.engine.syntax.model import Chunk
 log = logging.getLogger(__name__)
 
 CACHED_FILES = 96
-LOAD_BATCH_BYTES = 48_000_000
+# A smaller shard is sorted again in a few milliseconds.
+MIN_SAVED_ENTRIES = 250_000
 _EMPTY_OUTLINE = Outline([], [], [], [], [])
 
 
@@ -31,7 +34,8 @@ class Contents:
     def __init__(self, path: Path) -> None:
         self.store = Store(path)
         self.lock = ReadWriteLock()
-        self.corpus = Corpus()
+        self._shelf = Shelf(path.parent)
+        self.corpus = Corpus(self._shelf.save)
         self.records: dict[str, FileRecord] = {}
         """Skipped files too."""
         self.revision = 0
@@ -71,9 +75,11 @@ class Contents:
 
     def load(self) -> None:
         if not self.store.path.exists():
+            self._shelf.clear()
             return
         try:
-            records, corpus = self._read_all()
+            records = {record.path: record for record in self.store.records()}
+            corpus = load_corpus(self.store, self._shelf, records)
         except (sqlite3.DatabaseError, ValueError, KeyError) as error:
             if isinstance(error, sqlite3.DatabaseError) and not is_damage(error):
                 raise
@@ -110,14 +116,23 @@ class Contents:
             if incoming or removed or skipped:
                 self.revision += 1
                 self.changed_at = time.time()
+        self._shelf.keep_only(self.corpus.shards)
         self.store.checkpoint()
+
+    @property
+    def has_unsaved_postings(self) -> bool:
+        return any(one.entries >= MIN_SAVED_ENTRIES and not one.saved_as for one in self.corpus.shards)
+
+    def save_postings(self) -> None:
+        """Full shards are saved as they fill. This is for the last ones, once a build has ended."""
+        self.corpus.use(self.corpus.shards.saved(MIN_SAVED_ENTRIES))
 
     def discard(self) -> int:
         """Delete everything, returning the bytes freed."""
         with self.lock.writing(), self._snapshots:
-            self.records, self.corpus, self.changed_at = {}, Corpus(), None
+            self.records, self.corpus, self.changed_at = {}, Corpus(self._shelf.save), None
             self.revision += 1
-            return self.store.destroy()
+            return self._shelf.clear() + self.store.destroy()
 
     def _completed(self, analysis: Analysis) -> Analysis:
         """A file that was only touched keeps its record, under the new stamp."""
@@ -125,22 +140,6 @@ class Contents:
         if record.indexed and analysis.content is None:
             return Analysis(msgspec.structs.replace(self.records[record.path], stamp=record.stamp))
         return analysis
-
-    def _read_all(self) -> tuple[dict[str, FileRecord], Corpus]:
-        records = {record.path: record for record in self.store.records()}
-        corpus = Corpus()
-        batch: list[Incoming] = []
-        size = 0
-        for path, chunks, by_chunk, by_file in self.store.search_rows():
-            batch.append((records[path], chunks, by_chunk, by_file))
-            size += len(by_chunk)
-            if size > LOAD_BATCH_BYTES:
-                corpus.apply(corpus.prepare(batch))
-                batch, size = [], 0
-        corpus.apply(corpus.prepare(batch))
-        if len(corpus.slot_of) != sum(record.indexed for record in records.values()):
-            raise ValueError("some files have no postings")
-        return records, corpus
 
     def _read_lines(self, record: FileRecord) -> list[str]:
         return (self.store.text(record.path) or "").split("\n")[: record.lines]

@@ -4,7 +4,7 @@ Files and chunks live in numbered slots. A changed file gets new slots and its o
 nothing else. Dead slots are squeezed out once they are a large share.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctxdeck.engine.errors import EngineError
-from ctxdeck.engine.index.postings import MAX_SLOTS, Ints, Postings, place
+from ctxdeck.engine.index.postings import MAX_SLOTS, Ints, Postings
 from ctxdeck.engine.index.records import CHUNK_KINDS, CHUNK_ROW, FileRecord
+from ctxdeck.engine.index.shards import Shard, Shards
 from ctxdeck.engine.index.vector_column import VectorColumn
 
 MIN_DEAD_TO_COMPACT = 2000
@@ -72,7 +73,6 @@ class Table:
 
     def compact(self) -> None:
         alive = self["alive"]
-        self.postings = self.postings.compacted(alive)
         if self.vectors:
             self.vectors.compact(alive)
         self._columns = {name: self[name][alive] for name in self._columns}
@@ -91,13 +91,13 @@ class Addition:
     records: list[FileRecord]
     files: Columns
     chunks: Columns
-    file_postings: Postings
-    chunk_postings: Postings
+    shards: Shards
 
 
 class Corpus:
-    def __init__(self) -> None:
-        files, chunks = _columns([], 0, 0)
+    def __init__(self, save: Callable[[Shard], Shard]) -> None:
+        files, chunks = _columns([], [], 0, 0)
+        self.shards = Shards(save)
         self.files = Table(files)
         self.chunks = Table(chunks)
         self.records: list[FileRecord] = []
@@ -109,26 +109,32 @@ class Corpus:
         return range(first, first + self.records[file_slot].chunks)
 
     def prepare(self, incoming: Sequence[Incoming]) -> Addition:
-        files, chunks = _columns(incoming, self.files.size, self.chunks.size)
-        if self.chunks.size + len(chunks["alive"]) >= MAX_SLOTS:
-            raise EngineError(
-                "too_large", f"An index holds at most {MAX_SLOTS:,} chunks. Set `indexer.ignore`."
-            )
-        file_slots = range(self.files.size, self.files.size + len(incoming))
-        return Addition(
-            [one[0] for one in incoming],
-            files,
-            chunks,
-            self.files.postings.plus(place([one[3] for one in incoming], file_slots)),
-            self.chunks.postings.plus(place([one[2] for one in incoming], files["first_chunk"])),
-        )
+        records = [one[0] for one in incoming]
+        files, chunks = self._new_columns(records, [one[1] for one in incoming])
+        fingerprints = np.array([record.fingerprint for record in records], np.int64)
+        by_chunk, by_file = [one[2] for one in incoming], [one[3] for one in incoming]
+        shard = Shard.of(fingerprints, files["chunks"], by_file, by_chunk)
+        return Addition(records, files, chunks, self.shards.plus(shard))
+
+    def adopt(self, shard: Shard, records: list[FileRecord], rows: list[bytes]) -> None:
+        """Add a saved shard's files while loading. A record that is not `indexed` holds a dead one's place."""
+        self._extend(Addition(records, *self._new_columns(records, rows), self.shards.followed_by(shard)))
+        for slot, record in enumerate(records, len(self.records)):
+            self.records.append(record)
+            if record.indexed:
+                self.slot_of[record.path] = slot
+            else:
+                self._kill(slot)
+
+    def use(self, shards: Shards) -> None:
+        """Needs no lock if the postings are the same, as they are after saving."""
+        self.shards = shards
+        self.files.postings, self.chunks.postings = shards.by_file, shards.by_chunk
 
     def apply(self, addition: Addition, removed: Collection[str] = ()) -> None:
         for path in removed:
             self._retire(path)
-        self.files.append(addition.files)
-        self.chunks.append(addition.chunks)
-        self.files.postings, self.chunks.postings = addition.file_postings, addition.chunk_postings
+        self._extend(addition)
         for record in addition.records:
             old, new = self._retire(record.path), len(self.records)
             self.slot_of[record.path] = new
@@ -151,15 +157,32 @@ class Corpus:
         for table in self.tables:
             table.vectors = VectorColumn(dimensions, table.size) if dimensions else None
 
+    def _new_columns(self, records: list[FileRecord], rows: list[bytes]) -> tuple[Columns, Columns]:
+        files, chunks = _columns(records, rows, self.files.size, self.chunks.size)
+        if self.chunks.size + len(chunks["alive"]) >= MAX_SLOTS:
+            raise EngineError(
+                "too_large", f"An index holds at most {MAX_SLOTS:,} chunks. Set `indexer.ignore`."
+            )
+        return files, chunks
+
+    def _extend(self, addition: Addition) -> None:
+        self.files.append(addition.files)
+        self.chunks.append(addition.chunks)
+        self.use(addition.shards)
+
     def _retire(self, path: str) -> int | None:
         slot = self.slot_of.pop(path, None)
         if slot is not None:
-            chunks = self.chunk_slots(slot)
-            self.files.kill(slot, 1)
-            self.chunks.kill(chunks.start, len(chunks))
+            self._kill(slot)
         return slot
 
+    def _kill(self, slot: int) -> None:
+        chunks = self.chunk_slots(slot)
+        self.files.kill(slot, 1)
+        self.chunks.kill(chunks.start, len(chunks))
+
     def _compact(self) -> None:
+        self.use(self.shards.compacted(self.files["alive"]))
         self.records = [
             record for record, alive in zip(self.records, self.files["alive"], strict=True) if alive
         ]
@@ -171,9 +194,10 @@ class Corpus:
         self.chunks["file"][:] = np.arange(len(counts)).repeat(counts)
 
 
-def _columns(incoming: Sequence[Incoming], first_file: int, first_chunk: int) -> tuple[Columns, Columns]:
-    records = [one[0] for one in incoming]
-    rows = np.frombuffer(b"".join([one[1] for one in incoming]), CHUNK_ROW)
+def _columns(
+    records: list[FileRecord], packed_rows: list[bytes], first_file: int, first_chunk: int
+) -> tuple[Columns, Columns]:
+    rows = np.frombuffer(b"".join(packed_rows), CHUNK_ROW)
     counts = np.array([record.chunks for record in records], np.int64)
     owners = np.arange(len(records)).repeat(counts)
     chunks = {name: rows[name].copy() for name in CHUNK_ROW.names or ()}

@@ -97,6 +97,7 @@ class Indexer:
         if not self._loaded:
             self._contents.load()
             self._loaded = True
+            self._tidier.note()
             self._notify()
 
     def abandon(self, error: Exception | None = None) -> None:
@@ -257,8 +258,9 @@ class Indexer:
             overdue or any(j.remaining and j.remaining <= arrived.keys() for j in self.jobs)
         ):
             return
-        self._tidier.note(edited=sum(path in self._contents.records for path in arrived))
+        edited = sum(path in self._contents.records for path in arrived)
         self._contents.commit(list(arrived.values()), ())
+        self._tidier.note(edited=edited)
         self._arrived, self._committed_at = {}, time.monotonic()
         self._done += len(arrived)
         for path in arrived:

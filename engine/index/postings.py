@@ -1,9 +1,9 @@
 """An inverted index as sorted arrays of 64-bit numbers: 32 bits of term, 24 of slot, 8 of count.
 
-Sorting is all the building there is, and a term's postings are one slice. An edit adds a small array; arrays of
-like size are merged, so there are only ever a few.
+Sorting is all the building there is, and a term's postings are one slice of each array.
 """
 
+import itertools
 import operator
 from collections.abc import Sequence
 from enum import IntEnum
@@ -17,8 +17,6 @@ Mask = NDArray[np.bool_]
 
 MAX_SLOTS = 1 << 24
 MAX_COUNT = 255
-# Merging needs a second copy for a moment, and sorts while edits wait.
-MAX_MERGED_ENTRIES = 8_000_000
 _NONE: Ints = np.zeros(0, np.int64)
 _SLOT_BITS = np.uint64((MAX_SLOTS - 1) << 8)
 
@@ -60,35 +58,32 @@ def place(packed: Sequence[bytes], first_slots: Sequence[int] | Ints) -> Entries
     return placed
 
 
+def joined(first: Entries, second: Entries, first_size: int) -> Entries:
+    """The second's slots follow the `first_size` slots of the first."""
+    merged = np.concatenate((first, second))
+    merged[len(first) :] += np.uint64(first_size << 8)
+    merged.sort()
+    return merged
+
+
+def renumbered(entries: Entries, alive: Mask) -> Entries:
+    """Without the dead slots, and the others numbered from 0. That keeps their order."""
+    numbers = (np.cumsum(alive) - 1).astype(np.uint64) << np.uint64(8)
+    kept = entries[alive[_slots(entries)]]
+    moved: Entries = (kept & ~_SLOT_BITS) | numbers[_slots(kept)]
+    return moved
+
+
 def _slots(entries: Entries) -> Ints:
     return ((entries & _SLOT_BITS) >> np.uint64(8)).view(np.int64)
 
 
 class Postings:
-    """Immutable, so the indexer can merge while searches read the old one."""
+    """Sorted arrays, each with its number of slots. An array's slots follow those of the one before it."""
 
-    def __init__(self, segments: Sequence[Entries] = ()) -> None:
-        self._segments = tuple(segments)
-
-    def plus(self, entries: Entries) -> "Postings":
-        segments = [*self._segments, entries] if len(entries) else list(self._segments)
-        while len(segments) > 1:
-            older, newer = segments[-2:]
-            if len(older) > max(4 * len(newer), 20_000) or len(older) + len(newer) > MAX_MERGED_ENTRIES:
-                break
-            merged = np.concatenate((older, newer))
-            merged.sort()
-            segments[-2:] = [merged]
-        return Postings(segments)
-
-    def compacted(self, alive: Mask) -> "Postings":
-        """Without the dead slots, and the others renumbered from 0. That keeps their order."""
-        renumbered = (np.cumsum(alive) - 1).astype(np.uint64) << np.uint64(8)
-        compacted = Postings()
-        for segment in self._segments:
-            kept = segment[alive[_slots(segment)]]
-            compacted = compacted.plus((kept & ~_SLOT_BITS) | renumbered[_slots(kept)])
-        return compacted
+    def __init__(self, segments: Sequence[tuple[Entries, int]] = ()) -> None:
+        self._segments = [entries for entries, _ in segments]
+        self._first_slots = list(itertools.accumulate((size for _, size in segments), initial=0))[:-1]
 
     def count(self, keys: Sequence[int], alive: Mask | None) -> Ints:
         """How many slots hold each key."""
@@ -99,18 +94,23 @@ class Postings:
     def find(self, keys: Sequence[int], alive: Mask | None) -> tuple[Ints, Ints, Ints]:
         """Each posting of the keys (term hash xor field), in their order: the key's position, the slot, the count."""
         found = [
-            (position, segment[start:end])
-            for segment, (starts, ends) in zip(self._segments, self._bounds(keys), strict=True)
+            (position, segment[start:end], first)
+            for segment, first, (starts, ends) in zip(
+                self._segments, self._first_slots, self._bounds(keys), strict=True
+            )
             for position, (start, end) in enumerate(zip(starts.tolist(), ends.tolist(), strict=True))
             if start < end
         ]
         if not found:
             return _NONE, _NONE, _NONE
         found.sort(key=operator.itemgetter(0))
-        owners, pieces = zip(*found, strict=True)
+        owners, pieces, firsts = zip(*found, strict=True)
+        sizes = list(map(len, pieces))
         entries = np.concatenate(pieces).view(np.int64)
-        positions = np.array(owners).repeat(list(map(len, pieces)))
+        positions = np.array(owners).repeat(sizes)
         slots, counts = (entries >> 8) & (MAX_SLOTS - 1), entries & MAX_COUNT
+        if len(self._segments) > 1:
+            slots += np.array(firsts).repeat(sizes)
         if alive is None:
             return positions, slots, counts
         live = alive[slots]

@@ -83,6 +83,8 @@ class FileRecord(msgspec.Struct, frozen=True, array_like=True, gc=False):
     chunks: int = 0
     role: int = 0
     vector_key: int = 0
+    fingerprint: int = 0
+    """Of its path and its postings."""
 
     @property
     def indexed(self) -> bool:

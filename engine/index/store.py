@@ -10,13 +10,10 @@ from ctxdeck.engine.index.database import Database
 from ctxdeck.engine.index.records import Analysis, FileRecord, Outline
 from ctxdeck.engine.index.sqlite import MAX_JOURNAL_BYTES, Connection
 
-FORMAT = 1
+FORMAT = 2
 """Raise it when the schema changes, or the way in which chunks, terms or graph facts are made."""
 
-SearchRow = tuple[str, bytes, bytes, bytes]
-"""A file's path, chunk rows, chunk postings and file postings."""
-
-_CONTENT_TABLES = ("texts", "outlines", "facts", "postings")
+_CONTENT_TABLES = ("texts", "outlines", "facts", "chunks", "postings")
 _decode_record = msgspec.msgpack.Decoder(FileRecord).decode
 
 
@@ -26,9 +23,8 @@ def _create(db: Connection) -> None:
     db.create_table("texts", {"path": str, "text": str}, pk="path")
     db.create_table("outlines", {"path": str, "outline": bytes}, pk="path")
     db.create_table("facts", {"path": str, "facts": bytes}, pk="path")
-    db.create_table(
-        "postings", {"path": str, "chunks": bytes, "by_chunk": bytes, "by_file": bytes}, pk="path"
-    )
+    db.create_table("chunks", {"path": str, "rows": bytes}, pk="path")
+    db.create_table("postings", {"path": str, "by_chunk": bytes, "by_file": bytes}, pk="path")
     db.execute("CREATE TABLE words (word TEXT PRIMARY KEY) WITHOUT ROWID")
 
 
@@ -56,8 +52,9 @@ class Store(Database):
                 "REPLACE INTO outlines VALUES (?, ?)", [(path, content.outline) for path, content in contents]
             )
             run("REPLACE INTO facts VALUES (?, ?)", [(path, content.facts) for path, content in contents])
-            postings = [(path, c.chunk_rows, c.chunk_postings, c.file_postings) for path, c in contents]
-            run("REPLACE INTO postings VALUES (?, ?, ?, ?)", postings)
+            run("REPLACE INTO chunks VALUES (?, ?)", [(path, c.chunk_rows) for path, c in contents])
+            postings = [(path, c.chunk_postings, c.file_postings) for path, c in contents]
+            run("REPLACE INTO postings VALUES (?, ?, ?)", postings)
             words = msgspec.json.encode([word for _, content in contents for word in content.words]).decode()
             db.execute("INSERT OR IGNORE INTO words SELECT value FROM json_each(?)", [words])
 
@@ -68,8 +65,15 @@ class Store(Database):
     def records(self) -> Iterator[FileRecord]:
         return (_decode_record(record) for (record,) in self.db.execute("SELECT record FROM files"))
 
-    def search_rows(self) -> Iterable[SearchRow]:
-        return self.db.execute("SELECT path, chunks, by_chunk, by_file FROM postings")
+    def chunk_rows(self) -> dict[str, bytes]:
+        return dict(self.db.execute("SELECT path, rows FROM chunks"))
+
+    def postings(self, path: str) -> tuple[bytes, bytes]:
+        """By chunk and by file."""
+        row = self.db.conn.execute("SELECT by_chunk, by_file FROM postings WHERE path = ?", [path]).fetchone()
+        if row is None:
+            raise KeyError(path)
+        return row[0], row[1]
 
     def text(self, path: str) -> str | None:
         row = self.db.conn.execute("SELECT text FROM texts WHERE path = ?", [path]).fetchone()

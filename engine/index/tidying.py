@@ -22,7 +22,7 @@ class Tidier:
         self._on_words_dropped = on_words_dropped
         self._edits = 0
         self._due: float | None = None
-        self._checked_up_to: str | None = ""
+        self._checked_up_to: str | None = None
         """The last word that was looked at. None once they all have been."""
 
     @property
@@ -33,6 +33,8 @@ class Tidier:
         self._edits += edited
         if removed or self._edits >= max(MIN_EDITS, len(self._contents.records) // 10):
             self._edits, self._checked_up_to = 0, ""
+            self._due = time.monotonic() + QUIET_SECONDS
+        elif self._due is None and self._contents.has_unsaved_postings:
             self._due = time.monotonic() + QUIET_SECONDS
 
     def keep_words(self, words: Iterable[str]) -> None:
@@ -45,6 +47,7 @@ class Tidier:
         if not self._contents.store.path.exists():
             return
         self._contents.lock.give_way()
+        self._contents.save_postings()
         if self._checked_up_to is not None:
             self._checked_up_to = self._drop_unused_words(self._checked_up_to)
             self._due = due

@@ -43,7 +43,7 @@ def stored(client):
     assert not answer.text.startswith("[may be stale"), answer.text
     folder = index_dir(client)
     with contextlib.closing(connect(str(folder / "index.db"))) as db:
-        tables = ("texts", "outlines", "facts", "postings")
+        tables = ("texts", "outlines", "facts", "chunks", "postings")
         held = {table: db.execute(f"SELECT * FROM {table} ORDER BY path").fetchall() for table in tables}
         records = db.execute("SELECT record FROM files ORDER BY path")
         held["files"] = [msgspec.msgpack.decode(record, type=FileRecord) for (record,) in records]
