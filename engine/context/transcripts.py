@@ -15,6 +15,7 @@ from ctxdeck.engine.api.sessions import Usage
 MAX_READ_BYTES = 32 * 1024 * 1024
 POLL_SECONDS = 0.02
 _COMPACTION_MARKS = (b'"subtype":"compact_boundary"', b'"type":"compacted"')
+_REPLY_MARK = b'"role":"assistant"'
 _FORKED_FROM = re.compile(rb'"type":"session_meta".{0,1000}?"forked_from_id":"([\w-]{1,100})"')
 
 
@@ -46,14 +47,21 @@ class Transcript:
         return Usage(*map(sum, zip(*counts, strict=True))), models[-1] if models else ""
 
 
-def since_compaction(path: str, patience: float) -> str | None:
-    """The raw rows that the agent's context is made of. None if none appear within `patience` seconds."""
-    give_up = time.monotonic() + patience
-    while not _size(path) and time.monotonic() < give_up:
-        time.sleep(POLL_SECONDS)
-    written = _read(path, max(0, _size(path) - MAX_READ_BYTES))
+def since_compaction(path: str) -> str:
+    """The raw rows that the agent's context is made of."""
+    written = _tail(path)
     start = max(0, *(written.rfind(mark) for mark in _COMPACTION_MARKS))
-    return written[start:].decode(errors="replace") or None
+    return written[start:].decode(errors="replace")
+
+
+def wait_for_history(path: str, patience: float) -> bool:
+    """Claude Code writes a fork's transcript after its first prompt: a few rows of its own, then the history."""
+    give_up = time.monotonic() + patience
+    while _REPLY_MARK not in (written := _tail(path)) or not written.endswith(b"\n"):
+        if time.monotonic() >= give_up:
+            return False
+        time.sleep(POLL_SECONDS)
+    return True
 
 
 def forked_from(path: str) -> str:
@@ -99,6 +107,10 @@ def _is_transcript(path: str) -> bool:
 
 def _size(path: str) -> int:
     return os.path.getsize(path) if _is_transcript(path) else 0
+
+
+def _tail(path: str) -> bytes:
+    return _read(path, max(0, _size(path) - MAX_READ_BYTES))
 
 
 def _read(path: str, start: int, limit: int = MAX_READ_BYTES) -> bytes:

@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -146,3 +147,19 @@ def test_it_needs_no_arguments_takes_a_project_and_imports_little(repo, client, 
         assert "ctxdeck.engine.client" in imported
         assert not imported & {"click", "msgspec", "subprocess", "dataclasses", "mcp"}
     assert client.call("list_sessions").data["total"] == 3
+
+
+def test_a_fork_whose_transcript_is_written_in_steps_is_not_sent_what_it_holds(hook, client, tmp_path):
+    client.call("record_decision", decision="Use tabs.", reason="Habit.")
+    opening = hook("SessionStart", source="startup", session_id="parent")["additionalContext"]
+    assert BOOTSTRAP in opening
+    transcript = tmp_path / "fork.jsonl"
+    own_rows = '{"type":"mode"}\n'
+    history = json.dumps({"content": opening}) + '\n{"message":{"role":"assistant"}}\n'
+    fork = {"transcript_path": str(transcript)}
+
+    assert hook("SessionStart", source="fork", **fork) == {}
+    transcript.write_text(own_rows)
+    assert hook("UserPromptSubmit", prompt="Go on.", **fork) == {}
+    threading.Timer(0.4, transcript.write_text, [own_rows + history]).start()
+    assert hook("PostToolUse", **bash("true"), **fork) == {}

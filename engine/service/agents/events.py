@@ -10,7 +10,7 @@ from ctxdeck.engine.api.context import ToolUse
 from ctxdeck.engine.context import clients
 from ctxdeck.engine.context.instructions import NAMES
 from ctxdeck.engine.context.tools import command_of, kind_of, touches_of
-from ctxdeck.engine.context.transcripts import Transcript, forked_from, since_compaction
+from ctxdeck.engine.context.transcripts import Transcript, forked_from, since_compaction, wait_for_history
 from ctxdeck.engine.errors import bad_argument
 from ctxdeck.engine.service.agents.conversations import Conversations, holdings_of, run_inner
 from ctxdeck.engine.service.agents.deliveries import Deliveries
@@ -71,9 +71,13 @@ class Happening:
         self._on_join(
             event.fork_of or (forked_from(event.transcript) if is_new and not event.subagent_of else "")
         )
+        self._conversation.history_unread = False
         if event.holding is not None:
             self._due.holds_only(event.holding)
-        self._conversation.history_unread = event.resumed and event.holding is None and bool(event.transcript)
+        elif event.resumed and event.transcript:
+            history = since_compaction(event.transcript)
+            self._due.holds(history)
+            self._conversation.history_unread = not history
         self._orient()
 
     def _on_prompt(self) -> None:
@@ -158,15 +162,12 @@ class Happening:
     def _orient(self) -> None:
         """Take stock of what the agent has, and send the opening block if it lacks that."""
         event, conversation = self._event, self._conversation
-        if conversation.history_unread:
-            # Claude Code writes a fork's transcript only after the first prompt.
-            too_early = event.event in ("start", "prompt")
-            patience = (
-                0 if too_early else min(MAX_TRANSCRIPT_WAIT_SECONDS, (event.deadline - time.time()) / 2)
-            )
-            history = since_compaction(event.transcript, patience)
-            conversation.history_unread = history is None and too_early
-            self._due.holds(history or "")
+        if conversation.history_unread and event.event != "start":
+            may_wait = event.event != "prompt"
+            patience = min(MAX_TRANSCRIPT_WAIT_SECONDS, (event.deadline - time.time()) / 2) if may_wait else 0
+            if wait_for_history(event.transcript, patience) or may_wait:
+                conversation.history_unread = False
+                self._due.holds(since_compaction(event.transcript))
         self._holdings.loaded_once([*event.loaded, *clients.loaded_at_start(self._client, self._launch_dir)])
         if not conversation.history_unread:
             self._due.opening()
