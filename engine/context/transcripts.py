@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from ctxdeck.engine.api.sessions import Usage
+from ctxdeck.engine.memory.transcripts import read_response
 
 MAX_READ_BYTES = 32 * 1024 * 1024
 POLL_SECONDS = 0.02
@@ -43,7 +44,7 @@ class Transcript:
             responses.pop(self._last_response, None)
             self._last_response = next(reversed(responses), self._last_response)
         counts = [msgspec.structs.astuple(usage) for _, usage, _ in responses.values()]
-        models = [model for _, usage, model in responses.values() if usage.total]
+        models = [model for _, _, model in responses.values()]
         return Usage(*map(sum, zip(*counts, strict=True))), models[-1] if models else ""
 
 
@@ -77,28 +78,17 @@ def _response(line: bytes, since: str) -> tuple[str, Usage, str] | None:
         row = json.loads(line)
         if row.get("timestamp", since) < since:
             return None
-        identity, counts, model = _claude(row["message"]) if "message" in row else _codex(row["payload"])
-        return identity, msgspec.convert(counts, Usage), model
+        identity, usage, model = read_response(row["message"]) if "message" in row else _codex(row["payload"])
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return None
+    return (identity, usage, model) if identity and usage.total else None
 
 
-def _claude(message: Any) -> tuple[str, dict[str, Any], str]:
-    usage = message["usage"]
-    counts = {
-        "input": usage["input_tokens"],
-        "output": usage["output_tokens"],
-        "cache_read": usage.get("cache_read_input_tokens") or 0,
-        "cache_write": usage.get("cache_creation_input_tokens") or 0,
-    }
-    return str(message["id"]), counts, str(message.get("model", ""))[:200]
-
-
-def _codex(payload: Any) -> tuple[str, dict[str, Any], str]:
+def _codex(payload: Any) -> tuple[str, Usage, str]:
     usage = payload["info"]["last_token_usage"]
     cached = usage.get("cached_input_tokens") or 0
     counts = {"input": usage["input_tokens"] - cached, "output": usage["output_tokens"], "cache_read": cached}
-    return str(payload["info"]["total_token_usage"]), counts, ""
+    return str(payload["info"]["total_token_usage"]), msgspec.convert(counts, Usage), ""
 
 
 def _is_transcript(path: str) -> bool:

@@ -107,6 +107,13 @@ def parse_transcript(raw: bytes, modified: float) -> Transcript:
     return parser.transcript
 
 
+def read_response(message: Row) -> tuple[str, Usage, str]:
+    """The id, the token usage and the model of an assistant's message, as pi or Claude Code writes it."""
+    counts = _object(message, "usage")
+    usage = Usage(*(max(_count(counts.get(key)) for key in keys) for keys in _USAGE_KEYS))
+    return _text(message, "id"), usage, _text(message, "model")[:MAX_ID_CHARS]
+
+
 class _Parser:
     """The two formats differ in their names more than in their shape, so one parser reads both."""
 
@@ -152,13 +159,11 @@ class _Parser:
             self._add(Happening("prompt", self._at, text))
 
     def _assistant(self, message: Row) -> None:
-        model = _text(message, "model")[:MAX_ID_CHARS]
+        response, usage, model = read_response(message)
         if model == "<synthetic>":
             return
-        counts = _object(message, "usage")
-        usage = Usage(*(max(_count(counts.get(key)) for key in keys) for keys in _USAGE_KEYS))
         # Claude Code writes a row for each block of a response, and repeats the usage in each.
-        if earlier := self._responses.get(response := _text(message, "id")):
+        if earlier := self._responses.get(response):
             earlier.usage = usage
         else:
             self._add(happening := Happening("usage", self._at, name=model, usage=usage))
