@@ -19,7 +19,8 @@ def verdict(evidence: Evidence, confidence: Confidence, has_hits: bool) -> list[
     if confidence == "low":
         advice = "Try other words, or search_code for exact text."
         if query.identifier:
-            cause = f"Nothing is named {query.text[:80]}. "
+            is_filtered = evidence.allowed.sum() < evidence.contents.corpus.files.live
+            cause = f"Nothing {'that passes the filters ' if is_filtered else ''}is named {query.text[:80]}. "
         else:
             spreads = zip(query.core.values(), evidence.lexical.files.spread.tolist(), strict=False)
             unknown = [word for word, spread in spreads if not spread][:MAX_HINTS]

@@ -145,3 +145,9 @@ def test_a_change_of_chunking_applies_at_once(with_settings, shared_engine_with_
         > len(ranges("")) + 3
     )
     assert hit_paths(shared_engine_with_repo[1], "quote_shipping")[0] == "shop/shipping.py"
+
+
+def test_a_name_that_the_filters_hide_is_not_said_to_be_missing(shop):
+    assert "Nothing is named RefundLedger." in shop.call("context_search", query="RefundLedger").text
+    narrowed = shop.call("context_search", query="RefundProcessor", path="web").text
+    assert "Nothing that passes the filters is named RefundProcessor." in narrowed
