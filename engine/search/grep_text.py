@@ -19,6 +19,7 @@ class GrepText:
     params: GrepParams
     lines: list[str] = field(default_factory=list)
     served: list[Span] = field(default_factory=list)
+    _heading: str = ""
 
     def render(self, result: GrepResult) -> str:
         found = f"{counted(result.total, 'matching line')} in {counted(len(result.files), 'file')}"
@@ -43,14 +44,18 @@ class GrepText:
             f"{path} ({record.language}, {record.lines} lines)" if self.params.include_metadata else path
         )
         by_line = {match.line: match for match in matches}
-        shown_to, place = 0, ""
-        for match in matches:
-            first, last, cut = self._extent(match, len(source))
-            if (here := self._place(match)) != place:
-                place = here
-                self.lines.append(f" in {place or 'the top level'}")
+        shown_to, self._heading = 0, ""
+        extents = {match.line: self._extent(match, len(source)) for match in matches}
+        # Outermost first: a class begins before a method of it that matched on an earlier line.
+        for match in sorted(matches, key=lambda match: extents[match.line][0]):
+            first, last, cut = extents[match.line]
+            if match.line > shown_to:
+                self._name_place(match)
             for number in range(max(first, shown_to + 1), last + 1):
                 if number in by_line:
+                    # One match's context can reach a match in the next symbol. A whole symbol stays unbroken.
+                    if self.params.mode != "full":
+                        self._name_place(by_line[number])
                     self.lines.append(f"{number}: {by_line[number].text.rstrip()}")
                 elif text := source[number - 1].rstrip():
                     self.lines.append(
@@ -61,8 +66,11 @@ class GrepText:
                 self.lines += [cut] if cut else []
             shown_to = max(shown_to, last)
 
-    def _place(self, match: Match) -> str:
-        return f"{match.symbol}{cells_of(self.index, Span(match.path, match.line, match.line))}".strip()
+    def _name_place(self, match: Match) -> None:
+        place = f"{match.symbol}{cells_of(self.index, Span(match.path, match.line, match.line))}".strip()
+        if place != self._heading:
+            self._heading = place
+            self.lines.append(f" in {place or 'the top level'}")
 
     def _extent(self, match: Match, total: int) -> tuple[int, int, str]:
         """The lines to show around a match, and a marker if its symbol had to be cut."""

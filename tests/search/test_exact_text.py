@@ -63,3 +63,18 @@ def test_a_runaway_regex_ends_at_the_deadline_and_says_so(shop):
     assert (
         "repeats too much" in refusal(shop, "search_code", pattern="((a{999}){999}){999}", regex=True).message
     )
+
+
+def test_a_match_within_anothers_context_comes_under_its_own_symbol(shop):
+    text = shop.call(
+        "search_code", pattern="self.post|def close", regex=True, file_pattern="gateway.py", context=2
+    ).text
+    lines = text.split("\n")
+    assert lines[lines.index(" in PaymentGateway.close") + 1].startswith("6: ")
+
+
+def test_full_mode_gives_all_of_a_class_whose_method_matched_first(repo, client):
+    repo.write("a.py", "class A:\n    size = 1\n\n    def fail(self):\n        pass\n\n    del fail\n")
+    lines = client.call("search_code", pattern="fail", mode="full").text.split("\n")
+    assert lines[2] == " in A"
+    assert [line.split()[0] for line in lines[3:]] == ["1-", "2-", "4:", "5-", "7:"]
