@@ -15,7 +15,7 @@ from ctxdeck.widgets.parts.notice import Notice, failure
 from ctxdeck.widgets.parts.pane import Go, Pane, Selection
 from ctxdeck.widgets.parts.table import PAGE_ROWS, Column, Table
 from ctxdeck.widgets.parts.text import ACCENT, BAD, FAINT, GOOD, MUTED, WARNING, one_line, short_number
-from ctxdeck.widgets.sessions.looks import duration, replay_request
+from ctxdeck.widgets.sessions.looks import replay_request, took
 
 RECENT_EVENTS = 50
 ROWS_AHEAD = 200
@@ -39,16 +39,12 @@ def _happening(event: Event) -> Content:
     return name + one_line(event.summary, "" if event.kind == "tool" else MUTED)
 
 
-def _duration(event: Event) -> Content:
-    return Content.styled("" if event.duration_ms is None else duration(event.duration_ms / 1000), MUTED)
-
-
 CALL_COLUMNS: list[Column[Event]] = [
     Column("", lambda event: Content.styled(clock.time_of_day(event.at), FAINT), 8, hide_below=54),
     Column("", lambda event: one_line(event.session, FAINT), 12, hide_below=130),
     Column("", _happening),
     Column("", lambda event: one_line(short_number(event.tokens) if event.tokens else "", MUTED), 5, "right"),
-    Column("", _duration, 6, "right", hide_below=76),
+    Column("", took, 6, "right", hide_below=76),
 ]
 WAITING_COLUMNS: list[Column[Memory]] = [
     Column("", lambda memory: Content.styled("!" if memory.inbox == "asked" else "?", f"bold {WARNING}"), 1),

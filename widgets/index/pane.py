@@ -152,13 +152,8 @@ class IndexPane(Pane):
         self._list(cursor=0)
 
     def on_table_wanted(self, wanted: Table.Wanted) -> None:
-        params, tab = self._page(wanted.offset), self.tab
-
-        def fill(page: FileList) -> None:
-            if (params, tab) == (self._page(wanted.offset), self.tab):
-                self.table.fill(wanted.offset, page.files)
-
-        self.ask("list_files", params, FileList, fill, slot="page")
+        params = self._page(wanted.offset)
+        self.ask("list_files", params, FileList, lambda page: wanted.fill(page.files), slot="page")
 
     def on_table_highlighted(self) -> None:
         self._describe_row()

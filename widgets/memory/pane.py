@@ -173,12 +173,7 @@ class MemoryPane(Pane):
 
     def on_table_wanted(self, wanted: Table.Wanted) -> None:
         params = self._page(wanted.offset)
-
-        def fill(page: MemoryList) -> None:
-            if params == self._page(wanted.offset):
-                self.table.fill(wanted.offset, page.memories)
-
-        self.ask("list_memories", params, MemoryList, fill, slot="page")
+        self.ask("list_memories", params, MemoryList, lambda page: wanted.fill(page.memories), slot="page")
 
     def on_table_highlighted(self) -> None:
         self._describe_row()

@@ -44,9 +44,8 @@ STYLES = {
 class Document:
     """Lines that are safe to draw. Build a large one off the UI thread."""
 
-    def __init__(self, text: str, language: str = "", first_line: int = 1) -> None:
+    def __init__(self, text: str, language: str = "") -> None:
         self.text = text
-        self.first_line = first_line
         self.lines = visible(text).removesuffix("\n").split("\n")
         self._lexer = _lexer(language) if language else None
         self._starts = _stretch_starts(self.lines) if self._lexer else []

@@ -65,6 +65,12 @@ class Table(Lines, Generic[T]):
         """Rows that were counted in `total` came into view: `fill` in `PAGE_ROWS` of them from `offset`."""
 
         offset: int
+        gaps_in: list[Any]
+
+        def fill(self, rows: Sequence[Any]) -> None:
+            """Does nothing if the table has gone on to other rows."""
+            if self.table.rows is self.gaps_in:
+                self.table._fill(self.offset, rows)
 
     def __init__(
         self,
@@ -111,11 +117,6 @@ class Table(Lines, Generic[T]):
             if found != self.cursor:
                 self.scroll_to(y=found - height_on_screen, animate=False, force=True)
             self.cursor = found
-        self._set_cursor(self.cursor)
-
-    def fill(self, offset: int, rows: Sequence[T]) -> None:
-        self._place(offset, rows)
-        self._wanted.clear()
         self._set_cursor(self.cursor)
 
     def tell(self, notice: Notice) -> None:
@@ -193,10 +194,15 @@ class Table(Lines, Generic[T]):
         fitting = rows[: max(0, len(self.rows) - offset)]
         self.rows[offset : offset + len(fitting)] = fitting
 
+    def _fill(self, offset: int, rows: Sequence[T]) -> None:
+        self._place(offset, rows)
+        self._wanted.clear()
+        self._set_cursor(self.cursor)
+
     def _want(self, offset: int) -> None:
         if offset not in self._wanted:
             self._wanted.add(offset)
-            self.post_message(self.Wanted(self, offset))
+            self.post_message(self.Wanted(self, offset, self.rows))
 
     def _set_cursor(self, index: int) -> None:
         self.cursor = max(0, min(index, len(self.rows) - 1))

@@ -41,7 +41,7 @@ class CodeView(Lines):
         self.document, self.notice = document, None
         self._marked = range(marked[0], marked[1] + 1) if marked else range(0)
         self._matches = re.compile(pattern) if pattern else None
-        self._digits = len(str(document.first_line + len(document.lines) - 1))
+        self._digits = len(str(len(document.lines)))
         widest = cell_len(max(document.lines, key=len)[:MAX_LINE_CHARS])
         self.virtual_size = Size(widest + self._digits + 4, len(document.lines))
         if not keep_place:
@@ -58,7 +58,7 @@ class CodeView(Lines):
         left, top = self.scroll_offset
         if top + y >= len(self.document.lines):
             return self.strip(Content(), width)
-        number = self.document.first_line + top + y
+        number = top + y + 1
         marked = number in self._marked
         gutter = Content.assemble(
             (f" {number:>{self._digits}}", MUTED if marked else FAINT), ("▎" if marked else " ", ACCENT)
@@ -75,7 +75,7 @@ class CodeView(Lines):
 
     def _reveal(self) -> None:
         above = min(LINES_ABOVE, max(0, self.size.height - len(self._marked)), self.size.height // 5)
-        top = self._marked.start - self.document.first_line - above if self._marked else 0
+        top = self._marked.start - 1 - above if self._marked else 0
         self.scroll_to(0, max(0, top), animate=False, force=True)
 
 

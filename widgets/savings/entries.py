@@ -70,12 +70,7 @@ class EntriesView(Vertical, Linked):
 
     def on_table_wanted(self, wanted: Table.Wanted) -> None:
         params = self._page(wanted.offset)
-
-        def fill(page: Entries) -> None:
-            if params == self._page(wanted.offset):
-                self.table.fill(wanted.offset, page.entries)
-
-        self.ask("savings_entries", params, Entries, fill, slot="page")
+        self.ask("savings_entries", params, Entries, lambda page: wanted.fill(page.entries), slot="page")
 
     def on_table_highlighted(self) -> None:
         self._arithmetic.update(plain(self.table.row.formula if self.table.row else ""))

@@ -12,7 +12,7 @@ from ctxdeck.widgets.parts.viewer import TextView
 from ctxdeck.widgets.search.found import Found, Row
 from ctxdeck.widgets.search.score import ScoreView
 
-CODE, ANSWER, SCORE = range(3)
+CODE, ANSWER = range(2)
 HANGING_CELLS = 6
 TITLES = ("Code", "Agent's text", "Score")
 

@@ -31,11 +31,10 @@ class History:
         except (OSError, ValueError):
             return []
 
-    def add(self, search: Past) -> list[Past]:
+    def add(self, search: Past) -> None:
         searches = [search, *(past for past in self.read() if past != search)][:MAX_SEARCHES]
         with contextlib.suppress(OSError):
             self._file.parent.mkdir(mode=0o700, exist_ok=True)
             with tempfile.NamedTemporaryFile(dir=self._file.parent, delete=False) as draft:
                 draft.write(msgspec.json.encode(searches))
             os.replace(draft.name, self._file)
-        return searches

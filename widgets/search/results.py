@@ -1,6 +1,6 @@
 """The list of what was found, which runs the searches."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from textual.message import Message
@@ -62,15 +62,9 @@ class Results(Table[Row], Linked):
             self.stand_by(failure(error, "The search failed"))
 
     def on_table_wanted(self, wanted: Table.Wanted) -> None:
-        found, offset = self.found, wanted.offset
-        if found is None or (more := found.more) is None:
-            return
-
-        def fill(rows: Sequence[Row]) -> None:
-            if self.found is found:
-                self.fill(offset, rows)
-
-        self.link.latest(self, "page", (id(found), offset), lambda: more(offset), fill, self.complain)
+        if self.found and (more := self.found.more):
+            question = (id(self.found), wanted.offset)
+            self.link.latest(self, "page", question, lambda: more(wanted.offset), wanted.fill, self.complain)
 
     def _show(self, found: Found, *, again: bool) -> None:
         self.found, self.columns, self._awaited = found, found.columns, None

@@ -49,7 +49,7 @@ def _name(event: Event) -> Content:
     return one_line(event.name, ACCENT if event.kind == "tool" else MUTED)
 
 
-def _took(event: Event) -> Content:
+def took(event: Event) -> Content:
     return one_line("" if event.duration_ms is None else duration(event.duration_ms / 1000), MUTED)
 
 
@@ -72,7 +72,7 @@ EVENT_COLUMNS: list[Column[Event]] = [
     Column("Call", _name, 16),
     Column("About", lambda event: event.summary),
     Column("~Tokens", lambda event: _number(event.tokens), 7, "right"),
-    Column("Took", _took, 6, "right"),
+    Column("Took", took, 6, "right"),
 ]
 
 

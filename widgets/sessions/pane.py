@@ -33,7 +33,7 @@ from ctxdeck.widgets.parts.viewer import TextView
 from ctxdeck.widgets.sessions import looks
 from ctxdeck.widgets.sessions.about import About
 
-SESSIONS, TURNS, CALLS, PAYLOAD = range(4)
+SESSIONS, TURNS, CALLS = range(3)
 LAST = -1
 NO_SESSIONS = Notice(
     "empty",
@@ -149,12 +149,7 @@ class SessionsPane(Pane):
 
     def on_table_wanted(self, wanted: Table.Wanted) -> None:
         params = self._page(wanted.offset)
-
-        def fill(page: SessionList) -> None:
-            if params == self._page(wanted.offset):
-                self.sessions.fill(wanted.offset, page.sessions)
-
-        self.ask("list_sessions", params, SessionList, fill, slot="page")
+        self.ask("list_sessions", params, SessionList, lambda page: wanted.fill(page.sessions), slot="page")
 
     def on_table_highlighted(self, moved: Table.Highlighted) -> None:
         if moved.table is self.sessions:

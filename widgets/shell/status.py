@@ -9,6 +9,7 @@ from textual.reactive import reactive
 from textual.widget import Widget
 
 from ctxdeck.engine.api.index import IndexStatus
+from ctxdeck.engine.api.text import counted
 from ctxdeck.widgets.parts.keys import keys_for
 from ctxdeck.widgets.parts.text import (
     ACCENT,
@@ -102,13 +103,11 @@ class StatusLine(Widget):
 
 def _facts(now: Overview, brief: bool) -> list[Content]:
     count = len(now.agents)
-    names = f"{count} agent{'s' * (count > 1)}" if count > (0 if brief else 2) else ", ".join(now.agents)
+    names = counted(count, "agent") if count > (0 if brief else 2) else ", ".join(now.agents)
     agents = one_line(names or "no agent", ACCENT if count else MUTED).truncate(
         MAX_AGENT_CELLS, ellipsis=True
     )
-    waiting = (
-        f"{now.waiting} waiting" if brief else f"{now.waiting} decision{'s' * (now.waiting != 1)} waiting"
-    )
+    waiting = f"{now.waiting if brief else counted(now.waiting, 'decision')} waiting"
     net = f"net {'+' * (now.net_tokens > 0)}{short_number(now.net_tokens)}{'' if brief else ' tokens'}"
     return [
         clickable(_freshness(now, brief), "show_pane('index')"),
