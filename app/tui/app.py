@@ -17,6 +17,7 @@ from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 from textual.widgets import Input
+from textual.widgets._toast import ToastHolder, ToastRack
 
 from ctxdeck.app.tui.deck import Deck
 from ctxdeck.app.tui.interface import complaints, usable_keys
@@ -189,6 +190,15 @@ class CtxdeckApp(App[None], inherit_bindings=False):
         message = visible(message[:MAX_NOTIFICATION_CHARS])
         if not any(shown.message == message for shown in self._notifications):
             super().notify(message, title=title, severity=severity, timeout=timeout, markup=False)
+
+    def _refresh_notifications(self) -> None:
+        # Textual leaves the holder of a withdrawn toast behind, and each would push later toasts down a row.
+        wanted = set(map(ToastRack._toast_id, self._notifications))
+        for screen in self.screen_stack:
+            for holder in screen.query(ToastHolder):
+                if holder.id not in wanted:
+                    holder.remove()
+        super()._refresh_notifications()
 
     def _record_fault(self, error: Exception) -> None:
         """A bug in one action or one answer should not cost the user their place."""

@@ -115,10 +115,10 @@ class Driver:
 
 
 @contextlib.asynccontextmanager
-async def running(client, panes=PANES, *, start="", size=(120, 36), interface=None):
+async def running(client, panes=PANES, *, start="", size=(120, 36), interface=None, notifications=False):
     """The app, once its first pane has loaded."""
     app = CtxdeckApp(client, panes, start=start, interface=interface)
-    async with app.run_test(size=size) as pilot:
+    async with app.run_test(size=size, notifications=notifications) as pilot:
         driver = Driver(pilot)
         await driver.started()
         yield driver

@@ -174,3 +174,16 @@ async def test_broken_settings_are_shown_until_they_are_mended(own_shop, configu
         await ui.sees("✗ bad settings", "Cannot use the settings")
         configure("")
         await ui.sees("● fresh", "shop/cart.py")
+
+
+async def test_notifications_that_have_gone_leave_no_gap():
+    async def row_of_a_new_one():
+        ui.app.clear_notifications()
+        await ui.until(lambda: not ui.deck.query("Toast"))
+        ui.app.notify("Hello there")
+        await ui.sees("Hello there")
+        await ui.settle()
+        return ui.deck.query_one("Toast").region.y
+
+    async with running(fixed.shop(), notifications=True) as ui:
+        assert await row_of_a_new_one() == await row_of_a_new_one()
