@@ -16,7 +16,7 @@ async def test_calls_and_proposals_appear_as_they_happen(quick_shop):
         agent("report_prompt", prompt="Why is tax wrong?")
         agent("context_search", query="sales tax levied")
         await ui.sees("❯ Why is tax wrong?", "context_search", "● following")
-        assert ui.deck.query_one("StatusLine").overview.agents == ("pi",)
+        await ui.until(lambda: ui.deck.query_one("StatusLine").overview.agents == ("pi",))
 
         await ui.press("k")
         agent("record_decision", decision="Round tax once", ask_owner=True)
