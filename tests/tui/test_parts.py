@@ -8,6 +8,7 @@ from ctxdeck.widgets.parts import syntax
 from ctxdeck.widgets.parts.syntax import Document
 from ctxdeck.widgets.parts.text import fitted, one_line, short_number, spread
 from ctxdeck.widgets.search.ask import split_filters
+from ctxdeck.widgets.search.exact import _params
 
 TEXT = st.text("ab /[]\\語🙂é\t\n\x1b\u202e", max_size=30)
 
@@ -57,3 +58,17 @@ def test_every_parsed_language_is_coloured():
 )
 def test_filters_are_taken_only_where_they_are_meant(text, query, filters):
     assert split_filters(text, "path", "lang") == (query, filters)
+
+
+@pytest.mark.parametrize(
+    ("text", "pattern", "ignore_case"),
+    [
+        (r"/a\S+/", r"a\S+", True),
+        (r"a\S", r"a\S", False),
+        ("tax case:yes path:shop", "tax", False),
+        ("/Tax/ case:no", "Tax", True),
+        ("case:yes", "case:yes", True),
+    ],
+)
+def test_when_case_matters_in_exact_text(text, pattern, ignore_case):
+    assert (_params(text)["pattern"], _params(text)["ignore_case"]) == (pattern, ignore_case)

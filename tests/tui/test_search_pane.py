@@ -44,7 +44,7 @@ async def test_exact_text_and_patterns(shop):
         await ui.type(["ctrl+u", *"/^def r/"])
         assert places(ui) == [("shop/refunds.py", 1), ("shop/tax.py", 1)]
         await ui.type(["ctrl+u", *"/(/"])
-        await ui.sees("The search failed")
+        await ui.sees("Not a valid query yet")
         await ui.press("ctrl+y")
         assert ui.app.clipboard == ui.pane.results.notice.detail
         await ui.type(["ctrl+u", *"CHECKOUT"])
@@ -89,6 +89,14 @@ async def test_an_agents_search_is_replayed_with_its_arguments(shop):
         await ui.sees("tax path:shop", "top_k 1*")
         await ui.settle()
         assert len(places(ui)) == 1
+
+
+async def test_a_replayed_exact_search_finds_what_the_agent_found(shop):
+    async with running(shop, start="search") as ui:
+        for params in ({"pattern": "/tax/"}, {"pattern": "tax"}, {"pattern": "TAX", "ignore_case": True}):
+            ui.pane.post_message(Go("search", {"operation": "search_code", "params": params}))
+            await ui.settle()
+            assert ui.pane.results.found.answer == shop.call("search_code", params).text
 
 
 async def test_a_late_answer_is_dropped_and_the_ui_runs_meanwhile():
@@ -169,3 +177,13 @@ async def test_cypher_shows_rows_their_code_and_mistakes(shop):
             await ui.type([*example[-45:], "enter"])
             assert ui.pane.question.text == example
             assert ui.pane.results.found
+
+
+async def test_a_reload_leaves_the_cursor_on_one_of_several_equal_rows(shop):
+    async with running(shop, start="search") as ui:
+        ui.pane.post_message(
+            Go("search", {"operation": "query_graph", "params": {"query": "MATCH (f:Function) RETURN 1"}})
+        )
+        await ui.settle()
+        await ui.press("j", "r")
+        assert ui.pane.results.cursor == 1

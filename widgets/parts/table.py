@@ -113,7 +113,9 @@ class Table(Lines, Generic[T]):
             return
         if before is not None and (key := self._key):
             wanted = key(before)
-            found = next((offset + at for at, row in enumerate(rows) if key(row) == wanted), self.cursor)
+            # Keys can repeat, as those of a property and its setter do.
+            alike = (offset + at for at, row in enumerate(rows) if key(row) == wanted)
+            found = min(alike, key=lambda at: abs(at - self.cursor), default=self.cursor)
             if found != self.cursor:
                 self.scroll_to(y=found - height_on_screen, animate=False, force=True)
             self.cursor = found

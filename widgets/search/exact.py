@@ -1,5 +1,6 @@
 """Every line that holds a text or a pattern, as `search_code` finds them."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,6 +17,7 @@ from ctxdeck.widgets.search.ask import place_cell, split_filters
 from ctxdeck.widgets.search.found import Found, Mode, Row, staleness
 
 CHARS_BEFORE_MATCH = 16
+CASE = re.compile(r"(?<=.) case:(yes|no)$")
 
 
 def _line_cell(row: Row) -> Content:
@@ -45,12 +47,36 @@ def _rows(result: GrepResult) -> list[Row]:
 
 
 def _params(text: str) -> dict[str, Any]:
-    """`/pattern/` is a regular expression. Case matters only once the text has a capital."""
+    """`/pattern/` is a regular expression, and `case:yes` or `case:no` says whether case matters."""
     pattern, filters = split_filters(text, "path")
-    params = {"file_pattern": filters.get("path", "")}
-    regex = len(pattern) > 2 and pattern[0] == pattern[-1] == "/"
+    if told := CASE.search(pattern):
+        pattern = pattern[: told.start()]
+    regex = _is_regex(pattern)
     pattern = pattern[1:-1] if regex else pattern
-    return {**params, "pattern": pattern, "regex": regex, "ignore_case": pattern == pattern.lower()}
+    return {
+        "pattern": pattern,
+        "regex": regex,
+        "ignore_case": told[1] == "no" if told else not _has_capital(pattern, regex),
+        "file_pattern": filters.get("path", ""),
+    }
+
+
+def as_typed(pattern: str, *, regex: bool, ignore_case: bool | None) -> str:
+    """What to type for the same matches. None leaves case to the capitals."""
+    if not regex and (_is_regex(pattern) or CASE.search(pattern)):
+        pattern, regex = re.escape(pattern), True
+    told = f" case:{'no' if ignore_case else 'yes'}" if ignore_case == _has_capital(pattern, regex) else ""
+    return (f"/{pattern}/" if regex else pattern) + told
+
+
+def _is_regex(text: str) -> bool:
+    return len(text) > 2 and text[0] == text[-1] == "/"
+
+
+def _has_capital(pattern: str, regex: bool) -> bool:
+    """The letter of an escape such as `\\S` is not one."""
+    letters = re.sub(r"\\.", "", pattern) if regex else pattern
+    return letters != letters.lower()
 
 
 def _find(link: EngineLink, text: str, _: Mapping[str, Any]) -> Found:
@@ -73,7 +99,7 @@ EXACT = Mode(
     "search_code",
     "pattern",
     "Exact text, or /a regular expression/",
-    "Lists every line that holds the text. A capital letter makes case matter, and path:src narrows it.",
+    "Lists every line that holds the text. A capital or case:yes makes case matter, and path:src narrows it.",
     _find,
     tabular=True,
 )

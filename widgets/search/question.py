@@ -18,7 +18,7 @@ from ctxdeck.widgets.parts.text import choices, one_line
 from ctxdeck.widgets.search.ask import ASK, FILTER_PARAMS
 from ctxdeck.widgets.search.bench import Bench
 from ctxdeck.widgets.search.cypher import CYPHER
-from ctxdeck.widgets.search.exact import EXACT
+from ctxdeck.widgets.search.exact import EXACT, as_typed
 from ctxdeck.widgets.search.found import Row
 from ctxdeck.widgets.search.history import History, Past
 from ctxdeck.widgets.search.symbols import SYMBOLS
@@ -66,7 +66,10 @@ class Question(Vertical, Linked):
         """Set up the search that an agent made. Its arguments are whatever it sent, valid or not."""
         mode = next((mode for mode in MODES if mode.operation == operation), ASK)
         text = str(params.get(mode.argument) or params.get("query") or params.get("name_pattern") or "")
-        text = f"/{text}/" if params.get("regex") else text
+        if mode is EXACT:
+            text = as_typed(
+                text, regex=bool(params.get("regex")), ignore_case=params.get("ignore_case", False)
+            )
         if mode is ASK:
             self.bench.try_out(params)
             text += "".join(

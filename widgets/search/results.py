@@ -56,7 +56,7 @@ class Results(Table[Row], Linked):
         self.post_message(self.Answered(again=False))
 
     def fail(self, error: EngineError) -> None:
-        if error.code == "bad_query":
+        if error.code in ("bad_query", "bad_argument"):
             self.stand_by(Notice("failed", "Not a valid query yet", error.message))
         else:
             self.stand_by(failure(error, "The search failed"))

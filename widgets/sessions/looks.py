@@ -95,7 +95,8 @@ def payload_text(detail: EventDetail) -> Content:
 def replay_request(event: Event, arguments: str) -> dict[str, object]:
     """Our own searches run again as they were. Another tool's pattern goes to the exact-text search."""
     if event.name not in ("context_search", "search_code", "search_graph"):
-        return {"operation": "search_code", "params": {"pattern": event.query, "regex": True}}
+        guessed = {"pattern": event.query, "regex": True, "ignore_case": None}
+        return {"operation": "search_code", "params": guessed}
     params = {} if event.failed else _parsed(arguments)
     return {"operation": event.name, "params": {"query": event.query, "pattern": event.query, **params}}
 
