@@ -13,6 +13,7 @@ from ctxdeck.engine.api.sessions import MemoryStatus
 from ctxdeck.engine.client import EngineError
 from ctxdeck.widgets.parts.keys import key_now
 from ctxdeck.widgets.parts.link import CONNECTED, LOST, SLOW, Linked
+from ctxdeck.widgets.parts.pane import SETTINGS_SAVED
 from ctxdeck.widgets.shell.status import Overview
 
 RETRY_SECONDS = 2.0
@@ -27,7 +28,7 @@ class Monitor:
         self._show = show
         self._recovered = recovered
         self.overview = Overview()
-        self._lost = self._refused = False
+        self._lost = self._refused = self._held_back = False
         self._waiting: int | None = None
         self._notices: set[str] = set()
         self._ping: Timer | None = None
@@ -45,6 +46,9 @@ class Monitor:
             self._on_memory(msgspec.convert(data, MemoryStatus))
         elif kind == "savings":
             self._ask_index()
+        elif kind == SETTINGS_SAVED and self._held_back:
+            # The setting that kept the first build from starting may be the one that changed.
+            self._attach()
         elif kind == CONNECTED:
             if self._lost:
                 self._node.app.clear_notifications()
@@ -121,6 +125,7 @@ class Monitor:
 
     def _on_status(self, status: IndexStatus) -> None:
         self.update(index=status, trouble="")
+        self._held_back = status.pause is not None or (self._held_back and not status.files)
         if self._refused:
             self._refused = False
             self._recovered()

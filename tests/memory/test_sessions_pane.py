@@ -20,7 +20,7 @@ async def test_enter_goes_down_to_the_payload_and_escape_comes_back(engine):
     work(engine, "new", "A newer task", "make test")
     async with running(engine, start="sessions", size=(80, 24)) as ui:
         await ui.press("j", "enter")
-        await ui.sees("An older task", "12.3k", "make [b]docs", "1.5 s")
+        await ui.sees("An older task", "12.3k", "make [b]docs", "1.5 s", "esc back")
         await ui.press("enter", "enter")
         await ui.sees("output of make [b]docs")
         assert ui.pane.payload.has_focus

@@ -32,6 +32,7 @@ async def test_a_missing_file_is_explained(shop):
         await ui.sees(
             "Nothing here matches", "logo.png: " + shop.call("why", path="logo.png").data["reason"][:20]
         )
+        await ui.sees("esc esc  clear the filter")
         await ui.press("escape", "escape")
         await ui.click("Skipped 2")
         assert paths(ui) == [".env", "logo.png"]
@@ -74,7 +75,7 @@ async def test_a_first_run_says_what_is_in_the_way(tmp_path, configure, git, set
         await ui.sees(says)
         await ui.press(",")
         assert ui.pane.table.row.key == setting
-        await ui.press("escape", "]", "b")
+        await ui.press(*(["escape", "]", "b"] if git else ["enter", "escape", "]"]))
         await ui.sees("shop/cart.py")
 
 
@@ -103,9 +104,10 @@ async def test_settings_are_changed_and_saved(quick_shop, home):
         assert saved("tools", "set") == "all"
 
         await open_setting("indexer.max_concurrent")
+        await ui.sees("enter save")
         await ui.type(["m", "a", "n", "y", "enter"])
         await ui.is_told("max_concurrent")
-        await ui.type(["enter"])
+        await ui.sees("enter save", " many ")
         await ui.type(["3", "enter"])
         assert "max_concurrent = 3" in (home / "config.toml").read_text()
 

@@ -80,7 +80,7 @@ async def test_every_kind_of_figure_opens_to_its_own_entries():
         assert last_asked(client, "savings")["days"] == 7
         for keys, where in ways:
             await ui.press(*keys, "enter")
-            await ui.sees("shop/cart.py")
+            await ui.sees("shop/cart.py", "esc back")
             assert last_asked(client, "savings_entries") == {**where, "days": 7, "offset": 0, "limit": 500}
             await ui.press("escape")
         await ui.click("Costs", times=2)

@@ -141,12 +141,12 @@ class MemoryPane(Pane):
         place = self._place()
         return Selection(memory.text, f"#{memory.id}", *(place or ("", 1)))
 
-    def go_back(self) -> bool:
-        if self.only == "all" or self.box.words or not self.table.is_focused:
-            return False
+    def can_go_back(self) -> bool:
+        return self.only != "all" and not self.box.words and self.table.is_focused
+
+    def go_back(self) -> None:
         self._switch(self.view)
         self._list(cursor=0)
-        return True
 
     def why_not(self, action: str) -> str:
         memory = self.table.row

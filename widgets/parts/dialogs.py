@@ -74,20 +74,22 @@ class Confirm(Dialog[bool]):
         self.finish(True)
 
 
-class Prompt(Dialog[str]):
+class _PromptBox(TextBox):
     BINDINGS = [bind("submit", "enter", "submit", "save", "Accept the text")]
 
+
+class Prompt(Dialog[str]):
     def __init__(self, title: str, about: str, value: str = "") -> None:
         super().__init__(title)
         self._about = about
-        self._box = TextBox(value=value)
+        self._box = _PromptBox(value=value)
 
     def body(self) -> ComposeResult:
         yield Static(plain(self._about, MUTED), classes="prose")
         yield self._box
 
     @on(Input.Submitted)
-    def action_submit(self) -> None:
+    def _submitted(self) -> None:
         self.finish(self._box.value)
 
 

@@ -68,7 +68,9 @@ def key_now(app: App[None], id: str) -> str:
     names = keys_for(app, id)
     if not isinstance(app.focused, Input):
         return names[0]
-    return next((name for name in names if not is_typed(name)), f"{keys_for(app, 'back')[0]} {names[0]}")
+    # The first press of `back` only leaves the box.
+    direct = (name for name in names if not is_typed(name) and id != "back")
+    return next(direct, f"{keys_for(app, 'back')[0]} {names[0]}")
 
 
 def label_now(node: DOMNode, binding: Binding) -> str:

@@ -86,9 +86,12 @@ class Pane(Widget, Linked):
     def selection(self) -> Selection | None:
         return None
 
-    def go_back(self) -> bool:
-        """Undo the last step into detail. False if there was none."""
+    def can_go_back(self) -> bool:
+        """Whether a step into detail is there to be undone."""
         return False
+
+    def go_back(self) -> None:
+        """Undo the last step into detail."""
 
     def why_not(self, action: str) -> str:
         """Why an action is unavailable just now. The footer dims it, and its key shows this reason."""
@@ -103,7 +106,8 @@ class Pane(Widget, Linked):
             return ""
         if isinstance(self.screen.focused, TextBox):
             return "leave box"
-        return "back" if self.screen.maximized or self.screen.focused is not self.home() else ""
+        is_away = self.screen.maximized or self.screen.focused is not self.home()
+        return "back" if is_away or self.can_go_back() else ""
 
     def hear(self, kind: str, data: Any) -> None:
         """Gets every event, even while hidden."""
@@ -148,8 +152,8 @@ class Pane(Widget, Linked):
         focused = self.screen.focused
         if isinstance(focused, TextBox):
             self.screen.set_focus(focused.table if isinstance(focused, FilterBox) else self.home())
-        elif self.go_back():
-            return
+        elif self.can_go_back():
+            self.go_back()
         elif focused is not self.home():
             self.screen.set_focus(self.home())
         elif box := self._box():

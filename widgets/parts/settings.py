@@ -8,7 +8,9 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 import msgspec
 
 from ctxdeck.engine.api.settings import SettingInForce, Settings, SettingsResult
+from ctxdeck.engine.client import EngineError
 from ctxdeck.widgets.parts.dialogs import Confirm, Option, Picker, Prompt
+from ctxdeck.widgets.parts.link import Failed
 from ctxdeck.widgets.parts.pane import Pane
 from ctxdeck.widgets.parts.text import one_line
 
@@ -27,7 +29,7 @@ def shown_value(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def save_settings(pane: Pane, values: Mapping[str, Any]) -> None:
+def save_settings(pane: Pane, values: Mapping[str, Any], failed: Failed | None = None) -> None:
     """Write to the user's settings file, and warn when something else overrides what was written."""
 
     def saved(result: SettingsResult) -> None:
@@ -40,7 +42,7 @@ def save_settings(pane: Pane, values: Mapping[str, Any]) -> None:
                 "Saved " + ", ".join(f"{entry.key} = {shown_value(entry.value)}" for entry in entries)
             )
 
-    pane.send("save_settings", {"values": dict(values)}, SettingsResult, saved)
+    pane.send("save_settings", {"values": dict(values)}, SettingsResult, saved, failed)
 
 
 def change_setting(pane: Pane, entry: SettingInForce) -> None:
@@ -62,8 +64,24 @@ def change_setting(pane: Pane, entry: SettingInForce) -> None:
             Picker(entry.key, options, start=get_args(kind).index(entry.value)), unless_none(str)
         )
     else:
-        prompt = Prompt(entry.key, entry.description, _as_typed(entry.value))
-        pane.app.push_screen(prompt, unless_none(str if kind is str else _from_toml))
+        _prompt(pane, entry, _as_typed(entry.value), str if kind is str else _from_toml)
+
+
+def _prompt(pane: Pane, entry: SettingInForce, text: str, value_of: Callable[[str], Any]) -> None:
+    """A value that is refused comes back to be mended, unless the user has moved on."""
+
+    def save(typed: str | None) -> None:
+        if typed is None:
+            return
+
+        def refused(error: EngineError) -> None:
+            pane.complain(error)
+            if pane.display and pane.screen.is_active:
+                _prompt(pane, entry, typed, value_of)
+
+        save_settings(pane, {entry.key: value_of(typed)}, refused)
+
+    pane.app.push_screen(Prompt(entry.key, entry.description, text), save)
 
 
 def _type_of(key: str) -> Any:

@@ -113,14 +113,14 @@ class SavingsPane(Pane):
             return "No lists are on screen."
         return super().why_not(action)
 
-    def go_back(self) -> bool:
-        if not self.entries.figure:
-            return False
+    def can_go_back(self) -> bool:
+        return self.entries.figure is not None
+
+    def go_back(self) -> None:
         self.entries.figure = None
         self.screen.minimize()
         self.remove_class("-opened")
         self.screen.set_focus(self.home() if self.has_class("-bare") else self._opened_from)
-        return True
 
     def on_figure_row_opened(self, opened: FigureRow.Opened) -> None:
         self._open(opened.figure)

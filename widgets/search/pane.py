@@ -118,12 +118,12 @@ class SearchPane(Pane):
             self.question.replay(request["operation"], request["params"])
         self._arrange(focus=True)
 
-    def go_back(self) -> bool:
-        if not self.explorer.is_focused:
-            return False
+    def can_go_back(self) -> bool:
+        return self.explorer.is_focused
+
+    def go_back(self) -> None:
         self.explorer.step_back()
         self._arrange(focus=True)
-        return True
 
     def selection(self) -> Selection | None:
         row, found = self.row, self.results.found
@@ -141,9 +141,6 @@ class SearchPane(Pane):
         if action == "build":
             return bool(self._status and self._status.state not in ("ready", "indexing"))
         return super().check_action(action, parameters)
-
-    def label_for(self, id: str) -> str:
-        return "back" if id == "back" and self.explorer.is_focused else super().label_for(id)
 
     def why_not(self, action: str) -> str:
         if action == "tune" and self.question.mode is not ASK:

@@ -126,11 +126,11 @@ class SessionsPane(Pane):
             return Selection(self.turns.row.summary, "the summary")
         return Selection(self.sessions.row.id) if self.sessions.row else None
 
-    def go_back(self) -> bool:
-        if (level := self._focused_level()) == SESSIONS:
-            return False
-        self._go_to(level - 1)
-        return True
+    def can_go_back(self) -> bool:
+        return self._focused_level() != SESSIONS
+
+    def go_back(self) -> None:
+        self._go_to(self._focused_level() - 1)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return action != "edit" and super().check_action(action, parameters)
