@@ -52,3 +52,18 @@ COMMON_METHODS = _names(
     "GetType respond_to? "
     "__init__ constructor"
 )
+RUST_METHODS = COMMON_METHODS | _names(
+    "is_some is_none is_ok is_err take into_iter as_mut field poll size_hint source"
+)
+
+KOTLIN_SCOPE_FUNCTIONS = _names("apply also takeIf takeUnless")
+KOTLIN_COLLECTIONS = {
+    name: kind
+    for kind in ("List", "Set", "Map", "Array")
+    for name in (f"{kind.lower()}Of", f"mutable{kind}Of", f"empty{kind}")
+}
+# Its library has these for most containers or for any value.
+KOTLIN_METHODS = COMMON_METHODS | _names(
+    "all any none sum min max average single singleOrNull firstOrNull lastOrNull take drop distinct groupBy "
+    "flatMap mapNotNull toList toSet toMap addAll plus minus to let run with use joinToString orEmpty substring"
+)

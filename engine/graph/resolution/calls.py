@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from ctxdeck.engine.graph.resolution.builtins import COMMON_METHODS
+from ctxdeck.engine.graph.resolution.builtins import COMMON_METHODS, RUST_METHODS
 from ctxdeck.engine.graph.resolution.modules import shared_depth
 from ctxdeck.engine.graph.resolution.overloads import best_overloads
 from ctxdeck.engine.graph.resolution.project import MAX_NAMESAKES
 from ctxdeck.engine.graph.resolution.resolver import HOLDS_VALUE, Resolver, preferred_callee
 from ctxdeck.engine.graph.resolution.roles import is_test
-from ctxdeck.engine.graph.resolution.units import Def, Unit
+from ctxdeck.engine.graph.resolution.units import ANY_OWNER, Def, Unit
 from ctxdeck.engine.graph.resolution.values import (
     Choice,
     Instance,
@@ -48,14 +48,14 @@ class Calls:
         self._project = resolver.project
         self._unit = unit
         self._imported = imported
-        self._guesses: dict[str, Targets] = {}
+        self._guesses: dict[tuple[str, int], Targets] = {}
         self._own_methods: dict[str, list[Def]] = {}
         for each in unit.defs:
             if each.kind == "method" and not each.flags & _NEVER_GUESSED:
                 self._own_methods.setdefault(each.name, []).append(each)
 
     def targets(self, call: Call, scope: Def | None) -> Targets:
-        value = self._resolver.evaluate(call.callee, self._unit, scope)
+        value = self._resolver.evaluate(call.callee, self._unit, scope, True)
         if self._unit.family == "ruby" and scope and len(call.callee) == 1:
             value = self._ruby_keyword(call, scope) or value
         if value is not None:
@@ -65,9 +65,11 @@ class Calls:
             return found
         is_member = len(call.callee) > 1 and call.callee[-1] == call.name
         if is_member or (call.callee == (call.name,) and self._unit.language.name in _HIDDEN_RECEIVERS):
-            if call.name not in self._guesses:
-                self._guesses[call.name] = self._guess(call.name)
-            return self._guesses[call.name]
+            # Only on the JVM is the number of arguments that a method takes known for sure.
+            key = call.name, call.count if self._unit.family == "jvm" else 0
+            if key not in self._guesses:
+                self._guesses[key] = self._guess(*key)
+            return self._guesses[key]
         return _NONE
 
     def _ruby_keyword(self, call: Call, scope: Def) -> Value:
@@ -141,15 +143,19 @@ class Calls:
         macros = tuple(each.id for each in found if each.kind == "macro" and name not in self._unit.links)
         return Targets(macros) if macros else None
 
-    def _guess(self, name: str) -> Targets:
+    def _guess(self, name: str, count: int) -> Targets:
         """The few methods of that name; or if there are many, those in the nearest files."""
-        if name in COMMON_METHODS:
-            return _NONE
         family = self._unit.family
+        if name in (RUST_METHODS if family == "rust" else COMMON_METHODS):
+            return _NONE
         found = self._project.remember(("guess", family, name), self._candidates, name, family) or []
+        if self._unit.language.name == "kotlin":
+            in_scope = self._resolver.kotlin.extensions.in_scope(name, self._unit, None)
+            found = [*(each for _, each in in_scope if each not in found), *found]
         own = [each for each in self._own_methods.get(name, ()) if each not in found]
         # Helpers among the tests are candidates only within their own file, as are very common names.
         found = found + [each for each in own if not found or is_test(self._unit.path)]
+        found = [each for each in found if count <= each.symbol.allowed]
         return Targets(
             tuple(each.id for each in (found if len(found) <= MAX_GUESSES else self._nearest(found)))
         )
@@ -157,6 +163,9 @@ class Calls:
     def _candidates(self, name: str, family: str) -> list[Def]:
         nodes = self._project.named(name, family + ".")
         nodes = [node for node in nodes if not is_test(self._project.path_of(node))]
+        if len(nodes) > MAX_NAMESAKES and family == "rust":
+            # So many are the implementations of a trait, whose own declaration has no owner.
+            nodes = self._project.named(name, f"rust.{ANY_OWNER}")
         if len(nodes) > MAX_NAMESAKES:
             return []
         found = [each for each in self._project.definitions(nodes) if _may_be_meant(each)]
@@ -176,10 +185,16 @@ class Calls:
         return [each for each in ranked[:MAX_GUESSES] if closeness(each) > cut]
 
     def _overrides(self, method: Def) -> bool:
+        if method.unit.family == "rust" and method.outer and method.outer.kind == "extension":
+            self._project.keys.add(method.outer.key)
+            return bool(method.outer.symbol.bases)
         holder = self._resolver.members.holder(method)
         return holder is not None and bool(self._resolver.members.find(holder, method.name, True))
 
 
 def _may_be_meant(definition: Def) -> bool:
     is_callable = definition.kind in CALLABLE_KINDS or definition.kind == "field"
+    if definition.unit.family == "jvm" and definition.symbol.owner and not definition.outer:
+        # A top-level extension is a candidate only for the files that have it in scope.
+        return False
     return is_callable and not definition.flags & (_NEVER_GUESSED | facts.TEST)

@@ -12,8 +12,8 @@ from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
 if TYPE_CHECKING:
     from ctxdeck.engine.graph.resolution.resolver import Resolver
 
-# In these languages a type's body holds all its members.
-_CLOSED_FAMILIES = ("python", "php")
+# In these languages a type's body holds all its members. Kotlin's extensions are not members.
+_CLOSED_FAMILIES = ("python", "php", "jvm")
 
 
 class Members:
@@ -113,6 +113,11 @@ class Members:
                 self._project.keys.add(around.key)
                 around = around.outer
         return bool(one.flags & other.flags & facts.OPEN) and one.qualified == other.qualified
+
+    def companion(self, holder: Def) -> Value:
+        """What a Kotlin class's companion object extends. The query makes that a hidden field."""
+        fields = [each for each in self.own(holder, "companion") if each.flags & facts.HIDDEN]
+        return self._resolver.value_of(fields[0]) if fields else None
 
     def extensions(self, family: str, type_name: str, name: str) -> Value:
         """Members that the project adds to a type from outside it."""

@@ -253,6 +253,8 @@ class Names:
                 continue
             if found[0].flags & facts.OPEN:
                 return max(found, key=lambda each: _is_named_after(each, name))
+            if user and user.family == "jvm" and _are_rivals(found, is_type):
+                found = _of_own_module(found, user)
             sure = (is_certain or len(paths) == len(by_path)) and not _are_rivals(found, is_type)
             return one_of(found if sure else found[:_MAX_RIVALS], sure)
         return None
@@ -280,6 +282,13 @@ def _are_rivals(found: list[Def], is_type: bool) -> bool:
         return len({each.unit for each in found if (each.kind in _TYPE_LIKE) == is_type}) > 1
     shapes = {(each.kind in _TYPE_LIKE, each.symbol.parameter_types, each.unit) for each in found}
     return len(shapes) > len({shape[:2] for shape in shapes})
+
+
+def _of_own_module(rivals: list[Def], user: Unit) -> list[Def]:
+    """The modules of one build often share a package's name, and each sees its own definitions first."""
+    module = f"/{user.path}".partition("/src/")[0]
+    near = [each for each in rivals if f"/{each.unit.path}".partition("/src/")[0] == module]
+    return [each for each in near if each.unit is user] or near or rivals
 
 
 def _is_no_type(value: Value) -> bool:

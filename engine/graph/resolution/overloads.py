@@ -1,8 +1,12 @@
 """Chooses among functions of one name by the number and the types of a call's arguments."""
 
+import re
+
+import msgspec
+
 from ctxdeck.engine.graph.resolution.resolver import Resolver
 from ctxdeck.engine.graph.resolution.units import Def, Unit, plain_name
-from ctxdeck.engine.graph.resolution.values import Instance, Outside, Value
+from ctxdeck.engine.graph.resolution.values import Instance, Outside, Returns, Value
 from ctxdeck.engine.syntax.facts import Call
 
 _LITERAL_TYPES = {
@@ -10,6 +14,12 @@ _LITERAL_TYPES = {
     "number": {"int", "long", "short", "double", "float", "integer", "decimal", "size_t", "byte", "number"},
     "bool": {"boolean", "bool"},
 }
+_SUPERTYPES = {
+    **dict.fromkeys(("list", "set"), ("collection", "iterable")),
+    "collection": ("iterable",),
+}
+_LAMBDA = Outside("Function")
+_LABELLED = re.compile(r"\w+ ?=(?!=)\s*")
 _EXACT, _RELATED, _UNKNOWN, _WRONG = 3, 2, 0, -4
 
 
@@ -31,18 +41,53 @@ def best_overloads(
         fitting = [each for each in allowed if each.symbol.required <= call.count] or allowed
     if len(fitting) == 1 or call.is_reference:
         return fitting
-    arguments = [resolver.settle(resolver.evaluate(expr, unit, scope)) for expr in call.values]
-    scores = [(_score(resolver, each, arguments), each.symbol.allowed == call.count) for each in fitting]
+    placed = [resolver.settle(resolver.evaluate(expr, unit, scope)) for expr in call.values]
+    placed, unplaced = (
+        _kotlin_arguments(resolver, call, placed) if unit.language.name == "kotlin" else (placed, [])
+    )
+    scores = [_score(resolver, each, placed, unplaced) for each in fitting]
     best = [each for each, score in zip(fitting, scores, strict=True) if score == max(scores)]
+    # One that needs no defaults or varargs wins, but only over those that an unknown argument suits as well.
+    if exact := [each for each in best if each.symbol.allowed == call.count]:
+        unknown = [at for at, value in enumerate(placed) if value is None]
+        best = [each for each in best if each in exact or _differ_at(unknown, each, exact[0])]
     return [each for each in best if each.outer is best[0].outer]
 
 
-def _score(resolver: Resolver, function: Def, arguments: list[Value]) -> int:
-    pairs = zip(function.symbol.parameter_types, arguments, strict=False)
-    return sum(
-        _fit(resolver, resolver.types.of(text, function.unit, function), given)
-        for text, given in pairs
-        if text
+def _differ_at(positions: list[int], one: Def, other: Def) -> bool:
+    pairs = enumerate(zip(one.symbol.parameter_types, other.symbol.parameter_types, strict=False))
+    return any(at in positions and a and b and plain_name(a) != plain_name(b) for at, (a, b) in pairs)
+
+
+def _kotlin_arguments(resolver: Resolver, call: Call, values: list[Value]) -> tuple[list[Value], list[Value]]:
+    """Those that fill the parameters in order, and the named ones and the lambda after them."""
+    arguments: list[Value] = []
+    in_order = 0
+    for value, text in zip(values, msgspec.json.decode(call.arguments), strict=True):
+        label = _LABELLED.match(text)
+        is_lambda = text.startswith("{", label.end() if label else 0)
+        arguments.append(_LAMBDA if is_lambda else _as_object(resolver, value))
+        if not label and not is_lambda:
+            in_order = len(arguments)
+    return arguments[:in_order], arguments[in_order:]
+
+
+def _as_object(resolver: Resolver, value: Value) -> Value:
+    """As an argument, the name of an object is its only instance, and that of a class is its companion."""
+    if isinstance(value, Def) and value.kind == "class":
+        return resolver.members.companion(value) or Instance(value)
+    return value
+
+
+def _score(resolver: Resolver, function: Def, placed: list[Value], unplaced: list[Value]) -> int:
+    """An argument whose place is not known counts by the parameter that suits it best."""
+    wanted = [
+        resolver.types.of(text, function.unit, function) if text else None
+        for text in function.symbol.parameter_types
+    ]
+    rest = wanted[min(len(placed), len(wanted) - 1) :]
+    return sum(_fit(resolver, *pair) for pair in zip(wanted, placed, strict=False)) + sum(
+        max((_fit(resolver, each, given) for each in rest), default=_UNKNOWN) for given in unplaced
     )
 
 
@@ -53,6 +98,8 @@ def _fit(resolver: Resolver, wanted: Value, given: Value) -> int:
                 return _EXACT
             return _RELATED if wanted.of in resolver.members.lineage(given.of) else _WRONG
         return _WRONG if isinstance(given, Outside) and given.name not in ("", "Function") else _UNKNOWN
+    if isinstance(wanted, Returns) and given == _LAMBDA:
+        return _EXACT
     if not isinstance(wanted, Outside):
         return _UNKNOWN
     if isinstance(given, Instance):
@@ -63,6 +110,8 @@ def _fit(resolver: Resolver, wanted: Value, given: Value) -> int:
     wanted_name, given_name = wanted.name.lower(), given.name.lower()
     if wanted_name == given_name:
         return _EXACT
+    if wanted_name in _SUPERTYPES.get(given_name, ()):
+        return _RELATED
     if given_name in _LITERAL_TYPES:
         return _RELATED if wanted_name in _LITERAL_TYPES[given_name] else _WRONG
     if not given_name:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from ctxdeck.engine.graph.resolution import builtins
+from ctxdeck.engine.graph.resolution.kotlin import Kotlin
 from ctxdeck.engine.graph.resolution.manifests import Manifests
 from ctxdeck.engine.graph.resolution.members import Members
 from ctxdeck.engine.graph.resolution.modules import Modules
@@ -31,7 +32,7 @@ from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
 HOLDS_VALUE = ("variable", "field")
 
 _OBJECT = Outside("Collection")
-_EXTENSIBLE = ("kotlin", "csharp", "swift", "rust")
+_EXTENSIBLE = ("csharp", "swift", "rust")
 _NOT_VALUES = ("interface", "alias", "namespace")
 
 
@@ -42,9 +43,12 @@ class Resolver:
         self.names = Names(self)
         self.members = Members(self)
         self.types = Types(self)
+        self.kotlin = Kotlin(self)
 
-    def evaluate(self, expr: Expr, unit: Unit, scope: Def | None) -> Value:
+    def evaluate(self, expr: Expr, unit: Unit, scope: Def | None, is_callee: bool = False) -> Value:
         root = self._root(expr[0], unit, scope)
+        if unit.language.name == "kotlin":
+            return self.kotlin.evaluate(root, expr, unit, scope, is_callee)
         return self.walk(root, expr[1:], unit) if len(expr) > 1 else root
 
     def _root(self, root: str, unit: Unit, scope: Def | None) -> Value:

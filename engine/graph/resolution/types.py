@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ctxdeck.engine.graph.resolution.resolver import Resolver
 
 _MAX_ALTERNATIVES = 8
+_MAX_BASES = 8
 
 
 class Types:
@@ -123,16 +124,24 @@ class Types:
             )
         return value
 
-    def _argument(self, parameter: Def, receiver: Value) -> Value:
+    def _argument(self, parameter: Def, receiver: Value, depth: int = 0) -> Value:
         generic = parameter.outer
         if not isinstance(receiver, Instance) or generic is None:
             return None
         self._project.keys.add(generic.key)
         if generic is not receiver.of and generic.kind != "extension":
-            for text in receiver.of.symbol.bases:
+            self._project.keys.add(receiver.of.key)
+            for text in receiver.of.symbol.bases if depth < _MAX_BASES else ():
                 base = self.of(text, receiver.of.unit, receiver.of)
-                if isinstance(base, Instance) and base.of is generic:
-                    return self._argument(parameter, base)
+                if isinstance(base, Instance) and generic in self._resolver.members.lineage(base.of):
+                    own = tuple(self._passed_on(each, receiver) for each in base.arguments)
+                    return self._argument(parameter, Instance(base.of, own), depth + 1)
             return None
         names = [name for name, each in generic.children.items() if each[0].kind == "type_parameter"]
         return dict(zip(names, receiver.arguments, strict=False)).get(parameter.name)
+
+    def _passed_on(self, argument: Value, receiver: Instance) -> Value:
+        """A base's type argument, which may be one of the subtype's own parameters."""
+        if isinstance(argument, Instance) and argument.of.kind == "type_parameter":
+            return self._argument(argument.of, receiver, _MAX_BASES) or argument
+        return argument

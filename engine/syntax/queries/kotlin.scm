@@ -10,6 +10,8 @@
 (class_declaration name: (_) @name (class_body)? @body) @class
 (object_declaration name: (_) @name (class_body)? @body) @class
 (object_literal (delegation_specifiers . (delegation_specifier) @name) (class_body) @class @body @anonymous)
+(companion_object "companion" @name
+  (delegation_specifiers . (delegation_specifier [(user_type) @type (_ . (user_type) @type)]) @field @hidden))
 (enum_entry . (identifier) @name) @field
 (type_alias type: (_) @name (_) @type .) @alias
 (function_declaration
@@ -18,6 +20,10 @@
 (secondary_constructor "constructor" @name (block)? @body) @constructor
 (property_declaration (variable_declaration (identifier) @name [(user_type) (nullable_type)] @type)) @variable
 (property_declaration (variable_declaration (identifier) @name) "=" . (_) @value) @variable
+(property_declaration (variable_declaration (identifier) @name) (getter (function_body "=" . (_) @value))) @variable
+((property_declaration (variable_declaration (identifier) @name)
+   (property_delegate (call_expression . (identifier) @_f (annotated_lambda (lambda_literal . (_) @value .))))) @variable
+ (#eq? @_f "lazy"))
 (property_declaration (variable_declaration (identifier) @name)) @variable
 (class_parameter ["val" "var"] (identifier) @name . (_) @type) @field
 (type_parameter (identifier) @name (user_type)? @type) @type_parameter
@@ -25,7 +31,7 @@
 (object_declaration (delegation_specifiers (delegation_specifier [(user_type) @base (_ . (user_type) @base)])))
 
 (function_value_parameters (parameter (identifier) @name . (_) @type) @parameter . "=" @optional)
-((function_value_parameters (parameter_modifiers) @rest . (parameter . (identifier) @name) @parameter)
+((function_value_parameters (parameter_modifiers) @rest . (parameter . (identifier) @name . (_) @type) @parameter)
  (#eq? @rest "vararg"))
 (function_value_parameters (parameter (identifier) @name . (_) @type) @parameter)
 (class_parameter (identifier) @name . (_) @type) @local
@@ -40,7 +46,11 @@
 (call_expression . (_) @callee (value_arguments) @arguments (annotated_lambda)? @trailing) @call
 (call_expression . [(identifier) (navigation_expression)] @callee . (type_arguments)? . (annotated_lambda) @trailing) @call
 (call_expression . (call_expression) @value . (annotated_lambda)) @cast
+(infix_expression . (_) . (identifier) @callee . (_) @trailing) @call
+((callable_reference . "::" (identifier) @callee @never_local) @call @reference)
 (delegation_specifier (constructor_invocation (user_type) @callee (value_arguments) @arguments) @new)
+(object_literal "object" @key
+  (delegation_specifiers . (delegation_specifier [(user_type) @type (_ . (user_type) @type)]))) @cast
 (as_expression right: (_) @type) @cast
 (function_body "=" . (_) @return)
 
