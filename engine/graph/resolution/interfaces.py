@@ -7,6 +7,8 @@ from ctxdeck.engine.graph.resolution.units import ANY_OWNER, Def
 from ctxdeck.engine.graph.resolution.values import defs_of
 
 _MAX_CANDIDATES = 500
+# The methods of an embedded interface from outside are unknown, so the rest must be too many to match by chance.
+_TELLING_METHODS = 3
 _PACKAGE_PREFIX = re.compile(r"\w+\.")
 
 
@@ -15,12 +17,10 @@ def implementers(resolver: Resolver, interface: Def) -> list[Def]:
     members, project = resolver.members, resolver.project
     wanted: list[Def] = []
     for each in members.lineage(interface):
-        if not isinstance(each, Def):
-            # The methods of an embedded interface from outside are unknown.
-            return []
-        project.keys.add(each.key)
-        wanted += [found[0] for found in each.children.values() if found[0].kind == "method"]
-    if not wanted:
+        if isinstance(each, Def):
+            project.keys.add(each.key)
+            wanted += [found[0] for found in each.children.values() if found[0].kind == "method"]
+    if len(wanted) < (_TELLING_METHODS if members.has_outside_base(interface) else 1):
         return []
     rarest = min(wanted, key=lambda method: len(project.named(method.name, "go.")))
     declared_only = set(project.named(rarest.name, f"go.{ANY_OWNER}"))

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.graph.resolution.projects import calls_by_line, rows
+from tests.graph.resolution.projects import calls_by_line, edges, read_case, rows
 
 CACHE = "class Cache:\n    def get(self, key): ...\n    def evict(self): ...\n"
 
@@ -182,3 +182,20 @@ def test_tests_and_entry_points_are_flagged(build):
     flagged = "SELECT name FROM nodes WHERE label IN ('Function', 'Module') AND "
     assert set(rows(graph, flagged + "is_test")) == {("helpers",), ("helper",), ("checks",)}
     assert set(rows(graph, flagged + "is_entry_point")) == {("main",), ("sync",), ("tool",)}
+
+
+def test_one_shared_method_does_not_implement_a_go_interface_that_embeds_an_outside_one(build):
+    found = edges(build(read_case("go")[0]), "IMPLEMENTS")
+    assert {edge for edge in found if "Pipe" in edge} == {"store.stream.Pipe IMPLEMENTS store.stream.Stream"}
+
+
+def test_a_rust_guess_names_the_trait_and_not_its_implementations(build):
+    kinds = "".join(f"impl Reply for [u8; {size}] {{ fn reply(self) {{}} }}\n" for size in range(70))
+    files = {
+        "src/lib.rs": "mod user;\npub trait Reply { fn reply(self); }\n" + kinds,
+        "src/user.rs": "struct Page;\nimpl crate::Reply for Page { fn reply(self) {} }\n"
+        "impl Page { fn take(self) {} }\nfn run() {\nlet (a, b) = (1, 2);\na.reply();\nb.take();\n}\n",
+    }
+    calls = calls_by_line(build(files))
+    assert calls["src/user.rs", 6] == ["src.lib.Reply.reply?"]
+    assert ("src/user.rs", 7) not in calls
