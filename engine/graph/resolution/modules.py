@@ -13,6 +13,8 @@ from ctxdeck.engine.graph.resolution.values import Outside, Package, Space, Valu
 _SCRIPT_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
 _COMPILED_SUFFIX = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
 _BUILD_FOLDER = re.compile(r"^(?:\./)?(?:dist|build|lib|out)/(?:(?:esm|cjs|types)/)?")
+# Hosts whose paths name an owner before the repository.
+_GO_FORGES = ("github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "golang.org")
 _RUST_ROOTS = ("lib.rs", "main.rs")
 
 
@@ -38,7 +40,7 @@ def package_of(module: str, unit: Unit) -> str:
     """The part of an outside module's name that names its package."""
     parts = module.split("/")
     if unit.language.modules == "go":
-        return "/".join(parts[:3]) if "." in parts[0] else parts[0]
+        return "/".join(parts[: 3 if parts[0] in _GO_FORGES else 2 if "." in parts[0] else 1])
     if unit.language.modules == "node":
         return "/".join(parts[: 2 if module.startswith("@") else 1])
     if unit.family == "jvm":
