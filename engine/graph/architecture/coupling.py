@@ -67,11 +67,22 @@ def cycles(survey: Survey, limit: int) -> Listing:
 
 
 def _import_cycles(survey: Survey) -> list[Entry]:
-    following = successors((source, target) for source, target, kind, _ in survey.links if kind == "IMPORTS")
+    following = successors(
+        (source, target)
+        for source, target, kind, _ in survey.links
+        if kind == "IMPORTS" and not _is_rust_parent(source, target)
+    )
     knots = sorted(
         (sorted(members) for members in components(following) if len(members) > 1), key=len, reverse=True
     )
     return [_cycle("imports", "file", members, shortest_cycle(members[0], following)) for members in knots]
+
+
+def _is_rust_parent(source: str, target: str) -> bool:
+    """A module must declare its children, which use it in turn. That is no cycle to be broken."""
+    folder, _, name = source.rpartition("/")
+    below = folder if name in ("mod.rs", "lib.rs", "main.rs") else source.removesuffix(".rs")
+    return name.endswith(".rs") and f"/{target}".startswith(f"/{below}/" if below else "/")
 
 
 def _call_cycles(survey: Survey) -> list[Entry]:

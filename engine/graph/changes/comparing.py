@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 import msgspec
 
 from ctxdeck.engine.api.traces import Change, ChangedSymbol
+from ctxdeck.engine.graph.resolution.units import plain_name
 from ctxdeck.engine.syntax.facts import Facts, Outline
+from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS
 
 TOP_LEVEL = "(module)"
 
@@ -40,14 +42,12 @@ def definitions(encoded_facts: bytes, lines: list[str]) -> list[Definition]:
         msgspec.msgpack.decode(facts.outline, type=Outline).symbols, facts.details, strict=True
     ):
         outer = keys[symbol.parent] if 0 <= symbol.parent < len(keys) else ()
-        keys.append(
-            outer if symbol.kind == "namespace" else (*outer, *filter(None, [symbol.owner]), symbol.name)
-        )
+        name = plain_name(symbol.name) if symbol.kind == "extension" else symbol.name
+        own = () if symbol.kind == "namespace" else filter(None, (plain_name(symbol.owner), name))
+        keys.append((*outer, *own))
         if detail:
-            is_callable = detail.parameters is not None
-            found.append(
-                Definition(keys[-1], detail.start, detail.end, (detail.signature or "") * is_callable)
-            )
+            signature = detail.signature if symbol.kind in CALLABLE_KINDS else ""
+            found.append(Definition(keys[-1], detail.start, detail.end, signature))
     owners = [found[0]] * len(lines)
     for one in sorted(found[1:], key=lambda one: one.start - one.end):
         first = one.start

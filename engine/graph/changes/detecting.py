@@ -16,6 +16,7 @@ from ctxdeck.engine.graph.changes.history import Difference, History
 from ctxdeck.engine.graph.changes.impact import Impact
 from ctxdeck.engine.graph.changes.writing import Report
 from ctxdeck.engine.graph.tools.abbreviating import abbreviated
+from ctxdeck.engine.graph.tools.nodes import VALUES
 from ctxdeck.engine.graph.tools.tracing import risk_at
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.graph.tools.walking import Hop, as_steps
@@ -142,4 +143,10 @@ def _add_impact(view: View, report: Report, symbols: list[ChangedSymbol]) -> Non
         test_helpers=steps(impact.helpers),
         truncated=not impact.exhausted or bool(report.unparsed),
     )
+    modified = {(one.file_path, one.start_line) for one in symbols if one.change == "modified"}
+    report.variables = [
+        node.title
+        for node in impact.changed
+        if node.label in VALUES and (node.file_path, node.start_line) in modified
+    ]
     report.stopped_early = not impact.exhausted

@@ -25,6 +25,8 @@ class Report:
     against: str
     unparsed: int = 0
     stopped_early: bool = False
+    variables: Sequence[str] = ()
+    """Those that were modified."""
 
     @property
     def _names_on_a_line(self) -> int:
@@ -59,6 +61,9 @@ class Report:
             lines += self._tests(limit)
             if helpers := [step.symbol.handle for step in changes.test_helpers]:
                 lines.append(f"Fixtures and helpers that reach it: {some(helpers, self._names_on_a_line)}")
+        if self.variables:
+            names = some(self.variables, self._names_on_a_line)
+            lines.append(f"Reads of variables are not in the graph: search_code finds those of {names}.")
         if self.stopped_early:
             lines.append(
                 "[the change reaches thousands of symbols, so the search ended early: there are more]"

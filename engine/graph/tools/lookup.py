@@ -136,11 +136,12 @@ def _dotted(view: View, name: str) -> list[Node]:
         return by_tail if outer else nodes
     # A package often re-exports from its modules, so some parts of the path may be left out.
     loose = [node for node in nodes if _in_order(outer, node) and node.parent_class in (None, outer[-1])]
-    return loose or _inherited(view, outer[-1], last)
+    # The project's name leads every path, and is often that of its main package too.
+    return [node for node in loose if _in_order(outer, node, 1)] or loose or _inherited(view, outer[-1], last)
 
 
-def _in_order(parts: list[str], node: Node) -> bool:
-    path = iter([*node.qualified_name.split(".")[:-1], node.parent_class])
+def _in_order(parts: list[str], node: Node, start: int = 0) -> bool:
+    path = iter([*node.qualified_name.split(".")[start:-1], node.parent_class])
     return all(part in path for part in parts)
 
 

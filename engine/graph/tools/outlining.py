@@ -3,6 +3,7 @@
 import bisect
 import heapq
 import itertools
+import re
 from collections import Counter
 from collections.abc import Callable, Collection
 from typing import NamedTuple
@@ -167,7 +168,7 @@ class _Outliner:
         name = node.name if depth else node.title
         if signatures and node.signature and node.name in node.signature:
             name = shortened(node.signature, VALUE_CHARS if node.label in VALUES else MAX_SIGNATURE_CHARS)
-            if not depth and node.parent_class and node.parent_class not in name:
+            if not depth and node.parent_class and node.parent_class not in re.findall(r"[\w$]+", name):
                 name = f"{node.parent_class}: {name}"
         elif node.label in CALLABLES:
             name += "()" * name.replace(".", "_").isidentifier()

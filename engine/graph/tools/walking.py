@@ -89,11 +89,14 @@ class Walk:
             listed(ends),
             listed(self.types),
         )
+        to_super = self._overriding(
+            [at for at, group in ends.items() if any(end.overridden for end in group)]
+        )
         hops: dict[tuple[int, int, str, str, str], Hop] = {}
         for at, other, path, start, name, is_test, kind, confidence, line, arguments in rows:
             for end in ends[at]:
                 # Another override that calls the base's method means the base's.
-                if end.overridden and name == end.node.name:
+                if end.overridden and (other, at) in to_super:
                     continue
                 # What a class calls of its own is no dependency of it.
                 if at_root and end.origin.label in TYPES and other in ends:
@@ -109,6 +112,19 @@ class Walk:
                 hops[key].calls.append((line, arguments))
         found = [*hops.values(), *(self._over_http(frontier) if HTTP_EDGE in self.types else ())]
         return self._in_order(found, frontier)
+
+    def _overriding(self, bases: list[int]) -> set[tuple[int, int]]:
+        """Each method with the ones among `bases` that it overrides, directly or not.
+
+        An interface's are left out: an implementation that calls one is passing the call on to another.
+        """
+        query = (
+            f"WITH RECURSIVE below(id, base) AS (SELECT m.id, m.id FROM nodes m WHERE m.id IN {EACH}"
+            " AND NOT EXISTS (SELECT 1 FROM nodes WHERE id = m.parent_id AND label = 'Interface')"
+            " UNION SELECT source, base FROM below CROSS JOIN edges ON target = id AND type = 'OVERRIDE')"
+            " SELECT id, base FROM below"
+        )
+        return set(self.view.rows(query, listed(bases))) if bases else set()
 
     def _in_order(self, hops: list[Hop], frontier: list[Node]) -> list[Hop]:
         """Sure edges come first, so that a node is never shown as a guess when it is known to be reached."""
