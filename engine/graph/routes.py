@@ -1,12 +1,14 @@
 """Route nodes, whose paths take in the prefixes of routers that may be mounted in other files."""
 
+from msgspec import Struct
+
 from ctxdeck.engine.graph.nodes import module_name
 from ctxdeck.engine.graph.resolution.linker import Linker, caller_of
 from ctxdeck.engine.graph.resolution.resolver import Resolver, preferred_callee
 from ctxdeck.engine.graph.resolution.roles import is_test
 from ctxdeck.engine.graph.resolution.units import FIRST_ROUTE_SLOT, SLOT_BITS, Def, Unit
 from ctxdeck.engine.graph.resolution.values import defs_of
-from ctxdeck.engine.index.sqlite import sqlite3
+from ctxdeck.engine.index.driver import sqlite3
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Expr, Route, Uses
 from ctxdeck.engine.syntax.routes.reader import join_paths
@@ -16,8 +18,20 @@ _INSERT = """INSERT INTO nodes
     VALUES (?, 'Route', '', '', ?, ?, ?, ?, ?, ?, ?, ?)"""
 
 
-def store_routes(db: sqlite3.Connection, resolver: Resolver, unit: Unit, uses: Uses, linker: Linker) -> None:
+class RouteRows(Struct, frozen=True, array_like=True, gc=False):
+    nodes: list[tuple[int | str | bool, ...]]
+    routes: list[tuple[int, str, str]]
+    mounts: list[tuple[int, str, str, str, bool]]
+
+
+def store_routes(db: sqlite3.Connection, rows: RouteRows) -> None:
     """Their names and paths are left to `complete_paths`."""
+    db.executemany(_INSERT, rows.nodes)
+    db.executemany("INSERT INTO routes VALUES (?, ?, ?)", rows.routes)
+    db.executemany("INSERT INTO mounts VALUES (?, ?, ?, ?, ?)", rows.mounts)
+
+
+def link_routes(rows: RouteRows, resolver: Resolver, unit: Unit, uses: Uses, linker: Linker) -> None:
     for slot, route in enumerate(uses.routes, FIRST_ROUTE_SLOT):
         node, line, scope = unit.base | slot, route.line, unit.scope(route.scope)
         in_tests = is_test(unit.path) or bool(scope and scope.flags & facts.TEST)
@@ -32,9 +46,9 @@ def store_routes(db: sqlite3.Connection, resolver: Resolver, unit: Unit, uses: U
             in_tests,
             route.method,
         )
-        db.execute(_INSERT, row)
+        rows.nodes.append(row)
         router = _router_key(resolver, route.router, unit, scope)
-        db.execute("INSERT INTO routes VALUES (?, ?, ?)", (node, router, route.path))
+        rows.routes.append((node, router, route.path))
         linker.add(unit.base, node, "DEFINES")
         if handler := _handler(resolver, route, unit):
             resolver.project.keys.add(handler.key)
@@ -43,8 +57,7 @@ def store_routes(db: sqlite3.Connection, resolver: Resolver, unit: Unit, uses: U
         scope = unit.scope(mount.scope)
         router, parent = (_router_key(resolver, each, unit, scope) for each in (mount.router, mount.parent))
         if router:
-            row_of_mount = (unit.base >> SLOT_BITS, router, parent, mount.prefix, mount.replaces)
-            db.execute("INSERT INTO mounts VALUES (?, ?, ?, ?, ?)", row_of_mount)
+            rows.mounts.append((unit.base >> SLOT_BITS, router, parent, mount.prefix, mount.replaces))
 
 
 def _handler(resolver: Resolver, route: Route, unit: Unit) -> Def | None:

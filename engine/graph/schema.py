@@ -5,7 +5,7 @@ line. The nodes of one file have neighbouring ids.
 """
 
 # Raise this when the tables change, or when resolution would give other edges for the same facts.
-FORMAT = 3
+FORMAT = 4
 
 LABELS = {
     "Project": "the root folder",
@@ -69,10 +69,6 @@ CREATE TABLE nodes (
     method TEXT,                    -- Route: GET, POST, ... or ANY
     path TEXT                       -- Route: with the prefixes of its routers
 );
-CREATE INDEX nodes_by_name ON nodes (name);
-CREATE INDEX nodes_by_qualified_name ON nodes (qualified_name);
-CREATE INDEX nodes_by_file ON nodes (file_path);
-CREATE INDEX nodes_by_label ON nodes (label);
 
 CREATE TABLE edges (
     source INTEGER NOT NULL,
@@ -84,9 +80,6 @@ CREATE TABLE edges (
     -- The file whose resolution made the edge, where that is not just the file of `source`.
     made_by INTEGER
 );
-CREATE INDEX edges_out ON edges (source, type, target);
-CREATE INDEX edges_in ON edges (target, type, source);
-CREATE INDEX edges_by_maker ON edges (made_by) WHERE made_by IS NOT NULL;
 
 -- Calls that have no edge.
 CREATE TABLE unresolved (
@@ -97,7 +90,6 @@ CREATE TABLE unresolved (
     count INTEGER NOT NULL,         -- such calls on that line
     PRIMARY KEY (source, name, line, external)
 ) WITHOUT ROWID;
-CREATE INDEX unresolved_by_name ON unresolved (name);
 
 -- Imports of code outside the project, the standard library included.
 CREATE TABLE external_imports (
@@ -111,6 +103,9 @@ CREATE TABLE external_imports (
 -- The rest is the resolver's own.
 
 CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, digest TEXT NOT NULL);
+
+-- The files that have their nodes, but are still to be resolved.
+CREATE TABLE pending (file INTEGER PRIMARY KEY);
 
 -- A copy of the facts that the nodes were made from, since the index may have moved on.
 CREATE TABLE outlines (file INTEGER PRIMARY KEY, slots BLOB NOT NULL, outline BLOB NOT NULL);
@@ -129,8 +124,22 @@ CREATE TABLE routes (node INTEGER PRIMARY KEY, router TEXT NOT NULL, path TEXT N
 CREATE TABLE mounts (
     file INTEGER NOT NULL, router TEXT NOT NULL, parent TEXT NOT NULL, prefix TEXT NOT NULL, replaces INTEGER NOT NULL
 );
-CREATE INDEX mounts_by_file ON mounts (file);
 
 -- The nodes that are entry points only because they handle a route.
 CREATE TABLE handlers (node INTEGER PRIMARY KEY);
 """
+
+# Made at the end of the first build, which is faster than keeping them up row by row.
+NODE_INDEXES = (
+    "CREATE INDEX nodes_by_name ON nodes (name)",
+    "CREATE INDEX nodes_by_qualified_name ON nodes (qualified_name)",
+    "CREATE INDEX nodes_by_file ON nodes (file_path)",
+    "CREATE INDEX nodes_by_label ON nodes (label)",
+)
+EDGE_INDEXES = (
+    "CREATE INDEX edges_out ON edges (source, type, target)",
+    "CREATE INDEX edges_in ON edges (target, type, source)",
+    "CREATE INDEX edges_by_maker ON edges (made_by) WHERE made_by IS NOT NULL",
+    "CREATE INDEX unresolved_by_name ON unresolved (name)",
+    "CREATE INDEX mounts_by_file ON mounts (file)",
+)

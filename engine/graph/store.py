@@ -1,14 +1,21 @@
 """The graph's file, which follows the index by the digests of its files."""
 
-from collections.abc import Iterable, Mapping
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from ctxdeck.engine.graph import schema
 from ctxdeck.engine.index.database import Database
 from ctxdeck.engine.index.sqlite import Connection, sqlite3
 from ctxdeck.engine.syntax.collector import collector_paused
 
+if TYPE_CHECKING:
+    from ctxdeck.engine.graph.crew import Crew
+    from ctxdeck.engine.graph.update import Update
+
+FILES_PER_WORKER = 250
+"""Fewer are resolved before a process has started."""
 # Index pages are written all over during a build, and each one that leaves the cache is written again.
 _BUILD_CACHE_KIB = 16 * 1024
 _RESTING_CACHE_KIB = 2 * 1024
@@ -27,35 +34,50 @@ class FactSource(Protocol):
 
 
 class Graph:
+    """Changed from one thread at a time. The resolver is imported late: an engine that finds no change needs none."""
+
     def __init__(self, path: Path, project: str) -> None:
         self.project = project
         self.database = Database(path, schema.FORMAT, _create)
         self._digests: dict[str, str] | None = None
         self._file_ids: dict[str, int] = {}
 
-    def sync(self, source: FactSource) -> int:
-        """Catches up in one transaction, from one thread at a time. Returns how many files it resolved."""
-        wanted = dict(source.digests())
-        known = self._digests if self._digests is not None else self._load()
-        if wanted == known:
-            return 0
-        # Imported here because an engine that finds nothing changed never needs the resolver.
-        from ctxdeck.engine.graph.update import Update
+    @property
+    def is_built(self) -> bool:
+        """Whether a sync has ever ended. Until then the graph has no indexes, and is not fit to be read."""
+        query = "SELECT 1 FROM sqlite_master WHERE name = 'edges_in'"
+        return bool(self.database.db.conn.execute(query).fetchall())
 
-        changed = {path: digest for path, digest in wanted.items() if known.get(path) != digest}
-        removed = sorted(known.keys() - wanted.keys())
-        # If the transaction fails, what is held in memory must be read again.
-        self._digests = None
-        with collector_paused(), self.database.write() as db:
-            db.conn.execute(f"PRAGMA cache_size = -{_BUILD_CACHE_KIB}")
-            update = Update(db.conn, self.project, self._file_ids)
-            update.apply(changed, removed, source.facts(sorted(changed)), source.text)
-        db.conn.execute(f"PRAGMA cache_size = -{_RESTING_CACHE_KIB}")
-        if update.resolved > _MANY_FILES:
+    def prepare(self, source: FactSource) -> None:
+        """Makes the nodes of the files that there are so far, to shorten the first sync."""
+        known, wanted = self._known(), dict(source.digests())
+        if not self.is_built:
+            with self._changing(wanted) as update:
+                _declare(update, source, known, wanted)
+
+    def sync(self, source: FactSource, workers: Callable[[], int] = lambda: 0) -> int:
+        """Returns how many files it resolved. `workers` says how many processes may help, if there are many."""
+        known, wanted = self._known(), dict(source.digests())
+        db = self.database.db.conn
+        if wanted == known and self.is_built and not db.execute("SELECT 1 FROM pending LIMIT 1").fetchall():
+            return 0
+        from ctxdeck.engine.graph.crew import Crew
+
+        with self._changing(wanted) as update:
+            _declare(update, source, known, wanted)
+            pending = update.pending()
+            with contextlib.closing(Crew(pending, source.text)) as crew:
+                if (useful := len(pending) // FILES_PER_WORKER) and (allowed := workers()):
+                    # Workers see only what is committed. After a crash, the next sync finds the files pending.
+                    update.edges.settle_routes()
+                    db.execute("COMMIT")
+                    db.execute("BEGIN IMMEDIATE")
+                    crew.hire(min(useful, allowed), str(self.database.path), self.project)
+                self._resolve(update, crew, source)
+        if len(pending) > _MANY_FILES:
             # The log is as large as all that was written, and would stay so until the next edit.
-            db.conn.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        self._digests = wanted
-        return update.resolved
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        return len(pending)
 
     def close(self) -> None:
         self._digests = None
@@ -66,7 +88,37 @@ class Graph:
         self._digests = None
         return self.database.destroy()
 
-    def _load(self) -> dict[str, str]:
+    @contextlib.contextmanager
+    def _changing(self, wanted: dict[str, str]) -> Iterator["Update"]:
+        from ctxdeck.engine.graph.update import Update
+
+        db = self.database.db.conn
+        # If the change fails, what is held in memory must be read again.
+        self._digests = None
+        update = Update(db, self.project, self._file_ids, is_first=not self.is_built)
+        db.execute(f"PRAGMA cache_size = -{_BUILD_CACHE_KIB}")
+        with collector_paused(), self.database.write():
+            yield update
+            update.project.release()
+        db.execute(f"PRAGMA cache_size = -{_RESTING_CACHE_KIB}")
+        self._digests = wanted
+
+    def _resolve(self, update: "Update", crew: "Crew", source: FactSource) -> None:
+        from ctxdeck.engine.graph.resolving import FileResolver
+
+        db, is_first = self.database.db.conn, not self.is_built
+        for statement in schema.NODE_INDEXES if is_first else ():
+            db.execute(statement)
+        for resolutions in crew.resolutions(FileResolver(db, update.project, source.text).resolve):
+            update.edges.store(resolutions)
+        db.execute("DELETE FROM pending")
+        for statement in schema.EDGE_INDEXES if is_first else ():
+            db.execute(statement)
+        update.edges.settle_routes()
+
+    def _known(self) -> dict[str, str]:
+        if self._digests is not None:
+            return self._digests
         named = self.database.db.conn.execute("SELECT name FROM nodes WHERE id = 0").fetchone()
         if named and named[0] != self.project:
             # The folder was renamed, and every qualified name with it.
@@ -75,6 +127,11 @@ class Graph:
         self._file_ids = {path: file_id for path, file_id, _ in rows}
         self._digests = {path: digest for path, _, digest in rows}
         return self._digests
+
+
+def _declare(update: "Update", source: FactSource, known: dict[str, str], wanted: dict[str, str]) -> None:
+    changed = {path: digest for path, digest in wanted.items() if known.get(path) != digest}
+    update.apply(changed, sorted(known.keys() - wanted.keys()), source.facts(sorted(changed)))
 
 
 def _create(db: Connection) -> None:

@@ -15,6 +15,8 @@ import msgspec
 T = TypeVar("T")
 
 BUFFER_BYTES = 1 << 20
+# Low enough that a search gets a core at once, high enough to make headway on a busy machine.
+BUILD_NICENESS = 3
 ORPHAN_CHECK_SECONDS = 0.5
 # A tenth of a busy core. Any less, and vectors would never arrive on a machine that is always busy.
 MAX_SESSION_NICENESS = 10
@@ -31,6 +33,9 @@ class Channel:
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, BUFFER_BYTES)
         self._connection = connection
         self._reader = connection.makefile("rb", BUFFER_BYTES)
+
+    def fileno(self) -> int:
+        return self._connection.fileno()
 
     def send(self, message: Any) -> None:
         encoded = msgspec.msgpack.encode(message)
@@ -56,11 +61,16 @@ class Channel:
 class Child(Channel):
     """The engine's end. The module's `main` calls `parent_channel`. It ends with the thread that started it."""
 
-    def __init__(self, module: str, *arguments: str) -> None:
+    def __init__(self, module: str, *arguments: str, wait: bool = True) -> None:
+        """Without `wait`, its first message is True, once it has started."""
         try:
             self._spawn(module, arguments)
         except OSError as error:
             raise StartFailed(error.strerror) from None
+        if wait:
+            self.wait_until_started()
+
+    def wait_until_started(self) -> None:
         try:
             self.receive(bool, START_SECONDS)
         except OSError as error:

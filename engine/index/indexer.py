@@ -54,7 +54,7 @@ class Indexer:
         self._pool = self._new_pool()
         # Workers remember which words they have reported, and would not report a dropped one again.
         self._tidier = Tidier(contents, on_words_dropped=self._replace_pool)
-        self._slot = BuildSlot()
+        self.slot = BuildSlot()
         self._expected: dict[str, Task] = {}
         self._queued: list[Task] = []
         self._arrived: dict[str, Analysis] = {}
@@ -232,7 +232,7 @@ class Indexer:
             self._tidier.note(removed=len(stored))
 
     def _take_turn(self) -> None:
-        if self._queued and self._slot.try_take(self.tracker.settings.max_concurrent):
+        if self._queued and self.slot.try_take(self, self.tracker.settings.max_concurrent):
             self._pool.submit(self._queued, urgent=False)
             self._queued = []
 
@@ -275,7 +275,7 @@ class Indexer:
     def _finish_jobs(self) -> None:
         finished = [job for job in self.jobs if job.planned.is_set() and not job.remaining]
         if not self._expected:
-            self._slot.release()
+            self.slot.release(self)
             self._done = 0
         if finished:
             with self._jobs_lock:

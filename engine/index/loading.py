@@ -40,7 +40,7 @@ def load_corpus(store: Store, shelf: Shelf, records: Mapping[str, FileRecord]) -
 def _adopt(corpus: Corpus, shard: Shard, wanted: dict[int, FileRecord], rows: Mapping[str, bytes]) -> None:
     """Takes the shard's files out of `wanted`. One that has changed since leaves a dead slot of its old size."""
     held = [
-        wanted.pop(fingerprint, None) or FileRecord("", MISSING, 0, chunks=count)
+        wanted.pop(fingerprint, FileRecord("", MISSING, 0, chunks=count))
         for fingerprint, count in zip(shard.fingerprints.tolist(), shard.chunk_counts.tolist(), strict=True)
     ]
     corpus.adopt(

@@ -72,24 +72,39 @@ class ReadWriteLock:
 
 
 class BuildSlot:
-    """One of a set number of kernel locks shared by all of a user's engines. A killed engine frees its own."""
+    """One of a set number of kernel locks shared by all of a user's engines. A killed engine frees its own.
+
+    Several parts of one engine may hold it together.
+    """
 
     def __init__(self) -> None:
         self._held: int | None = None
+        self._holders: set[object] = set()
+        self._lock = threading.Lock()
 
-    def try_take(self, slots: int) -> bool:
-        for number in range(slots if self._held is None else 0):
-            lock = os.open(os.path.join(state_home(), f"build-{number}.slot"), os.O_RDWR | os.O_CREAT, 0o600)
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                os.close(lock)
-            else:
-                self._held = lock
-                break
-        return self._held is not None
+    def try_take(self, holder: object, slots: int) -> bool:
+        with self._lock:
+            if self._held is None:
+                self._held = _free_slot(slots)
+            if self._held is not None:
+                self._holders.add(holder)
+            return self._held is not None
 
-    def release(self) -> None:
-        if self._held is not None:
-            os.close(self._held)
-            self._held = None
+    def release(self, holder: object) -> None:
+        with self._lock:
+            self._holders.discard(holder)
+            if self._held is not None and not self._holders:
+                os.close(self._held)
+                self._held = None
+
+
+def _free_slot(slots: int) -> int | None:
+    for number in range(slots):
+        lock = os.open(os.path.join(state_home(), f"build-{number}.slot"), os.O_RDWR | os.O_CREAT, 0o600)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(lock)
+        else:
+            return lock
+    return None

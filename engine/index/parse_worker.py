@@ -5,16 +5,13 @@ import gc
 import sys
 
 from ctxdeck.engine.index.analysis import analyse
-from ctxdeck.engine.index.child import parent_channel
+from ctxdeck.engine.index.child import BUILD_NICENESS, parent_channel
 from ctxdeck.engine.index.records import Task
 from ctxdeck.engine.index.terms import TermHasher
 
-# Low enough that a search gets a core at once, high enough to make headway on a busy machine.
-NICENESS = 3
-
 
 def main() -> None:
-    engine, root, hasher = parent_channel(NICENESS), sys.argv[1], TermHasher()
+    engine, root, hasher = parent_channel(BUILD_NICENESS), sys.argv[1], TermHasher()
     gc.freeze()
     gc.set_threshold(100_000)
     with contextlib.suppress(ConnectionError):

@@ -1,23 +1,12 @@
-"""Our own SQLite build, since many Pythons cannot load extensions. Import SQLite only from here."""
+"""Opening SQLite files. Import SQLite only from here or from `driver`."""
 
-import importlib.util
-import sys
-from typing import TYPE_CHECKING
+# First, since it decides which driver sqlite-utils finds.
+from ctxdeck.engine.index.driver import sqlite3
 
-if importlib.util.find_spec("pysqlite3") is None:
-    import sqlean
-
-    # sqlite-utils looks for a replacement driver under this name.
-    sys.modules["pysqlite3"], sys.modules["pysqlite3.dbapi2"] = sqlean, sqlean.dbapi2
-
+# isort: split
 import msgspec
 import sqlite_vec
 from sqlite_utils import Database as Connection
-
-if TYPE_CHECKING:
-    import sqlite3
-else:
-    from sqlite_utils.utils import sqlite3
 
 __all__ = ["Connection", "connect", "is_damage", "sqlite3"]
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ctxdeck.engine.index.locking import ReadWriteLock
+from ctxdeck.engine.index.parse_pool import usable_cores
 from ctxdeck.engine.index.sqlite import connect, is_damage, sqlite3
 from ctxdeck.engine.service.engine import Engine, Part
 
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 NEVER = -1
+# Beyond this, storing their rows is what takes the time.
+MAX_WORKERS = 4
+MIN_FILES_TO_PREPARE = 150
 
 
 class GraphKeeper(Part):
@@ -34,6 +38,7 @@ class GraphKeeper(Part):
         self._failure: Exception | None = None
         self._asked_at: float | None = None
         self._version = 0
+        self._prepared_files = 0
         self._parsed_anew = False
         self._closed = False
         self._index.on_change.append(self._notice)
@@ -77,7 +82,7 @@ class GraphKeeper(Part):
     def reading(self) -> Iterator[tuple[sqlite3.Connection, int | None]]:
         """The graph at one moment, with a number that stands for that state unless a sync may be changing it."""
         with self._in_use.reading():
-            if not self._index.files or not self._path.exists():
+            if not self._index.files or not self._path.exists() or not (self.in_step or self._graph.is_built):
                 with contextlib.closing(_empty_graph()) as empty:
                     yield empty, None
                 return
@@ -93,12 +98,12 @@ class GraphKeeper(Part):
         """Delete the graph, returning the bytes freed. It is built again if there is an index."""
         with self._in_use.writing():
             freed = self._graph.destroy() if self._path.exists() else 0
-            self._synced = NEVER
+            self._synced, self._prepared_files = NEVER, 0
         self._wake.set()
         return freed
 
     def close(self) -> None:
-        """A sync under way is one transaction, so it can be left to end with the process."""
+        """A sync under way can be left to end with the process: the next one takes up what it had not committed."""
         with self._progress:
             self._closed = True
             self._progress.notify_all()
@@ -114,7 +119,10 @@ class GraphKeeper(Part):
         while self._wake.wait() and not self._closed:
             self._wake.clear()
             self._index.wait_until_loaded()
-            if self.in_step or (self._asked_at is None and (self._index.indexer.jobs or self._failure)):
+            if self.in_step or (self._asked_at is None and self._failure):
+                continue
+            if self._asked_at is None and self._index.indexer.jobs:
+                self._prepare()
                 continue
             failure = self._sync_or_rebuild()
             with self._progress:
@@ -122,6 +130,21 @@ class GraphKeeper(Part):
                 if failure or self.in_step or self._index.indexer.jobs:
                     self._asked_at = None
                 self._progress.notify_all()
+
+    def _prepare(self) -> None:
+        """While a first build is parsing. Each commit rewrites pages all over, so the steps grow with the graph."""
+        contents = self._index.contents
+        files, prepared = len(contents.records), self._prepared_files
+        if self._synced == NEVER and files - prepared >= max(MIN_FILES_TO_PREPARE, prepared // 8):
+            self._prepared_files = files
+            try:
+                with self._in_use.reading():
+                    if contents.store.path.exists():
+                        with contents.snapshot() as store:
+                            self._graph.prepare(store)
+            except Exception as error:
+                # The sync meets it again, and mends or reports it.
+                log.warning("Could not prepare the graph: %s", error)
 
     def _sync_or_rebuild(self) -> Exception | None:
         try:
@@ -150,10 +173,18 @@ class GraphKeeper(Part):
         with self._in_use.reading():
             revision = contents.revision
             if contents.store.path.exists():
-                with contents.snapshot() as store:
-                    self._graph.sync(store)
+                try:
+                    with contents.snapshot() as store:
+                        self._graph.sync(store, self._workers)
+                finally:
+                    self._index.indexer.slot.release(self)
             self._version += 1
             self._synced = revision
+
+    def _workers(self) -> int:
+        """None while another project builds."""
+        has_turn = self._index.indexer.slot.try_take(self, self.engine.settings.indexer.max_concurrent)
+        return min(usable_cores() - 1, MAX_WORKERS) if has_turn else 0
 
 
 def _empty_graph() -> sqlite3.Connection:

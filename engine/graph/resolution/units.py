@@ -24,6 +24,10 @@ _TYPE_ARGUMENTS = re.compile(r"(?<=\w)[<\[].*", re.DOTALL)
 _WORD = re.compile(r"[\w$]+")
 
 
+def id_range(file_id: int, first_slot: int = 0) -> tuple[int, int]:
+    return file_id << SLOT_BITS | first_slot, (file_id + 1 << SLOT_BITS) - 1
+
+
 def plain_name(type_text: str) -> str:
     """`Stack` from `*Stack[T]` or `&'a mut a::Stack<T>`."""
     if type_text.isidentifier():

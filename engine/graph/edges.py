@@ -1,0 +1,56 @@
+"""Storing what resolution found, and removing it again."""
+
+from ctxdeck.engine.graph.resolution.units import FIRST_ROUTE_SLOT, id_range
+from ctxdeck.engine.graph.resolving import Resolution
+from ctxdeck.engine.graph.routes import complete_paths, store_routes
+from ctxdeck.engine.index.driver import sqlite3
+
+INSERT_CONTAINMENT = "INSERT INTO edges (source, target, type) VALUES (?, ?, ?)"
+_INSERT_EDGE = "INSERT INTO edges VALUES (?, ?, ?, nullif(?, 0), ?, nullif(?, ''), nullif(?, 0))"
+_HANDLERS = "SELECT source FROM edges WHERE type = 'HANDLES' AND target IN (SELECT node FROM routes)"
+
+
+class Edges:
+    def __init__(self, db: sqlite3.Connection, project: str) -> None:
+        self._db = db
+        self._project = project
+        self._routes_changed = False
+
+    def store(self, resolutions: list[Resolution]) -> None:
+        run = self._db.executemany
+        for one in resolutions:
+            run(INSERT_CONTAINMENT, one.containment)
+            run(_INSERT_EDGE, one.edges)
+            run("INSERT INTO unresolved VALUES (?, ?, ?, ?, ?)", one.unresolved)
+            run("INSERT INTO external_imports VALUES (?, ?, ?, ?)", one.external_imports)
+            self._db.execute("INSERT INTO lookups (rowid, keys) VALUES (?, ?)", (one.file, one.lookups))
+            if one.routes:
+                self._routes_changed = True
+                store_routes(self._db, one.routes)
+
+    def forget(self, file_id: int) -> None:
+        """Removes all that resolving a file has stored."""
+        db, nodes = self._db, id_range(file_id)
+        db.execute("DELETE FROM edges WHERE source BETWEEN ? AND ? AND made_by IS NULL", nodes)
+        db.execute("DELETE FROM edges WHERE made_by = ?", (file_id,))
+        db.execute("DELETE FROM unresolved WHERE source BETWEEN ? AND ?", nodes)
+        db.execute("DELETE FROM external_imports WHERE source BETWEEN ? AND ?", nodes)
+        db.execute("DELETE FROM lookups WHERE rowid = ?", (file_id,))
+        db.execute("DELETE FROM nodes WHERE id BETWEEN ? AND ?", id_range(file_id, FIRST_ROUTE_SLOT))
+        db.execute("DELETE FROM routes WHERE node BETWEEN ? AND ?", nodes)
+        self._routes_changed |= db.execute("DELETE FROM mounts WHERE file = ?", (file_id,)).rowcount > 0
+
+    def settle_routes(self) -> None:
+        """Before each commit. A handler is an entry point only while a route, perhaps in another file, leads to it."""
+        db = self._db
+        if self._routes_changed:
+            complete_paths(db, self._project)
+            self._routes_changed = False
+        db.execute(
+            f"UPDATE nodes SET is_entry_point = 0 WHERE id IN (SELECT node FROM handlers EXCEPT {_HANDLERS})"
+        )
+        db.execute(f"DELETE FROM handlers WHERE node NOT IN ({_HANDLERS})")
+        db.execute(
+            f"INSERT OR IGNORE INTO handlers SELECT id FROM nodes WHERE id IN ({_HANDLERS}) AND NOT is_entry_point"
+        )
+        db.execute("UPDATE nodes SET is_entry_point = 1 WHERE id IN handlers AND NOT is_entry_point")
