@@ -18,7 +18,8 @@ Match = tuple[int, Captures]
 _QUERIES = Path(__file__).with_name("queries")
 _INCLUDE = re.compile(r"^; include (\S+)$", re.MULTILINE)
 _MASK = re.compile(r"^; mask (.+)$", re.MULTILINE)
-_READ_BYTES = 1 << 16
+_PARSER_READ_BYTES = 1 << 16
+_NODE_READ_BYTES = 64
 _SLOW_SHARE = 0.1
 
 
@@ -41,13 +42,15 @@ class Grammar:
         late = _deadline(seconds)
         if self._masked:
             source = self._masked.sub(_blank_last_group, source)
-        parser = self._parser()
+        parser, read_bytes = self._parser(), _PARSER_READ_BYTES
         try:
             # tree-sitter ignores the progress callback unless the source is a callback too.
-            tree = parser.parse(lambda at, _: source[at : at + _READ_BYTES], progress_callback=late)
+            tree = parser.parse(lambda at, _: source[at : at + read_bytes], progress_callback=late)
         except ValueError:
             parser.reset()
             raise DeadlineError from None
+        # Each predicate fetches its node's text through the same callback, and walks over all that it gets.
+        read_bytes = _NODE_READ_BYTES
         matches = QueryCursor(self._query).matches(tree.root_node, progress_callback=late)
         if late():
             raise DeadlineError
