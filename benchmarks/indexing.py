@@ -16,7 +16,7 @@ import tree_sitter
 import tree_sitter_python
 
 from benchmarks.harness import CTXDECK, median_ms, print_table, scratch_home, scratch_repository, timed
-from benchmarks.retrieval.peer import Semble
+from benchmarks.retrieval.peer import semble_first_search
 from ctxdeck.engine.client import Client
 
 QUERY = "how are database migrations applied"
@@ -33,7 +33,8 @@ def run(*command):
 
 
 def first_full_answer(client, operation, **arguments):
-    while client.call(operation, arguments).data["stale"]:
+    while stale := client.call(operation, arguments).data["stale"]:
+        assert "failed" not in stale, stale
         time.sleep(0.02)
 
 
@@ -57,7 +58,7 @@ def one_round(root, sources, semble):
         finally:
             client.stop()
     if semble:
-        figures["semble"] = timed(Semble.first_search, semble, root, QUERY)[0]
+        figures["semble"] = timed(semble_first_search, semble, root, QUERY)[0]
     return figures
 
 

@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.harness import median_ms, percentile_ms, print_table, scratch_home, scratch_repository, timed
-from benchmarks.retrieval.peer import Semble
+from benchmarks.retrieval.peer import semble_first_search
 from ctxdeck.engine.client import Client
 
 SETTINGS = "indexer.max_auto_files = 0"
@@ -127,7 +127,7 @@ def measure(folder, count, semble):
             client.stop()
         if semble:
             figures["semble's first search"] = (
-                f"{timed(Semble.first_search, semble, root, queries[0])[0]:.1f} s"
+                f"{timed(semble_first_search, semble, root, queries[0])[0]:.1f} s"
             )
     return figures
 

@@ -1,11 +1,18 @@
 """semble, in a process and an environment of its own."""
 
-import contextlib
 import json
 import os
 import subprocess
 import tempfile
 from pathlib import Path
+
+
+def semble_first_search(python, root, query):
+    """Its command, as a user runs it, with an empty cache. Like ours, that builds an index and stores it."""
+    with tempfile.TemporaryDirectory() as cache:
+        command = [Path(python).with_name("semble"), "search", query, root]
+        environment = {**os.environ, "SEMBLE_CACHE_LOCATION": cache}
+        subprocess.run(command, stdout=subprocess.DEVNULL, env=environment, check=True)
 
 
 class Semble:
@@ -20,11 +27,6 @@ class Semble:
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment
         )
         self._read()
-
-    @classmethod
-    def first_search(cls, python, root, query):
-        with contextlib.closing(cls(python, root)) as semble:
-            return semble.search(query)
 
     def search(self, query):
         print(json.dumps(query), file=self._process.stdin, flush=True)

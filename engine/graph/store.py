@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from ctxdeck.engine.graph import schema
-from ctxdeck.engine.index.database import Database
+from ctxdeck.engine.index.database import Database, empty_journal
 from ctxdeck.engine.index.sqlite import Connection, sqlite3
 from ctxdeck.engine.syntax.collector import collector_paused
+from ctxdeck.engine.workspace.catalog import total_bytes
 
 if TYPE_CHECKING:
     from ctxdeck.engine.graph.crew import Crew
@@ -19,7 +20,7 @@ FILES_PER_WORKER = 250
 # Index pages are written all over during a build, and each one that leaves the cache is written again.
 _BUILD_CACHE_KIB = 16 * 1024
 _RESTING_CACHE_KIB = 2 * 1024
-_MANY_FILES = 2000
+_MAX_JOURNAL_BYTES = 4 * 1024 * 1024
 
 
 class FactSource(Protocol):
@@ -74,10 +75,12 @@ class Graph:
                     db.execute("BEGIN IMMEDIATE")
                     crew.hire(min(useful, allowed), str(self.database.path), self.project)
                 self._resolve(update, crew, source)
-        if len(pending) > _MANY_FILES:
-            # The log is as large as all that was written, and would stay so until the next edit.
-            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         return len(pending)
+
+    def checkpoint(self) -> None:
+        """To be called after each change, once nobody is waiting for it."""
+        if total_bytes([Path(f"{self.database.path}-wal")]) > _MAX_JOURNAL_BYTES:
+            empty_journal(self.database.path)
 
     def close(self) -> None:
         self._digests = None
@@ -97,6 +100,7 @@ class Graph:
         self._digests = None
         update = Update(db, self.project, self._file_ids, is_first=not self.is_built)
         db.execute(f"PRAGMA cache_size = -{_BUILD_CACHE_KIB}")
+        db.execute("PRAGMA wal_autocheckpoint = 0")
         with collector_paused(), self.database.write():
             yield update
             update.project.release()

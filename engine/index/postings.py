@@ -7,6 +7,7 @@ import itertools
 import operator
 from collections.abc import Sequence
 from enum import IntEnum
+from typing import Final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,8 @@ Mask = NDArray[np.bool_]
 
 MAX_SLOTS = 1 << 24
 MAX_COUNT = 255
+# The stable sort merges runs that are in order already. The default one is up to twenty times slower on them.
+_OF_SORTED_RUNS: Final = "stable"
 _NONE: Ints = np.zeros(0, np.int64)
 _SLOT_BITS = np.uint64((MAX_SLOTS - 1) << 8)
 
@@ -54,7 +57,7 @@ def place(packed: Sequence[bytes], first_slots: Sequence[int] | Ints) -> Entries
     shifts = np.asarray(first_slots, np.uint64) << np.uint64(8)
     placed = shifts.repeat([len(one) >> 3 for one in packed])
     placed += entries
-    placed.sort()
+    placed.sort(kind=_OF_SORTED_RUNS)
     return placed
 
 
@@ -62,7 +65,7 @@ def joined(first: Entries, second: Entries, first_size: int) -> Entries:
     """The second's slots follow the `first_size` slots of the first."""
     merged = np.concatenate((first, second))
     merged[len(first) :] += np.uint64(first_size << 8)
-    merged.sort()
+    merged.sort(kind=_OF_SORTED_RUNS)
     return merged
 
 

@@ -130,6 +130,8 @@ class GraphKeeper(Part):
                 if failure or self.in_step or self._index.indexer.jobs:
                     self._asked_at = None
                 self._progress.notify_all()
+            with self._in_use.reading():
+                self._graph.checkpoint()
 
     def _prepare(self) -> None:
         """While a first build is parsing. Each commit rewrites pages all over, so the steps grow with the graph."""
@@ -142,6 +144,7 @@ class GraphKeeper(Part):
                     if contents.store.path.exists():
                         with contents.snapshot() as store:
                             self._graph.prepare(store)
+                        self._graph.checkpoint()
             except Exception as error:
                 # The sync meets it again, and mends or reports it.
                 log.warning("Could not prepare the graph: %s", error)
