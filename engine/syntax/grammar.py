@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from time import monotonic, thread_time
@@ -17,7 +17,7 @@ Match = tuple[int, Captures]
 
 _QUERIES = Path(__file__).with_name("queries")
 _INCLUDE = re.compile(r"^; include (\S+)$", re.MULTILINE)
-_MASK = re.compile(r"^; mask (.+)$", re.MULTILINE)
+_FILLERS = {"mask": b" ", "rename": b"_"}
 _PARSER_READ_BYTES = 1 << 16
 _NODE_READ_BYTES = 64
 _SLOW_SHARE = 0.1
@@ -33,15 +33,18 @@ class Grammar:
         query = _query_source(name)
         self._language = Language(getattr(import_module(module), function or "language")())
         self._query = Query(self._language, query)
-        masks = _MASK.findall(query)
-        self._masked = re.compile("|".join(masks).encode(), re.MULTILINE) if masks else None
+        self._disguises = [
+            (re.compile("|".join(patterns).encode(), re.MULTILINE), partial(_fill_last_group, filler))
+            for directive, filler in _FILLERS.items()
+            if (patterns := re.findall(rf"^; {directive} (.+)$", query, re.MULTILINE))
+        ]
         self._threads = threading.local()
 
     def run(self, source: bytes, seconds: float) -> tuple[Node, list[Match]]:
         """The tree and all the query's matches. The limit is CPU time, so a busy machine changes nothing."""
         late = _deadline(seconds)
-        if self._masked:
-            source = self._masked.sub(_blank_last_group, source)
+        for pattern, fill in self._disguises:
+            source = pattern.sub(fill, source)
         parser, read_bytes = self._parser(), _PARSER_READ_BYTES
         try:
             # tree-sitter ignores the progress callback unless the source is a callback too.
@@ -63,10 +66,10 @@ class Grammar:
         return parser
 
 
-def _blank_last_group(match: re.Match[bytes]) -> bytes:
+def _fill_last_group(filler: bytes, match: re.Match[bytes]) -> bytes:
     """Hides syntax that the grammar does not know, keeping every position."""
     start, end = (at - match.start() for at in match.span(match.lastindex or 0))
-    return match[0][:start] + b" " * (end - start) + match[0][end:]
+    return match[0][:start] + filler * (end - start) + match[0][end:]
 
 
 def _deadline(seconds: float) -> Callable[..., bool]:

@@ -100,7 +100,16 @@ class Linker:
             name = module.names[0] if link.name == facts.WILDCARD else module.names[0].rpartition(".")[0]
             return not self._project.named(name, module.family + "#")
         local = link.value[0].startswith(facts.MODULE + ".") or link.value[0] in ("crate", "self", "super")
-        return isinstance(module, Outside) and not local
+        if not isinstance(module, Outside) or local:
+            return False
+        # A Rust path may lead through one of our crates or modules to something that it takes from outside.
+        is_rust_path = self._unit.family == "rust" and len(link.value) > 1
+        start = (
+            self._resolver.evaluate(link.value[:1], self._unit, self._unit.scope(link.scope))
+            if is_rust_path
+            else None
+        )
+        return not (isinstance(start, Unit) or defs_of(start))
 
     def _import_file(self, path: str, line: int) -> None:
         if path != self._unit.path:

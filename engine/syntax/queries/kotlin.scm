@@ -1,6 +1,9 @@
 ; The grammar loses a whole class to a guard in a `when` branch, or to an annotated accessor.
 ; mask ^[ \t]*(?:!?is [\w.<>*?, ]{1,80}?|else)( if .{1,200}?) ->
 ; mask ^[ \t]*(@[\w.]+(?:\(.*\))?)\n[ \t]*[gs]et\(
+; It also takes these names for keywords.
+; rename ^[ \t]*wher(e)(?=\??\.| = )
+; rename [)}] ge(t)(?= [\w(])
 
 (package_header (qualified_identifier) @package)
 (import (qualified_identifier)) @use

@@ -4,6 +4,17 @@
 
 (function_item name: (_) @name return_type: (_)? @type body: (_) @body) @function
 (function_signature_item name: (_) @name return_type: (_)? @type) @function
+((call_expression
+  function: (field_expression field: (_) @_route)
+  arguments: (arguments . (string_literal) @title
+                        (call_expression function: [(identifier) @name (scoped_identifier name: (_) @name)]
+                                         arguments: (arguments . (closure_expression body: (_) @body) @handler .))))
+ (#eq? @_route "route")
+ (#any-of? @name "get" "post" "put" "patch" "delete" "head" "options" "any"))
+((call_expression
+  function: [(identifier) @name (scoped_identifier name: (_) @name) (field_expression field: (_) @name)]
+  arguments: (arguments . (closure_expression body: (_) @body) @handler .))
+ (#any-of? @name "get" "post" "put" "patch" "delete" "head" "options"))
 (macro_definition name: (_) @name ["{" "("] @body) @macro
 (struct_item name: (_) @name body: (field_declaration_list)? @body) @class
 (union_item name: (_) @name body: (_) @body) @class

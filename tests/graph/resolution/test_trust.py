@@ -199,3 +199,12 @@ def test_a_rust_guess_names_the_trait_and_not_its_implementations(build):
     calls = calls_by_line(build(files))
     assert calls["src/user.rs", 6] == ["src.lib.Reply.reply?"]
     assert ("src/user.rs", 7) not in calls
+
+
+def test_a_crate_that_passes_on_an_outside_name_is_no_outside_dependency(build):
+    files = {
+        "web/Cargo.toml": '[package]\nname = "web"\n',
+        "web/src/lib.rs": "pub use http::Method;\n",
+        "app/src/main.rs": "use web::Method;\nuse serde::Serialize;\n",
+    }
+    assert rows(build(files), "SELECT package FROM external_imports ORDER BY 1") == [("http",), ("serde",)]
