@@ -68,10 +68,15 @@ class Contents:
         return "\n".join(lines[chunks["start"][slot] - 1 : chunks["end"][slot]])
 
     @contextlib.contextmanager
-    def snapshot(self) -> Iterator[Store]:
-        """The store at one moment, for work too long to hold the lock for."""
-        with self._snapshots, self.store.snapshot():
-            yield self.store
+    def snapshot(self) -> Iterator[Store | None]:
+        """The store at one moment, for work too long to hold the lock for. None if there is no store."""
+        with self._snapshots:
+            # Asked only now, since opening a store that has just been discarded would make a new one.
+            if not self.store.path.exists():
+                yield None
+                return
+            with self.store.snapshot():
+                yield self.store
 
     def load(self) -> None:
         if not self.store.path.exists():

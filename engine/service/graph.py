@@ -141,10 +141,10 @@ class GraphKeeper(Part):
             self._prepared_files = files
             try:
                 with self._in_use.reading():
-                    if contents.store.path.exists():
-                        with contents.snapshot() as store:
+                    with contents.snapshot() as store:
+                        if store:
                             self._graph.prepare(store)
-                        self._graph.checkpoint()
+                    self._graph.checkpoint()
             except Exception as error:
                 # The sync meets it again, and mends or reports it.
                 log.warning("Could not prepare the graph: %s", error)
@@ -175,12 +175,12 @@ class GraphKeeper(Part):
         contents = self._index.contents
         with self._in_use.reading():
             revision = contents.revision
-            if contents.store.path.exists():
-                try:
-                    with contents.snapshot() as store:
+            try:
+                with contents.snapshot() as store:
+                    if store:
                         self._graph.sync(store, self._workers)
-                finally:
-                    self._index.indexer.slot.release(self)
+            finally:
+                self._index.indexer.slot.release(self)
             self._version += 1
             self._synced = revision
 
@@ -192,8 +192,8 @@ class GraphKeeper(Part):
 
 def _empty_graph() -> sqlite3.Connection:
     """Stands in while there is no index, so that asking creates no files."""
-    from ctxdeck.engine.graph.schema import TABLES
+    from ctxdeck.engine.graph.schema import EDGE_INDEXES, NODE_INDEXES, TABLES
 
     connection: sqlite3.Connection = connect(":memory:").conn
-    connection.executescript(TABLES)
+    connection.executescript(";".join((TABLES, *NODE_INDEXES, *EDGE_INDEXES)))
     return connection

@@ -174,3 +174,10 @@ def test_an_engine_saves_when_quiet_and_a_reset_deletes_the_files(repo, client, 
     assert hit_paths(client, "markerb")[0] == "7.txt"
     client.call("reset_index")
     assert not list(home.rglob("postings-*"))
+
+
+def test_a_snapshot_of_a_discarded_index_makes_no_new_one(indexed):
+    indexed.contents.discard()
+    with indexed.contents.snapshot() as store:
+        assert store is None
+    assert not list(indexed.state.iterdir())
