@@ -209,6 +209,8 @@ class SymbolMatches(Result, frozen=True):
     results: list[SymbolMatch]
     has_more: bool
     stale: bool = False
+    partial: bool = False
+    """The project is large, so `query` was tried on the likeliest files only."""
 
 
 class MatchesRead(Result, frozen=True):
@@ -216,3 +218,4 @@ class MatchesRead(Result, frozen=True):
     results: list[SymbolSource]
     unread: list[Symbol]
     stale: bool = False
+    partial: bool = False

@@ -51,6 +51,7 @@ class FileOutline(Result, frozen=True):
 class CodeMap(Result, frozen=True):
     files: list[FileOutline]
     omitted_symbols: int
+    """In a large project, only those of the most imported files."""
     omitted_files: int
     stale: bool = False
 

@@ -19,8 +19,6 @@ from ctxdeck.engine.service.searching import SearchPart
 
 R = TypeVar("R", bound=Result)
 
-HITS_FOR_A_PHRASE = 30
-
 
 class GraphCaches(Part):
     def __init__(self, engine: Engine) -> None:
@@ -53,9 +51,9 @@ def ask_graph(call: Call, params: Params, tool: Callable[[View], tuple[R, str]])
 
 
 def symbol_search(call: Call, view: View) -> SymbolSearch:
-    def by_meaning(phrase: str) -> list[Span]:
+    def ranked_search(query: str, path: str, top_k: int) -> list[Span]:
         searcher = call.engine.part(SearchPart).searcher
-        hits = searcher.search(SearchParams(phrase, HITS_FOR_A_PHRASE), call.settings).result.hits
+        hits = searcher.search(SearchParams(query, top_k, path=path), call.settings).result.hits
         return [Span(hit.path, hit.start_line, hit.end_line) for hit in hits]
 
-    return SymbolSearch(view, call.engine.part(GraphCaches).words, by_meaning)
+    return SymbolSearch(view, call.engine.part(GraphCaches).words, ranked_search)

@@ -7,7 +7,7 @@ import pytest
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.graph.cypher import running
 from ctxdeck.engine.graph.store import Graph
-from ctxdeck.engine.graph.tools import searching
+from ctxdeck.engine.graph.tools import selecting
 from ctxdeck.engine.service import fresh
 from ctxdeck.engine.service.dispatch import dispatch, find_operation
 from ctxdeck.engine.service.engine import Engine
@@ -38,7 +38,7 @@ def call(repo):
 def test_a_query_or_pattern_that_would_never_end_is_stopped(call, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(running, "DEADLINE_SECONDS", 0.1)
-        patch.setattr(searching, "PATTERN_SECONDS", 0.1)
+        patch.setattr(selecting, "PATTERN_SECONDS", 0.1)
         for query in (
             "MATCH (a), (b), (c), (d), (e) RETURN count(*)",
             f"MATCH (a) WHERE a.name =~ '{BACKTRACKS}|(a|aa|.)+x' RETURN a",
@@ -52,7 +52,7 @@ def test_a_query_or_pattern_that_would_never_end_is_stopped(call, monkeypatch):
 
 def test_during_a_long_sync_old_lines_are_never_applied_to_new_text(call, repo, monkeypatch):
     may_go_on, sync = threading.Event(), Graph.sync
-    monkeypatch.setattr(Graph, "sync", lambda graph, source: may_go_on.wait() and sync(graph, source))
+    monkeypatch.setattr(Graph, "sync", lambda *arguments: may_go_on.wait() and sync(*arguments))
     monkeypatch.setattr(fresh, "GRAPH_PATIENCE", 0.05)
     repo.write("a.py", "# moved\n" * 4 + CODE)
     try:
@@ -67,7 +67,7 @@ def test_during_a_long_sync_old_lines_are_never_applied_to_new_text(call, repo, 
 
 
 def test_a_failed_sync_is_reported_and_tried_again(call, repo, monkeypatch):
-    def fail(graph, source):
+    def fail(*arguments):
         raise OSError("no room")
 
     with monkeypatch.context() as patch:

@@ -32,6 +32,7 @@ DEFAULT_LIMIT = 200
 # Less than other answers, since it is asked for after every few edits.
 TEXT_CHARS = 6000
 PARSING_SECONDS = 8.0
+MAX_SYMBOLS = 20_000
 FILES_AT_ONCE = 100
 REMEMBERED_FILES = 64
 
@@ -88,9 +89,10 @@ def _changed_symbols(
         and (files[one.path].indexed if one.path in files else one.change == "deleted")
         and not is_secret_file(one.old_path or one.path)
     ]
-    symbols, deadline = [], time.monotonic() + PARSING_SECONDS
+    symbols: list[ChangedSymbol] = []
+    deadline = time.monotonic() + PARSING_SECONDS
     for done, (one, raw) in enumerate(_with_old_content(history, code)):
-        if time.monotonic() > deadline:
+        if time.monotonic() > deadline or len(symbols) > MAX_SYMBOLS:
             report.unparsed = len(code) - done
             break
         encoded = dict(view.index.contents.store.facts([one.path])).get(one.path, b"")

@@ -51,7 +51,7 @@ class Report:
         lines = [f"{counted(len(changes.files), 'file')} changed against {self.against}", *self._files(limit)]
         if self.unparsed:
             lines.append(
-                f"[out of time: the symbols of the last {self.unparsed:,} files are missing. Use a nearer ref]"
+                f"[too large a diff: the symbols of the last {self.unparsed:,} files are missing. Use a nearer ref]"
             )
         if changes.symbols:
             if params.direction != "outbound":

@@ -12,9 +12,11 @@ from ctxdeck.engine.graph.tools.nodes import CALLABLES, PLACES, TYPES, Node, kno
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
 from ctxdeck.engine.graph.tools.wording import described, metadata_of, most_that_fit, shortened
 from ctxdeck.engine.index.explaining import indexed_file
+from ctxdeck.engine.syntax.languages import language_of
 
 MAX_CANDIDATES = 20
 MAX_ANCESTORS = 50
+NEARBY_NAMES = 5000
 
 _LOCATION = re.compile(r"(.+?):(\d{1,9})(?:-(\d{1,9}))?(?:[,:]\d+)*(?: +(.+))?", re.DOTALL)
 _IN_FILE = re.compile(r"(.+?\.\w+)(?:::|[:# ])(.+)", re.DOTALL)
@@ -213,17 +215,44 @@ def _without_stand_ins(view: View, nodes: list[Node]) -> list[Node]:
 
 
 def similar(view: View, asked: str, name: str) -> Found:
-    query = f"SELECT DISTINCT name FROM nodes WHERE label NOT IN {sql_list(PLACES)} ORDER BY name"
-    names = view.memo.get("names", lambda: [one for (one,) in view.rows(query)])
+    if "/" in name and " " not in name and language_of(name) != language_of(""):
+        close = close_names(name, view.index.files)
+        files = [node for path in close for node in view.nodes("file_path = ? AND +label = 'File'", path)]
+        return Found(asked, [], files, [node.file_path for node in files])
     place = _LOCATION.fullmatch(name)
     *outer, last = [name] if " /" in f" {name}" else _SEPARATOR.split((place and place[4]) or name)
     near: list[Node] = []
     if outer:
-        members = view.nodes("parent_class = ?", outer[-1])
+        members = _members_of(view, outer[-1])
         close = close_names(last, dict.fromkeys(member.name for member in members))
         near = [member for member in members if member.name in close]
-    # A name of a letter or two is part of almost any other.
-    likely = (one for one in names if 2 * len(one) >= len(last))
-    for close_name in close_names(last, likely) if last and not near else ():
-        near += sorted(_preferred(view.nodes("name = ?", close_name)), key=lambda node: node.is_test)[:3]
+    if last and not near:
+        # A name of a letter or two is part of almost any other.
+        likely = (one for one in _names_to_compare(view, last) if 2 * len(one) >= len(last))
+        for close_name in close_names(last, likely):
+            namesakes = view.nodes(f"name = ? AND +label NOT IN {sql_list(PLACES)}", close_name)
+            near += sorted(_preferred(namesakes), key=lambda node: node.is_test)[:3]
     return Found(asked, [], near, list(dict.fromkeys(node.title for node in near)))
+
+
+def _members_of(view: View, owner: str) -> list[Node]:
+    if not view.is_large:
+        return view.nodes("parent_class = ?", owner)
+    holders = view.nodes(f"name = ? AND +label IN {sql_list(TYPES)}", owner)
+    return [member for holder in holders for member in view.targets(holder, "DEFINES_METHOD", "DEFINES")]
+
+
+def _names_to_compare(view: View, name: str) -> list[str]:
+    """All there are; in a large graph, those that sort near the name in any case."""
+    if not view.is_large:
+        query = f"SELECT DISTINCT name FROM nodes WHERE label NOT IN {sql_list(PLACES)} ORDER BY name"
+        return view.memo.get("names", lambda: [one for (one,) in view.rows(query)])
+    nearby = {
+        one
+        for spelling in {name, name.lower(), name.upper(), name[0].swapcase() + name[1:]}
+        for side in (">= ?1 ORDER BY name", "< ?1 ORDER BY name DESC")
+        for (one,) in view.rows(
+            f"SELECT DISTINCT name FROM nodes WHERE name {side} LIMIT ?2", spelling, NEARBY_NAMES
+        )
+    }
+    return sorted(nearby)

@@ -25,6 +25,7 @@ from ctxdeck.engine.workspace.listing import parent_of
 # No symbol's line is shorter, which bounds how many can fit.
 MIN_LINE_TOKENS = 3
 MAX_IMPORTS = 10
+MAX_RANKED_FILES = 300
 MAX_PLACES = 12
 VALUE_CHARS = 80
 # Of a symbol's worth, what is left for the next one in its file, so that one file does not fill a folder's map.
@@ -65,7 +66,8 @@ class _Outliner:
         self._paths = paths
         self._budget = budget
         self._one_file = len(paths) == 1
-        self._candidates = self._load_candidates()
+        self._is_partial = len(paths) > MAX_RANKED_FILES and view.is_large
+        self._candidates = self._load_candidates(self._most_imported() if self._is_partial else paths)
         self._nodes: dict[int, Node] = {}
 
     def outline(self) -> tuple[CodeMap, str]:
@@ -89,7 +91,21 @@ class _Outliner:
     def _most(self, count: int, render: Callable[[int], str]) -> int:
         return bisect.bisect_left(range(1, count + 1), True, key=lambda n: not self._fits(render(n)))
 
-    def _load_candidates(self) -> list[_Candidate]:
+    def _most_imported(self) -> list[str]:
+        """Ranking every symbol of a large folder would take minutes. Among equals the longer file wins."""
+        query = (
+            "SELECT file_path, (SELECT count(*) FROM edges WHERE target = n.id AND type = 'IMPORTS')"
+            " FROM nodes n WHERE label = 'Module'"
+        )
+        importers = self._view.memo.get("importers", lambda: dict(self._view.rows(query)))
+        records = self._view.index.files
+        return heapq.nlargest(
+            MAX_RANKED_FILES,
+            filter(importers.__contains__, self._paths),
+            key=lambda path: (records[path].role == Role.CODE, importers[path], records[path].lines),
+        )
+
+    def _load_candidates(self, paths: list[str]) -> list[_Candidate]:
         """A folder's map leaves out fields, and what is local to a function."""
         brief = f"AND n.label != 'Field' AND (p.label NOT IN {sql_list(CALLABLES)} OR n.label = 'Route')"
         rows = self._view.rows(
@@ -97,7 +113,7 @@ class _Outliner:
             " n.end_line - n.start_line, n.is_test FROM nodes n CROSS JOIN nodes p ON p.id = n.parent_id"
             f" WHERE n.file_path IN {EACH} AND +n.label NOT IN {sql_list(PLACES)} {'' if self._one_file else brief}"
             " AND NOT (n.is_test AND n.label IN ('Field', 'Route'))",
-            listed(self._paths),
+            listed(paths),
         )
         return sorted(map(_Candidate._make, rows))
 
@@ -159,7 +175,11 @@ class _Outliner:
             ]
         if others := [path for path in self._paths if path not in files]:
             lines.append(f"Other files: {self._places(others)}")
-        if rest := len(self._candidates) - len(ids):
+        if self._is_partial:
+            lines.append(
+                f"[chosen from the {MAX_RANKED_FILES} most imported files: map a subfolder for the rest]"
+            )
+        elif rest := len(self._candidates) - len(ids):
             way = "raise max_tokens" if self._one_file else "map a subfolder or file, or raise max_tokens"
             lines.append(f"[{counted(rest, 'less central symbol')} left out: {way}]")
         return "\n".join(lines) or "No files."

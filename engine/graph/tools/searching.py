@@ -1,7 +1,5 @@
 """Finding symbols by words, meaning, patterns and degree."""
 
-import time
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -22,21 +20,18 @@ from ctxdeck.engine.graph.tools.abbreviating import abbreviated
 from ctxdeck.engine.graph.tools.lookup import Found, nodes_at, similar
 from ctxdeck.engine.graph.tools.nodes import (
     METADATA,
-    PLACES,
-    USES,
     VALUES,
     Node,
-    known_edge_type,
-    known_label,
-    sql_list,
 )
 from ctxdeck.engine.graph.tools.reading import Reader
-from ctxdeck.engine.graph.tools.view import EACH, View, listed
+from ctxdeck.engine.graph.tools.selecting import Row, counted_types, degrees, select
+from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.graph.tools.word_index import WordIndex
 from ctxdeck.engine.graph.tools.wording import as_json, described, metadata_of, most_that_fit, some
 from ctxdeck.engine.index.terms import definition_key
 
-PATTERN_SECONDS = 5.0
+HITS_FOR_A_PHRASE = 30
+LIKELY_FILES = 100
 MAX_CONNECTED = 8
 FIELDS = (*METADATA, "qualified_name", "signature", "visibility", "is_test", "parent_class")
 EXACT_NAME_BOOST = 4.0
@@ -49,22 +44,18 @@ FUSION_OFFSET = 10
 SMALL_SYMBOL_LINES = 40
 
 
-class _Row(NamedTuple):
-    path: str
-    start: int
-    name: str
-    label: str
-    qualified_name: str
-    is_test: int
-    id: int
+class _Page(NamedTuple):
+    total: int
+    nodes: list[Node]
+    caveat: str = ""
 
 
 @dataclass(frozen=True)
 class SymbolSearch:
     view: View
     words: WordIndex
-    by_meaning: Callable[[str], list[Span]]
-    """The project's ranked search."""
+    ranked_search: Callable[[str, str, int], list[Span]]
+    """The project's own, given a query, a path to stay within and how many hits."""
 
     def search(self, params: SearchGraphParams) -> tuple[SymbolMatches, str]:
         for name in params.fields:
@@ -72,10 +63,10 @@ class SymbolSearch:
                 raise bad_argument(
                     f"There is no field `{name}`.{did_you_mean(name, FIELDS)} Valid: {', '.join(FIELDS)}."
                 )
-        total, nodes = self._page(params, params.limit)
-        types = _counted_types(params)
+        total, nodes, caveat = self._page(params, params.limit)
+        types = counted_types(params)
         ids = [node.id for node in nodes]
-        inward, outward = self._degrees(ids, types, "target"), self._degrees(ids, types, "source")
+        inward, outward = degrees(self.view, ids, types, "target"), degrees(self.view, ids, types, "source")
         matches = [
             SymbolMatch(
                 self.view.cite(node, params.fields),
@@ -85,20 +76,24 @@ class SymbolSearch:
             )
             for node in nodes
         ]
-        result = SymbolMatches(total, matches, params.offset + len(matches) < total)
+        result = SymbolMatches(total, matches, params.offset + len(matches) < total, partial=bool(caveat))
 
         def render(count: int) -> str:
             if params.format == "json":
-                return as_json(SymbolMatches(total, matches[:count], params.offset + count < total))
+                return as_json(
+                    SymbolMatches(total, matches[:count], params.offset + count < total, partial=bool(caveat))
+                )
             lines = [f"{counted(total, 'symbol')}.", *(_line(match, params) for match in matches[:count])]
             if (rest := total - params.offset - count) > 0:
                 lines.append(f"[{rest:,} more: pass offset={params.offset + count}]")
-            return abbreviated(self.view, "\n".join(lines))
+            return abbreviated(self.view, "\n".join(lines)) + caveat
 
-        return result, render(most_that_fit(len(matches), render)) if total else self._nothing(params)
+        return result, render(most_that_fit(len(matches), render)) if total else self._nothing(
+            params
+        ) + caveat
 
     def search_and_read(self, params: SearchAndReadParams) -> tuple[MatchesRead, str]:
-        total, nodes = self._page(params, max(params.limit, params.read_limit))
+        total, nodes, caveat = self._page(params, max(params.limit, params.read_limit))
         chosen: list[Node] = []
         for node in nodes:
             if len(chosen) < params.read_limit and not any(
@@ -113,22 +108,26 @@ class SymbolSearch:
         if (rest := total - params.offset - len(nodes)) > 0:
             closing.append(f"[{rest:,} more: pass offset={params.offset + len(nodes)}]")
         text = "\n\n".join(filter(None, [*parts, "\n".join(closing)])) or self._nothing(params)
-        return MatchesRead(total, [result for result, _ in answers], unread), text
+        return MatchesRead(
+            total, [result for result, _ in answers], unread, partial=bool(caveat)
+        ), text + caveat
 
     def _nothing(self, params: SymbolFilter) -> str:
         word = (params.query or params.name_pattern).strip()
         close = similar(self.view, word, word).suggestions if word.isidentifier() else []
         return "No symbols match." + f" Similar names: {', '.join(close)}." * bool(close)
 
-    def _page(self, params: SymbolFilter, limit: int) -> tuple[int, list[Node]]:
+    def _page(self, params: SymbolFilter, limit: int) -> _Page:
         rankings = [self._hits(phrase) for phrase in params.semantic_query if phrase.strip()]
-        scores = self.words.scores(self.view, params.query) if params.query.strip() else None
-        ranked = scores is not None or bool(rankings)
-        rows = self._filtered(
-            params, {*(scores or ()), *(one for hits in rankings for one in hits)} if ranked else None
-        )
-        rows.sort(key=lambda row: (row.is_test, row))
-        rows = self._by_degree(params, rows)
+        end = params.offset + limit
+        if not params.query.strip() and not rankings:
+            total, rows = select(self.view, params, None, end)
+            return _Page(total, self._nodes(rows[params.offset :]))
+        scores, paths = None, None
+        if params.query.strip():
+            paths = self._likely_files(params) if self.view.is_large else None
+            scores = self.words.scores(self.view, params.query, paths)
+        _, rows = select(self.view, params, {*(scores or ()), *(one for hits in rankings for one in hits)})
         if scores is not None:
             if len(params.query.split()) > 1 and not rankings:
                 floor = MIN_SHARE_OF_BEST * max((scores[row.id] for row in rows), default=0)
@@ -141,68 +140,32 @@ class SymbolSearch:
                 for rank, one in enumerate(ranking):
                     fused[one] = fused.get(one, 0) + 1 / (FUSION_OFFSET + rank)
             rows.sort(key=lambda row: -fused[row.id])
-        page = [row.id for row in rows[params.offset : params.offset + limit]]
-        nodes = self.view.by_id(page)
-        return len(rows), [nodes[one] for one in page]
+        caveat = (
+            ""
+            if paths is None
+            else (
+                f"\n[a large project, so only the {counted(len(paths), 'likeliest file')} were searched:"
+                " name_pattern looks everywhere]"
+            )
+        )
+        return _Page(len(rows), self._nodes(rows[params.offset : end]), caveat)
+
+    def _nodes(self, rows: list[Row]) -> list[Node]:
+        nodes = self.view.by_id(row.id for row in rows)
+        return [nodes[row.id] for row in rows]
+
+    def _likely_files(self, params: SymbolFilter) -> set[str]:
+        """Those of the ranked search's hits, and those with a name that begins as the query does."""
+        start = params.query.strip().rpartition(".")[2]
+        query = "SELECT file_path FROM nodes WHERE name >= ? AND name < ? ORDER BY name LIMIT ?"
+        named = self.view.rows(query, start, f"{start}\U0010ffff", LIKELY_FILES)
+        hits = self.ranked_search(params.query, params.file_pattern, LIKELY_FILES)
+        return {*(path for (path,) in named), *(hit.path for hit in hits)}
 
     def _hits(self, phrase: str) -> list[int]:
-        spans = self.by_meaning(phrase)
+        spans = self.ranked_search(phrase, "", HITS_FOR_A_PHRASE)
         found = (nodes_at(self.view, span.path, span.start_line, span.end_line) for span in spans)
         return list(dict.fromkeys(node.id for nodes in found for node in nodes))
-
-    def _filtered(self, params: SymbolFilter, among: set[int] | None) -> list[_Row]:
-        if params.label:
-            conditions = [f"label = '{known_label(params.label)}'"]
-        else:
-            conditions = [f"label NOT IN {sql_list(PLACES)}"]
-        conditions += ["NOT is_entry_point"] * params.exclude_entry_points + ["NOT is_test"] * (
-            not params.include_tests
-        )
-        conditions += [f"id IN {EACH}"] * (among is not None)
-        found = self.view.rows(
-            "SELECT file_path, ifnull(start_line, 0), name, label, qualified_name, is_test, id FROM nodes"
-            f" WHERE {' AND '.join(conditions)}",
-            *([] if among is None else [listed(among)]),
-        )
-        if params.file_pattern:
-            inside = self.view.text.path_matcher(params.file_pattern)
-            paths = set(filter(inside, {row[0] for row in found}))
-            found = [row for row in found if row[0] in paths]
-        for pattern, column in ((params.name_pattern, 2), (params.qn_pattern, 4)):
-            if pattern:
-                matching = self._matching(pattern, {row[column] for row in found})
-                found = [row for row in found if row[column] in matching]
-        return list(map(_Row._make, found))
-
-    def _matching(self, pattern: str, texts: set[str]) -> set[str]:
-        search, deadline = self.view.text.compile_pattern(pattern).search, time.monotonic() + PATTERN_SECONDS
-        try:
-            return {text for text in texts if search(text, timeout=max(0, deadline - time.monotonic()))}
-        except TimeoutError:
-            raise bad_argument(f"`{pattern[:200]}` took over {PATTERN_SECONDS:g} s. Simplify it.") from None
-
-    def _by_degree(self, params: SymbolFilter, rows: list[_Row]) -> list[_Row]:
-        least, most = params.min_degree, params.max_degree
-        if least is None and most is None:
-            if not params.relationship:
-                return rows
-            least = 1
-        degrees: Counter[int] = Counter()
-        for end, barred in (("target", "outbound"), ("source", "inbound")):
-            if params.direction != barred:
-                degrees += self._degrees([row.id for row in rows], _counted_types(params), end)
-        kept = [
-            row
-            for row in rows
-            if (least or 0) <= degrees[row.id] and (most is None or degrees[row.id] <= most)
-        ]
-        return sorted(kept, key=lambda row: -degrees[row.id])
-
-    def _degrees(self, ids: list[int], types: Sequence[str], end: str) -> Counter[int]:
-        """Neighbours are counted, not edges."""
-        other = "source" if end == "target" else "target"
-        query = f"SELECT {end}, count(DISTINCT {other}) FROM edges WHERE {end} IN {EACH} AND type IN {EACH} GROUP BY 1"
-        return Counter(dict(self.view.rows(query, listed(ids), listed(types))))
 
     def _connected(self, node: Node, types: Sequence[str]) -> list[str]:
         others = dict.fromkeys([*self.view.sources(node, *types), *self.view.targets(node, *types)])
@@ -210,11 +173,7 @@ class SymbolSearch:
         return [other.handle for other in sorted(others, key=lambda other: other.is_test)]
 
 
-def _counted_types(params: SymbolFilter) -> Sequence[str]:
-    return [known_edge_type(params.relationship)] if params.relationship else USES
-
-
-def _boosted(row: _Row, score: float, wanted: str) -> float:
+def _boosted(row: Row, score: float, wanted: str) -> float:
     # BM25 gives nothing for a word that most symbols have, as happens in a small project.
     score += 0.01
     score *= EXACT_NAME_BOOST if definition_key(row.name) == wanted else 1
@@ -233,6 +192,6 @@ def _line(match: SymbolMatch, params: SearchGraphParams) -> str:
     if params.detail == "ids":
         return match.symbol.qualified_name + metadata_of(match.symbol)
     by_degree = params.relationship or params.min_degree is not None or params.max_degree is not None
-    degrees = f" in={match.in_degree} out={match.out_degree}" * bool(by_degree or params.include_metadata)
+    counts = f" in={match.in_degree} out={match.out_degree}" * bool(by_degree or params.include_metadata)
     connected = f"\n linked to {some(match.connected, MAX_CONNECTED)}" * bool(match.connected)
-    return f"{described(match.symbol)}{degrees}{connected}"
+    return f"{described(match.symbol)}{counts}{connected}"

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+LARGE_GRAPH_NODES = 100_000
+"""Above this, looking at every node would take an answer seconds and gigabytes."""
+
 EACH = "(SELECT value FROM json_each(?))"
 """What follows `IN`, for a list that `listed` has encoded."""
 
@@ -60,6 +63,11 @@ class View:
     metadata: bool = False
     served: list[Span] = field(default_factory=list)
     cited: set[str] = field(default_factory=set)
+
+    @property
+    def is_large(self) -> bool:
+        query = "SELECT 1 FROM nodes INDEXED BY nodes_by_label LIMIT 1 OFFSET ?"
+        return self.memo.get("is large", lambda: bool(self.rows(query, LARGE_GRAPH_NODES)))
 
     def rows(self, query: str, *arguments: object) -> list[Any]:
         return self.db.execute(query, arguments).fetchall()

@@ -2,6 +2,7 @@
 
 import functools
 import threading
+from collections.abc import Collection
 
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
 from ctxdeck.engine.index.sqlite import connect
@@ -37,8 +38,11 @@ class WordIndex:
         self._files: dict[str, tuple[str, list[int]]] = {}
         self._state: object = None
 
-    def scores(self, view: View, query: str) -> dict[int, float]:
-        """By node id. A symbol needs only one of the words, and the last may be unfinished."""
+    def scores(self, view: View, query: str, paths: Collection[str] | None) -> dict[int, float]:
+        """By node id. A symbol needs only one of the words, and the last may be unfinished.
+
+        With `paths`, only those files are searched, and only they stay in memory.
+        """
         terms = list(dict.fromkeys(_terms(query).split()))
         terms = ([term for term in terms if term not in _FILLERS] or terms)[:MAX_TERMS]
         if not terms:
@@ -46,19 +50,22 @@ class WordIndex:
         clauses = [f'"{term}"' for term in terms]
         clauses += [f'name: "{terms[-1]}"*'] * (len(terms[-1]) >= MIN_PREFIX_CHARS)
         with self._lock:
-            if self._state is not view.memo:
-                self._refresh(view)
-                self._state = view.memo
+            if self._state != (view.memo, paths):
+                self._refresh(view, paths)
+                self._state = view.memo, paths
             search = f"SELECT rowid, -bm25(words, {_WEIGHTS}) FROM words WHERE words MATCH ?"
             return dict(self._db.execute(search, [" OR ".join(clauses)]))
 
-    def _refresh(self, view: View) -> None:
+    def _refresh(self, view: View, paths: Collection[str] | None) -> None:
         # A rebuilt graph has other ids for the same files, and a route is renamed when another file mounts it.
         query = (
             "SELECT f.path, f.digest || sum(n.id) || ifnull(group_concat(n.path), '') FROM files f"
-            " CROSS JOIN nodes n ON n.file_path = f.path GROUP BY f.path"
+            " CROSS JOIN nodes n ON n.file_path = f.path"
         )
-        current = dict(view.rows(query))
+        if paths is None:
+            current = dict(view.rows(f"{query} GROUP BY f.path"))
+        else:
+            current = dict(view.rows(f"{query} WHERE f.path IN {EACH} GROUP BY f.path", listed(paths)))
         outdated = [path for path, (version, _) in self._files.items() if current.get(path) != version]
         self._db.executemany(
             "DELETE FROM words WHERE rowid = ?", [(one,) for path in outdated for one in self._files[path][1]]
