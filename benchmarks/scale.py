@@ -9,6 +9,7 @@ import argparse
 import contextlib
 import random
 import re
+import subprocess
 import threading
 import time
 from pathlib import Path
@@ -22,6 +23,12 @@ from ctxdeck.engine.client import Client
 SETTINGS = "indexer.max_auto_files = 0"
 SUFFIXES = {".c", ".h", ".py", ".rs", ".go", ".java", ".js", ".ts"}
 EDITS = 9
+BROAD_QUESTIONS = {
+    "a misspelt symbol": ("read_symbol", {"name": "benchmark_edti_1"}),
+    "`search_graph` by words": ("search_graph", {"query": "allocate page"}),
+    "`code_map` of the root": ("code_map", {"path": "."}),
+    "`get_architecture`": ("get_architecture", {}),
+}
 _COMMENT = re.compile(r"^\s*(?:\*|#|//) ([A-Za-z]+(?: [a-z]+){4,7})\b", re.MULTILINE)
 
 
@@ -58,7 +65,7 @@ def memory_of(engine):
 
 @contextlib.contextmanager
 def peak_memory(engine):
-    peak, done = [0], threading.Event()
+    peak, done = [memory_of(engine)], threading.Event()
 
     def watch():
         while not done.wait(0.2):
@@ -85,6 +92,20 @@ def edit_times(client, root, files):
     return times
 
 
+def restart_time(client, query):
+    client.stop()
+    seconds, answer = timed(client.call, "context_search", query=query)
+    assert answer.data["hits"] and not answer.data["stale"], answer.text
+    return seconds
+
+
+def semble_time(python, root, query):
+    try:
+        return f"{timed(semble_first_search, python, root, query)[0]:.1f} s"
+    except subprocess.SubprocessError as error:
+        return f"did not finish ({type(error).__name__})"
+
+
 def while_indexing(client, queries):
     client.call("reindex", full=True, wait=False)
     while not client.call("index_status").data["progress"]["done"]:
@@ -104,21 +125,24 @@ def measure(folder, count, semble):
         client = Client(root, timeout=None)
         try:
             started = time.perf_counter()
-            with peak_memory(psutil.Process(client.call("attach").data["pid"])) as peak:
+            engine = psutil.Process(client.call("attach").data["pid"])
+            with peak_memory(engine) as peak:
                 built = client.call("reindex").data
             figures["searchable, with the graph"] = f"{time.perf_counter() - started:.1f} s"
             figures["chunks"] = f"{built['chunks']:,}"
-            figures["peak memory"] = f"{peak[0] / 1e6:.0f} MB"
+            figures["peak memory while building"] = f"{peak[0] / 1e6:.0f} MB"
             idle = search_times(client, queries[:110])[10:]
             figures["search by words, median / 95th"] = (
                 f"{median_ms(idle):.1f} / {percentile_ms(idle, 95):.1f} ms"
             )
             edits = edit_times(client, root, files)
             figures["one edit, median / worst"] = f"{median_ms(edits):.0f} / {1000 * max(edits):.0f} ms"
-            client.stop()
-            seconds, answer = timed(client.call, "context_search", query=queries[0])
-            assert answer.data["hits"] and not answer.data["stale"], answer.text
-            figures["restart to first answer"] = f"{seconds:.2f} s"
+            with peak_memory(engine) as peak:
+                for label, question in BROAD_QUESTIONS.items():
+                    figures[label] = f"{timed(client.call, *question)[0]:.2f} s"
+            figures["peak memory during those"] = f"{peak[0] / 1e6:.0f} MB"
+            restarts = [restart_time(client, query) for query in queries[:3]]
+            figures["restart to first answer, median"] = f"{median_ms(restarts) / 1000:.2f} s"
             busy = while_indexing(client, queries[110:140])
             figures["search while indexing"] = (
                 f"{median_ms(busy) / median_ms(idle):.1f}× idle" if busy else "too brief"
@@ -126,9 +150,7 @@ def measure(folder, count, semble):
         finally:
             client.stop()
         if semble:
-            figures["semble's first search"] = (
-                f"{timed(semble_first_search, semble, root, queries[0])[0]:.1f} s"
-            )
+            figures["semble's first search"] = semble_time(semble, root, queries[0])
     return figures
 
 

@@ -12,7 +12,7 @@ def semble_first_search(python, root, query):
     with tempfile.TemporaryDirectory() as cache:
         command = [Path(python).with_name("semble"), "search", query, root]
         environment = {**os.environ, "SEMBLE_CACHE_LOCATION": cache}
-        subprocess.run(command, stdout=subprocess.DEVNULL, env=environment, check=True)
+        subprocess.run(command, stdout=subprocess.DEVNULL, env=environment, check=True, timeout=900)
 
 
 class Semble:
