@@ -89,10 +89,10 @@ class Store(Database):
         row = self.db.conn.execute("SELECT outline FROM outlines WHERE path = ?", [path]).fetchone()
         return msgspec.msgpack.decode(row[0], type=Outline) if row else None
 
-    def words(self, initial: str) -> list[str]:
-        """Words that have occurred in the project and begin with this letter. Some may have gone since."""
-        query = "SELECT word FROM words WHERE word >= ? AND word < ? ORDER BY word"
-        return [word for (word,) in self.db.execute(query, [initial, f"{initial}\U0010ffff"])]
+    def words(self, start: str, limit: int = -1) -> list[str]:
+        """Words that have occurred in the project and begin so, in order. Some may have gone since."""
+        query = "SELECT word FROM words WHERE word >= ? AND word < ? ORDER BY word LIMIT ?"
+        return [word for (word,) in self.db.conn.execute(query, [start, f"{start}\U0010ffff", limit])]
 
     def digests(self) -> dict[str, str]:
         return dict(self.db.execute("SELECT path, digest FROM files WHERE digest != ''"))

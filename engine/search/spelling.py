@@ -1,6 +1,5 @@
 """Relating a query's words to those that the project uses: other forms of them, and corrections."""
 
-import bisect
 import functools
 import itertools
 
@@ -30,10 +29,8 @@ def add_relatives(contents: Contents, query: Query) -> None:
 
 @functools.lru_cache(1024)
 def _relatives(contents: Contents, revision: int, word: str) -> tuple[str, ...]:
-    words, term = _words(contents, revision, word[0]), stem(word)
-    shared = term[: max(MIN_SHARED_CHARS, len(term) - 3)]
-    first = bisect.bisect_left(words, shared)
-    alike = itertools.takewhile(lambda other: other.startswith(shared), words[first : first + MAX_ALIKE])
+    term = stem(word)
+    alike = contents.store.words(term[: max(MIN_SHARED_CHARS, len(term) - 3)], MAX_ALIKE)
     return tuple(sorted({other for other in map(stem, alike) if other != term and _is_form_of(term, other)}))
 
 
