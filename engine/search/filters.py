@@ -37,7 +37,7 @@ def allowed_files(index: Index, path: str, language: str, kind: FileKind | None)
         matches = path_matcher(index.project, path)
         allowed &= np.array([matches(record.path) for record in corpus.records], np.bool_)
     if language:
-        wanted = _languages(language, {record.language for record in corpus.records})
+        wanted = _languages(language, {record.language for record in corpus.records if record.indexed})
         allowed &= np.array([record.language in wanted for record in corpus.records], np.bool_)
     return allowed
 

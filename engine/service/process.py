@@ -18,6 +18,7 @@ from ctxdeck.engine.launch import Claim
 from ctxdeck.engine.locations import RunFiles, enclosing_worktree
 from ctxdeck.engine.service.engine import Engine
 from ctxdeck.engine.service.events import Events
+from ctxdeck.engine.service.heap import Heap
 from ctxdeck.engine.service.server import Server
 from ctxdeck.engine.workspace.stamps import stamp_of
 
@@ -91,8 +92,9 @@ class EngineProcess:
         server = Server(
             self._claim.listener, functools.partial(Exchange, self._root, self._events, self._open_engine)
         )
+        heap = Heap()
         while not stopping.wait(CHECK_SECONDS) and not self._is_done(server.idle_seconds()):
-            pass
+            heap.tend()
         if self._is_reachable():
             with contextlib.suppress(OSError):
                 os.unlink(self._files.socket)

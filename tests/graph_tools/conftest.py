@@ -1,6 +1,10 @@
 import pytest
 
 from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.service.dispatch import dispatch, find_operation
+from ctxdeck.engine.service.engine import Engine
+from ctxdeck.engine.service.events import Events
+from ctxdeck.engine.service.graph import GraphKeeper
 from tests.graph_tools.shop import SHOP
 
 
@@ -20,3 +24,19 @@ def refusal():
         return caught.value
 
     return refused
+
+
+@pytest.fixture
+def call(repo, files):
+    """Calls an engine that has indexed `files` inside the test's process, where its constants can be changed."""
+    for path, text in files.items():
+        repo.write(path, text)
+    engine = Engine(repo.root, Events())
+    engine.part(GraphKeeper)
+
+    def call(operation, **arguments):
+        return dispatch(engine, find_operation(operation), arguments)
+
+    call("reindex")
+    yield call
+    engine.close()

@@ -3,31 +3,17 @@
 import pytest
 
 from ctxdeck.engine.graph.tools import lookup, outlining, searching, selecting, view
-from ctxdeck.engine.service.dispatch import dispatch, find_operation
-from ctxdeck.engine.service.engine import Engine
-from ctxdeck.engine.service.events import Events
-from ctxdeck.engine.service.graph import GraphKeeper
 from tests.graph_tools.shop import SHOP
 
 
 @pytest.fixture
-def call(repo, monkeypatch):
+def files(monkeypatch):
     monkeypatch.setattr(view, "LARGE_GRAPH_NODES", 10)
     monkeypatch.setattr(selecting, "BATCH_ROWS", 3)
     monkeypatch.setattr(searching, "LIKELY_FILES", 2)
     monkeypatch.setattr(outlining, "MAX_RANKED_FILES", 2)
     monkeypatch.setattr(lookup, "NEARBY_NAMES", 2)
-    for path, text in SHOP.items():
-        repo.write(path, text)
-    engine = Engine(repo.root, Events())
-    engine.part(GraphKeeper)
-
-    def call(operation, **arguments):
-        return dispatch(engine, find_operation(operation), arguments)
-
-    call("reindex")
-    yield call
-    engine.close()
+    return SHOP
 
 
 def test_filters_see_every_node_in_the_same_order(shop, call):

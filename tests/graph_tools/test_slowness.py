@@ -9,10 +9,6 @@ from ctxdeck.engine.graph.cypher import running
 from ctxdeck.engine.graph.store import Graph
 from ctxdeck.engine.graph.tools import selecting
 from ctxdeck.engine.service import fresh
-from ctxdeck.engine.service.dispatch import dispatch, find_operation
-from ctxdeck.engine.service.engine import Engine
-from ctxdeck.engine.service.events import Events
-from ctxdeck.engine.service.graph import GraphKeeper
 
 CODE = (
     "".join(f"def {'a' * 40}_{n}():\n    return {n}\n" for n in range(200))
@@ -22,17 +18,8 @@ BACKTRACKS = "(a|aa|.)+(a|aa|.)+!"
 
 
 @pytest.fixture
-def call(repo):
-    repo.write("a.py", CODE)
-    engine = Engine(repo.root, Events())
-    engine.part(GraphKeeper)
-
-    def call(operation, **arguments):
-        return dispatch(engine, find_operation(operation), arguments)
-
-    call("reindex")
-    yield call
-    engine.close()
+def files():
+    return {"a.py": CODE}
 
 
 def test_a_query_or_pattern_that_would_never_end_is_stopped(call, monkeypatch):

@@ -1,0 +1,21 @@
+import platform
+import time
+
+import psutil
+import pytest
+
+from ctxdeck.engine.service import heap
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc keeps freed memory")
+def test_memory_that_was_freed_goes_back_to_the_system(monkeypatch):
+    clock = iter([0.0, 1.0, 1.0])
+    monkeypatch.setattr(time, "process_time", lambda: next(clock))
+    tended = heap.Heap()
+    blocks = [b"x" * (50_000 + number % 2) for number in range(2000)]
+    # Those that stay keep the allocator from shrinking the heap at its end.
+    blocks = blocks[::20]
+    tended.tend()
+    while_busy = psutil.Process().memory_info().rss
+    tended.tend()
+    assert while_busy - psutil.Process().memory_info().rss > 50_000_000
