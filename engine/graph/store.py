@@ -51,8 +51,9 @@ class Graph:
 
     def prepare(self, source: FactSource) -> None:
         """Makes the nodes of the files that there are so far, to shorten the first sync."""
-        known, wanted = self._known(), dict(source.digests())
+        known = self._known()
         if not self.is_built:
+            wanted = dict(source.digests())
             with self._changing(wanted) as update:
                 _declare(update, source, known, wanted)
 

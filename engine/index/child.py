@@ -67,10 +67,8 @@ class Child(Channel):
             self._spawn(module, arguments)
         except OSError as error:
             raise StartFailed(error.strerror) from None
-        if wait:
-            self.wait_until_started()
-
-    def wait_until_started(self) -> None:
+        if not wait:
+            return
         try:
             self.receive(bool, START_SECONDS)
         except OSError as error:

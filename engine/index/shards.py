@@ -44,7 +44,7 @@ class Shard:
     def entries(self) -> int:
         return len(self.by_file) + len(self.by_chunk)
 
-    def followed_by(self, other: "Shard") -> "Shard":
+    def merged_with(self, other: "Shard") -> "Shard":
         return Shard(
             np.concatenate((self.fingerprints, other.fingerprints)),
             np.concatenate((self.chunk_counts, other.chunk_counts)),
@@ -89,7 +89,7 @@ class Shards:
             return self
         older = list(self._shards)
         while older and _should_merge(older[-1], newest):
-            newest = older.pop().followed_by(newest)
+            newest = older.pop().merged_with(newest)
         return Shards(self._save, [*older, newest]).saved(FULL_ENTRIES)
 
     def compacted(self, alive: Mask) -> "Shards":

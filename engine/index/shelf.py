@@ -61,9 +61,10 @@ class Shelf:
             self._delete(name)
             return shard
 
-    def keep_only(self, shards: Iterable[Shard]) -> int:
-        """Returns the bytes freed. A search that is still reading a deleted file is not disturbed."""
-        return sum(map(self._delete, self._names - {shard.saved_as for shard in shards}))
+    def keep_only(self, shards: Iterable[Shard]) -> None:
+        """A search that is still reading a deleted file is not disturbed."""
+        for name in self._names - {shard.saved_as for shard in shards}:
+            self._delete(name)
 
     def clear(self) -> int:
         return sum(self._delete(file.name) for file in list(self._folder.glob(f"{_PREFIX}*")))

@@ -76,21 +76,20 @@ class SymbolSearch:
             )
             for node in nodes
         ]
-        result = SymbolMatches(total, matches, params.offset + len(matches) < total, partial=bool(caveat))
+
+        def first(count: int) -> SymbolMatches:
+            return SymbolMatches(total, matches[:count], params.offset + count < total, partial=bool(caveat))
 
         def render(count: int) -> str:
             if params.format == "json":
-                return as_json(
-                    SymbolMatches(total, matches[:count], params.offset + count < total, partial=bool(caveat))
-                )
+                return as_json(first(count))
             lines = [f"{counted(total, 'symbol')}.", *(_line(match, params) for match in matches[:count])]
             if (rest := total - params.offset - count) > 0:
                 lines.append(f"[{rest:,} more: pass offset={params.offset + count}]")
             return abbreviated(self.view, "\n".join(lines)) + caveat
 
-        return result, render(most_that_fit(len(matches), render)) if total else self._nothing(
-            params
-        ) + caveat
+        text = render(most_that_fit(len(matches), render)) if total else self._nothing(params) + caveat
+        return first(len(matches)), text
 
     def search_and_read(self, params: SearchAndReadParams) -> tuple[MatchesRead, str]:
         total, nodes, caveat = self._page(params, max(params.limit, params.read_limit))
@@ -108,9 +107,8 @@ class SymbolSearch:
         if (rest := total - params.offset - len(nodes)) > 0:
             closing.append(f"[{rest:,} more: pass offset={params.offset + len(nodes)}]")
         text = "\n\n".join(filter(None, [*parts, "\n".join(closing)])) or self._nothing(params)
-        return MatchesRead(
-            total, [result for result, _ in answers], unread, partial=bool(caveat)
-        ), text + caveat
+        read = [result for result, _ in answers]
+        return MatchesRead(total, read, unread, partial=bool(caveat)), text + caveat
 
     def _nothing(self, params: SymbolFilter) -> str:
         word = (params.query or params.name_pattern).strip()
@@ -123,10 +121,11 @@ class SymbolSearch:
         if not params.query.strip() and not rankings:
             total, rows = select(self.view, params, None, end)
             return _Page(total, self._nodes(rows[params.offset :]))
-        scores, paths = None, None
+        scores, caveat = None, ""
         if params.query.strip():
             paths = self._likely_files(params) if self.view.is_large else None
             scores = self.words.scores(self.view, params.query, paths)
+            caveat = "" if paths is None else _only_searched(len(paths))
         _, rows = select(self.view, params, {*(scores or ()), *(one for hits in rankings for one in hits)})
         if scores is not None:
             if len(params.query.split()) > 1 and not rankings:
@@ -140,14 +139,6 @@ class SymbolSearch:
                 for rank, one in enumerate(ranking):
                     fused[one] = fused.get(one, 0) + 1 / (FUSION_OFFSET + rank)
             rows.sort(key=lambda row: -fused[row.id])
-        caveat = (
-            ""
-            if paths is None
-            else (
-                f"\n[a large project, so only the {counted(len(paths), 'likeliest file')} were searched:"
-                " name_pattern looks everywhere]"
-            )
-        )
         return _Page(len(rows), self._nodes(rows[params.offset : end]), caveat)
 
     def _nodes(self, rows: list[Row]) -> list[Node]:
@@ -171,6 +162,11 @@ class SymbolSearch:
         others = dict.fromkeys([*self.view.sources(node, *types), *self.view.targets(node, *types)])
         self.view.cited.update(other.file_path for other in others)
         return [other.handle for other in sorted(others, key=lambda other: other.is_test)]
+
+
+def _only_searched(files: int) -> str:
+    likeliest = counted(files, "likeliest file")
+    return f"\n[a large project, so only the {likeliest} were searched: name_pattern looks everywhere]"
 
 
 def _boosted(row: Row, score: float, wanted: str) -> float:
