@@ -4,10 +4,10 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from ctxdeck.engine.memory.importing import Importer
-from ctxdeck.engine.memory.owner import Owner
+from ctxdeck.engine.memory.decisions.owner import Owner
 from ctxdeck.engine.memory.privacy import Scrubber
-from ctxdeck.engine.memory.store import MemoryStore
+from ctxdeck.engine.memory.sessions.importing import Importer
+from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.memory.transfer import Restored, restore_memory
 from ctxdeck.engine.savings.transfer import Restorable, restore_ledger
 from ctxdeck.engine.service.stores import open_memory, open_profile

@@ -29,9 +29,9 @@ from ctxdeck.engine.api.memory import Memory
 from ctxdeck.engine.api.sessions import Usage
 from ctxdeck.engine.api.settings import Settings
 from ctxdeck.engine.client import Client
-from ctxdeck.engine.memory.code import WorktreeCode
-from ctxdeck.engine.memory.recorder import Recorder, make_entry
+from ctxdeck.engine.memory.decisions.anchored_code import WorktreeCode
 from ctxdeck.engine.memory.records import Step
+from ctxdeck.engine.memory.sessions.recorder import Recorder, make_entry
 from ctxdeck.engine.memory.tool_use import ToolEffect
 from ctxdeck.engine.memory.words import key_words
 from ctxdeck.engine.service.stores import open_memory

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchmarks.harness import print_table
-from ctxdeck.engine.memory.extraction import decisions_in, facts_in
+from ctxdeck.engine.memory.facts.extraction import decisions_in, facts_in
 
 SETS = tomllib.loads(Path(__file__).with_name("memory_messages.toml").read_text())
 UNSEEN = "unseen"

@@ -3,7 +3,7 @@
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from ctxdeck.widgets.memory.desk import OwnerWrites
+from ctxdeck.widgets.memory.owner_actions import OwnerWrites
 from ctxdeck.widgets.memory.pane import MemoryPane
 from ctxdeck.widgets.sessions.pane import SessionsPane
 

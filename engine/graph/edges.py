@@ -3,7 +3,7 @@
 from ctxdeck.engine.graph.resolution.units import FIRST_ROUTE_SLOT, id_range
 from ctxdeck.engine.graph.resolving import Resolution
 from ctxdeck.engine.graph.routes import complete_paths, store_routes
-from ctxdeck.engine.index.driver import sqlite3
+from ctxdeck.engine.storage.driver import sqlite3
 
 INSERT_CONTAINMENT = "INSERT INTO edges (source, target, type) VALUES (?, ?, ?)"
 _INSERT_EDGE = "INSERT INTO edges VALUES (?, ?, ?, nullif(?, 0), ?, nullif(?, ''), nullif(?, 0))"

@@ -8,7 +8,7 @@ from pathlib import Path
 from ctxdeck.engine.graph.resolution.project import Project
 from ctxdeck.engine.graph.resolving import FileResolver
 from ctxdeck.engine.index.child import BUILD_NICENESS, parent_channel
-from ctxdeck.engine.index.driver import sqlite3
+from ctxdeck.engine.storage.driver import sqlite3
 
 
 def main() -> None:

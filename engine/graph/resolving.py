@@ -12,7 +12,7 @@ from ctxdeck.engine.graph.resolution.project import Project
 from ctxdeck.engine.graph.resolution.resolver import Resolver
 from ctxdeck.engine.graph.resolution.units import SLOT_BITS
 from ctxdeck.engine.graph.routes import RouteRows, link_routes
-from ctxdeck.engine.index.driver import sqlite3
+from ctxdeck.engine.storage.driver import sqlite3
 from ctxdeck.engine.syntax.facts import Uses
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from ctxdeck.engine.graph.resolution.resolver import Resolver, preferred_callee
 from ctxdeck.engine.graph.resolution.roles import is_test
 from ctxdeck.engine.graph.resolution.units import FIRST_ROUTE_SLOT, SLOT_BITS, Def, Unit
 from ctxdeck.engine.graph.resolution.values import defs_of
-from ctxdeck.engine.index.driver import sqlite3
+from ctxdeck.engine.storage.driver import sqlite3
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Expr, Route, Uses
 from ctxdeck.engine.syntax.routes.reader import join_paths

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from ctxdeck.engine.graph import schema
-from ctxdeck.engine.index.database import Database, empty_journal
-from ctxdeck.engine.index.sqlite import Connection, sqlite3
-from ctxdeck.engine.syntax.collector import collector_paused
+from ctxdeck.engine.storage.database import Database, empty_journal
+from ctxdeck.engine.storage.sqlite import Connection, sqlite3
+from ctxdeck.engine.syntax.gc_pause import collector_paused
 from ctxdeck.engine.workspace.catalog import total_bytes
 
 if TYPE_CHECKING:
-    from ctxdeck.engine.graph.crew import Crew
+    from ctxdeck.engine.graph.resolve_pool import ResolvePool
     from ctxdeck.engine.graph.update import Update
 
 FILES_PER_WORKER = 250
@@ -63,19 +63,19 @@ class Graph:
         db = self.database.db.conn
         if wanted == known and self.is_built and not db.execute("SELECT 1 FROM pending LIMIT 1").fetchall():
             return 0
-        from ctxdeck.engine.graph.crew import Crew
+        from ctxdeck.engine.graph.resolve_pool import ResolvePool
 
         with self._changing(wanted) as update:
             _declare(update, source, known, wanted)
             pending = update.pending()
-            with contextlib.closing(Crew(pending, source.text)) as crew:
+            with contextlib.closing(ResolvePool(pending, source.text)) as pool:
                 if (useful := len(pending) // FILES_PER_WORKER) and (allowed := workers()):
                     # Workers see only what is committed. After a crash, the next sync finds the files pending.
                     update.edges.settle_routes()
                     db.execute("COMMIT")
                     db.execute("BEGIN IMMEDIATE")
-                    crew.hire(min(useful, allowed), str(self.database.path), self.project)
-                self._resolve(update, crew, source)
+                    pool.start_workers(min(useful, allowed), str(self.database.path), self.project)
+                self._resolve(update, pool, source)
         return len(pending)
 
     def checkpoint(self) -> None:
@@ -108,13 +108,13 @@ class Graph:
         db.execute(f"PRAGMA cache_size = -{_RESTING_CACHE_KIB}")
         self._digests = wanted
 
-    def _resolve(self, update: "Update", crew: "Crew", source: FactSource) -> None:
+    def _resolve(self, update: "Update", pool: "ResolvePool", source: FactSource) -> None:
         from ctxdeck.engine.graph.resolving import FileResolver
 
         db, is_first = self.database.db.conn, not self.is_built
         for statement in schema.NODE_INDEXES if is_first else ():
             db.execute(statement)
-        for resolutions in crew.resolutions(FileResolver(db, update.project, source.text).resolve):
+        for resolutions in pool.resolutions(FileResolver(db, update.project, source.text).resolve):
             update.edges.store(resolutions)
         db.execute("DELETE FROM pending")
         for statement in schema.EDGE_INDEXES if is_first else ():

@@ -20,7 +20,7 @@ from ctxdeck.engine.graph.resolution.project import (
 from ctxdeck.engine.graph.resolution.roles import is_test
 from ctxdeck.engine.graph.resolution.units import SLOT_BITS, Unit, id_range
 from ctxdeck.engine.graph.resolving import lookup_tokens
-from ctxdeck.engine.index.driver import sqlite3
+from ctxdeck.engine.storage.driver import sqlite3
 from ctxdeck.engine.syntax.facts import Facts, Outline
 from ctxdeck.engine.syntax.languages import language_of
 

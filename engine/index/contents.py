@@ -15,9 +15,9 @@ from ctxdeck.engine.index.definitions import Extent, read_extents
 from ctxdeck.engine.index.loading import load_corpus
 from ctxdeck.engine.index.locking import ReadWriteLock
 from ctxdeck.engine.index.records import Analysis, FileRecord, Outline
-from ctxdeck.engine.index.shelf import Shelf
-from ctxdeck.engine.index.sqlite import is_damage, sqlite3
+from ctxdeck.engine.index.shard_files import ShardFiles
 from ctxdeck.engine.index.store import Store
+from ctxdeck.engine.storage.sqlite import is_damage, sqlite3
 from ctxdeck.engine.syntax.model import Chunk
 
 log = logging.getLogger(__name__)
@@ -34,8 +34,8 @@ class Contents:
     def __init__(self, path: Path) -> None:
         self.store = Store(path)
         self.lock = ReadWriteLock()
-        self._shelf = Shelf(path.parent)
-        self.corpus = Corpus(self._shelf.save)
+        self._shard_files = ShardFiles(path.parent)
+        self.corpus = Corpus(self._shard_files.save)
         self.records: dict[str, FileRecord] = {}
         """Skipped files too."""
         self.revision = 0
@@ -80,11 +80,11 @@ class Contents:
 
     def load(self) -> None:
         if not self.store.path.exists():
-            self._shelf.clear()
+            self._shard_files.clear()
             return
         try:
             records = {record.path: record for record in self.store.records()}
-            corpus = load_corpus(self.store, self._shelf, records)
+            corpus = load_corpus(self.store, self._shard_files, records)
         except (sqlite3.DatabaseError, ValueError, KeyError) as error:
             if isinstance(error, sqlite3.DatabaseError) and not is_damage(error):
                 raise
@@ -121,7 +121,7 @@ class Contents:
             if incoming or removed or skipped:
                 self.revision += 1
                 self.changed_at = time.time()
-        self._shelf.keep_only(self.corpus.shards)
+        self._shard_files.keep_only(self.corpus.shards)
         self.store.checkpoint()
 
     @property
@@ -135,9 +135,9 @@ class Contents:
     def discard(self) -> int:
         """Delete everything, returning the bytes freed."""
         with self.lock.writing(), self._snapshots:
-            self.records, self.corpus, self.changed_at = {}, Corpus(self._shelf.save), None
+            self.records, self.corpus, self.changed_at = {}, Corpus(self._shard_files.save), None
             self.revision += 1
-            return self._shelf.clear() + self.store.destroy()
+            return self._shard_files.clear() + self.store.destroy()
 
     def _completed(self, analysis: Analysis) -> Analysis:
         """A file that was only touched keeps its record, under the new stamp."""

@@ -9,13 +9,13 @@ from contextlib import AbstractContextManager
 from ctxdeck.engine.api.index import IndexState, Pause
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.index.contents import Contents
-from ctxdeck.engine.index.database import delete_unopened
 from ctxdeck.engine.index.embedding.base import Embedder
 from ctxdeck.engine.index.embedding.vectors import Vectors
 from ctxdeck.engine.index.indexer import Indexer
 from ctxdeck.engine.index.jobs import Job
 from ctxdeck.engine.index.records import FileRecord, Outline
 from ctxdeck.engine.index.tracker import Tracker
+from ctxdeck.engine.storage.database import delete_unopened
 from ctxdeck.engine.workspace.catalog import is_indexed, is_unredacted, unmark_indexed, unmark_unredacted
 from ctxdeck.engine.workspace.guard import standing_pause
 from ctxdeck.engine.workspace.listing import EVERYTHING

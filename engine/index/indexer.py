@@ -11,14 +11,14 @@ from typing import TypeVar
 
 from ctxdeck.engine.api.index import Pause, Progress
 from ctxdeck.engine.index.contents import Contents
-from ctxdeck.engine.index.database import disk_refusal
 from ctxdeck.engine.index.jobs import Job
 from ctxdeck.engine.index.locking import BuildSlot
+from ctxdeck.engine.index.maintenance import Maintenance
 from ctxdeck.engine.index.parse_pool import ParsePool
 from ctxdeck.engine.index.records import Analysis, FileRecord, Recipe, Task
-from ctxdeck.engine.index.sqlite import is_damage
-from ctxdeck.engine.index.tidying import Tidier
 from ctxdeck.engine.index.tracker import Tracker
+from ctxdeck.engine.storage.database import disk_refusal
+from ctxdeck.engine.storage.sqlite import is_damage
 from ctxdeck.engine.workspace.catalog import is_indexed, mark_indexed, mark_unredacted
 from ctxdeck.engine.workspace.guard import size_pause
 from ctxdeck.engine.workspace.listing import EVERYTHING
@@ -53,7 +53,7 @@ class Indexer:
         self._jobs_lock = threading.Lock()
         self._pool = self._new_pool()
         # Workers remember which words they have reported, and would not report a dropped one again.
-        self._tidier = Tidier(contents, on_words_dropped=self._replace_pool)
+        self._maintenance = Maintenance(contents, on_words_dropped=self._replace_pool)
         self.slot = BuildSlot()
         self._expected: dict[str, Task] = {}
         self._queued: list[Task] = []
@@ -97,7 +97,7 @@ class Indexer:
         if not self._loaded:
             self._contents.load()
             self._loaded = True
-            self._tidier.note()
+            self._maintenance.note()
             self._notify()
 
     def abandon(self, error: Exception | None = None) -> None:
@@ -135,11 +135,11 @@ class Indexer:
 
     def _run(self) -> None:
         while True:
-            patience = COMMIT_SECONDS if self._expected else self._tidier.seconds_until_due
+            patience = COMMIT_SECONDS if self._expected else self._maintenance.seconds_until_due
             try:
                 step = self._inbox.get(timeout=patience)
             except queue.Empty:
-                step = self.load if self._expected else self._tidier.step
+                step = self.load if self._expected else self._maintenance.step
             if step is None:
                 return
             try:
@@ -229,7 +229,7 @@ class Indexer:
         if stored := [path for path in gone if path in self._contents.records]:
             self._contents.commit([], stored)
             job.removed += len(stored)
-            self._tidier.note(removed=len(stored))
+            self._maintenance.note(removed=len(stored))
 
     def _take_turn(self) -> None:
         if self._queued and self.slot.try_take(self, self.tracker.settings.max_concurrent):
@@ -248,7 +248,7 @@ class Indexer:
 
     def _drop(self, analysis: Analysis | None) -> None:
         if analysis and analysis.content and analysis.content.words:
-            self._tidier.keep_words(analysis.content.words)
+            self._maintenance.keep_words(analysis.content.words)
 
     def _advance(self) -> None:
         self._take_turn()
@@ -260,7 +260,7 @@ class Indexer:
             return
         edited = sum(path in self._contents.records for path in arrived)
         self._contents.commit(list(arrived.values()), ())
-        self._tidier.note(edited=edited)
+        self._maintenance.note(edited=edited)
         self._arrived, self._committed_at = {}, time.monotonic()
         self._done += len(arrived)
         for path in arrived:

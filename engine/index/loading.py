@@ -6,8 +6,8 @@ import numpy as np
 
 from ctxdeck.engine.index.corpus import Corpus, Incoming
 from ctxdeck.engine.index.records import CHUNK_ROW, FileRecord
+from ctxdeck.engine.index.shard_files import ShardFiles
 from ctxdeck.engine.index.shards import Shard
-from ctxdeck.engine.index.shelf import Shelf
 from ctxdeck.engine.index.store import Store
 from ctxdeck.engine.workspace.stamps import MISSING
 
@@ -15,12 +15,12 @@ BATCH_BYTES = 24_000_000
 MIN_LIVE_SHARE = 2 / 3
 
 
-def load_corpus(store: Store, shelf: Shelf, records: Mapping[str, FileRecord]) -> Corpus:
+def load_corpus(store: Store, shard_files: ShardFiles, records: Mapping[str, FileRecord]) -> Corpus:
     """Raises `KeyError` or `ValueError` if the store's tables disagree."""
-    corpus = Corpus(shelf.save)
+    corpus = Corpus(shard_files.save)
     wanted = {record.fingerprint: record for record in records.values() if record.indexed}
     rows = store.chunk_rows()
-    for shard in shelf.load():
+    for shard in shard_files.load():
         is_live = np.array([one in wanted for one in shard.fingerprints.tolist()], np.bool_)
         if shard.chunk_counts[is_live].sum() > MIN_LIVE_SHARE * shard.chunks:
             _adopt(corpus, shard, wanted, rows)
@@ -33,7 +33,7 @@ def load_corpus(store: Store, shelf: Shelf, records: Mapping[str, FileRecord]) -
             corpus.apply(corpus.prepare(batch))
             batch, size = [], 0
     corpus.apply(corpus.prepare(batch))
-    shelf.keep_only(corpus.shards)
+    shard_files.keep_only(corpus.shards)
     return corpus
 
 

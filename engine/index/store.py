@@ -6,9 +6,9 @@ from pathlib import Path
 
 import msgspec
 
-from ctxdeck.engine.index.database import Database
 from ctxdeck.engine.index.records import Analysis, FileRecord, Outline
-from ctxdeck.engine.index.sqlite import MAX_JOURNAL_BYTES, Connection
+from ctxdeck.engine.storage.database import Database
+from ctxdeck.engine.storage.sqlite import MAX_JOURNAL_BYTES, Connection
 
 FORMAT = 2
 """Raise it when the schema changes, or the way in which chunks, terms or graph facts are made."""

@@ -3,11 +3,11 @@
 import json
 
 from ctxdeck.engine.api.memory import Memory
-from ctxdeck.engine.index.sqlite import Connection
 from ctxdeck.engine.memory import records
-from ctxdeck.engine.memory.changes import note_change
 from ctxdeck.engine.memory.labels import quote
-from ctxdeck.engine.memory.store import MemoryStore
+from ctxdeck.engine.memory.store.change_log import note_change
+from ctxdeck.engine.memory.store.database import MemoryStore
+from ctxdeck.engine.storage.sqlite import Connection
 
 MARK = "[forgotten]"
 # Answers quote a long text only in part, so its opening is what gives a copy away.

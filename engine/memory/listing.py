@@ -8,11 +8,11 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from ctxdeck.engine.api.memory import Anchor, ListMemoriesParams, Memory, MemoryDetail, MemoryList, Only, View
-from ctxdeck.engine.index.sqlite import Connection
 from ctxdeck.engine.memory import records
-from ctxdeck.engine.memory.code import WorktreeCode
-from ctxdeck.engine.memory.conflicts import possible_conflicts
+from ctxdeck.engine.memory.decisions.anchored_code import WorktreeCode
+from ctxdeck.engine.memory.decisions.conflicts import possible_conflicts
 from ctxdeck.engine.memory.meaning import Meaning
+from ctxdeck.engine.storage.sqlite import Connection
 
 MAX_FILTER_WORDS = 8
 

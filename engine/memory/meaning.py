@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ctxdeck.engine.index.embedding.base import Embedder
-from ctxdeck.engine.index.sqlite import Connection
-from ctxdeck.engine.memory.store import MemoryStore
+from ctxdeck.engine.memory.store.database import MemoryStore
+from ctxdeck.engine.storage.sqlite import Connection
 
 MAX_EMBEDDED_CHARS = 1000
 BATCH = 32

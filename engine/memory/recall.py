@@ -11,10 +11,10 @@ from typing import NamedTuple
 import msgspec
 
 from ctxdeck.engine.api.memory import Memory, Scope
-from ctxdeck.engine.index.sqlite import Connection
 from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.meaning import Meaning
 from ctxdeck.engine.memory.words import key_words, quoted
+from ctxdeck.engine.storage.sqlite import Connection
 
 DAY = 24 * 3600
 MAX_CANDIDATES = 500

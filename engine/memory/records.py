@@ -11,9 +11,9 @@ import msgspec
 
 from ctxdeck.engine.api.memory import Anchor, HistoryEntry, Kind, Memory, Scope
 from ctxdeck.engine.errors import not_found
-from ctxdeck.engine.index.sqlite import Connection
-from ctxdeck.engine.memory.changes import note_change
+from ctxdeck.engine.memory.store.change_log import note_change
 from ctxdeck.engine.memory.words import index_words
+from ctxdeck.engine.storage.sqlite import Connection
 
 _FIELDS = (
     *("kind", "text", "by", "reason", "key", "source", "state", "inbox", "session", "turn"),

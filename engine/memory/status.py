@@ -3,9 +3,9 @@
 import time
 
 from ctxdeck.engine.api.sessions import MemoryStatus
-from ctxdeck.engine.index.sqlite import Connection
-from ctxdeck.engine.memory.store import MemoryStore
-from ctxdeck.engine.memory.timeline import live_sessions
+from ctxdeck.engine.memory.sessions.timeline import live_sessions
+from ctxdeck.engine.memory.store.database import MemoryStore
+from ctxdeck.engine.storage.sqlite import Connection
 
 NOTICE_SECONDS = 24 * 3600
 

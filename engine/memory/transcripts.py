@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ctxdeck.engine.api.sessions import Usage
-from ctxdeck.engine.memory.prose import without_injected
-from ctxdeck.engine.memory.timeline import LAST_MOMENT
+from ctxdeck.engine.memory.facts.prose import without_injected
+from ctxdeck.engine.memory.sessions.timeline import LAST_MOMENT
 from ctxdeck.engine.workspace.decoding import decode
 
 MAX_TRANSCRIPT_BYTES = 256 * 1024 * 1024

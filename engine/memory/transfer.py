@@ -9,15 +9,15 @@ from msgspec.structs import replace
 from ctxdeck.engine.api.memory import Anchor, HistoryEntry, Memory, Scope
 from ctxdeck.engine.api.sessions import EventKind, Offset, TokenCount, TouchedFile, Usage
 from ctxdeck.engine.errors import bad_argument
-from ctxdeck.engine.index.sqlite import Connection, sqlite3
 from ctxdeck.engine.memory import records
-from ctxdeck.engine.memory.changes import note_change
-from ctxdeck.engine.memory.extraction import SINGLE_VALUED
+from ctxdeck.engine.memory.facts.extraction import SINGLE_VALUED
 from ctxdeck.engine.memory.forgetting import session_mark
 from ctxdeck.engine.memory.privacy import Scrubber
-from ctxdeck.engine.memory.recorder import MAX_OUTPUT_CHARS
-from ctxdeck.engine.memory.store import MemoryStore
-from ctxdeck.engine.memory.timeline import LAST_MOMENT
+from ctxdeck.engine.memory.sessions.recorder import MAX_OUTPUT_CHARS
+from ctxdeck.engine.memory.sessions.timeline import LAST_MOMENT
+from ctxdeck.engine.memory.store.change_log import note_change
+from ctxdeck.engine.memory.store.database import MemoryStore
+from ctxdeck.engine.storage.sqlite import Connection, sqlite3
 
 Moment = Annotated[float, Meta(ge=0, le=LAST_MOMENT)]
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ctxdeck.engine.index.sqlite import Connection
+from ctxdeck.engine.storage.sqlite import Connection
 
 MAX_QUERY_WORDS = 24
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ctxdeck.engine.api.sessions import Usage
-from ctxdeck.engine.memory.store import MemoryStore
+from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.savings.rollup import Rollup, Sum, first_day, midnight
 
 

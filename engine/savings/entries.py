@@ -6,7 +6,7 @@ from typing import Any
 from ctxdeck.engine.api.savings import Entries, EntriesParams, Entry, dollars, signed
 from ctxdeck.engine.api.settings import Pricing
 from ctxdeck.engine.errors import bad_argument
-from ctxdeck.engine.memory.store import MemoryStore
+from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.savings.buckets import BUCKETS
 from ctxdeck.engine.savings.prices import Prices
 from ctxdeck.engine.savings.rollup import first_day, midnight

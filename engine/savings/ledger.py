@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterable
 
 from ctxdeck.engine.api.savings import BucketName
-from ctxdeck.engine.index.sqlite import Connection
-from ctxdeck.engine.memory.changes import note_change
+from ctxdeck.engine.memory.store.change_log import note_change
+from ctxdeck.engine.storage.sqlite import Connection
 
 TOPIC = "savings"
 MAX_KEY_CHARS = 256

@@ -6,8 +6,8 @@ from datetime import date, timedelta
 from typing import Any, NamedTuple
 
 from ctxdeck.engine.api.savings import BucketName
-from ctxdeck.engine.index.sqlite import Connection
-from ctxdeck.engine.memory.store import MemoryStore
+from ctxdeck.engine.memory.store.database import MemoryStore
+from ctxdeck.engine.storage.sqlite import Connection
 
 # Every time zone's midnight falls on a quarter of an hour.
 _SLOT_SECONDS = 900

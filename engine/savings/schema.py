@@ -2,7 +2,7 @@
 
 from sqlite_utils import Migrations
 
-from ctxdeck.engine.index.sqlite import Connection
+from ctxdeck.engine.storage.sqlite import Connection
 
 MIGRATIONS = Migrations("savings")
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from ctxdeck.engine.api.settings import Compression
 from ctxdeck.engine.errors import EngineError
-from ctxdeck.engine.index.database import Database
 from ctxdeck.engine.index.embedding.ollama import Ollama
 from ctxdeck.engine.index.passages import MAX_PASSAGE_CHARS, passage_key
-from ctxdeck.engine.index.sqlite import Connection, is_damage
+from ctxdeck.engine.storage.database import Database
+from ctxdeck.engine.storage.sqlite import Connection, is_damage
 from ctxdeck.engine.workspace.secrets import redact_secrets
 
 log = logging.getLogger(__name__)

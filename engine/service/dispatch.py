@@ -13,8 +13,6 @@ from ctxdeck.engine.api.settings import ToolSet
 from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.api.validation import InvalidValue, convert
 from ctxdeck.engine.errors import EngineError, bad_argument
-from ctxdeck.engine.index.database import disk_refusal
-from ctxdeck.engine.index.sqlite import sqlite3
 from ctxdeck.engine.locations import RunFiles, state_home
 from ctxdeck.engine.service import operations  # noqa: F401  (registers them)
 from ctxdeck.engine.service.engine import Engine
@@ -29,6 +27,8 @@ from ctxdeck.engine.service.registry import (
     Operation,
     Reply,
 )
+from ctxdeck.engine.storage.database import disk_refusal
+from ctxdeck.engine.storage.sqlite import sqlite3
 
 log = logging.getLogger(__name__)
 

@@ -9,10 +9,10 @@ from typing import Any, TypeVar, cast
 
 from ctxdeck.engine.api.settings import Settings
 from ctxdeck.engine.errors import EngineError
-from ctxdeck.engine.index.database import any_deleted
 from ctxdeck.engine.index.index import Index
 from ctxdeck.engine.locations import RunFiles
 from ctxdeck.engine.service.events import Events
+from ctxdeck.engine.storage.database import any_deleted
 from ctxdeck.engine.workspace.project import Project
 from ctxdeck.engine.workspace.settings import LiveSettings
 

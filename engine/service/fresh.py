@@ -4,9 +4,9 @@ from typing import Any
 
 from ctxdeck.engine.api.base import Params
 from ctxdeck.engine.errors import EngineError
-from ctxdeck.engine.index.sqlite import is_damage, sqlite3
 from ctxdeck.engine.service.graph import GraphKeeper
 from ctxdeck.engine.service.registry import Call, Reply
+from ctxdeck.engine.storage.sqlite import is_damage, sqlite3
 
 ATTEMPTS = 3
 GRAPH_PATIENCE = 5.0

@@ -11,20 +11,20 @@ from typing import Any, cast
 from ctxdeck.engine.api.memory import Scope
 from ctxdeck.engine.api.sessions import Changed, MemoryStatus
 from ctxdeck.engine.errors import EngineError
-from ctxdeck.engine.index.sqlite import Connection
-from ctxdeck.engine.memory.anchors import AnchorFinder
-from ctxdeck.engine.memory.changes import ChangeFollower
-from ctxdeck.engine.memory.code import WorktreeCode
-from ctxdeck.engine.memory.delivered import Delivered
+from ctxdeck.engine.memory.decisions.anchored_code import WorktreeCode
+from ctxdeck.engine.memory.decisions.anchors import AnchorFinder
 from ctxdeck.engine.memory.meaning import Meaning, embed_pending
+from ctxdeck.engine.memory.sessions.delivered import Delivered
 from ctxdeck.engine.memory.status import memory_status
-from ctxdeck.engine.memory.store import MemoryRestored, MemoryStore
+from ctxdeck.engine.memory.store.change_log import ChangeFollower
+from ctxdeck.engine.memory.store.database import MemoryRestored, MemoryStore
 from ctxdeck.engine.memory.tool_use import ToolEffect
 from ctxdeck.engine.service.engine import Engine, Part
 from ctxdeck.engine.service.memory_keeper import MemoryKeeper
 from ctxdeck.engine.service.memory_lookup import IndexLookup
 from ctxdeck.engine.service.registry import Call, H, Reply
 from ctxdeck.engine.service.stores import open_memory, open_profile
+from ctxdeck.engine.storage.sqlite import Connection
 
 log = logging.getLogger(__name__)
 

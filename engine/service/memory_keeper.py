@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 
 from ctxdeck.engine.memory.meaning import embed_pending
-from ctxdeck.engine.memory.store import MemoryStore
-from ctxdeck.engine.memory.upkeep import expire
+from ctxdeck.engine.memory.store.database import MemoryStore
+from ctxdeck.engine.memory.store.expiry import expire
 from ctxdeck.engine.service.engine import Engine
 
 log = logging.getLogger(__name__)

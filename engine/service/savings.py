@@ -9,7 +9,7 @@ from functools import cache
 from ctxdeck.engine.api.settings import Settings, ToolSet
 from ctxdeck.engine.api.tool_list import list_tools
 from ctxdeck.engine.errors import EngineError
-from ctxdeck.engine.memory.store import MemoryStore
+from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.savings.books import Books, read_books
 from ctxdeck.engine.savings.rollup import Rollup, RunningNet
 from ctxdeck.engine.service.engine import Engine, Part

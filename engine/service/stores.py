@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from ctxdeck.engine.locations import state_home
-from ctxdeck.engine.memory import schema
-from ctxdeck.engine.memory.store import MemoryStore
+from ctxdeck.engine.memory.store import schema
+from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.savings import schema as ledger_schema
 from ctxdeck.engine.workspace.project import Project
 

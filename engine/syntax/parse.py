@@ -6,9 +6,9 @@ from typing import Literal
 from tree_sitter import Node
 
 from ctxdeck.engine.syntax.chunks import Chunker, chunk_kind
-from ctxdeck.engine.syntax.collector import collector_paused
 from ctxdeck.engine.syntax.density import density_chunks
 from ctxdeck.engine.syntax.extract import extract
+from ctxdeck.engine.syntax.gc_pause import collector_paused
 from ctxdeck.engine.syntax.grammar import DeadlineError, grammar_of
 from ctxdeck.engine.syntax.languages import LANGUAGES, language_of
 from ctxdeck.engine.syntax.lines import Lines, line_chunks

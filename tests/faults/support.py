@@ -13,7 +13,7 @@ import pytest
 
 from ctxdeck.engine.client import Client
 from ctxdeck.engine.index.records import FileRecord
-from ctxdeck.engine.index.sqlite import connect
+from ctxdeck.engine.storage.sqlite import connect
 from tests.graph.resolution.projects import contents
 from tests.support.running import CTXDECK, kill_engines, wait_until
 from tests.support.searching import many_files, status

@@ -8,8 +8,8 @@ from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.index.jobs import Job
 from ctxdeck.engine.index.locking import ReadWriteLock
 from ctxdeck.engine.index.parse_pool import ParsePool
-from ctxdeck.engine.index.sqlite import sqlite3
 from ctxdeck.engine.service.dispatch import dispatch, find_operation
+from ctxdeck.engine.storage.sqlite import sqlite3
 from ctxdeck.engine.workspace.listing import Lister
 from tests.support.running import wait_until
 

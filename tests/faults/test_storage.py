@@ -5,8 +5,8 @@ import os
 import pytest
 
 from ctxdeck.engine.client import EngineError
-from ctxdeck.engine.index.database import empty_journal
-from ctxdeck.engine.index.sqlite import connect
+from ctxdeck.engine.storage.database import empty_journal
+from ctxdeck.engine.storage.sqlite import connect
 from tests.faults.support import SOURCE, fill, index_dir, stored
 from tests.support.searching import hit_paths, lines_with, status, vectors_settled
 

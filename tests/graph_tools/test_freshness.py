@@ -2,7 +2,7 @@ import contextlib
 import os
 
 from ctxdeck.engine.client import Client
-from ctxdeck.engine.index.sqlite import connect
+from ctxdeck.engine.storage.sqlite import connect
 from tests.support.repos import Repo
 
 TWO = "def f():\n    return 1\n\n\ndef g():\n    return 2\n"

@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.memory_capture import TUNING, measure
-from ctxdeck.engine.memory.extraction import decisions_in, facts_in
+from ctxdeck.engine.memory.facts.extraction import decisions_in, facts_in
 from tests.memory.inprocess import InProcess
 from tests.support.repos import Repo
 

@@ -226,7 +226,6 @@ def test_the_engines_connection_itself_refuses_owner_writes(engine, code, statem
 
 
 def test_the_engine_never_loads_the_owners_code():
-    check = (
-        "import sys, ctxdeck.engine.service.server; sys.exit('ctxdeck.engine.memory.owner' in sys.modules)"
-    )
+    owner = "ctxdeck.engine.memory.decisions.owner"
+    check = f"import sys, ctxdeck.engine.service.server; sys.exit({owner!r} in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

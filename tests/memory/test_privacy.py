@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ctxdeck.engine.client import EngineError
-from ctxdeck.engine.memory import upkeep
 from ctxdeck.engine.memory.privacy import Scrubber, redact_personal_data
 from ctxdeck.engine.memory.recall import DAY
+from ctxdeck.engine.memory.store import expiry
 from tests.memory.inprocess import files_holding
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 4
@@ -97,7 +97,7 @@ def test_payloads_are_capped_and_expire_but_decisions_do_not(engine):
     assert len(output) < 17_000
     assert output.startswith("start") and output.endswith("end") and "characters not kept" in output
 
-    upkeep.expire(engine.memory.store, 14, time.time() + 15 * DAY)
+    expiry.expire(engine.memory.store, 14, time.time() + 15 * DAY)
 
     assert "memory.payload_days" in engine.call("session_event", id=1).text
     assert len(engine.recall("keep")) == 1

@@ -11,10 +11,10 @@ import pytest
 from sqlite_utils import Migrations
 
 from ctxdeck.engine.client import Client, EngineError
-from ctxdeck.engine.index.sqlite import connect
-from ctxdeck.engine.memory import upkeep
-from ctxdeck.engine.memory.store import MemoryStore
+from ctxdeck.engine.memory.store import expiry
+from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.service.stores import SCHEMAS
+from ctxdeck.engine.storage.sqlite import connect
 from tests.memory.inprocess import InProcess
 from tests.support.repos import Repo
 from tests.support.running import kill, wait_until
@@ -216,13 +216,13 @@ def test_a_full_disk_is_named_and_loses_nothing(engine, monkeypatch):
 
 def test_the_file_levels_off(engine, monkeypatch):
     for limit, value in (("MAX_EVENTS", 100), ("MAX_TURNS", 20), ("MAX_PAYLOAD_CHARS", 100_000)):
-        monkeypatch.setattr(upkeep, limit, value)
+        monkeypatch.setattr(expiry, limit, value)
     store, pages = engine.memory.store, []
     for _ in range(4):
         for turn in range(40):
             engine.call("report_prompt", session="s", prompt=f"Task {turn}")
             engine.call("report_tool_call", session="s", tool="Bash", output="line of output\n" * 500)
-        upkeep.expire(store, 14, time.time())
+        expiry.expire(store, 14, time.time())
         with store.read() as db:
             pages.append(db.execute("PRAGMA page_count").fetchone()[0])
 

@@ -15,7 +15,7 @@ from ctxdeck.widgets.parts.notice import Notice, failure
 from ctxdeck.widgets.parts.pane import Go, Pane, Selection
 from ctxdeck.widgets.parts.table import PAGE_ROWS, Column, Table
 from ctxdeck.widgets.parts.text import ACCENT, BAD, FAINT, GOOD, MUTED, WARNING, one_line, short_number
-from ctxdeck.widgets.sessions.looks import replay_request, took
+from ctxdeck.widgets.sessions.rendering import replay_request, took
 
 RECENT_EVENTS = 50
 ROWS_AHEAD = 200

@@ -8,7 +8,7 @@ from textual.geometry import Size
 
 from ctxdeck.engine.api.memory import AnchoredCode, Memory, MemoryDetail
 from ctxdeck.engine.api.text import counted
-from ctxdeck.widgets.memory.looks import exact, standing
+from ctxdeck.widgets.memory.rendering import exact, standing
 from ctxdeck.widgets.parts import clock
 from ctxdeck.widgets.parts.syntax import Document
 from ctxdeck.widgets.parts.text import ACCENT, BAD, FAINT, GOOD, MUTED, WARNING, fitted, joined, one_line

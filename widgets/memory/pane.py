@@ -11,9 +11,9 @@ from textual.widget import Widget
 from ctxdeck.engine.api.memory import Memory, MemoryDetail, MemoryList, Only, View, visible
 from ctxdeck.engine.api.sessions import MAX_NAME_CHARS
 from ctxdeck.engine.client import EngineError
-from ctxdeck.widgets.memory.desk import Desk, OwnerWrites
 from ctxdeck.widgets.memory.detail import DetailView
-from ctxdeck.widgets.memory.looks import COLUMNS, standing
+from ctxdeck.widgets.memory.owner_actions import OwnerActions, OwnerWrites
+from ctxdeck.widgets.memory.rendering import COLUMNS, standing
 from ctxdeck.widgets.parts.box import FilterBox
 from ctxdeck.widgets.parts.keys import bind
 from ctxdeck.widgets.parts.link import EngineLink
@@ -103,7 +103,7 @@ class MemoryPane(Pane):
         self.box = FilterBox(self.table, "/ to search")
         self.frame = _Tabbed(self.box, self.table, id="memories", classes="panel")
         self.preview = DetailView(id="memory-detail")
-        self.desk = Desk(self, self.open_owner)
+        self.owner_actions = OwnerActions(self, self.open_owner)
 
     def open_owner(self) -> AbstractContextManager[OwnerWrites]:
         """Supplied by the app, since widgets cannot reach the store. Runs on a thread."""
@@ -198,31 +198,31 @@ class MemoryPane(Pane):
 
     def action_review(self) -> None:
         if self.table.row:
-            self.desk.review(self.table.row)
+            self.owner_actions.review(self.table.row)
 
     def action_new(self) -> None:
-        self.desk.write()
+        self.owner_actions.write()
 
     def action_edit(self) -> None:
         if self.table.row and self.table.row.kind == "decision":
-            self.desk.edit(self.table.row)
+            self.owner_actions.edit(self.table.row)
         else:
             super().action_edit()
 
     def action_supersede(self) -> None:
         if self.table.row:
-            self.desk.write(replacing=self.table.row.id)
+            self.owner_actions.write(replacing=self.table.row.id)
 
     def action_retire(self) -> None:
         if self.table.row:
-            self.desk.retire(self.table.row)
+            self.owner_actions.retire(self.table.row)
 
     def action_forget(self) -> None:
         if self.table.row:
-            self.desk.forget(self.table.row)
+            self.owner_actions.forget(self.table.row)
 
     def action_undo(self) -> None:
-        self.desk.undo()
+        self.owner_actions.undo()
 
     def action_show_code(self) -> None:
         if place := self._place():

@@ -9,7 +9,7 @@ from ctxdeck.widgets.parts.dialogs import Option, Picker
 from ctxdeck.widgets.parts.link import Linked
 from ctxdeck.widgets.parts.pane import Go
 from ctxdeck.widgets.parts.text import MUTED, joined, one_line, path_text
-from ctxdeck.widgets.sessions.looks import usage_text
+from ctxdeck.widgets.sessions.rendering import usage_text
 
 
 class About(Static, Linked):

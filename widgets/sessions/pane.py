@@ -30,7 +30,7 @@ from ctxdeck.widgets.parts.pane import Go, Pane, Selection
 from ctxdeck.widgets.parts.table import PAGE_ROWS, Table
 from ctxdeck.widgets.parts.text import GOOD, joined, one_line
 from ctxdeck.widgets.parts.viewer import TextView
-from ctxdeck.widgets.sessions import looks
+from ctxdeck.widgets.sessions import rendering
 from ctxdeck.widgets.sessions.about import About
 
 SESSIONS, TURNS, CALLS = range(3)
@@ -66,9 +66,11 @@ class SessionsPane(Pane):
 
     def __init__(self, id: str) -> None:
         super().__init__(id=id, classes=f"-at-{SESSIONS}")
-        self.sessions: Table[Session] = Table(looks.SESSION_COLUMNS, key=lambda each: each.id, classes="")
-        self.turns: Table[Turn] = Table(looks.TURN_COLUMNS, key=lambda each: each.number, classes="")
-        self.calls: Table[Event] = Table(looks.EVENT_COLUMNS, "Calls", key=lambda each: each.id, id="calls")
+        self.sessions: Table[Session] = Table(rendering.SESSION_COLUMNS, key=lambda each: each.id, classes="")
+        self.turns: Table[Turn] = Table(rendering.TURN_COLUMNS, key=lambda each: each.number, classes="")
+        self.calls: Table[Event] = Table(
+            rendering.EVENT_COLUMNS, "Calls", key=lambda each: each.id, id="calls"
+        )
         self.payload = TextView("Payload", id="payload")
         self.box = FilterBox(self.sessions)
         self.about = About(id="about-session")
@@ -167,7 +169,9 @@ class SessionsPane(Pane):
     def action_replay(self) -> None:
         if event := self.calls.row:
             detail = self._current_detail()
-            self.post_message(Go("search", looks.replay_request(event, detail.arguments if detail else "")))
+            self.post_message(
+                Go("search", rendering.replay_request(event, detail.arguments if detail else ""))
+            )
 
     def action_files(self) -> None:
         self.about.list_files()
@@ -305,7 +309,7 @@ class SessionsPane(Pane):
                 return
             self.calls.show(listing.events, cursor=LAST if to_end else None)
             self.calls.annotate(
-                joined([f"the latest {MAX_PAGE:,}" * listing.more, looks.usage_text(turn.usage)])
+                joined([f"the latest {MAX_PAGE:,}" * listing.more, rendering.usage_text(turn.usage)])
             )
             if self._sought.keys() == {"event"}:
                 sought = self._sought.pop("event")
@@ -325,7 +329,7 @@ class SessionsPane(Pane):
         def show(detail: EventDetail) -> None:
             self._detail = detail
             self.payload.label(f"Payload of {event.name}", f"event {event.id}")
-            self.payload.show(looks.payload_text(detail))
+            self.payload.show(rendering.payload_text(detail))
 
         self.ask(
             "session_event",

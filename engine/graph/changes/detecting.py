@@ -14,7 +14,7 @@ from ctxdeck.engine.errors import EngineError, bad_argument
 from ctxdeck.engine.graph.changes.comparing import Definition, compare, definitions
 from ctxdeck.engine.graph.changes.history import Difference, History
 from ctxdeck.engine.graph.changes.impact import Impact
-from ctxdeck.engine.graph.changes.writing import Report
+from ctxdeck.engine.graph.changes.text import Report
 from ctxdeck.engine.graph.tools.abbreviating import abbreviated
 from ctxdeck.engine.graph.tools.nodes import VALUES
 from ctxdeck.engine.graph.tools.tracing import risk_at

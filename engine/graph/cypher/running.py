@@ -17,7 +17,7 @@ from ctxdeck.engine.graph.cypher.values import NODE_PROPERTIES, TEXT, Statement,
 from ctxdeck.engine.graph.tools.nodes import Node
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.graph.tools.wording import MAX_TEXT_CHARS, as_json
-from ctxdeck.engine.index.sqlite import is_damage, sqlite3
+from ctxdeck.engine.storage.sqlite import is_damage, sqlite3
 
 DEADLINE_SECONDS = 10.0
 DEFAULT_ROWS = 1000

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from msgspec import msgpack
 
 from ctxdeck.engine.graph.resolution.units import MODULE_SLOT, SLOT_BITS, Def, Unit
-from ctxdeck.engine.index.driver import sqlite3
+from ctxdeck.engine.storage.driver import sqlite3
 from ctxdeck.engine.syntax.facts import Outline
 
 T = TypeVar("T")

@@ -12,7 +12,7 @@ from ctxdeck.engine.api.graph import Symbol
 from ctxdeck.engine.api.index import Source
 from ctxdeck.engine.graph.tools.nodes import METADATA, NODE_COLUMNS, Node
 from ctxdeck.engine.index.index import Index
-from ctxdeck.engine.index.sqlite import sqlite3
+from ctxdeck.engine.storage.sqlite import sqlite3
 
 if TYPE_CHECKING:
     import regex

@@ -5,8 +5,8 @@ import threading
 from collections.abc import Collection
 
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
-from ctxdeck.engine.index.sqlite import connect
 from ctxdeck.engine.index.terms import parts_of, words_of
+from ctxdeck.engine.storage.sqlite import connect
 
 MAX_TERMS = 32
 MIN_PREFIX_CHARS = 2

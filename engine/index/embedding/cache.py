@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ctxdeck.engine.index.database import Database
 from ctxdeck.engine.index.postings import Ints
-from ctxdeck.engine.index.sqlite import Connection, sqlite3
 from ctxdeck.engine.index.vector_column import Quantized
 from ctxdeck.engine.locations import path_key
+from ctxdeck.engine.storage.database import Database
+from ctxdeck.engine.storage.sqlite import Connection, sqlite3
 from ctxdeck.engine.workspace.catalog import ROOT_FILE
 from ctxdeck.engine.workspace.project import Project
 

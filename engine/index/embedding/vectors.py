@@ -12,7 +12,7 @@ from ctxdeck.engine.index.embedding.backends import AUTO_CHOICE_FILE, choose_mod
 from ctxdeck.engine.index.embedding.base import Embedder
 from ctxdeck.engine.index.embedding.cache import VectorCache, is_cache_damage
 from ctxdeck.engine.index.embedding.filling import Filler
-from ctxdeck.engine.index.sqlite import sqlite3
+from ctxdeck.engine.storage.sqlite import sqlite3
 from ctxdeck.engine.workspace.project import Project
 from ctxdeck.engine.workspace.settings import LiveSettings
 

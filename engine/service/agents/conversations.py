@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from ctxdeck.engine.context.clients import CLAUDE_CODE
-from ctxdeck.engine.context.holdings import Holdings
 from ctxdeck.engine.context.instructions import Finder
+from ctxdeck.engine.context.loaded_instructions import LoadedInstructions
 from ctxdeck.engine.context.transcripts import Transcript
 from ctxdeck.engine.service.engine import Engine, Part
 from ctxdeck.engine.service.memory import memory_of
@@ -66,8 +66,8 @@ def finder_of(call: Call) -> Finder:
     return Finder(call.engine.project.root, call.settings.context_files.working_dir_only)
 
 
-def holdings_of(call: Call, session: str) -> Holdings:
-    return Holdings(memory_of(call).delivered, session, finder_of(call))
+def instructions_of(call: Call, session: str) -> LoadedInstructions:
+    return LoadedInstructions(memory_of(call).delivered, session, finder_of(call))
 
 
 def run_inner(call: Call, name: str, /, **arguments: Any) -> Reply[Any]:

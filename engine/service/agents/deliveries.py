@@ -9,9 +9,9 @@ from ctxdeck.engine.api.context import MAX_TOUCHED_PATHS
 from ctxdeck.engine.api.text import printable
 from ctxdeck.engine.context.clients import CLAUDE_CODE
 from ctxdeck.engine.context.guidance import FIRST_LINE
-from ctxdeck.engine.context.holdings import SENT
 from ctxdeck.engine.context.instructions import keys_in
-from ctxdeck.engine.service.agents.conversations import holdings_of, run_inner
+from ctxdeck.engine.context.loaded_instructions import SENT
+from ctxdeck.engine.service.agents.conversations import instructions_of, run_inner
 from ctxdeck.engine.service.memory import DECISIONS_SENT, memory_of
 from ctxdeck.engine.service.registry import Call
 
@@ -39,12 +39,12 @@ class Deliveries:
 
     def holds_only(self, conversation: str) -> None:
         """Believe the context itself over our record of it."""
-        holdings_of(self._call, self._session).forget()
+        instructions_of(self._call, self._session).forget()
         self._delivered.clear(self._session, OPENING)
         self.holds(conversation)
 
     def holds(self, conversation: str) -> None:
-        holdings_of(self._call, self._session).found_in(conversation)
+        instructions_of(self._call, self._session).found_in(conversation)
         if BOOTSTRAP_TAG in conversation:
             self._delivered.claim(self._session, OPENING, ["bootstrap"])
 

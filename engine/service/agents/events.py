@@ -12,7 +12,7 @@ from ctxdeck.engine.context.instructions import NAMES
 from ctxdeck.engine.context.tools import command_of, kind_of, touches_of
 from ctxdeck.engine.context.transcripts import Transcript, forked_from, since_compaction, wait_for_history
 from ctxdeck.engine.errors import bad_argument
-from ctxdeck.engine.service.agents.conversations import Conversations, holdings_of, run_inner
+from ctxdeck.engine.service.agents.conversations import Conversations, instructions_of, run_inner
 from ctxdeck.engine.service.agents.deliveries import Deliveries
 from ctxdeck.engine.service.agents.slash_commands import run_command
 from ctxdeck.engine.service.memory import memory_of
@@ -31,7 +31,7 @@ class Happening:
         self._client = str(call.origin.get("client", ""))[:200]
         self._conversations = call.engine.part(Conversations)
         self._conversation = self._conversations.get(session)
-        self._holdings = holdings_of(call, session)
+        self._instructions = instructions_of(call, session)
         self._due = Deliveries(call, session, event)
         root = call.engine.project.root
         self._cwd = os.path.realpath(root / event.cwd.replace("\0", ""))
@@ -111,16 +111,18 @@ class Happening:
             cwd=touches.start,
         )
         self._orient()
-        self._holdings.just_read(path for path in touches.seen_whole if os.path.basename(path) in NAMES)
+        self._instructions.just_read(path for path in touches.seen_whole if os.path.basename(path) in NAMES)
         if kind_of(use) == "read" and not use.failed:
-            self._holdings.loaded_once(clients.loaded_on_read(self._client, self._launch_dir, touches.files))
+            self._instructions.loaded_once(
+                clients.loaded_on_read(self._client, self._launch_dir, touches.files)
+            )
         self._due.decisions(touches.files)
         moved = [self._cwd] if kind_of(use) == "shell" and self._cwd != self._launch_dir else []
         self._due.instructions([*touches.files, *touches.places, *moved])
         return AgentAnswer(output=output)
 
     def _on_loaded(self) -> None:
-        self._holdings.just_read(self._event.loaded)
+        self._instructions.just_read(self._event.loaded)
 
     def _on_usage(self) -> None:
         transcript = self._conversation.transcript
@@ -168,7 +170,9 @@ class Happening:
             if wait_for_history(event.transcript, patience) or may_wait:
                 conversation.history_unread = False
                 self._due.holds(since_compaction(event.transcript))
-        self._holdings.loaded_once([*event.loaded, *clients.loaded_at_start(self._client, self._launch_dir)])
+        self._instructions.loaded_once(
+            [*event.loaded, *clients.loaded_at_start(self._client, self._launch_dir)]
+        )
         if not conversation.history_unread:
             self._due.opening()
 

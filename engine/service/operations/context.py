@@ -14,7 +14,7 @@ from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.context.compaction import compact
 from ctxdeck.engine.context.instructions import PREAMBLE, fit, wording
 from ctxdeck.engine.context.pruning import plan_pruning
-from ctxdeck.engine.service.agents.conversations import finder_of, holdings_of
+from ctxdeck.engine.service.agents.conversations import finder_of, instructions_of
 from ctxdeck.engine.service.memory import leave_out_of_timeline, surviving_damage
 from ctxdeck.engine.service.registry import Call, Reply, operation
 from ctxdeck.engine.tokens import estimate_tokens
@@ -48,7 +48,7 @@ def context_files(call: Call, params: ContextFilesParams) -> Reply[ContextFiles]
     """Give the AGENTS.md and CLAUDE.md files that govern a path, except those that the session has had."""
     paths = [params.path, *params.more_paths]
     if call.session:
-        due = holdings_of(call, call.session).deliver(paths, params.max_chars)
+        due = instructions_of(call, call.session).deliver(paths, params.max_chars)
     else:
         due = fit(finder_of(call).governing(paths), params.max_chars)
     text = "\n".join([PREAMBLE, *(wording(file, served) for file, served in due)]) if due else ""
@@ -59,7 +59,7 @@ def context_files(call: Call, params: ContextFilesParams) -> Reply[ContextFiles]
 @surviving_damage
 def loaded_context_files(call: Call, params: LoadedFilesParams) -> Reply[LoadedFiles]:
     """List the instruction files that a session holds."""
-    files, switches = holdings_of(call, params.session_id).listing(), call.settings.context_files
+    files, switches = instructions_of(call, params.session_id).listing(), call.settings.context_files
     lines = [f"{f.path} (loaded by {f.by}{'' if f.current else '; changed since'})" for f in files]
     state = ", ".join(
         f"{name}: {'on' if getattr(switches, name) else 'off'}" for name in switches.__struct_fields__

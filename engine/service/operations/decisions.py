@@ -19,12 +19,12 @@ from ctxdeck.engine.api.memory import (
 )
 from ctxdeck.engine.api.sessions import MAX_ROW_ID
 from ctxdeck.engine.errors import bad_argument, not_found
-from ctxdeck.engine.memory import decisions
-from ctxdeck.engine.memory.anchors import anchored_to
-from ctxdeck.engine.memory.conflicts import possible_conflicts
+from ctxdeck.engine.memory.decisions import proposals
+from ctxdeck.engine.memory.decisions.anchors import anchored_to
+from ctxdeck.engine.memory.decisions.conflicts import possible_conflicts
 from ctxdeck.engine.memory.memory_text import anchored_text, delivery_key, recorded_text
 from ctxdeck.engine.memory.privacy import Scrubber
-from ctxdeck.engine.memory.recorder import turn_of_next_call
+from ctxdeck.engine.memory.sessions.recorder import turn_of_next_call
 from ctxdeck.engine.service.memory import DECISIONS_SENT, memory_of, surviving_damage
 from ctxdeck.engine.service.registry import Call, Reply, after_call, operation
 
@@ -48,7 +48,7 @@ def record_decision(call: Call, params: DecisionParams) -> Reply[Recorded]:
     )
     meaning = part.meaning_of(f"{text} {reason}".strip())
     with part.store.write(durable=True) as db:
-        recorded = decisions.propose(db, proposal)
+        recorded = proposals.propose(db, proposal)
     with part.store.read() as db:
         conflicts = possible_conflicts(db, recorded.memory, meaning) if recorded.outcome != "rejected" else []
     memory = part.code.checked(recorded.memory)
@@ -65,7 +65,7 @@ def retract_decision(call: Call, params: RetractParams) -> Reply[Recorded]:
     request = Memory(0, "withdrawal", text, "agent", _scrubbed(call, params.reason), replaces=params.id)
     request = _from_agent(call, request, inbox="waiting")
     with memory_of(call).store.write(durable=True) as db:
-        recorded = decisions.retract(db, params.id, request)
+        recorded = proposals.retract(db, params.id, request)
     return Reply(recorded, recorded_text(recorded))
 
 
@@ -80,7 +80,7 @@ def record_code_area(call: Call, params: CodeAreaParams) -> Reply[Recorded]:
         raise not_found(f"record_code_area: the project has no file or folder `{params.file_path}`.")
     area = _from_agent(call, Memory(0, "area", text, "agent", key=anchor.path, anchors=[anchor]))
     with part.store.write(durable=True) as db:
-        recorded = decisions.describe_area(db, area)
+        recorded = proposals.describe_area(db, area)
     return Reply(recorded, recorded_text(recorded))
 
 

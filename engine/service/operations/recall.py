@@ -19,14 +19,14 @@ from ctxdeck.engine.api.memory import (
 )
 from ctxdeck.engine.errors import EngineError, bad_argument
 from ctxdeck.engine.memory import listing, records
-from ctxdeck.engine.memory.bootstrap import Bootstrapper
-from ctxdeck.engine.memory.decisions import active_decision
+from ctxdeck.engine.memory.decisions.proposals import active_decision
 from ctxdeck.engine.memory.forgetting import erase_memory, erase_session, erase_traces, sweep
 from ctxdeck.engine.memory.memory_text import detail_text, list_text, recall_text
 from ctxdeck.engine.memory.privacy import Scrubber
 from ctxdeck.engine.memory.recall import Search
+from ctxdeck.engine.memory.sessions.bootstrap import Bootstrapper
+from ctxdeck.engine.memory.sessions.timeline import find_session
 from ctxdeck.engine.memory.status import recent_notices
-from ctxdeck.engine.memory.timeline import find_session
 from ctxdeck.engine.service.memory import leave_out_of_timeline, memory_of, surviving_damage
 from ctxdeck.engine.service.registry import Call, Reply, operation
 

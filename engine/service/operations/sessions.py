@@ -19,12 +19,12 @@ from ctxdeck.engine.api.sessions import (
     UsageParams,
 )
 from ctxdeck.engine.errors import EngineError, bad_argument
-from ctxdeck.engine.memory.capture import Capture
-from ctxdeck.engine.memory.changes import note_change
+from ctxdeck.engine.memory.facts.capture import Capture
 from ctxdeck.engine.memory.privacy import Scrubber
-from ctxdeck.engine.memory.recorder import MAX_NAME_CHARS, Recorder, make_entry
 from ctxdeck.engine.memory.records import fingerprint
-from ctxdeck.engine.memory.timeline import get_session
+from ctxdeck.engine.memory.sessions.recorder import MAX_NAME_CHARS, Recorder, make_entry
+from ctxdeck.engine.memory.sessions.timeline import get_session
+from ctxdeck.engine.memory.store.change_log import note_change
 from ctxdeck.engine.memory.tool_use import describe_use
 from ctxdeck.engine.service.memory import (
     COMPACTION_LISTENERS,

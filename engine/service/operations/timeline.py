@@ -13,8 +13,9 @@ from ctxdeck.engine.api.sessions import (
     TimelineParams,
 )
 from ctxdeck.engine.api.text import counted
-from ctxdeck.engine.memory import status, timeline
-from ctxdeck.engine.memory.timeline_text import event_line, event_text, sessions_text, timeline_text
+from ctxdeck.engine.memory import status
+from ctxdeck.engine.memory.sessions import timeline
+from ctxdeck.engine.memory.sessions.timeline_text import event_line, event_text, sessions_text, timeline_text
 from ctxdeck.engine.service.memory import memory_of, surviving_damage
 from ctxdeck.engine.service.registry import Call, Reply, operation
 

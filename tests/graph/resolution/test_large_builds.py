@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from ctxdeck.engine.graph import crew, store
+from ctxdeck.engine.graph import resolve_pool, store
 from ctxdeck.engine.graph.edges import Edges
 from ctxdeck.engine.graph.resolving import FileResolver
 from ctxdeck.engine.graph.store import Graph
@@ -45,7 +45,7 @@ def workers():
     found = []
     for child in psutil.Process().children():
         with contextlib.suppress(psutil.Error):
-            found += [child] * (crew.WORKER_MODULE in child.cmdline())
+            found += [child] * (resolve_pool.WORKER_MODULE in child.cmdline())
     return found
 
 

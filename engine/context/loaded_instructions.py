@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 from ctxdeck.engine.api.context import ContextFile, LoadedFile
 from ctxdeck.engine.context.instructions import Finder, Instructions, fit, keys_in
-from ctxdeck.engine.memory.delivered import Delivered
+from ctxdeck.engine.memory.sessions.delivered import Delivered
 
 SENT = "context_file"
 OWN = "agent_context_file"
 
 
-class Holdings:
+class LoadedInstructions:
     def __init__(self, delivered: Delivered, session: str, finder: Finder) -> None:
         self._delivered = delivered
         self._session = session

@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from ctxdeck.engine.api.memory import Memory
 from ctxdeck.engine.api.text import counted
-from ctxdeck.engine.index.sqlite import Connection
 from ctxdeck.engine.memory import records
+from ctxdeck.engine.memory.facts.prose import own_sentences
 from ctxdeck.engine.memory.privacy import one_line
-from ctxdeck.engine.memory.prose import own_sentences
+from ctxdeck.engine.storage.sqlite import Connection
 
 MAX_ASKED_CHARS = 140
 MAX_ANSWER_CHARS = 220

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ctxdeck.engine.errors import EngineError
-from ctxdeck.engine.index.sqlite import Connection, connect, is_damage, sqlite3
 from ctxdeck.engine.locations import unwritable_state
+from ctxdeck.engine.storage.sqlite import Connection, connect, is_damage, sqlite3
 from ctxdeck.engine.workspace.stamps import stamp_of
 
 log = logging.getLogger(__name__)

@@ -21,7 +21,7 @@ _MESSAGE: Any = bool | str | list[Resolution]
 """That it has started, a path whose text it needs, or a batch's results."""
 
 
-class Crew:
+class ResolvePool:
     """Each worker has one message under way at a time, so one thread can serve them all between its own files."""
 
     def __init__(self, paths: list[str], text: Callable[[str], str | None]) -> None:
@@ -30,7 +30,7 @@ class Crew:
         self._batches: dict[Child, list[str]] = {}
         self._selector = selectors.DefaultSelector()
 
-    def hire(self, count: int, database: str, project: str) -> None:
+    def start_workers(self, count: int, database: str, project: str) -> None:
         """Workers see what is committed by now."""
         with contextlib.suppress(StartFailed):
             for _ in range(count):

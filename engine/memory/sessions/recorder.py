@@ -6,12 +6,12 @@ from typing import Any
 
 from ctxdeck.engine.api.sessions import EventKind, Usage
 from ctxdeck.engine.api.settings import Memory as MemorySettings
-from ctxdeck.engine.index.sqlite import Connection
-from ctxdeck.engine.memory.changes import note_change
+from ctxdeck.engine.memory.facts.prose import without_injected
 from ctxdeck.engine.memory.privacy import Scrubber, one_line
-from ctxdeck.engine.memory.prose import without_injected
-from ctxdeck.engine.memory.summaries import remember_turn, summarise_turn
+from ctxdeck.engine.memory.sessions.summaries import remember_turn, summarise_turn
+from ctxdeck.engine.memory.store.change_log import note_change
 from ctxdeck.engine.memory.tool_use import ToolEffect
+from ctxdeck.engine.storage.sqlite import Connection
 from ctxdeck.engine.tokens import estimate_tokens
 
 MAX_OUTPUT_CHARS = 16_000

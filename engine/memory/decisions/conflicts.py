@@ -6,11 +6,11 @@ import json
 import Stemmer
 
 from ctxdeck.engine.api.memory import Memory
-from ctxdeck.engine.index.sqlite import Connection
 from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.meaning import Meaning
 from ctxdeck.engine.memory.recall import memory_count, word_matches
 from ctxdeck.engine.memory.words import key_words
+from ctxdeck.engine.storage.sqlite import Connection
 
 MAX_CONFLICTS = 3
 MAX_COMPARED = 40

@@ -11,7 +11,7 @@ from ctxdeck.engine.api.memory import Forgotten, Memory, MemoryDetail, UndoStep
 from ctxdeck.engine.client import EngineError
 from ctxdeck.widgets.memory.detail import rival_of
 from ctxdeck.widgets.memory.dialogs import Editor, Review, Verdict, Wording
-from ctxdeck.widgets.memory.looks import exact
+from ctxdeck.widgets.memory.rendering import exact
 from ctxdeck.widgets.parts.dialogs import Confirm, Dialog
 from ctxdeck.widgets.parts.keys import keys_for
 from ctxdeck.widgets.parts.pane import Pane
@@ -34,7 +34,7 @@ class OwnerWrites(Protocol):
     def undo(self, shown: UndoStep) -> None: ...
 
 
-class Desk:
+class OwnerActions:
     def __init__(self, pane: Pane, open_owner: Callable[[], AbstractContextManager[OwnerWrites]]) -> None:
         self._pane = pane
         self._open_owner = open_owner

@@ -16,8 +16,8 @@ from ctxdeck.engine.api.sessions import (
     Usage,
 )
 from ctxdeck.engine.errors import EngineError, not_found
-from ctxdeck.engine.index.sqlite import Connection
-from ctxdeck.engine.memory.summaries import summarise_turn
+from ctxdeck.engine.memory.sessions.summaries import summarise_turn
+from ctxdeck.engine.storage.sqlite import Connection
 
 # Clients often die without a word. One whose process is known counts as live for as long as that runs.
 QUIET_SECONDS = 15 * 60

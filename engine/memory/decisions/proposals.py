@@ -4,10 +4,10 @@ from msgspec.structs import replace
 
 from ctxdeck.engine.api.memory import MAX_ANCHORS, Memory, Recorded
 from ctxdeck.engine.errors import bad_argument
-from ctxdeck.engine.index.sqlite import Connection
 from ctxdeck.engine.memory import records
-from ctxdeck.engine.memory.changes import note_change
 from ctxdeck.engine.memory.records import Step
+from ctxdeck.engine.memory.store.change_log import note_change
+from ctxdeck.engine.storage.sqlite import Connection
 
 
 def propose(db: Connection, proposal: Memory) -> Recorded:

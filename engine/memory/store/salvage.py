@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from ctxdeck.engine.index.sqlite import Connection, connect, sqlite3
 from ctxdeck.engine.memory.words import index_words
+from ctxdeck.engine.storage.sqlite import Connection, connect, sqlite3
 
 Row = dict[str, Any]
 

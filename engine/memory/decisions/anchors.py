@@ -10,9 +10,9 @@ from ctxdeck.engine.api.base import MAX_PATH_CHARS, Span
 from ctxdeck.engine.api.memory import MAX_ANCHORS, Anchor, Memory
 from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.errors import EngineError, bad_argument
-from ctxdeck.engine.index.sqlite import Connection
 from ctxdeck.engine.memory import records
-from ctxdeck.engine.memory.code import WorktreeCode
+from ctxdeck.engine.memory.decisions.anchored_code import WorktreeCode
+from ctxdeck.engine.storage.sqlite import Connection
 
 MAX_MENTIONS = 12
 MAX_DEFINING_FILES = 6

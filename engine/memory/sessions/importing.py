@@ -10,17 +10,17 @@ from msgspec.structs import replace
 
 from ctxdeck.engine.api.settings import Memory as MemorySettings
 from ctxdeck.engine.api.text import counted
-from ctxdeck.engine.index.sqlite import Connection
 from ctxdeck.engine.locations import enclosing_worktree
 from ctxdeck.engine.memory import records
-from ctxdeck.engine.memory.capture import Capture
+from ctxdeck.engine.memory.facts.capture import Capture
 from ctxdeck.engine.memory.forgetting import session_mark
 from ctxdeck.engine.memory.privacy import Scrubber
 from ctxdeck.engine.memory.recall import DAY
-from ctxdeck.engine.memory.recorder import Entry, Recorder, make_entry
-from ctxdeck.engine.memory.store import MemoryStore
+from ctxdeck.engine.memory.sessions.recorder import Entry, Recorder, make_entry
+from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.memory.tool_use import describe_use
 from ctxdeck.engine.memory.transcripts import Happening, Transcript, UnreadableTranscript, read_transcript
+from ctxdeck.engine.storage.sqlite import Connection
 
 
 @dataclass

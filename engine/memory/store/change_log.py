@@ -1,7 +1,7 @@
 """The change log, through which each engine learns what any writer did."""
 
-from ctxdeck.engine.index.sqlite import Connection
-from ctxdeck.engine.memory.store import MemoryStore
+from ctxdeck.engine.memory.store.database import MemoryStore
+from ctxdeck.engine.storage.sqlite import Connection
 
 KEPT = 2000
 TRIM_EVERY = 500

@@ -11,9 +11,9 @@ from pathlib import Path
 from sqlite_utils import Migrations
 
 from ctxdeck.engine.errors import EngineError
-from ctxdeck.engine.index.database import transaction
-from ctxdeck.engine.index.sqlite import Connection, connect, is_damage, sqlite3
-from ctxdeck.engine.memory.backups import Backups
+from ctxdeck.engine.memory.store.backups import Backups
+from ctxdeck.engine.storage.database import transaction
+from ctxdeck.engine.storage.sqlite import Connection, connect, is_damage, sqlite3
 
 FORMAT = 1
 MAX_IDLE_CONNECTIONS = 4

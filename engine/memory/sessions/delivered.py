@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ctxdeck.engine.memory.store import MemoryStore
+from ctxdeck.engine.memory.store.database import MemoryStore
 
 
 class Delivered:

@@ -26,7 +26,7 @@ _HEADER = 3
 _SUM = 0x6374786465636B31
 
 
-class Shelf:
+class ShardFiles:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._names: set[str] = set()

@@ -10,7 +10,7 @@ from ctxdeck.engine.errors import EngineError, bad_argument
 from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.forgetting import erase_memory, sweep
 from ctxdeck.engine.memory.records import Step
-from ctxdeck.engine.memory.store import MemoryStore
+from ctxdeck.engine.memory.store.database import MemoryStore
 
 _UNDONE_FIELDS = ("text", "reason", "by", "state", "inbox", "confirmed", "replaces", "replaced_by", "anchors")
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from ctxdeck.engine.api.memory import Bootstrap, Memory
 from ctxdeck.engine.api.text import counted
-from ctxdeck.engine.index.sqlite import Connection
 from ctxdeck.engine.memory import records
-from ctxdeck.engine.memory.code import WorktreeCode
+from ctxdeck.engine.memory.decisions.anchored_code import WorktreeCode
 from ctxdeck.engine.memory.labels import memory_line, plain, quote
 from ctxdeck.engine.memory.privacy import one_line
 from ctxdeck.engine.memory.recall import DAY, strength
-from ctxdeck.engine.memory.timeline import most_touched
+from ctxdeck.engine.memory.sessions.timeline import most_touched
+from ctxdeck.engine.storage.sqlite import Connection
 from ctxdeck.engine.tokens import estimate_tokens
 
 OPENING = "<ctxdeck-memory>\nWhere you left off."

@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable, Iterable
 
 from ctxdeck.engine.index.contents import Contents
-from ctxdeck.engine.index.database import empty_journal
 from ctxdeck.engine.index.postings import Field
 from ctxdeck.engine.index.terms import stem, term_hash
+from ctxdeck.engine.storage.database import empty_journal
 
 QUIET_SECONDS = 1.0
 MIN_EDITS = 200
@@ -14,7 +14,7 @@ WORDS_PER_STEP = 1000
 _FIELDS = (Field.BODY, Field.FILE_NAME, Field.FOLDER)
 
 
-class Tidier:
+class Maintenance:
     """Works on the indexer's thread while it has nothing else to do, in steps too short to delay an edit."""
 
     def __init__(self, contents: Contents, on_words_dropped: Callable[[], None]) -> None:

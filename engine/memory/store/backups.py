@@ -9,9 +9,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from ctxdeck.engine.index.database import transaction
-from ctxdeck.engine.index.sqlite import Connection, connect, sqlite3
-from ctxdeck.engine.memory.salvage import salvage
+from ctxdeck.engine.memory.store.salvage import salvage
+from ctxdeck.engine.storage.database import transaction
+from ctxdeck.engine.storage.sqlite import Connection, connect, sqlite3
 
 log = logging.getLogger(__name__)
 

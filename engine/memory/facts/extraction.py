@@ -6,7 +6,7 @@ A match keeps its whole sentence, so no negation or qualifier can be lost on the
 import re
 from dataclasses import dataclass
 
-from ctxdeck.engine.memory.prose import own_sentences
+from ctxdeck.engine.memory.facts.prose import own_sentences
 
 MAX_SENTENCE_CHARS = 300
 MAX_PER_MESSAGE = 5

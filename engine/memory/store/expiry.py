@@ -1,7 +1,7 @@
 """Keeping the memory file at a steady size. Decisions, code areas and facts never expire."""
 
 from ctxdeck.engine.memory.recall import DAY
-from ctxdeck.engine.memory.store import MemoryStore
+from ctxdeck.engine.memory.store.database import MemoryStore
 
 MAX_PAYLOAD_CHARS = 100_000_000
 MAX_EVENTS = 250_000

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from ctxdeck.engine.api.memory import Anchor, Kind, Memory
-from ctxdeck.engine.index.sqlite import Connection
 from ctxdeck.engine.memory import records
-from ctxdeck.engine.memory.conflicts import possible_conflicts
-from ctxdeck.engine.memory.extraction import SINGLE_VALUED, Fact, decisions_in, facts_in, read_fact
+from ctxdeck.engine.memory.decisions.conflicts import possible_conflicts
+from ctxdeck.engine.memory.facts.extraction import SINGLE_VALUED, Fact, decisions_in, facts_in, read_fact
 from ctxdeck.engine.memory.privacy import Scrubber
 from ctxdeck.engine.memory.records import Step
-from ctxdeck.engine.memory.store import MemoryStore
+from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.memory.words import key_words
+from ctxdeck.engine.storage.sqlite import Connection
 
 # A sentence that holds this much of a known decision is the agent telling of it, not a new one.
 RETOLD_SHARE = 0.75

@@ -1,7 +1,7 @@
 """Opening SQLite files. Import SQLite only from here or from `driver`."""
 
 # First, since it decides which driver sqlite-utils finds.
-from ctxdeck.engine.index.driver import sqlite3
+from ctxdeck.engine.storage.driver import sqlite3
 
 # isort: split
 import msgspec

@@ -1,0 +1,1 @@
+"""Decisions: what agents propose, what the owner confirms, and the code that they are anchored to."""

@@ -1,0 +1,1 @@
+"""Facts and decisions that are picked out of messages."""

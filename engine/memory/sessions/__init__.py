@@ -1,0 +1,1 @@
+"""Sessions: their timelines, and what each is told when it starts."""

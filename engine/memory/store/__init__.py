@@ -1,0 +1,1 @@
+"""The memory file: its tables, backups and repair."""

@@ -1,0 +1,1 @@
+"""SQLite: the driver, connections, and files that can be rebuilt."""
