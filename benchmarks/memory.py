@@ -31,7 +31,7 @@ from ctxdeck.engine.api.settings import Settings
 from ctxdeck.engine.client import Client
 from ctxdeck.engine.memory.decisions.anchored_code import WorktreeCode
 from ctxdeck.engine.memory.records import Step
-from ctxdeck.engine.memory.sessions.recorder import Recorder, make_entry
+from ctxdeck.engine.memory.sessions.recorder import Recorder, scrub_event
 from ctxdeck.engine.memory.tool_use import ToolEffect
 from ctxdeck.engine.memory.words import key_words
 from ctxdeck.engine.service.stores import open_memory
@@ -77,7 +77,7 @@ def fill_sessions(db, sentences, chance):
     settings = Settings().memory
     uses = [ToolEffect("read", f"m{number}.py", read=(f"m{number}.py",)) for number in range(FILES)]
     calls = [
-        make_entry(settings, "tool", use, {"path": use.subject}, "\n".join(chance.sample(sentences, 8)))
+        scrub_event(settings, "tool", use, {"path": use.subject}, "\n".join(chance.sample(sentences, 8)))
         for use in uses
     ]
     for session in range(SESSIONS):

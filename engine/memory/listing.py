@@ -11,7 +11,7 @@ from ctxdeck.engine.api.memory import Anchor, ListMemoriesParams, Memory, Memory
 from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.decisions.anchored_code import WorktreeCode
 from ctxdeck.engine.memory.decisions.conflicts import possible_conflicts
-from ctxdeck.engine.memory.meaning import Meaning
+from ctxdeck.engine.memory.embeddings import Embedding
 from ctxdeck.engine.storage.sqlite import Connection
 
 MAX_FILTER_WORDS = 8
@@ -78,7 +78,9 @@ def list_memories(
     return MemoryList(list(map(code.checked, memories)), len(ids), counts, loose and bool(ids))
 
 
-def detail_of(db: Connection, code: WorktreeCode, memory: Memory, meaning: Meaning | None) -> MemoryDetail:
+def detail_of(
+    db: Connection, code: WorktreeCode, memory: Memory, embedding: Embedding | None
+) -> MemoryDetail:
     # Once it is confirmed, what it replaced is history and no longer part of the question.
     pending = memory.replaces if memory.by != "owner" and memory.state == "active" else None
     origin = db.conn.execute(
@@ -91,7 +93,7 @@ def detail_of(db: Connection, code: WorktreeCode, memory: Memory, meaning: Meani
         code.checked(memory),
         list(map(code.excerpt, memory.anchors)),
         next(iter(records.load(db, [pending] if pending else [])), None),
-        possible_conflicts(db, memory, meaning) if memory.kind == "decision" else [],
+        possible_conflicts(db, memory, embedding) if memory.kind == "decision" else [],
         records.history_of(db, memory),
         client,
         prompt,
@@ -99,10 +101,10 @@ def detail_of(db: Connection, code: WorktreeCode, memory: Memory, meaning: Meani
 
 
 def draft_of(
-    db: Connection, code: WorktreeCode, draft: Memory, meaning: Meaning | None, warnings: list[str]
+    db: Connection, code: WorktreeCode, draft: Memory, embedding: Embedding | None, warnings: list[str]
 ) -> MemoryDetail:
     """`draft` has the id of what it rewords, if anything, so that it does not conflict with that."""
-    detail = detail_of(db, code, draft, meaning)
+    detail = detail_of(db, code, draft, embedding)
     unsaved = replace(detail.memory, id=0, created=time.time())
     return replace(detail, memory=unsaved, history=[], warnings=warnings)
 

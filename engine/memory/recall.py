@@ -12,7 +12,7 @@ import msgspec
 
 from ctxdeck.engine.api.memory import Memory, Scope
 from ctxdeck.engine.memory import records
-from ctxdeck.engine.memory.meaning import Meaning
+from ctxdeck.engine.memory.embeddings import Embedding
 from ctxdeck.engine.memory.words import key_words, quoted
 from ctxdeck.engine.storage.sqlite import Connection
 
@@ -68,7 +68,7 @@ class _Candidate(NamedTuple):
 @dataclass(frozen=True)
 class Search:
     topic: str
-    meaning: Meaning | None
+    embedding: Embedding | None
     now: float
     half_life_days: float
 
@@ -110,7 +110,7 @@ class Search:
 
     def _relevance(self, db: Connection) -> dict[int, float]:
         relevance = word_matches(db, key_words(self.topic), memory_count(db))
-        near = self.meaning.neighbours(db, UNRELATED_COSINE) if self.meaning else {}
+        near = self.embedding.neighbours(db, UNRELATED_COSINE) if self.embedding else {}
         for number, cosine in near.items():
             closeness = min(1.0, (cosine - UNRELATED_COSINE) / (SAME_TOPIC_COSINE - UNRELATED_COSINE))
             weaker, stronger = sorted(

@@ -1,4 +1,4 @@
-"""The engine's hold on memory, and the ways in which other features plug into it."""
+"""The memory stores of a running engine, and the events that their changes publish."""
 
 import contextlib
 import functools
@@ -13,15 +13,15 @@ from ctxdeck.engine.api.sessions import Changed, MemoryStatus
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.memory.decisions.anchored_code import WorktreeCode
 from ctxdeck.engine.memory.decisions.anchors import AnchorFinder
-from ctxdeck.engine.memory.meaning import Meaning, embed_pending
+from ctxdeck.engine.memory.embeddings import Embedding, embed_pending
 from ctxdeck.engine.memory.sessions.delivered import Delivered
 from ctxdeck.engine.memory.status import memory_status
 from ctxdeck.engine.memory.store.change_log import ChangeFollower
 from ctxdeck.engine.memory.store.database import MemoryRestored, MemoryStore
 from ctxdeck.engine.memory.tool_use import ToolEffect
 from ctxdeck.engine.service.engine import Engine, Part
-from ctxdeck.engine.service.memory_keeper import MemoryKeeper
 from ctxdeck.engine.service.memory_lookup import IndexLookup
+from ctxdeck.engine.service.memory_maintenance import MemoryMaintenance
 from ctxdeck.engine.service.registry import Call, H, Reply
 from ctxdeck.engine.service.stores import open_memory, open_profile
 from ctxdeck.engine.storage.sqlite import Connection
@@ -48,7 +48,7 @@ class MemoryPart(Part):
         self.code = WorktreeCode(engine.project)
         self.lookup = IndexLookup(engine.index)
         self.finder = AnchorFinder(self.code, self.lookup)
-        self.keeper = MemoryKeeper(engine, self.store, self.profile)
+        self.maintenance = MemoryMaintenance(engine, self.store, self.profile)
         self._changes = ChangeFollower(self.store)
         self._closing = threading.Event()
         self._status: MemoryStatus | None = None
@@ -70,7 +70,7 @@ class MemoryPart(Part):
                 sources["profile"] = held.enter_context(self.profile.read())
             yield sources
 
-    def meaning_of(self, text: str, *, query: bool = False) -> Meaning | None:
+    def embedding_of(self, text: str, *, query: bool = False) -> Embedding | None:
         """None without a model. The newest memories are embedded first, so that none is missed."""
         if (embedder := self.lookup.embedder()) is None:
             return None
@@ -78,13 +78,13 @@ class MemoryPart(Part):
             for store in (self.store, self.profile):
                 if store.path.exists():
                     embed_pending(store, embedder, among_latest=EMBEDDED_AT_ONCE)
-            return Meaning.of(embedder, text, query=query)
+            return Embedding.of(embedder, text, query=query)
         except EngineError as error:
             log.warning("Matching memories by words alone: %s", error)
             return None
 
     def close(self) -> None:
-        self.keeper.close()
+        self.maintenance.close()
         self._closing.set()
         self.store.written.set()
         self._follower.join(POLL_SECONDS)
@@ -105,7 +105,7 @@ class MemoryPart(Part):
             for topic, refs in changed.items():
                 self.engine.events.publish(topic, Changed(refs))
             if "memory" in changed or "summary" in changed:
-                self.keeper.wake(precious="memory" in changed)
+                self.maintenance.wake(back_up="memory" in changed)
             # Time alone changes the status, when an agent dies or falls silent.
             if self.engine.events.heard and (changed or time.monotonic() > self._status_at + STATUS_SECONDS):
                 self._publish_status()

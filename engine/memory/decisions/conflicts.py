@@ -7,7 +7,7 @@ import Stemmer
 
 from ctxdeck.engine.api.memory import Memory
 from ctxdeck.engine.memory import records
-from ctxdeck.engine.memory.meaning import Meaning
+from ctxdeck.engine.memory.embeddings import Embedding
 from ctxdeck.engine.memory.recall import memory_count, word_matches
 from ctxdeck.engine.memory.words import key_words
 from ctxdeck.engine.storage.sqlite import Connection
@@ -22,9 +22,9 @@ _COMMON = frozenset(("use", "alway", "never", "must", "don", "keep", "prefer", "
 _CORRECTION = ("instead", "rather than", "no longer", "switch to")
 
 
-def possible_conflicts(db: Connection, memory: Memory, meaning: Meaning | None) -> list[Memory]:
+def possible_conflicts(db: Connection, memory: Memory, embedding: Embedding | None) -> list[Memory]:
     """Active and rejected decisions on the same subject, closest first."""
-    cosines = meaning.neighbours(db, CLOSE_COSINE) if meaning else {}
+    cosines = embedding.neighbours(db, CLOSE_COSINE) if embedding else {}
     shares = word_matches(db, key_words(memory.text), memory_count(db))
     decisions = db.conn.execute(
         """SELECT memories.id FROM json_each(?) CROSS JOIN memories ON memories.id = value

@@ -16,7 +16,7 @@ from ctxdeck.engine.memory.facts.capture import Capture
 from ctxdeck.engine.memory.forgetting import session_mark
 from ctxdeck.engine.memory.privacy import Scrubber
 from ctxdeck.engine.memory.recall import DAY
-from ctxdeck.engine.memory.sessions.recorder import Entry, Recorder, make_entry
+from ctxdeck.engine.memory.sessions.recorder import Recorder, ScrubbedEvent, scrub_event
 from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.memory.tool_use import describe_use
 from ctxdeck.engine.memory.transcripts import Happening, Transcript, UnreadableTranscript, read_transcript
@@ -111,9 +111,9 @@ class Importer:
             self._report.captured += capture.from_agent(said[-1] if said else "", lambda _: [])
         return True
 
-    def _entry(self, settings: MemorySettings, call: Happening) -> Entry:
+    def _entry(self, settings: MemorySettings, call: Happening) -> ScrubbedEvent:
         use = describe_use(call.name, call.arguments, self._root, call.cwd)
-        return make_entry(settings, "tool", use, call.arguments, call.text)
+        return scrub_event(settings, "tool", use, call.arguments, call.text)
 
 
 def _progress(db: Connection, session: str) -> int | None:
@@ -133,7 +133,7 @@ def _by_turn(happenings: list[Happening]) -> list[list[Happening]]:
     return turns
 
 
-def _replay(recorder: Recorder, turn: list[Happening], entries: Iterator[Entry]) -> None:
+def _replay(recorder: Recorder, turn: list[Happening], entries: Iterator[ScrubbedEvent]) -> None:
     if turn[0].kind != "prompt":
         recorder.reopen_turn()
     for each in turn:

@@ -27,8 +27,8 @@ WITHHELD = "[not kept: the call names a secret file]"
 
 
 @dataclass(frozen=True)
-class Entry:
-    """An event, scrubbed and ready to store. Making one is the costly part, so it needs no lock."""
+class ScrubbedEvent:
+    """Ready to store. Making one is the costly part, so it needs no lock."""
 
     kind: EventKind
     name: str
@@ -41,13 +41,13 @@ class Entry:
     edited: tuple[str, ...]
 
 
-def make_entry(
+def scrub_event(
     settings: MemorySettings, kind: EventKind, use: ToolEffect, arguments: Mapping[str, Any], output: str
-) -> Entry:
+) -> ScrubbedEvent:
     scrub = Scrubber(settings.redact_pii)
     sample = output[:SAMPLED_CHARS]
     kept = settings.payload_days > 0 and not use.secret
-    return Entry(
+    return ScrubbedEvent(
         kind,
         scrub.line(use.name, MAX_NAME_CHARS),
         scrub.line(use.subject, MAX_SUMMARY_CHARS),
@@ -126,19 +126,21 @@ class Recorder:
             turn = self._next_turn(turn)
         self._run("UPDATE turns SET prompt = ?, started = ? WHERE id = ?", line, self.now, turn.id)
         self.describe(overwrite=False, title=one_line(line, MAX_NAME_CHARS))
-        self._add(turn, make_entry(self.settings, "prompt", ToolEffect("prompt", said), {}, text))
+        self._add(turn, scrub_event(self.settings, "prompt", ToolEffect("prompt", said), {}, text))
 
-    def own_call(self, entry: Entry, *, duration_ms: float, failed: bool, call_id: str) -> None:
+    def own_call(self, scrubbed: ScrubbedEvent, *, duration_ms: float, failed: bool, call_id: str) -> None:
         """A call that the engine answered itself. An adapter may report it again later."""
-        self._add(self._turn_for(entry), entry, duration_ms, failed, call_id, entry.kind == "tool")
+        self._add(self._turn_for(scrubbed), scrubbed, duration_ms, failed, call_id, scrubbed.kind == "tool")
 
-    def reported_call(self, entry: Entry, *, duration_ms: float | None, failed: bool, call_id: str) -> bool:
+    def reported_call(
+        self, scrubbed: ScrubbedEvent, *, duration_ms: float | None, failed: bool, call_id: str
+    ) -> bool:
         """False if the timeline already has it."""
         known = self._run(
             """SELECT events.id FROM events JOIN turns ON turns.id = turn
                WHERE call_id = ? AND name = ? AND (session = ? OR awaits_report)""",
             call_id,
-            entry.name,
+            scrubbed.name,
             self.session,
         ).fetchone()
         if not known and (turn := self._last_turn()):
@@ -146,9 +148,9 @@ class Recorder:
                 """SELECT id FROM events WHERE turn = ?1 AND name = ?2 AND awaits_report
                    AND (call_id IS NULL OR ?3 = '') ORDER BY summary != ?4, id LIMIT 1""",
                 turn.id,
-                entry.name,
+                scrubbed.name,
                 call_id,
-                entry.summary,
+                scrubbed.summary,
             ).fetchone()
         if known:
             self._run(
@@ -157,7 +159,7 @@ class Recorder:
                 known[0],
             )
         else:
-            self._add(self._turn_for(entry), entry, duration_ms, failed, call_id)
+            self._add(self._turn_for(scrubbed), scrubbed, duration_ms, failed, call_id)
         return not known
 
     def add_usage(self, usage: Usage, model: str) -> None:
@@ -172,13 +174,13 @@ class Recorder:
             )
 
     def compaction(self, trigger: str, summary: str) -> None:
-        entry = make_entry(self.settings, "compaction", ToolEffect("compaction", trigger), {}, summary)
-        self._add(self._turn_for(entry), entry)
+        scrubbed = scrub_event(self.settings, "compaction", ToolEffect("compaction", trigger), {}, summary)
+        self._add(self._turn_for(scrubbed), scrubbed)
 
     def end_turn(self, reply: str) -> None:
         turn = self._last_turn() or self._next_turn(None)
         if reply.strip():
-            self._add(turn, make_entry(self.settings, "reply", ToolEffect("reply", reply), {}, reply))
+            self._add(turn, scrub_event(self.settings, "reply", ToolEffect("reply", reply), {}, reply))
         if reply.strip() or not turn.ended:
             self._close(turn, self.now, self._scrub.capped(reply, MAX_OUTPUT_CHARS))
 
@@ -200,10 +202,12 @@ class Recorder:
     def _last_turn(self) -> _Turn | None:
         return _last_turn(self.db, self.session)
 
-    def _turn_for(self, entry: Entry) -> _Turn:
+    def _turn_for(self, scrubbed: ScrubbedEvent) -> _Turn:
         turn = self._last_turn()
         return (
-            turn if turn and (entry.kind != "tool" or turn.takes_calls(self.now)) else self._next_turn(turn)
+            turn
+            if turn and (scrubbed.kind != "tool" or turn.takes_calls(self.now))
+            else self._next_turn(turn)
         )
 
     def _next_turn(self, last: _Turn | None) -> _Turn:
@@ -226,7 +230,7 @@ class Recorder:
     def _add(
         self,
         turn: _Turn,
-        entry: Entry,
+        scrubbed: ScrubbedEvent,
         duration_ms: float | None = None,
         failed: bool = False,
         call_id: str = "",
@@ -234,24 +238,32 @@ class Recorder:
     ) -> None:
         event = self._run(
             "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(turn.id, self.now, entry.kind, entry.name, entry.summary, entry.query, entry.tokens),
+            *(
+                turn.id,
+                self.now,
+                scrubbed.kind,
+                scrubbed.name,
+                scrubbed.summary,
+                scrubbed.query,
+                scrubbed.tokens,
+            ),
             *(duration_ms, failed, self._scrub.text(call_id) or None, awaits_report),
         ).lastrowid
         if self.settings.payload_days:
-            size = len(entry.arguments) + len(entry.output)
+            size = len(scrubbed.arguments) + len(scrubbed.output)
             insert = "INSERT INTO payloads VALUES (?, ?, ?, ?, ?)"
-            self._run(insert, event, self.now, size, entry.arguments, entry.output)
+            self._run(insert, event, self.now, size, scrubbed.arguments, scrubbed.output)
         self._run(
             "UPDATE turns SET calls = calls + ?, last_seen = coalesce(ended, ?) WHERE id = ?",
-            entry.kind == "tool",
+            scrubbed.kind == "tool",
             self.now,
             turn.id,
         )
-        for path in () if failed else {*entry.read, *entry.edited}:
+        for path in () if failed else {*scrubbed.read, *scrubbed.edited}:
             self._run(
                 """INSERT INTO touches VALUES (?1, ?2, ?3, ?4)
                    ON CONFLICT DO UPDATE SET reads = reads + ?3, edits = edits + ?4""",
-                *(turn.id, path, path in entry.read, path in entry.edited),
+                *(turn.id, path, path in scrubbed.read, path in scrubbed.edited),
             )
 
     def _run(self, sql: str, *values: object) -> Any:

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import fcntl
+import functools
 import os
 import threading
 from collections.abc import Iterator, Sequence
@@ -167,7 +168,7 @@ class MemoryStore:
     def _migrate(self, path: Path) -> None:
         with contextlib.closing(connect(str(path))) as db:
             applied = self._refuse_newer(db)
-            if applied != self._known_steps():
+            if applied != self._known_steps:
                 if not applied:
                     db.conn.execute("PRAGMA auto_vacuum = INCREMENTAL")
                     db.conn.execute("PRAGMA synchronous = OFF")
@@ -177,14 +178,16 @@ class MemoryStore:
                     db.conn.execute(f"PRAGMA user_version = {FORMAT}")
             db.conn.execute("PRAGMA journal_mode = WAL")
 
+    @functools.cached_property
     def _known_steps(self) -> set[tuple[str, str]]:
-        return {(schema.name, step.name) for schema in self._schemas for step in schema._migrations}
+        with contextlib.closing(connect(":memory:")) as empty:
+            return {(schema.name, step.name) for schema in self._schemas for step in schema.pending(empty)}
 
     def _refuse_newer(self, db: Connection) -> set[tuple[str, str]]:
         """The steps that the file has had, if this release knows them all."""
         table = db.table(Migrations.migrations_table)
         applied = {(row["migration_set"], row["name"]) for row in table.rows} if table.exists() else set()
-        if applied - self._known_steps() or _pragma(db, "user_version") > FORMAT:
+        if applied - self._known_steps or _pragma(db, "user_version") > FORMAT:
             message = f"{self.path} was written by a newer ctxdeck and is left untouched. Upgrade ctxdeck."
             raise EngineError("memory_newer", message, 409)
         return applied

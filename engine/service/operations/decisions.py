@@ -46,11 +46,13 @@ def record_decision(call: Call, params: DecisionParams) -> Reply[Recorded]:
         Memory(0, "decision", text, "agent", reason, anchors=anchors, replaces=params.replaces or None),
         inbox="asked" if params.ask_owner else "waiting",
     )
-    meaning = part.meaning_of(f"{text} {reason}".strip())
+    embedding = part.embedding_of(f"{text} {reason}".strip())
     with part.store.write(durable=True) as db:
         recorded = proposals.propose(db, proposal)
     with part.store.read() as db:
-        conflicts = possible_conflicts(db, recorded.memory, meaning) if recorded.outcome != "rejected" else []
+        conflicts = (
+            possible_conflicts(db, recorded.memory, embedding) if recorded.outcome != "rejected" else []
+        )
     memory = part.code.checked(recorded.memory)
     warnings = [_scrubbed(call, warning) for warning in (*warnings, *recorded.warnings)]
     recorded = msgspec.structs.replace(recorded, memory=memory, conflicts=conflicts, warnings=warnings)

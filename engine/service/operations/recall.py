@@ -90,10 +90,10 @@ def memory_detail(call: Call, params: MemoryParams) -> Reply[MemoryDetail]:
     part = memory_of(call)
     with part.store_of(params.scope).read() as db:
         memory = records.get(db, params.id, params.scope)
-        meaning = (
-            part.meaning_of(f"{memory.text} {memory.reason}".strip()) if memory.kind == "decision" else None
+        embedding = (
+            part.embedding_of(f"{memory.text} {memory.reason}".strip()) if memory.kind == "decision" else None
         )
-        detail = listing.detail_of(db, part.code, memory, meaning)
+        detail = listing.detail_of(db, part.code, memory, embedding)
     return Reply(detail, detail_text(detail))
 
 
@@ -106,11 +106,11 @@ def draft_decision(call: Call, params: DraftParams) -> Reply[MemoryDetail]:
     part, scrub = memory_of(call), Scrubber(call.settings.memory.redact_pii)
     text, reason = scrub.text(params.decision), scrub.text(params.reason)
     anchors, warnings = part.finder.find(params.anchors, text)
-    meaning = part.meaning_of(f"{text} {reason}".strip())
+    embedding = part.embedding_of(f"{text} {reason}".strip())
     with part.store.read() as db:
         replaces = active_decision(db, params.replaces).id if params.replaces else None
         draft = Memory(params.edits, "decision", text, "agent", reason, anchors=anchors, replaces=replaces)
-        detail = listing.draft_of(db, part.code, draft, meaning, [scrub.text(each) for each in warnings])
+        detail = listing.draft_of(db, part.code, draft, embedding, [scrub.text(each) for each in warnings])
     return Reply(detail, detail_text(detail))
 
 
@@ -147,11 +147,11 @@ def forget_session(call: Call, params: ForgetSessionParams) -> Reply[Forgotten]:
 
 def _search(call: Call, topic: str, limit: int) -> Recall:
     part = memory_of(call)
-    meaning = part.meaning_of(topic, query=True)
-    search = Search(topic, meaning, time.time(), call.settings.memory.half_life_days)
+    embedding = part.embedding_of(topic, query=True)
+    search = Search(topic, embedding, time.time(), call.settings.memory.half_life_days)
     with part.reading() as sources:
         hits, total = search.run(sources, limit)
-    return Recall(list(map(part.code.checked, hits)), total, meaning is not None)
+    return Recall(list(map(part.code.checked, hits)), total, embedding is not None)
 
 
 def _count_use(call: Call, session: str, hits: list[Memory]) -> None:

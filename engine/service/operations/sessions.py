@@ -22,7 +22,7 @@ from ctxdeck.engine.errors import EngineError, bad_argument
 from ctxdeck.engine.memory.facts.capture import Capture
 from ctxdeck.engine.memory.privacy import Scrubber
 from ctxdeck.engine.memory.records import fingerprint
-from ctxdeck.engine.memory.sessions.recorder import MAX_NAME_CHARS, Recorder, make_entry
+from ctxdeck.engine.memory.sessions.recorder import MAX_NAME_CHARS, Recorder, scrub_event
 from ctxdeck.engine.memory.sessions.timeline import get_session
 from ctxdeck.engine.memory.store.change_log import note_change
 from ctxdeck.engine.memory.tool_use import describe_use
@@ -71,7 +71,7 @@ def report_prompt(call: Call, params: PromptParams) -> Reply[Reported]:
 def report_tool_call(call: Call, params: ToolCallParams) -> Reply[Reported]:
     """Add a finished tool call to the timeline, unless the engine answered it and so has it already."""
     use = describe_use(params.tool, params.arguments, call.engine.project.root, params.cwd)
-    entry = make_entry(call.settings.memory, "tool", use, params.arguments, params.output)
+    entry = scrub_event(call.settings.memory, "tool", use, params.arguments, params.output)
     with recording(call) as recorder:
         new = recorder.reported_call(
             entry, duration_ms=params.duration_ms, failed=params.failed, call_id=params.call_id
@@ -189,7 +189,7 @@ def _record(
     use = describe_use(name, arguments, call.engine.project.root)
     # A search shows many files that the agent never wanted. Only its best hit counts as touched.
     use = replace(use, read=served[:1])
-    entry = make_entry(
+    entry = scrub_event(
         call.settings.memory, "tool" if call.operation.tool else "service", use, arguments, text
     )
     with recording(call) as recorder:

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from ctxdeck.engine.memory.meaning import embed_pending
+from ctxdeck.engine.memory.embeddings import embed_pending
 from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.memory.store.expiry import expire
 from ctxdeck.engine.service.engine import Engine
@@ -19,7 +19,7 @@ REST_SECONDS = 1.0
 BACKUP_SHARE = 0.01
 
 
-class MemoryKeeper:
+class MemoryMaintenance:
     def __init__(self, engine: Engine, store: MemoryStore, profile: MemoryStore) -> None:
         self._engine = engine
         self._stores = (store, profile)
@@ -28,14 +28,14 @@ class MemoryKeeper:
         self._model = ""
         self._expiry_due = 0.0
         self._backup_allowed = 0.0
-        self._precious = False
-        self._thread = threading.Thread(target=self._run, name="memory-keeper", daemon=True)
+        self._backup_wanted = False
+        self._thread = threading.Thread(target=self._run, name="memory-maintenance", daemon=True)
         engine.index.on_change.append(self._notice_model)
         self._thread.start()
 
-    def wake(self, *, precious: bool) -> None:
-        """`precious`: something was written that is worth a backup of its own."""
-        self._precious |= precious
+    def wake(self, *, back_up: bool) -> None:
+        """`back_up`: something was written that is worth a backup of its own."""
+        self._backup_wanted |= back_up
         self._woken.set()
 
     def close(self) -> None:
@@ -52,19 +52,19 @@ class MemoryKeeper:
     def _run(self) -> None:
         while not self._closing.is_set():
             self._woken.clear()
-            for chore in (self._expire, self._back_up, self._embed):
-                self._try(chore)
+            for task in (self._expire, self._back_up, self._embed):
+                self._try(task)
             self._closing.wait(REST_SECONDS)
             self._woken.wait(
-                max(0, self._backup_allowed - time.monotonic()) if self._precious else EXPIRE_SECONDS
+                max(0, self._backup_allowed - time.monotonic()) if self._backup_wanted else EXPIRE_SECONDS
             )
 
-    def _try(self, chore: Callable[[], None]) -> None:
+    def _try(self, task: Callable[[], None]) -> None:
         try:
             if not self._closing.is_set():
-                chore()
+                task()
         except Exception as error:
-            log.warning("Memory upkeep failed: %s", error)
+            log.warning("Memory maintenance failed: %s", error)
 
     def _expire(self) -> None:
         if time.monotonic() >= self._expiry_due:
@@ -75,9 +75,9 @@ class MemoryKeeper:
         started = time.monotonic()
         if started < self._backup_allowed:
             return
-        precious, self._precious = self._precious, False
+        wanted, self._backup_wanted = self._backup_wanted, False
         for store in self._stores:
-            if store.backups.is_behind() and (precious or store.backups.age() > TIMELINE_BACKUP_SECONDS):
+            if store.backups.is_behind() and (wanted or store.backups.age() > TIMELINE_BACKUP_SECONDS):
                 store.back_up()
         self._backup_allowed = started + (time.monotonic() - started) / BACKUP_SHARE
 

@@ -1,10 +1,12 @@
 """Vectors of memories, compared by sqlite-vec."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ctxdeck.engine.index.embedding.base import Embedder
 from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.storage.sqlite import Connection
 
@@ -12,15 +14,23 @@ MAX_EMBEDDED_CHARS = 1000
 BATCH = 32
 
 
+class Embedder(Protocol):
+    model: str
+
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]: ...
+
+    def embed_query(self, text: str) -> NDArray[np.float32]: ...
+
+
 @dataclass(frozen=True)
-class Meaning:
+class Embedding:
     """One text's vector. A byte per dimension keeps the ranking and makes the scan a quarter as long."""
 
     model: str
     vector: bytes
 
     @classmethod
-    def of(cls, embedder: Embedder, text: str, *, query: bool = False) -> "Meaning":
+    def of(cls, embedder: Embedder, text: str, *, query: bool = False) -> "Embedding":
         text = text[:MAX_EMBEDDED_CHARS]
         values = embedder.embed_query(text) if query else embedder.embed([text])[0]
         scale = 127 / (float(np.abs(values).max()) or 1)
@@ -47,7 +57,7 @@ def embed_pending(store: MemoryStore, embedder: Embedder, *, among_latest: int =
         ).fetchall()
     if not rows:
         return False
-    vectors = [Meaning.of(embedder, f"{text} {reason}".strip()).vector for _, text, reason in rows]
+    vectors = [Embedding.of(embedder, f"{text} {reason}".strip()).vector for _, text, reason in rows]
     with store.write() as db:
         # A memory may have been reworded or forgotten meanwhile.
         db.conn.executemany(
