@@ -6,37 +6,34 @@ import functools
 import traceback
 from collections.abc import Mapping, Sequence
 from importlib import resources
-from typing import Any
 
 from rich.console import RenderableType
 from textual import events
-from textual._compositor import LayoutUpdate
 from textual.actions import ActionParseResult
 from textual.app import App
 from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
-from textual.screen import Screen
 from textual.widgets import Input
-from textual.widgets._toast import ToastHolder, ToastRack
 
-from ctxdeck.app.tui.deck import Deck
 from ctxdeck.app.tui.interface import complaints, usable_keys
+from ctxdeck.app.tui.main_screen import MainScreen
 from ctxdeck.app.tui.panes import PANES
-from ctxdeck.app.tui.themes import DARK, LIGHT
+from ctxdeck.app.tui.themes import DARK, LIGHT, theme_names
 from ctxdeck.engine.api.settings import Interface
 from ctxdeck.engine.client import Client
 from ctxdeck.widgets.parts.keys import bind, why_not
 from ctxdeck.widgets.parts.lines import Lines
 from ctxdeck.widgets.parts.link import EngineLink
 from ctxdeck.widgets.parts.text import visible
-from ctxdeck.widgets.shell.spec import PaneSpec
+from ctxdeck.widgets.parts.textual_internals import BaseApp
+from ctxdeck.widgets.shell.spec import PaneSpec, ProjectChosen
 
 MAX_NOTIFICATION_CHARS = 600
 ALWAYS_QUITS = "ctrl+q"
 PUSH_TITLE, POP_TITLE = "\x1b[22;2t", "\x1b[23;2t"
 
 
-class CtxdeckApp(App[None], inherit_bindings=False):
+class CtxdeckApp(BaseApp, inherit_bindings=False):
     TITLE = "ctxdeck"
     CSS_PATH = str(resources.files("ctxdeck.styles") / "base.tcss")
     ENABLE_COMMAND_PALETTE = False
@@ -54,7 +51,6 @@ class CtxdeckApp(App[None], inherit_bindings=False):
     ) -> None:
         super().__init__()
         self.link = EngineLink(client, self._record_fault)
-        self.drawn = asyncio.Event()
         self.faults: list[Exception] = []
         self.remapped: Mapping[str, str] = {}
         self._flag = ""
@@ -66,45 +62,30 @@ class CtxdeckApp(App[None], inherit_bindings=False):
         self._interface = interface or Interface()
         # Assigning to `theme` would parse and apply every style sheet a second time before the first frame.
         self.set_reactive(
-            App.theme, self._interface.theme if self._interface.theme in self.theme_names else DARK.name
+            App.theme, self._interface.theme if self._interface.theme in theme_names(self) else DARK.name
         )
         self.stylesheet.set_variables(self.get_css_variables())
 
-    @property
-    def theme_names(self) -> list[str]:
-        """Ours first. ANSI themes are left out: the panes blend colours, which those cannot do."""
-        names = (name for name in self.available_themes if "ansi" not in name)
-        return sorted(names, key=lambda name: (name not in (DARK.name, LIGHT.name), name))
-
     async def on_mount(self) -> None:
         self._remap()
-        await self.push_screen(Deck(self._panes, self._start))
-
-    def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
-        # Textual drops the frames that it draws while starting, and its public hooks fire for those too.
-        super()._display(screen, renderable)
-        if self.drawn.is_set() or renderable is None:
-            return
-        if isinstance(renderable, LayoutUpdate) and not self._batch_count:
-            self.drawn.set()
-        else:
-            screen.refresh()
+        await self.push_screen(MainScreen(self._panes, self._start))
 
     def on_unmount(self) -> None:
         self.link.close()
 
-    def use_interface(self, interface: Interface) -> None:
+    def on_main_screen_settings_saved(self, saved: MainScreen.SettingsSaved) -> None:
+        interface = saved.settings.ui
         if interface != self._interface:
             self._interface = interface
-            self.theme = interface.theme if interface.theme in self.theme_names else self.theme
+            self.theme = interface.theme if interface.theme in theme_names(self) else self.theme
             self._remap()
             self.screen.refresh()
 
-    def check_interface(self, node: DOMNode) -> None:
+    def on_main_screen_opened(self) -> None:
         """Warn of `[ui]` settings that can have no effect. Knowing every id takes importing every pane."""
         if self._interface != Interface():
-            check = functools.partial(complaints, self._interface, self.theme_names, self._panes)
-            self.link.latest(node, "interface", None, check, self._warn, self._record_fault)
+            check = functools.partial(complaints, self._interface, theme_names(self), self._panes)
+            self.link.latest(self, "interface", None, check, self._warn, self._record_fault)
 
     def _warn(self, warnings: Sequence[str]) -> None:
         for warning in warnings:
@@ -114,26 +95,29 @@ class CtxdeckApp(App[None], inherit_bindings=False):
         self.remapped = usable_keys(self._interface)
         self.set_keymap(self.remapped)
 
-    def flag_title(self, flag: str) -> None:
+    def on_main_screen_flagged(self, flagged: MainScreen.Flagged) -> None:
+        self._flag_title(flagged.text)
+
+    def _flag_title(self, flag: str) -> None:
         """Put a note in the terminal's title, where it shows from another tab. "" gives the title back."""
-        if flag != self._flag and self._driver and not self.is_headless:
+        if flag != self._flag:
             restore = POP_TITLE if self._flag else ""
-            self._driver.write(restore + (f"{PUSH_TITLE}\x1b]2;ctxdeck: {flag}\x07" if flag else ""))
+            self.write_to_terminal(restore + (f"{PUSH_TITLE}\x1b]2;ctxdeck: {flag}\x07" if flag else ""))
         self._flag = flag
 
     def exit(self, result: None = None, return_code: int = 0, message: RenderableType | None = None) -> None:
         self.link.close()
-        self.flag_title("")
+        self._flag_title("")
         super().exit(result, return_code, message)
 
-    def open_project(self, client: Client, pane: str) -> None:
+    def on_project_chosen(self, chosen: ProjectChosen) -> None:
         self.link.close()
-        self.link = EngineLink(client, self._record_fault)
-        self.switch_screen(Deck(self._panes, pane))
+        self.link = EngineLink(chosen.client, self._record_fault)
+        self.switch_screen(MainScreen(self._panes, chosen.pane))
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.InputEvent) and not event.is_forwarded:
-            if isinstance(self.screen, Deck):
+            if isinstance(self.screen, MainScreen):
                 await self.screen.opened.wait()
             if isinstance(event, events.Key) and await self._run_key(event):
                 return
@@ -188,17 +172,8 @@ class CtxdeckApp(App[None], inherit_bindings=False):
     ) -> None:
         """Never as markup: messages quote paths, code and what agents wrote."""
         message = visible(message[:MAX_NOTIFICATION_CHARS])
-        if not any(shown.message == message for shown in self._notifications):
+        if not self.is_notifying(message):
             super().notify(message, title=title, severity=severity, timeout=timeout, markup=False)
-
-    def _refresh_notifications(self) -> None:
-        # Textual leaves the holder of a withdrawn toast behind, and each would push later toasts down a row.
-        wanted = set(map(ToastRack._toast_id, self._notifications))
-        for screen in self.screen_stack:
-            for holder in screen.query(ToastHolder):
-                if holder.id not in wanted:
-                    holder.remove()
-        super()._refresh_notifications()
 
     def _record_fault(self, error: Exception) -> None:
         """A bug in one action or one answer should not cost the user their place."""

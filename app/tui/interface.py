@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ctxdeck.app.tui.deck import Deck
+from ctxdeck.app.tui.main_screen import MainScreen
 from ctxdeck.engine.api.settings import Interface
 from ctxdeck.widgets.parts.keys import DEFAULT_KEYS, declared, key_names
 from ctxdeck.widgets.parts.table import Table
@@ -28,7 +28,7 @@ def complaints(interface: Interface, themes: Sequence[str], panes: Sequence[Pane
     if not interface.keys:
         return found
     remapped = usable_keys(interface)
-    shell = [*(pane.binding for pane in panes), *declared(Deck, Table)]
+    shell = [*(pane.binding for pane in panes), *declared(MainScreen, Table)]
     together = [[binding.id or "" for binding in (*shell, *declared(pane.load()))] for pane in panes]
     for id in interface.keys:
         if id not in DEFAULT_KEYS:

@@ -1,22 +1,22 @@
 """The dialogs that the main screen opens: help, palette, themes and projects."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from dataclasses import dataclass
 
 from textual.binding import Binding
 
+from ctxdeck.app.tui.themes import theme_names
 from ctxdeck.engine.api.index import ProjectList
 from ctxdeck.engine.api.text import byte_size
 from ctxdeck.engine.client import Client, EngineError
 from ctxdeck.widgets.parts.dialogs import Option, Picker
 from ctxdeck.widgets.parts.keys import declared, keys_for
-from ctxdeck.widgets.parts.pane import Go, Jump, Pane
+from ctxdeck.widgets.parts.link import Linked
+from ctxdeck.widgets.parts.pane import Jump, Pane
 from ctxdeck.widgets.parts.text import MUTED, one_line
 from ctxdeck.widgets.shell.help import Help
 from ctxdeck.widgets.shell.palette import Choice, Command, Palette, entry
-
-if TYPE_CHECKING:
-    from ctxdeck.app.tui.deck import Deck
+from ctxdeck.widgets.shell.spec import PaneSpec, ProjectChosen
 
 NOT_IN_PALETTE = ("palette", "back", "next_panel", "previous_panel")
 
@@ -26,60 +26,68 @@ def own_bindings(pane: type[Pane]) -> list[Binding]:
     return [binding for binding in declared(pane) if binding not in shared]
 
 
+@dataclass(frozen=True)
 class Menus:
-    def __init__(self, deck: "Deck") -> None:
-        self._deck = deck
+    screen: Linked
+    specs: Mapping[str, PaneSpec]
+    current: str
+    show_pane: Callable[[str], Awaitable[None]]
+
+    def _pane(self, name: str) -> Pane:
+        return self.screen.query_one(f"#{name}", Pane)
 
     def _global_bindings(self) -> list[Binding]:
-        deck = self._deck
-        return [*(spec.binding for spec in deck.specs.values()), *declared(type(deck), type(deck.app))]
+        return [
+            *(spec.binding for spec in self.specs.values()),
+            *declared(type(self.screen), type(self.screen.app)),
+        ]
 
     def show_help(self) -> None:
-        deck = self._deck
-        pane, title = type(deck.pane), deck.specs[deck.current].title
+        pane, title = type(self._pane(self.current)), self.specs[self.current].title
         own = own_bindings(pane)
         sections = [
             (title, own),
             ("Every pane", [binding for binding in declared(pane) if binding not in own]),
-            ("Lists, views and text boxes", declared(*(type(widget) for widget in deck.pane.query("*")))),
+            (
+                "Lists, views and text boxes",
+                declared(*(type(widget) for widget in self._pane(self.current).query("*"))),
+            ),
             ("Everywhere", self._global_bindings()),
         ]
-        deck.app.push_screen(Help(title, pane.ABOUT, sections))
+        self.screen.app.push_screen(Help(title, pane.ABOUT, sections))
 
     def show_palette(self) -> None:
-        deck = self._deck
 
         async def run(choice: Choice | None) -> None:
             if isinstance(choice, Jump):
-                await deck.on_go(Go(choice.pane, choice.request))
+                await self.show_pane(choice.pane)
+                self._pane(choice.pane).visit(choice.request)
             elif choice and choice.pane:
-                if choice.pane != deck.current:
-                    await deck.action_show_pane(choice.pane)
-                if not await deck.app.run_action(choice.action, deck.pane):
-                    deck.notify("That does not apply just now.", severity="warning")
+                if choice.pane != self.current:
+                    await self.show_pane(choice.pane)
+                if not await self.screen.app.run_action(choice.action, self._pane(choice.pane)):
+                    self.screen.app.notify("That does not apply just now.", severity="warning")
             elif choice:
-                await deck.app.run_action(choice.action, deck)
+                await self.screen.app.run_action(choice.action, self.screen)
 
-        deck.app.push_screen(Palette(list(self._commands()), list(deck.specs.values())), run)
+        self.screen.app.push_screen(Palette(list(self._commands()), list(self.specs.values())), run)
 
     def _commands(self) -> Iterator[Option[Choice]]:
         """This pane's actions, then the shell's, then the other panes'."""
-        deck = self._deck
-        groups = [(deck.current, declared(type(deck.pane))), ("", self._global_bindings())]
+        groups = [(self.current, declared(type(self._pane(self.current)))), ("", self._global_bindings())]
         groups += [
-            (name, own_bindings(spec.load())) for name, spec in deck.specs.items() if name != deck.current
+            (name, own_bindings(spec.load())) for name, spec in self.specs.items() if name != self.current
         ]
         for pane, bindings in groups:
             for binding in bindings:
                 if binding.id and binding.id not in NOT_IN_PALETTE:
-                    key = keys_for(deck.app, binding.id)[0]
+                    key = keys_for(self.screen.app, binding.id)[0]
                     yield entry(Command(binding.action, pane), pane or "app", binding.tooltip, key)
-        for name in deck.shell.theme_names:
+        for name in theme_names(self.screen.app):
             yield entry(Command(f"use_theme({name!r})"), "theme", name)
 
     def choose_theme(self) -> None:
-        deck = self._deck
-        app, names, before = deck.app, deck.shell.theme_names, deck.app.theme
+        app, names, before = self.screen.app, theme_names(self.screen.app), self.screen.app.theme
 
         def preview(name: str) -> None:
             app.theme = name
@@ -94,19 +102,17 @@ class Menus:
         app.push_screen(picker, lambda name: self.use_theme(name) if name else preview(before))
 
     def use_theme(self, name: str) -> None:
-        deck = self._deck
-        deck.app.theme = name
-        deck.send("save_settings", {"values": {"ui.theme": name}}, object)
+        self.screen.app.theme = name
+        self.screen.send("save_settings", {"values": {"ui.theme": name}}, object)
 
     def choose_project(self) -> None:
-        deck = self._deck
 
         def switch(root: str | None) -> None:
             try:
                 if root:
-                    deck.shell.open_project(Client(root), deck.current)
+                    self.screen.app.post_message(ProjectChosen(Client(root), self.current))
             except EngineError as error:
-                deck.complain(error)
+                self.screen.complain(error)
 
         def offer(known: ProjectList) -> None:
             options = [
@@ -116,11 +122,13 @@ class Menus:
                     byte_size(each.index_bytes),
                 )
                 for each in known.projects
-                if each.exists and each.root != deck.link.client.root
+                if each.exists and each.root != self.screen.link.client.root
             ]
             if not options:
-                deck.notify("No other project is indexed yet. Run `ctxdeck` or `ctxdeck index` in one.")
-            elif deck.is_active:
-                deck.app.push_screen(Picker("Switch project", options), switch)
+                self.screen.app.notify(
+                    "No other project is indexed yet. Run `ctxdeck` or `ctxdeck index` in one."
+                )
+            elif self.screen.screen.is_active:
+                self.screen.app.push_screen(Picker("Switch project", options), switch)
 
-        deck.ask("list_projects", {}, ProjectList, offer)
+        self.screen.ask("list_projects", {}, ProjectList, offer)

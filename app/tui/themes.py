@@ -1,5 +1,6 @@
 """Our own two themes. Textual's can be chosen as well, since all colour comes from theme variables."""
 
+from textual.app import App
 from textual.theme import Theme
 
 
@@ -48,3 +49,9 @@ LIGHT = _theme(
     warning="#946000",
     error="#bd2b2b",
 )
+
+
+def theme_names(app: App[None]) -> list[str]:
+    """Ours first. ANSI themes are left out: the panes blend colours, which those cannot do."""
+    names = (name for name in app.available_themes if "ansi" not in name)
+    return sorted(names, key=lambda name: (name not in (DARK.name, LIGHT.name), name))

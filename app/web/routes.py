@@ -1,7 +1,6 @@
 """All that the dashboard can fetch: its own files, some read operations, and two downloads."""
 
 import json
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -12,28 +11,22 @@ from ctxdeck.engine.api.sharing import without_login
 from ctxdeck.engine.client import Client
 from ctxdeck.engine.errors import bad_argument, not_found
 
-Arguments = dict[str, Callable[[str], object]]
-
-_PAGE: Arguments = {"limit": int, "offset": int}
+_PAGE = ("limit", "offset")
 # No other argument passes. With a `session`, for one, a read would write to the timeline and the ledger.
-READS: dict[str, Arguments] = {
-    "index_status": {},
-    "memory_status": {},
-    "settings": {},
-    "list_files": {**_PAGE, "filter": str, "order": str, "skipped": lambda text: text == "true"},
-    "list_sessions": {**_PAGE, "filter": str},
-    "session_timeline": {**_PAGE, "session_id": str},
-    "list_events": {"session_id": str, "turn": int, "limit": int},
-    "session_event": {"id": int},
-    "list_memories": {**_PAGE, "view": str, "filter": str},
-    "session_recall": {"topic": str, "limit": int},
-    "savings": {"days": int},
-    "savings_entries": {
-        **_PAGE,
-        "days": int,
-        **dict.fromkeys(("day", "part", "bucket", "tool", "session_id"), str),
-    },
-    "export_decisions": {},
+READS: dict[str, tuple[str, ...]] = {
+    "index_status": (),
+    "memory_status": (),
+    "settings": (),
+    "list_files": (*_PAGE, "filter", "order", "skipped"),
+    "list_sessions": (*_PAGE, "filter"),
+    "session_timeline": (*_PAGE, "session_id"),
+    "list_events": ("session_id", "turn", "limit"),
+    "session_event": ("id",),
+    "list_memories": (*_PAGE, "view", "filter"),
+    "session_recall": ("topic", "limit"),
+    "savings": ("days",),
+    "savings_entries": (*_PAGE, "days", "day", "part", "bucket", "tool", "session_id"),
+    "export_decisions": (),
 }
 TYPES = {
     ".html": "text/html; charset=utf-8",
@@ -76,13 +69,9 @@ def _static() -> dict[str, bytes]:
     return {file.name: file.read_bytes() for file in found if PurePath(file.name).suffix in TYPES}
 
 
-def _arguments(operation: str, query: str) -> dict[str, object]:
-    arguments = {}
-    for name, text in parse_qsl(query):
-        if name not in READS[operation]:
-            raise bad_argument(f"{operation}: the dashboard does not pass `{name}`.")
-        try:
-            arguments[name] = READS[operation][name](text)
-        except ValueError:
-            raise bad_argument(f"{operation}: `{name}` must be a whole number.") from None
+def _arguments(operation: str, query: str) -> dict[str, str]:
+    """As text: the engine converts each to the type that the operation declares."""
+    arguments = dict(parse_qsl(query))
+    if refused := sorted(arguments.keys() - READS[operation]):
+        raise bad_argument(f"{operation}: the dashboard does not pass `{refused[0]}`.")
     return arguments

@@ -9,7 +9,7 @@ from textual.dom import DOMNode
 import ctxdeck.app.tui
 import ctxdeck.widgets
 from ctxdeck.app.tui.app import CtxdeckApp
-from ctxdeck.app.tui.deck import Deck
+from ctxdeck.app.tui.main_screen import MainScreen
 from ctxdeck.app.tui.menus import own_bindings
 from ctxdeck.app.tui.panes import PANES
 from ctxdeck.widgets.parts.dialogs import Dialog
@@ -48,8 +48,8 @@ def _table(title, bindings, about=""):
 def page():
     classes = list(node_classes())
     dialogs = [each for each in classes if issubclass(each, Dialog)]
-    views = [each for each in classes if not issubclass(each, Dialog | Pane | Deck | CtxdeckApp)]
-    lines = _table("Everywhere", [*(spec.binding for spec in PANES), *declared(Deck, CtxdeckApp)])
+    views = [each for each in classes if not issubclass(each, Dialog | Pane | MainScreen | CtxdeckApp)]
+    lines = _table("Everywhere", [*(spec.binding for spec in PANES), *declared(MainScreen, CtxdeckApp)])
     lines += _table("Every pane", declared(Pane))
     for spec in PANES:
         lines += _table(spec.title, own_bindings(spec.load()), spec.load().ABOUT)

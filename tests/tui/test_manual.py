@@ -1,7 +1,7 @@
 from collections import defaultdict
 
 from ctxdeck.app.tui.app import CtxdeckApp
-from ctxdeck.app.tui.deck import Deck
+from ctxdeck.app.tui.main_screen import MainScreen
 from ctxdeck.app.tui.panes import PANES
 from ctxdeck.widgets.parts.keys import declared
 from ctxdeck.widgets.parts.table import Table
@@ -27,7 +27,7 @@ def test_every_binding_has_an_id_that_means_the_same_keys_everywhere():
 
 
 def test_no_pane_takes_a_key_that_works_everywhere():
-    shell = [*(spec.binding for spec in PANES), *declared(Deck, CtxdeckApp, Table)]
+    shell = [*(spec.binding for spec in PANES), *declared(MainScreen, CtxdeckApp, Table)]
     reserved = {key for binding in shell for key in binding.key.split(",")}
     for spec in PANES:
         own = [key for binding in declared(spec.load()) for key in binding.key.split(",")]

@@ -51,7 +51,7 @@ async def test_exact_text_and_patterns(shop):
         await ui.sees("No line holds “CHECKOUT”")
 
 
-async def test_the_bench_applies_at_once_and_saves_when_asked(quick_shop):
+async def test_tuning_applies_at_once_and_saves_when_asked(quick_shop):
     def saved():
         return quick_shop.call("settings").data["settings"]["retrieval"]
 
@@ -96,7 +96,7 @@ async def test_a_replayed_exact_search_finds_what_the_agent_found(shop):
         for params in ({"pattern": "/tax/"}, {"pattern": "tax"}, {"pattern": "TAX", "ignore_case": True}):
             ui.pane.post_message(Go("search", {"operation": "search_code", "params": params}))
             await ui.settle()
-            assert ui.pane.results.found.answer == shop.call("search_code", params).text
+            assert ui.pane.results.outcome.answer == shop.call("search_code", params).text
 
 
 async def test_a_late_answer_is_dropped_and_the_ui_runs_meanwhile():
@@ -176,7 +176,7 @@ async def test_cypher_shows_rows_their_code_and_mistakes(shop):
             await ui.type(["ctrl+r"])
             await ui.type([*example[-45:], "enter"])
             assert ui.pane.question.text == example
-            assert ui.pane.results.found
+            assert ui.pane.results.outcome
 
 
 async def test_a_reload_leaves_the_cursor_on_one_of_several_equal_rows(shop):

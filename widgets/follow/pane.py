@@ -29,7 +29,7 @@ NO_CALLS = Notice(
 )
 
 
-def _happening(event: Event) -> Content:
+def _event_cell(event: Event) -> Content:
     if event.kind == "prompt":
         return Content.styled("❯ ", f"bold {GOOD}") + one_line(event.summary, "bold")
     if event.kind == "reply":
@@ -42,7 +42,7 @@ def _happening(event: Event) -> Content:
 CALL_COLUMNS: list[Column[Event]] = [
     Column("", lambda event: Content.styled(clock.time_of_day(event.at), FAINT), 8, hide_below=54),
     Column("", lambda event: one_line(event.session, FAINT), 12, hide_below=130),
-    Column("", _happening),
+    Column("", _event_cell),
     Column("", lambda event: one_line(short_number(event.tokens) if event.tokens else "", MUTED), 5, "right"),
     Column("", took, 6, "right", hide_below=76),
 ]

@@ -8,8 +8,8 @@ from textual.widgets import Input
 from ctxdeck.engine.api.base import MAX_PATH_CHARS
 from ctxdeck.engine.api.text import printable
 from ctxdeck.widgets.parts.keys import bind, is_typed, key_name
-from ctxdeck.widgets.parts.lines import Steady
 from ctxdeck.widgets.parts.table import Table
+from ctxdeck.widgets.parts.textual_internals import QuietScrollView
 
 
 def on_one_line(text: str) -> str:
@@ -17,7 +17,7 @@ def on_one_line(text: str) -> str:
     return " ".join(map(str.strip, lines)) if len(lines) > 1 else "".join(lines)
 
 
-class TextBox(Input, Steady):
+class TextBox(Input, QuietScrollView):
     """One line of text. What is pasted cannot drive the terminal, and its lines are joined, not dropped."""
 
     def __init__(self, placeholder: str = "", *, value: str = "", id: str | None = None) -> None:
@@ -32,7 +32,7 @@ class TextBox(Input, Steady):
     def replace(self, text: str, start: int, end: int) -> None:
         super().replace(printable(text.replace("\t", " ")), start, end)
 
-    def _on_paste(self, event: events.Paste) -> None:
+    def on_paste(self, event: events.Paste) -> None:
         event.text = on_one_line(event.text)
 
 

@@ -14,17 +14,18 @@ from textual.widgets import Input, Static
 from ctxdeck.widgets.parts.box import FilterBox, TextBox
 from ctxdeck.widgets.parts.footer import KeyBar
 from ctxdeck.widgets.parts.keys import bind
+from ctxdeck.widgets.parts.link import Linked
 from ctxdeck.widgets.parts.notice import Notice
-from ctxdeck.widgets.parts.screen import BaseScreen
 from ctxdeck.widgets.parts.table import Column, Table
 from ctxdeck.widgets.parts.text import MUTED, one_line, plain
+from ctxdeck.widgets.parts.textual_internals import BaseScreen
 
 T = TypeVar("T")
 
 MIN_PICKER_ROWS, MAX_PICKER_ROWS = 3, 24
 
 
-class Dialog(ModalScreen[T | None], BaseScreen[T | None], Generic[T]):
+class Dialog(ModalScreen[T | None], BaseScreen[T | None], Linked, Generic[T]):
     """A titled frame around `body()`, with its keys beneath. Escape, or a click outside, gives None."""
 
     BINDINGS = [bind("close", "escape,ctrl+c", "close", "close", "Close the dialog")]

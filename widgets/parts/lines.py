@@ -3,33 +3,16 @@
 from rich.segment import Segment
 from textual.content import Content
 from textual.geometry import Size
-from textual.reactive import Reactive
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.style import Style
 
 from ctxdeck.widgets.parts.keys import bind
 from ctxdeck.widgets.parts.notice import LOADING, Notice
 from ctxdeck.widgets.parts.text import one_line
+from ctxdeck.widgets.parts.textual_internals import QuietScrollView
 
 
-class Steady(ScrollView):
-    """Textual lays out the whole screen when any contents change size. That is most of a keystroke's cost."""
-
-    virtual_size = Reactive(Size(0, 0), init=False)
-
-    @property
-    def is_focused(self) -> bool:
-        """For deciding what a key does. `has_focus` follows a message later, and the next key may not wait."""
-        return self.screen.focused is self
-
-    def watch_virtual_size(self, size: Size) -> None:
-        self._scroll_update(size)
-        if self.styles.is_auto_height:
-            self.refresh(layout=True)
-
-
-class Lines(Steady, can_focus=True, inherit_bindings=False):
+class Lines(QuietScrollView, can_focus=True, inherit_bindings=False):
     """By itself, a panel that only ever holds a notice."""
 
     ALLOW_SELECT = False
@@ -87,7 +70,7 @@ class Lines(Steady, can_focus=True, inherit_bindings=False):
     def strip(self, content: Content, width: int, style: str = "") -> Strip:
         base = self.visual_style + self._parsed(style) if style else self.visual_style
         pieces = content.render(base, "", self._parsed)
-        drawn = Strip([Segment(text, look.rich_style) for text, look in pieces])
+        drawn = Strip([Segment(text, style.rich_style) for text, style in pieces])
         return drawn.adjust_cell_length(width, base.rich_style)
 
     def action_move(self, step: int) -> None:

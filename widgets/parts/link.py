@@ -11,9 +11,9 @@ from typing import Any, Protocol, TypeVar, cast
 
 import msgspec
 from textual.dom import DOMNode
-from textual.message import Message
 
 from ctxdeck.engine.client import Client, EngineError, EventStream
+from ctxdeck.widgets.parts.textual_internals import FaultTolerant
 
 T = TypeVar("T")
 Failed = Callable[[EngineError], object]
@@ -193,7 +193,7 @@ class _HasLink(Protocol):
     link: EngineLink
 
 
-class Linked(DOMNode):
+class Linked(FaultTolerant):
     """Gives a widget or a screen its calls. Without `failed`, an error becomes a notification."""
 
     @property
@@ -233,12 +233,8 @@ class Linked(DOMNode):
         link = self.link
         link.in_order(self, lambda: link.fetch(operation, params, kind)[0], done, failed or self.complain)
 
-    async def _dispatch_message(self, message: Message) -> None:
-        """Textual ends the app when a handler raises."""
-        try:
-            await super()._dispatch_message(message)
-        except Exception as error:
-            self.link.on_fault(error)
+    def report_fault(self, error: Exception) -> None:
+        self.link.on_fault(error)
 
     def complain(self, error: EngineError) -> None:
         self.app.notify(error.message, severity="error")

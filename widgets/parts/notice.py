@@ -11,7 +11,7 @@ from ctxdeck.widgets.parts.keys import key_now
 from ctxdeck.widgets.parts.text import ACCENT, BAD, KEY, MUTED, WARNING, plain
 
 Kind = Literal["empty", "loading", "no_match", "failed"]
-LOOKS: dict[Kind, tuple[str, str]] = {
+STYLES: dict[Kind, tuple[str, str]] = {
     "empty": ("○", ACCENT),
     "loading": ("◌", MUTED),
     "no_match": ("∅", WARNING),
@@ -31,11 +31,11 @@ class Notice:
 
     def lines(self, app: App[None], width: int, height: int) -> list[Content]:
         """A block in the middle of the space. When that is tight, the gaps go first and the keys last."""
-        symbol, colour = LOOKS[self.kind]
+        symbol, colour = STYLES[self.kind]
         # With nothing to explain and nothing to do, an empty view should not draw the eye.
-        look = MUTED if self.kind == "empty" and not (self.detail or self.keys) else f"bold {colour}"
+        style = MUTED if self.kind == "empty" and not (self.detail or self.keys) else f"bold {colour}"
         room = max(8, min(width - 2, MAX_WIDTH))
-        title = plain(f"{symbol} {self.title}"[:MAX_DETAIL_CHARS], look).wrap(room)
+        title = plain(f"{symbol} {self.title}"[:MAX_DETAIL_CHARS], style).wrap(room)
         detail = plain(self.detail[:MAX_DETAIL_CHARS], MUTED).wrap(room) if self.detail else []
         names = [key_now(app, id) for id, _ in self.keys]
         keys = [

@@ -9,7 +9,7 @@ from ctxdeck.engine.api.savings import Part, Savings, price_text, signed
 from ctxdeck.widgets.parts.text import ACCENT, BAD, FAINT, GOOD, short_number
 
 SOLID, HATCHED = "█", "▒"
-LOOKS: dict[Part, tuple[str, str]] = {
+PART_STYLES: dict[Part, tuple[str, str]] = {
     "measured": (SOLID, GOOD),
     "estimated": (HATCHED, ACCENT),
     "costs": (SOLID, BAD),
@@ -30,7 +30,7 @@ class Figure:
 def headline_figures(report: Savings) -> list[Figure]:
     prices = "; ".join(map(price_text, report.prices))
     figures = [Figure("Net", report.net_tokens, f"{NET_FORMULA} {report.pricing} Prices: {prices}.")]
-    for part in LOOKS:
+    for part in PART_STYLES:
         formulas = (f"{one.label}: {one.formula}" for one in report.buckets if one.part == part)
         formula = report.baseline if part == "estimated" else " ".join(formulas)
         figures.append(Figure(part.capitalize(), getattr(report.totals, part), formula, {"part": part}))

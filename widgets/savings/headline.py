@@ -6,7 +6,7 @@ from textual.content import Content
 
 from ctxdeck.engine.api.savings import Savings, dollars, signed
 from ctxdeck.widgets.parts.text import MUTED, WARNING, fitted, joined, short_number
-from ctxdeck.widgets.savings.figures import LOOKS, amount
+from ctxdeck.widgets.savings.figures import PART_STYLES, amount
 from ctxdeck.widgets.savings.row import FigureRow
 
 WIDEST_PART = 22
@@ -21,7 +21,7 @@ class Headline(FigureRow):
         worth = Content.styled(dollars(report.totals.usd), MUTED if report.totals.usd is None else "bold")
         names = [Content.styled("Net tokens", MUTED)]
         values = [Content.assemble(net, "  ", worth)]
-        for (glyph, colour), figure in zip(LOOKS.values(), self.figures[1:], strict=True):
+        for (glyph, colour), figure in zip(PART_STYLES.values(), self.figures[1:], strict=True):
             names.append(Content.assemble((glyph, colour), (f" {figure.title}", MUTED)))
             values.append(amount(figure.tokens, short=short, tinted=False))
         return [self._cells(names), self._cells(values), fitted(_caveats(report, short).pad_left(1), width)]

@@ -7,7 +7,7 @@ from textual.content import Content
 from ctxdeck.engine.api.savings import Bucket, SessionSavings, ToolSavings, dollars
 from ctxdeck.widgets.parts.table import GAP, Column, Table
 from ctxdeck.widgets.parts.text import FAINT, MUTED, WARNING, one_line
-from ctxdeck.widgets.savings.figures import LOOKS, NET_FORMULA, Figure, amount, split_at_zero
+from ctxdeck.widgets.savings.figures import NET_FORMULA, PART_STYLES, Figure, amount, split_at_zero
 from ctxdeck.widgets.savings.trend import day_name
 
 Row = Bucket | SessionSavings | ToolSavings
@@ -52,7 +52,7 @@ class BucketBars(Table[Bucket]):
         amounts = [row.tokens for row in self.rows if row]
         # The table has a margin on each side, and the axis takes a cell.
         below, step = split_at_zero(width - beside - 3, min(amounts), max(amounts))
-        glyph, colour = LOOKS[bucket.part]
+        glyph, colour = PART_STYLES[bucket.part]
         bar = glyph * round(abs(bucket.tokens) / step)
         if bucket.tokens < 0:
             return Content.assemble(((bar or "▕").rjust(below), colour), ("│", FAINT))

@@ -14,7 +14,7 @@ from ctxdeck.widgets.parts.link import EngineLink
 from ctxdeck.widgets.parts.notice import Notice
 from ctxdeck.widgets.parts.table import Column
 from ctxdeck.widgets.parts.text import ACCENT, BAD, FAINT, GOOD, MUTED, WARNING, joined, one_line, path_text
-from ctxdeck.widgets.search.found import Found, Mode, Row, staleness
+from ctxdeck.widgets.search.modes import Mode, Outcome, Row, staleness
 
 FILTER_PARAMS = {"path": "path", "lang": "language", "kind": "kind"}
 ROOM_FOR_COLUMNS = 74
@@ -61,7 +61,7 @@ COLUMNS: list[Column[Row]] = [
 ]
 
 
-def _find(link: EngineLink, text: str, tuning: Mapping[str, Any]) -> Found:
+def _find(link: EngineLink, text: str, tuning: Mapping[str, Any]) -> Outcome:
     query, filters = split_filters(text, *FILTER_PARAMS)
     result, answer = link.fetch(
         "context_search", {"query": query, "explain": True, **filters, **tuning}, SearchResult
@@ -75,7 +75,7 @@ def _find(link: EngineLink, text: str, tuning: Mapping[str, Any]) -> Found:
     )
     advice = "Try it without the filters." if filters else "Try other words, or look for the exact text."
     nothing = Notice("no_match", f"Nothing matches “{query}”", advice, (("next_tab", "next mode"),))
-    return Found(rows, COLUMNS, answer, summary, nothing)
+    return Outcome(rows, COLUMNS, answer, summary, nothing)
 
 
 ASK = Mode(

@@ -15,7 +15,7 @@ from ctxdeck.widgets.parts.link import EngineLink
 from ctxdeck.widgets.parts.notice import Notice
 from ctxdeck.widgets.parts.table import Column
 from ctxdeck.widgets.parts.text import WARNING, joined
-from ctxdeck.widgets.search.found import Found, Mode, Row, staleness
+from ctxdeck.widgets.search.modes import Mode, Outcome, Row, staleness
 
 MAX_WEIGHT = 40
 CHARS_AROUND_ERROR = 18
@@ -69,7 +69,7 @@ def _pointing(message: str, query: str) -> str:
     )
 
 
-def _find(link: EngineLink, text: str, _: Mapping[str, Any]) -> Found:
+def _find(link: EngineLink, text: str, _: Mapping[str, Any]) -> Outcome:
     try:
         result, answer = link.fetch("query_graph", {"query": text}, structure.Table)
     except EngineError as error:
@@ -81,7 +81,7 @@ def _find(link: EngineLink, text: str, _: Mapping[str, Any]) -> Found:
     ]
     cut = Content.styled("cut short", WARNING) if result.truncated else ""
     summary = joined([staleness(result.stale), cut, counted(len(rows), "row")])
-    return Found(rows, columns, answer, summary, Notice("no_match", "The query returns no rows"))
+    return Outcome(rows, columns, answer, summary, Notice("no_match", "The query returns no rows"))
 
 
 CYPHER = Mode(

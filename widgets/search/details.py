@@ -9,7 +9,7 @@ from ctxdeck.widgets.parts.notice import Notice
 from ctxdeck.widgets.parts.source import SourceView
 from ctxdeck.widgets.parts.text import choices, one_line
 from ctxdeck.widgets.parts.viewer import TextView
-from ctxdeck.widgets.search.found import Found, Row
+from ctxdeck.widgets.search.modes import Outcome, Row
 from ctxdeck.widgets.search.score import ScoreView
 
 CODE, ANSWER = range(2)
@@ -39,12 +39,12 @@ class Details(Container):
     def on_resize(self) -> None:
         self.choose(self._view)
 
-    def show_answer(self, found: Found | None, *, keep_place: bool = False) -> None:
-        if found is None:
+    def show_answer(self, outcome: Outcome | None, *, keep_place: bool = False) -> None:
+        if outcome is None:
             self.answer.tell(Notice("empty", "The exact text that an agent gets shows here"))
         else:
-            self.answer.show(found.answer, keep_place=keep_place)
-            self.answer.annotate(counted(found.tokens, "token"))
+            self.answer.show(outcome.answer, keep_place=keep_place)
+            self.answer.annotate(counted(outcome.tokens, "token"))
 
     def show_row(self, row: Row | None) -> None:
         for view in (self.score, self._score_beside):

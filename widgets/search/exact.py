@@ -14,7 +14,7 @@ from ctxdeck.widgets.parts.notice import Notice
 from ctxdeck.widgets.parts.table import PAGE_ROWS, Column
 from ctxdeck.widgets.parts.text import MATCH, WARNING, joined, one_line
 from ctxdeck.widgets.search.ask import place_cell, split_filters
-from ctxdeck.widgets.search.found import Found, Mode, Row, staleness
+from ctxdeck.widgets.search.modes import Mode, Outcome, Row, staleness
 
 CHARS_BEFORE_MATCH = 16
 CASE = re.compile(r"(?<=.) case:(yes|no)$")
@@ -79,7 +79,7 @@ def _has_capital(pattern: str, regex: bool) -> bool:
     return letters != letters.lower()
 
 
-def _find(link: EngineLink, text: str, _: Mapping[str, Any]) -> Found:
+def _find(link: EngineLink, text: str, _: Mapping[str, Any]) -> Outcome:
     params = _params(text)
     result, answer = link.fetch("search_code", params, GrepResult)
 
@@ -91,7 +91,7 @@ def _find(link: EngineLink, text: str, _: Mapping[str, Any]) -> Found:
     doubt = Content.styled("" if result.complete else "stopped at the deadline", WARNING)
     summary = joined([staleness(result.stale), doubt, counted(result.total, "line")])
     nothing = Notice("no_match", f"No line holds “{params['pattern']}”", "Skipped files are not searched.")
-    return Found(_rows(result), COLUMNS, answer, summary, nothing, total=result.total, more=more)
+    return Outcome(_rows(result), COLUMNS, answer, summary, nothing, total=result.total, more=more)
 
 
 EXACT = Mode(

@@ -12,7 +12,7 @@ from ctxdeck.engine.client import Client
 MAX_SEARCHES = 200
 
 
-class Past(msgspec.Struct, frozen=True):
+class SavedSearch(msgspec.Struct, frozen=True):
     mode: str
     text: str
 
@@ -24,14 +24,14 @@ class History:
         project_key = Path(client.files.lock).stem
         self._file = Path(client.files.folder).parent / "history" / f"{project_key}.json"
 
-    def read(self) -> list[Past]:
+    def read(self) -> list[SavedSearch]:
         """Newest first."""
         try:
-            return msgspec.json.decode(self._file.read_bytes(), type=list[Past])
+            return msgspec.json.decode(self._file.read_bytes(), type=list[SavedSearch])
         except (OSError, ValueError):
             return []
 
-    def add(self, search: Past) -> None:
+    def add(self, search: SavedSearch) -> None:
         searches = [search, *(past for past in self.read() if past != search)][:MAX_SEARCHES]
         with contextlib.suppress(OSError):
             self._file.parent.mkdir(mode=0o700, exist_ok=True)

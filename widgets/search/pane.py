@@ -19,7 +19,7 @@ from ctxdeck.widgets.parts.settings import save_settings
 from ctxdeck.widgets.search.ask import ASK
 from ctxdeck.widgets.search.details import ANSWER, CODE, Details
 from ctxdeck.widgets.search.explorer import Explorer
-from ctxdeck.widgets.search.found import Row
+from ctxdeck.widgets.search.modes import Row
 from ctxdeck.widgets.search.question import Question
 from ctxdeck.widgets.search.results import Results
 from ctxdeck.widgets.search.score import ScoreView
@@ -37,8 +37,8 @@ class SearchPane(Pane):
     FOLLOWS = (CONTENT_CHANGED, SETTINGS_SAVED)
     BINDINGS = [
         bind("filter", "slash", "filter", "search", "Type in the search box"),
-        bind("search_save", "s", "save", "save", "Save the bench's values to the settings"),
-        bind("search_untune", "u", "untune", "undo", "Put the bench back to the saved settings"),
+        bind("search_save", "s", "save", "save", "Save the tuned values to the settings"),
+        bind("search_untune", "u", "untune", "undo", "Put the tuned values back to the saved settings"),
         bind("search_view", "v", "step_view", "view", "Show the code, the agent's text or the score"),
         bind(
             "search_outline", "o", "explore('outline')", "outline", "Show the outline of the selection's file"
@@ -126,10 +126,10 @@ class SearchPane(Pane):
         self._arrange(focus=True)
 
     def selection(self) -> Selection | None:
-        row, found = self.row, self.results.found
+        row, outcome = self.row, self.results.outcome
         path, line = (row.place.path, max(1, row.place.start_line)) if row and row.place else ("", 1)
-        if found and self.details.showing_answer:
-            return Selection(found.answer, "the agent's text", path, line)
+        if outcome and self.details.showing_answer:
+            return Selection(outcome.answer, "the agent's text", path, line)
         if row and row.place and self.details.code.is_focused:
             lines = self.details.code.document.text.split("\n")[line - 1 : row.place.end_line or None]
             return Selection("\n".join(lines), f"the code at {path}:{line}", path, line)
@@ -137,14 +137,14 @@ class SearchPane(Pane):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in ("save", "untune"):
-            return bool(self.question.bench.changes)
+            return bool(self.question.tuning.changes)
         if action == "build":
             return bool(self._status and self._status.state not in ("ready", "indexing"))
         return super().check_action(action, parameters)
 
     def why_not(self, action: str) -> str:
         if action == "tune" and self.question.mode is not ASK:
-            return f"The bench tunes the {ASK.name} mode only."
+            return f"Only the {ASK.name} mode can be tuned."
         if action == "step_view" and self.screen.has_class("-wide"):
             return "All three views are on screen."
         if action == "explore" and not (self.row and self.row.place):
@@ -152,7 +152,7 @@ class SearchPane(Pane):
         return super().why_not(action)
 
     def on_question_changed(self) -> None:
-        asked = (self.question.mode, self.question.text, self.question.bench.changes)
+        asked = (self.question.mode, self.question.text, self.question.tuning.changes)
         if asked == self._asked:
             return
         if self._asked and self.explorer.trail:
@@ -171,7 +171,7 @@ class SearchPane(Pane):
         self.question.put(paste.text)
 
     def on_results_answered(self, answered: Results.Answered) -> None:
-        self.details.show_answer(self.results.found, keep_place=answered.again)
+        self.details.show_answer(self.results.outcome, keep_place=answered.again)
 
     def on_table_highlighted(self) -> None:
         self.details.show_row(self.row)
@@ -206,15 +206,15 @@ class SearchPane(Pane):
         self.details.choose(view)
 
     def action_tune(self) -> None:
-        bench = self.question.bench
-        self.details.choose(CODE if bench.is_focused else ANSWER)
-        self.screen.set_focus(self.home() if bench.is_focused else bench)
+        tuning = self.question.tuning
+        self.details.choose(CODE if tuning.is_focused else ANSWER)
+        self.screen.set_focus(self.home() if tuning.is_focused else tuning)
 
     def action_save(self) -> None:
-        save_settings(self, self.question.bench.as_settings)
+        save_settings(self, self.question.tuning.as_settings)
 
     def action_untune(self) -> None:
-        self.question.bench.try_out({})
+        self.question.tuning.try_out({})
 
     def action_build(self) -> None:
         self.send("reindex", {"wait": False}, object)
@@ -231,7 +231,7 @@ class SearchPane(Pane):
         if self._status and (notice := unready(self._status)):
             self.results.stand_by(notice)
         elif question.text:
-            self.results.search(question.mode, question.text, question.bench.changes)
+            self.results.search(question.mode, question.text, question.tuning.changes)
         else:
             keys = (("next_tab", "next mode"), ("search_history", "earlier searches"))
             self.results.stand_by(Notice("empty", "Type to search", question.mode.about, keys))
@@ -251,7 +251,7 @@ class SearchPane(Pane):
         self.on_table_highlighted()
 
     def _on_settings(self, result: SettingsResult) -> None:
-        self.question.bench.use(result.settings)
+        self.question.tuning.use(result.settings)
 
 
 def _content(status: IndexStatus) -> object:

@@ -1,4 +1,4 @@
-"""Where a search is put together: the box, its mode, the bench, and earlier searches."""
+"""Where a search is put together: the box, its mode, the tuning bar, and earlier searches."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,12 +16,12 @@ from ctxdeck.widgets.parts.link import Linked
 from ctxdeck.widgets.parts.table import Table
 from ctxdeck.widgets.parts.text import choices, one_line
 from ctxdeck.widgets.search.ask import ASK, FILTER_PARAMS
-from ctxdeck.widgets.search.bench import Bench
 from ctxdeck.widgets.search.cypher import CYPHER
 from ctxdeck.widgets.search.exact import EXACT, as_typed
-from ctxdeck.widgets.search.found import Row
-from ctxdeck.widgets.search.history import History, Past
+from ctxdeck.widgets.search.history import History, SavedSearch
+from ctxdeck.widgets.search.modes import Row
 from ctxdeck.widgets.search.symbols import SYMBOLS
+from ctxdeck.widgets.search.tuning import TuningBar
 
 MODES = (ASK, SYMBOLS, EXACT, CYPHER)
 
@@ -33,7 +33,7 @@ class Question(Vertical, Linked):
     def __init__(self, results: Table[Row]) -> None:
         super().__init__(id="question", classes="panel")
         self.box = FilterBox(results, id="query")
-        self.bench = Bench()
+        self.tuning = TuningBar()
         self.mode = ASK
 
     @property
@@ -41,7 +41,7 @@ class Question(Vertical, Linked):
         return self.box.value[:MAX_QUERY_CHARS] if self.box.value.strip() else ""
 
     def compose(self) -> ComposeResult:
-        yield from (self.box, self.bench)
+        yield from (self.box, self.tuning)
 
     def on_mount(self) -> None:
         self.choose_mode(0)
@@ -52,9 +52,9 @@ class Question(Vertical, Linked):
     def choose_mode(self, number: int) -> None:
         self.mode = MODES[number]
         self.box.placeholder = self.mode.hint
-        if self.bench.is_focused:
+        if self.tuning.is_focused:
             self.screen.set_focus(self.box.table)
-        self.bench.display = self.mode is ASK
+        self.tuning.display = self.mode is ASK
         self.border_title = choices((mode.name for mode in MODES), number, "show_mode")
         self.announce()
 
@@ -71,28 +71,28 @@ class Question(Vertical, Linked):
                 text, regex=bool(params.get("regex")), ignore_case=params.get("ignore_case", False)
             )
         if mode is ASK:
-            self.bench.try_out(params)
+            self.tuning.try_out(params)
             text += "".join(
                 f" {word}:{params[name]}" for word, name in FILTER_PARAMS.items() if params.get(name)
             )
         elif params.get("file_pattern"):
             text += f" path:{params['file_pattern']}"
-        self._recall(Past(mode.name, text))
+        self._recall(SavedSearch(mode.name, text))
 
     @on(Input.Changed)
-    @on(Bench.Changed)
+    @on(TuningBar.Changed)
     def announce(self) -> None:
         self.post_message(self.Changed())
 
     @on(Input.Submitted)
     def remember(self) -> None:
         if self.text:
-            history, search = History(self.link.client), Past(self.mode.name, self.text)
+            history, search = History(self.link.client), SavedSearch(self.mode.name, self.text)
             self.link.in_order(self, lambda: history.add(search), lambda _: None, self.complain)
 
     def offer_history(self) -> None:
-        def offer(searches: list[Past]) -> None:
-            examples = [Past(self.mode.name, example) for example in self.mode.examples]
+        def offer(searches: list[SavedSearch]) -> None:
+            examples = [SavedSearch(self.mode.name, example) for example in self.mode.examples]
             options = [Option(past, one_line(past.text), past.mode) for past in searches]
             options += [
                 Option(past, one_line(past.text), "example") for past in examples if past not in searches
@@ -104,7 +104,7 @@ class Question(Vertical, Linked):
 
         self.link.in_order(self, History(self.link.client).read, offer, self.complain)
 
-    def _recall(self, past: Past | None) -> None:
+    def _recall(self, past: SavedSearch | None) -> None:
         if past:
             self.put(past.text)
             self.choose_mode(next((at for at, mode in enumerate(MODES) if mode.name == past.mode), 0))

@@ -1,4 +1,4 @@
-"""The list of what was found, which runs the searches."""
+"""The list of what was outcome, which runs the searches."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +9,7 @@ from ctxdeck.engine.client import EngineError
 from ctxdeck.widgets.parts.link import Linked
 from ctxdeck.widgets.parts.notice import Notice, failure
 from ctxdeck.widgets.parts.table import Table
-from ctxdeck.widgets.search.found import Found, Mode, Row
+from ctxdeck.widgets.search.modes import Mode, Outcome, Row
 
 SEARCHING = Notice("loading", "Searching…")
 PATIENCE_SECONDS = 0.15
@@ -18,7 +18,7 @@ PATIENCE_SECONDS = 0.15
 
 class Results(Table[Row], Linked):
     class Answered(Message):
-        """`found` has changed."""
+        """`outcome` has changed."""
 
         def __init__(self, again: bool) -> None:
             super().__init__()
@@ -26,7 +26,7 @@ class Results(Table[Row], Linked):
 
     def __init__(self) -> None:
         super().__init__([], "Hits", key=lambda row: row.identity, id="results")
-        self.found: Found | None = None
+        self.outcome: Outcome | None = None
         self._shown: tuple[str, str] | None = None
         self._awaited: object = None
 
@@ -39,8 +39,8 @@ class Results(Table[Row], Linked):
             elif self._awaited is question:
                 self.annotate("◌ searching…")
 
-        def show(found: Found) -> None:
-            self._show(found, again=self._shown == (mode.name, text))
+        def show(outcome: Outcome) -> None:
+            self._show(outcome, again=self._shown == (mode.name, text))
             self._shown = (mode.name, text)
 
         if self._shown and self._shown[0] != mode.name:
@@ -51,7 +51,7 @@ class Results(Table[Row], Linked):
 
     def stand_by(self, notice: Notice) -> None:
         self.link.drop(self, "search")
-        self.found = self._shown = self._awaited = None
+        self.outcome = self._shown = self._awaited = None
         self.tell(notice)
         self.post_message(self.Answered(again=False))
 
@@ -62,15 +62,15 @@ class Results(Table[Row], Linked):
             self.stand_by(failure(error, "The search failed"))
 
     def on_table_wanted(self, wanted: Table.Wanted) -> None:
-        if self.found and (more := self.found.more):
-            question = (id(self.found), wanted.offset)
+        if self.outcome and (more := self.outcome.more):
+            question = (id(self.outcome), wanted.offset)
             self.link.latest(self, "page", question, lambda: more(wanted.offset), wanted.fill, self.complain)
 
-    def _show(self, found: Found, *, again: bool) -> None:
-        self.found, self.columns, self._awaited = found, found.columns, None
-        if found.rows:
-            self.show(found.rows, total=found.total, cursor=None if again else 0)
-            self.annotate(found.summary)
+    def _show(self, outcome: Outcome, *, again: bool) -> None:
+        self.outcome, self.columns, self._awaited = outcome, outcome.columns, None
+        if outcome.rows:
+            self.show(outcome.rows, total=outcome.total, cursor=None if again else 0)
+            self.annotate(outcome.summary)
         else:
-            self.tell(found.nothing)
+            self.tell(outcome.nothing)
         self.post_message(self.Answered(again))

@@ -11,7 +11,7 @@ from ctxdeck.widgets.parts.notice import Notice
 from ctxdeck.widgets.parts.table import PAGE_ROWS, Column
 from ctxdeck.widgets.parts.text import ACCENT, MUTED, joined, one_line
 from ctxdeck.widgets.search.ask import place_cell, split_filters
-from ctxdeck.widgets.search.found import Found, Mode, Row, staleness
+from ctxdeck.widgets.search.modes import Mode, Outcome, Row, staleness
 
 COLUMNS: list[Column[Row]] = [
     Column("", lambda row: one_line(row.text, MUTED), 9, hide_below=64),
@@ -24,7 +24,7 @@ def symbol_row(symbol: Symbol) -> Row:
     return Row(place, symbol.title, symbol.label.lower(), (symbol.name,), handle=symbol.handle)
 
 
-def _find(link: EngineLink, text: str, _: Mapping[str, Any]) -> Found:
+def _find(link: EngineLink, text: str, _: Mapping[str, Any]) -> Outcome:
     query, filters = split_filters(text, "path")
     params = {"query": query, "file_pattern": filters.get("path", "")}
     result, answer = link.fetch("search_graph", params, SymbolMatches)
@@ -36,7 +36,7 @@ def _find(link: EngineLink, text: str, _: Mapping[str, Any]) -> Found:
     rows = [symbol_row(match.symbol) for match in result.results]
     summary = joined([staleness(result.stale), counted(result.total, "symbol")])
     nothing = Notice("no_match", f"No symbol matches “{query}”", keys=(("next_tab", "next mode"),))
-    return Found(rows, COLUMNS, answer, summary, nothing, total=result.total, more=more)
+    return Outcome(rows, COLUMNS, answer, summary, nothing, total=result.total, more=more)
 
 
 SYMBOLS = Mode(

@@ -13,7 +13,7 @@ from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.api.traces import Trace
 from ctxdeck.widgets.parts.link import EngineLink
 from ctxdeck.widgets.parts.text import ACCENT, MUTED, WARNING, joined, one_line, path_text
-from ctxdeck.widgets.search.found import Row
+from ctxdeck.widgets.search.modes import Row
 from ctxdeck.widgets.search.symbols import symbol_row
 
 WHOLE_OUTLINE_TOKENS = 1_000_000

@@ -4,7 +4,9 @@ import pkgutil
 from dataclasses import dataclass
 
 from textual.binding import Binding
+from textual.message import Message
 
+from ctxdeck.engine.client import Client
 from ctxdeck.widgets.parts.keys import bind
 from ctxdeck.widgets.parts.pane import Pane
 
@@ -26,3 +28,9 @@ class PaneSpec:
     def binding(self) -> Binding:
         about = f"Go to {self.title}"
         return bind(f"pane_{self.name}", self.key, f"show_pane({self.name!r})", self.title, about, show=False)
+
+
+@dataclass
+class ProjectChosen(Message):
+    client: Client
+    pane: str

@@ -28,8 +28,8 @@ def command(folder: str | None, follow: bool, project: str | None) -> None:
     # Drawing makes many short-lived objects. At the default threshold, collecting them shows as stutter.
     gc.set_threshold(GC_ALLOCATIONS)
     from ctxdeck.app.tui.app import CtxdeckApp
-    from ctxdeck.app.tui.escape import separate_escape
     from ctxdeck.engine.workspace.settings import load_settings
+    from ctxdeck.widgets.parts.textual_internals import separate_escape
 
     try:
         interface = load_settings(Path(client.root)).settings.ui

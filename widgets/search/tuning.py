@@ -1,4 +1,4 @@
-"""The tuning bench: the knobs of a ranked search, tried out before they are saved."""
+"""The tuning bar: the parameters of a ranked search, tried out before they are saved."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ from ctxdeck.widgets.parts.text import ACCENT, ACTION, MUTED, WARNING, clickable
 
 
 @dataclass(frozen=True)
-class Knob:
+class Parameter:
     label: str
     param: str
     setting: str
@@ -44,35 +44,35 @@ class Knob:
         return next((each for each in self.steps[::step] if (each - value) * step > 0), value)
 
 
-KNOBS = (
-    Knob("top_k", "top_k", "retrieval.top_k", (1, 3, 5, 10, 15, 20, 30, 50, 100, MAX_TOP_K)),
-    Knob(
+PARAMETERS = (
+    Parameter("top_k", "top_k", "retrieval.top_k", (1, 3, 5, 10, 15, 20, 30, 50, 100, MAX_TOP_K)),
+    Parameter(
         "budget",
         "max_tokens",
         "retrieval.max_tokens",
         (MIN_ANSWER_TOKENS, 100, 250, 500, 750, 1000, 1500, 2000, 3000, 4000, 8000, 16000),
     ),
-    Knob("compression", "compression", "compression.level", get_args(CompressionLevel)),
-    Knob("ranking", "ranking", "retrieval.ranking", get_args(RankingMode)),
-    Knob("rerank", "rerank", "retrieval.rerank", get_args(RerankMode)),
+    Parameter("compression", "compression", "compression.level", get_args(CompressionLevel)),
+    Parameter("ranking", "ranking", "retrieval.ranking", get_args(RankingMode)),
+    Parameter("rerank", "rerank", "retrieval.rerank", get_args(RerankMode)),
 )
 
 
-class Bench(Lines):
+class TuningBar(Lines):
     """A changed value carries a star until it is saved."""
 
     BINDINGS = [
-        bind("knob_next", "right,l", "choose(1)", "next knob", "Bench: choose the next knob"),
-        bind("knob_previous", "left,h", "choose(-1)", "", "Bench: choose the previous knob"),
-        bind("knob_up", "up,k,plus,space", "turn(1)", "more", "Bench: turn the knob up"),
-        bind("knob_down", "down,j,minus", "turn(-1)", "less", "Bench: turn the knob down"),
+        bind("knob_next", "right,l", "choose(1)", "next", "Tuning: choose the next parameter"),
+        bind("knob_previous", "left,h", "choose(-1)", "", "Tuning: choose the previous parameter"),
+        bind("knob_up", "up,k,plus,space", "turn(1)", "more", "Tuning: raise the value"),
+        bind("knob_down", "down,j,minus", "turn(-1)", "less", "Tuning: lower the value"),
     ]
 
     class Changed(Message):
         pass
 
     def __init__(self) -> None:
-        super().__init__(id="bench", classes="")
+        super().__init__(id="tuning", classes="")
         self.notice = None
         self.changes: dict[str, Any] = {}
         """Values by parameter, where they differ from the settings."""
@@ -81,7 +81,11 @@ class Bench(Lines):
 
     @property
     def as_settings(self) -> dict[str, Any]:
-        return {knob.setting: self.changes[knob.param] for knob in KNOBS if knob.param in self.changes}
+        return {
+            parameter.setting: self.changes[parameter.param]
+            for parameter in PARAMETERS
+            if parameter.param in self.changes
+        }
 
     def use(self, settings: Settings) -> None:
         self._settings = settings
@@ -90,21 +94,22 @@ class Bench(Lines):
     def try_out(self, params: Mapping[str, Any]) -> None:
         before = self.changes
         self.changes = {
-            knob.param: params[knob.param]
-            for knob in KNOBS
-            if knob.takes(params.get(knob.param)) and params[knob.param] != knob.saved(self._settings)
+            parameter.param: params[parameter.param]
+            for parameter in PARAMETERS
+            if parameter.takes(params.get(parameter.param))
+            and params[parameter.param] != parameter.saved(self._settings)
         }
         self.refresh(layout=True)
         if self.changes != before:
             self.post_message(self.Changed())
 
     def action_choose(self, step: int) -> None:
-        self._chosen = (self._chosen + step) % len(KNOBS)
+        self._chosen = (self._chosen + step) % len(PARAMETERS)
         self.refresh()
 
     def action_turn(self, step: int) -> None:
-        knob = KNOBS[self._chosen]
-        self.try_out({**self.changes, knob.param: knob.turned(self._value(knob), step)})
+        parameter = PARAMETERS[self._chosen]
+        self.try_out({**self.changes, parameter.param: parameter.turned(self._value(parameter), step)})
 
     def action_press(self, number: int, step: int) -> None:
         self._chosen = number
@@ -122,23 +127,23 @@ class Bench(Lines):
         rows = self._rows(width)
         return self.strip(rows[y] if y < len(rows) else Content(), width)
 
-    def _value(self, knob: Knob) -> Any:
-        return self.changes.get(knob.param, knob.saved(self._settings))
+    def _value(self, parameter: Parameter) -> Any:
+        return self.changes.get(parameter.param, parameter.saved(self._settings))
 
     def _rows(self, width: int) -> list[Content]:
         rows = [Content()]
-        for number, knob in enumerate(KNOBS):
-            cell = self._cell(number, knob)
+        for number, parameter in enumerate(PARAMETERS):
+            cell = self._cell(number, parameter)
             if rows[-1] and rows[-1].cell_length + cell.cell_length > width:
                 rows.append(Content())
             rows[-1] += cell
         return rows
 
-    def _cell(self, number: int, knob: Knob) -> Content:
-        chosen, changed = self.has_focus and number == self._chosen, knob.param in self.changes
-        label = Content.assemble(("▸" if chosen else " ", ACCENT), (f"{knob.label} ", MUTED))
+    def _cell(self, number: int, parameter: Parameter) -> Content:
+        chosen, changed = self.has_focus and number == self._chosen, parameter.param in self.changes
+        label = Content.assemble(("▸" if chosen else " ", ACCENT), (f"{parameter.label} ", MUTED))
         value = Content.styled(
-            f"{self._value(knob)}{'*' if changed else ' '}", f"bold {WARNING}" if changed else ""
+            f"{self._value(parameter)}{'*' if changed else ' '}", f"bold {WARNING}" if changed else ""
         )
         cell = clickable(label, f"press({number}, -1)") + clickable(value, f"press({number}, 1)")
         return cell.stylize_before("on $primary 25%") if chosen else cell

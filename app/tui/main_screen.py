@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from importlib import resources
 from typing import TYPE_CHECKING, Any, cast
 
@@ -10,22 +11,22 @@ import msgspec
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
+from textual.message import Message
 from textual.widget import Widget
 
 from ctxdeck.app.tui.monitor import Monitor
-from ctxdeck.engine.api.settings import SettingsResult
+from ctxdeck.engine.api.settings import Settings, SettingsResult
 from ctxdeck.engine.api.text import counted
 from ctxdeck.widgets.parts.footer import KeyBar
 from ctxdeck.widgets.parts.keys import bind
-from ctxdeck.widgets.parts.link import CONNECTED
+from ctxdeck.widgets.parts.link import CONNECTED, Linked
 from ctxdeck.widgets.parts.pane import OVERVIEW, SETTINGS_SAVED, Go, Pane
-from ctxdeck.widgets.parts.screen import BaseScreen
 from ctxdeck.widgets.parts.text import ACTION
+from ctxdeck.widgets.parts.textual_internals import BaseApp, BaseScreen
 from ctxdeck.widgets.shell.spec import PaneSpec
 from ctxdeck.widgets.shell.status import Overview, StatusLine, Tabs
 
 if TYPE_CHECKING:
-    from ctxdeck.app.tui.app import CtxdeckApp
     from ctxdeck.app.tui.menus import Menus
 
 FIRST_FRAME_SECONDS = 1
@@ -33,7 +34,7 @@ WARM_UP_SECONDS = 0.6
 WARM_LANGUAGES = 3
 
 
-class Deck(BaseScreen[None], inherit_bindings=False):
+class MainScreen(BaseScreen[None], Linked, inherit_bindings=False):
     AUTO_FOCUS = ""
     ALLOW_IN_MAXIMIZED_VIEW = "#bottom, .-textual-system"
     BINDINGS = [
@@ -50,6 +51,17 @@ class Deck(BaseScreen[None], inherit_bindings=False):
         bind("quit", "q,ctrl+c", "app.quit", "quit", "Quit, as ctrl+q always does"),
     ]
 
+    class Opened(Message):
+        pass
+
+    @dataclass
+    class SettingsSaved(Message):
+        settings: Settings
+
+    @dataclass
+    class Flagged(Message):
+        text: str
+
     def __init__(self, specs: Sequence[PaneSpec], start: str) -> None:
         super().__init__()
         self.specs = {spec.name: spec for spec in specs}
@@ -61,12 +73,8 @@ class Deck(BaseScreen[None], inherit_bindings=False):
         self._status = StatusLine()
         self._body = Container(id="panes")
         self._monitor = Monitor(self, self._show_overview, lambda: self._tell_panes(CONNECTED, None))
-        for binding in (spec.binding for spec in specs):
-            self._bindings.key_to_bindings[binding.key] = [binding]
-
-    @property
-    def shell(self) -> "CtxdeckApp":
-        return cast("CtxdeckApp", self.app)
+        for spec in specs:
+            self.add_binding(spec.binding)
 
     @property
     def pane(self) -> Pane:
@@ -77,7 +85,7 @@ class Deck(BaseScreen[None], inherit_bindings=False):
         """Imported on first use, to keep the dialogs out of the first frame's way."""
         from ctxdeck.app.tui.menus import Menus
 
-        return Menus(self)
+        return Menus(self, self.specs, self.current, self.action_show_pane)
 
     def compose(self) -> ComposeResult:
         yield self._tabs
@@ -93,13 +101,13 @@ class Deck(BaseScreen[None], inherit_bindings=False):
         """All that can wait for the first frame."""
         # A terminal that reports no size never gets a frame.
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self.shell.drawn.wait(), FIRST_FRAME_SECONDS)
+            await asyncio.wait_for(cast(BaseApp, self.app).drawn.wait(), FIRST_FRAME_SECONDS)
         # Lets the thread that writes to the terminal have its turn.
         await asyncio.sleep(0.001)
         self.link.follow(self._hear)
         await self.action_show_pane(self.current)
         self.opened.set()
-        self.shell.check_interface(self)
+        self.app.post_message(self.Opened())
         self.set_timer(WARM_UP_SECONDS, self._warm_up)
 
     async def action_show_pane(self, name: str) -> None:
@@ -195,7 +203,7 @@ class Deck(BaseScreen[None], inherit_bindings=False):
 
     def _hear(self, kind: str, data: Any) -> None:
         if kind == SETTINGS_SAVED:
-            self.shell.use_interface(msgspec.convert(data, SettingsResult).settings.ui)
+            self.app.post_message(self.SettingsSaved(msgspec.convert(data, SettingsResult).settings))
         self._monitor.hear(kind, data)
         self._tell_panes(kind, data)
 
@@ -207,4 +215,5 @@ class Deck(BaseScreen[None], inherit_bindings=False):
         self._status.overview = overview
         self._tabs.waiting = overview.waiting
         self._tell_panes(OVERVIEW, overview)
-        self.shell.flag_title(f"{counted(overview.waiting, 'decision')} waiting" if overview.waiting else "")
+        flag = f"{counted(overview.waiting, 'decision')} waiting" if overview.waiting else ""
+        self.app.post_message(self.Flagged(flag))

@@ -40,7 +40,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Found:
+class Outcome:
     rows: Sequence[Row]
     columns: Sequence[Column[Row]]
     answer: str
@@ -65,8 +65,8 @@ class Mode:
     """The operation's parameter that the box's text goes into."""
     hint: str
     about: str
-    find: Callable[[EngineLink, str, Mapping[str, Any]], Found] = field(repr=False)
-    """Takes the text and the bench's values. It blocks."""
+    find: Callable[[EngineLink, str, Mapping[str, Any]], Outcome] = field(repr=False)
+    """Takes the text and the tuned values. It blocks."""
     examples: tuple[str, ...] = ()
     tabular: bool = False
     """Its rows say more than the preview does, and get more of the width."""
