@@ -1,6 +1,6 @@
 import pytest
 
-from ctxdeck.engine.graph.architecture.algorithms import communities, components, levels, successors
+from ctxdeck.engine.graph.architecture.algorithms import communities, cyclic_groups, levels
 from ctxdeck.engine.tokens import estimate_tokens
 from tests.graph_tools.shop import titles
 
@@ -142,8 +142,8 @@ def test_the_schema_counts_what_queries_find(shop):
 
 
 def test_components_of_a_long_chain_that_ends_in_a_cycle():
-    following = successors([*((n, n + 1) for n in range(3000)), (3000, 2999)])
-    assert sorted(components(following)[-1]) == [2999, 3000]
+    ((members, _),) = cyclic_groups([*((n, n + 1) for n in range(3000)), (3000, 2999)])
+    assert members == [2999, 3000]
 
 
 def test_the_lightest_edge_of_a_cycle_does_not_count_for_levels():

@@ -1,16 +1,11 @@
 """The aspects that say how the parts depend on each other. Only resolved edges count."""
 
+import functools
 import math
 from collections import Counter, defaultdict
 
 from ctxdeck.engine.api.text import counted
-from ctxdeck.engine.graph.architecture.algorithms import (
-    communities,
-    components,
-    levels,
-    shortest_cycle,
-    successors,
-)
+from ctxdeck.engine.graph.architecture.algorithms import communities, cyclic_groups, levels
 from ctxdeck.engine.graph.architecture.survey import Entry, Listing, Survey
 from ctxdeck.engine.graph.tools.view import EACH, listed
 from ctxdeck.engine.graph.tools.wording import some
@@ -49,13 +44,12 @@ def clusters(survey: Survey, limit: int) -> Listing:
         weights[source, target] += math.sqrt(count)
         degree.update({source: count, target: count})
     entries = []
-    for group in sorted(communities(weights), key=len, reverse=True):
-        members = set(group)
+    for members in sorted(communities(weights), key=lambda members: (-len(members), min(members))):
         inner = sum(
             count for source, target, _, count in survey.links if source in members and target in members
         )
-        cohesion = round(2 * inner / sum(degree[path] for path in group), 2)
-        files = sorted(group, key=lambda path: (-degree[path], path))
+        cohesion = round(2 * inner / sum(degree[path] for path in members), 2)
+        files = sorted(members, key=lambda path: (-degree[path], path))
         text = f"{counted(len(files), 'file')}, cohesion {cohesion:.0%}: {some(files, FILES_IN_A_CLUSTER)}"
         entries.append(Entry(text, {"files": files, "cohesion": cohesion}))
     return Listing("Clusters of files that use each other", len(entries), entries)
@@ -67,15 +61,12 @@ def cycles(survey: Survey, limit: int) -> Listing:
 
 
 def _import_cycles(survey: Survey) -> list[Entry]:
-    following = successors(
+    imports = (
         (source, target)
         for source, target, kind, _ in survey.links
         if kind == "IMPORTS" and not _is_rust_parent(source, target)
     )
-    knots = sorted(
-        (sorted(members) for members in components(following) if len(members) > 1), key=len, reverse=True
-    )
-    return [_cycle("imports", "file", members, shortest_cycle(members[0], following)) for members in knots]
+    return [_cycle("imports", "file", members, way) for members, way in cyclic_groups(imports)]
 
 
 def _is_rust_parent(source: str, target: str) -> bool:
@@ -87,21 +78,18 @@ def _is_rust_parent(source: str, target: str) -> bool:
 
 def _call_cycles(survey: Survey) -> list[Entry]:
     view = survey.view
-    following = successors(
-        view.rows(
-            "SELECT DISTINCT a.id, b.id FROM nodes a CROSS JOIN edges e ON e.source = a.id AND e.type = 'CALLS'"
-            f" CROSS JOIN nodes b ON b.id = e.target WHERE a.file_path IN {EACH} AND e.confidence = 'resolved'"
-            " AND a.id != b.id ORDER BY a.file_path, a.start_line, b.file_path, b.start_line",
-            listed(survey.code),
-        )
+    calls = view.rows(
+        "SELECT DISTINCT a.id, b.id FROM nodes a CROSS JOIN edges e ON e.source = a.id AND e.type = 'CALLS'"
+        f" CROSS JOIN nodes b ON b.id = e.target WHERE a.file_path IN {EACH} AND e.confidence = 'resolved'"
+        " AND a.id != b.id ORDER BY a.file_path, a.start_line, b.file_path, b.start_line",
+        listed(survey.code),
     )
+    node = functools.cache(lambda one: view.by_id([one])[one])
     entries = []
-    for members in sorted((one for one in components(following) if len(one) > 1), key=len, reverse=True):
-        nodes = view.by_id(members)
-        ordered = sorted(nodes.values(), key=lambda node: node.place)
-        way = [nodes[one].title for one in shortest_cycle(ordered[0].id, following)]
-        handles = [view.cite(node).handle for node in ordered]
-        entries.append(_cycle("calls", "function", handles, [handles[0], *way[1:]]))
+    for members, way in cyclic_groups(calls, lambda one: node(one).place):
+        handles = [view.cite(node(one)).handle for one in members]
+        titles = [node(one).title for one in way[1:]]
+        entries.append(_cycle("calls", "function", handles, [handles[0], *titles]))
     return entries
 
 
