@@ -6,64 +6,64 @@ from collections import Counter, defaultdict
 
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.graph.architecture.algorithms import communities, cyclic_groups, levels
-from ctxdeck.engine.graph.architecture.survey import Entry, Listing, Survey
+from ctxdeck.engine.graph.architecture.selection import AspectItem, Listing, Selection
+from ctxdeck.engine.graph.tools.formatting import some
 from ctxdeck.engine.graph.tools.view import EACH, listed
-from ctxdeck.engine.graph.tools.wording import some
 
 NAMES_IN_A_LAYER = 12
 FILES_IN_A_CLUSTER = 4
 STEPS_IN_A_CYCLE = 8
 
 
-def boundaries(survey: Survey, limit: int) -> Listing:
+def boundaries(selection: Selection, limit: int) -> Listing:
     entries = [
-        Entry(f"{source} -> {target} {count:,}", {"from": source, "to": target, "edges": count})
-        for (source, target), count in survey.boundaries.most_common()
+        AspectItem(f"{source} -> {target} {count:,}", {"from": source, "to": target, "edges": count})
+        for (source, target), count in selection.boundaries.most_common()
     ]
     return Listing("Boundaries, with calls, imports and subtypes across each", len(entries), entries)
 
 
-def layers(survey: Survey, limit: int) -> Listing:
+def layers(selection: Selection, limit: int) -> Listing:
     """Where packages use each other in a circle, the lightest dependency is overlooked."""
-    counts = survey.boundaries
+    counts = selection.boundaries
     surplus = Counter({pair: count - counts[pair[1], pair[0]] for pair, count in counts.items()})
     by_level = defaultdict(list)
     for name, level in sorted(levels(pair for pair, count in surplus.most_common() if count > 0).items()):
         by_level[level].append(name)
     entries = [
-        Entry(f"{level}: {some(names, NAMES_IN_A_LAYER)}", {"level": level, "packages": names})
+        AspectItem(f"{level}: {some(names, NAMES_IN_A_LAYER)}", {"level": level, "packages": names})
         for level, names in sorted(by_level.items(), reverse=True)
     ]
     return Listing("Layers, each mainly using those below", len(entries), entries)
 
 
-def clusters(survey: Survey, limit: int) -> Listing:
+def clusters(selection: Selection, limit: int) -> Listing:
     weights: dict[tuple[str, str], float] = defaultdict(float)
     degree: Counter[str] = Counter()
-    for source, target, _, count in survey.links:
+    for source, target, _, count in selection.links:
         weights[source, target] += math.sqrt(count)
         degree.update({source: count, target: count})
     entries = []
     for members in sorted(communities(weights), key=lambda members: (-len(members), min(members))):
         inner = sum(
-            count for source, target, _, count in survey.links if source in members and target in members
+            count for source, target, _, count in selection.links if source in members and target in members
         )
         cohesion = round(2 * inner / sum(degree[path] for path in members), 2)
         files = sorted(members, key=lambda path: (-degree[path], path))
         text = f"{counted(len(files), 'file')}, cohesion {cohesion:.0%}: {some(files, FILES_IN_A_CLUSTER)}"
-        entries.append(Entry(text, {"files": files, "cohesion": cohesion}))
+        entries.append(AspectItem(text, {"files": files, "cohesion": cohesion}))
     return Listing("Clusters of files that use each other", len(entries), entries)
 
 
-def cycles(survey: Survey, limit: int) -> Listing:
-    entries = [*_import_cycles(survey), *_call_cycles(survey)]
+def cycles(selection: Selection, limit: int) -> Listing:
+    entries = [*_import_cycles(selection), *_call_cycles(selection)]
     return Listing("Cycles, with one way round each", len(entries), entries)
 
 
-def _import_cycles(survey: Survey) -> list[Entry]:
+def _import_cycles(selection: Selection) -> list[AspectItem]:
     imports = (
         (source, target)
-        for source, target, kind, _ in survey.links
+        for source, target, kind, _ in selection.links
         if kind == "IMPORTS" and not _is_rust_parent(source, target)
     )
     return [_cycle("imports", "file", members, way) for members, way in cyclic_groups(imports)]
@@ -76,13 +76,13 @@ def _is_rust_parent(source: str, target: str) -> bool:
     return name.endswith(".rs") and f"/{target}".startswith(f"/{below}/" if below else "/")
 
 
-def _call_cycles(survey: Survey) -> list[Entry]:
-    view = survey.view
+def _call_cycles(selection: Selection) -> list[AspectItem]:
+    view = selection.view
     calls = view.rows(
         "SELECT DISTINCT a.id, b.id FROM nodes a CROSS JOIN edges e ON e.source = a.id AND e.type = 'CALLS'"
         f" CROSS JOIN nodes b ON b.id = e.target WHERE a.file_path IN {EACH} AND e.confidence = 'resolved'"
         " AND a.id != b.id ORDER BY a.file_path, a.start_line, b.file_path, b.start_line",
-        listed(survey.code),
+        listed(selection.code),
     )
     node = functools.cache(lambda one: view.by_id([one])[one])
     entries = []
@@ -93,6 +93,6 @@ def _call_cycles(survey: Survey) -> list[Entry]:
     return entries
 
 
-def _cycle(kind: str, noun: str, members: list[str], way: list[str]) -> Entry:
+def _cycle(kind: str, noun: str, members: list[str], way: list[str]) -> AspectItem:
     text = f"{kind} among {counted(len(members), noun)}: {some(way, STEPS_IN_A_CYCLE, ' -> ')}"
-    return Entry(text, {"kind": kind, "members": members, "example": way})
+    return AspectItem(text, {"kind": kind, "members": members, "example": way})

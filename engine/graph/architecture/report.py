@@ -5,15 +5,15 @@ from collections.abc import Callable
 from ctxdeck.engine.api.structure import Architecture, ArchitectureParams, Aspect
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.graph.architecture import coupling, inventory
-from ctxdeck.engine.graph.architecture.survey import Listing, Survey
+from ctxdeck.engine.graph.architecture.selection import Listing, Selection
+from ctxdeck.engine.graph.tools.formatting import MAX_TEXT_CHARS, most_that_fit
 from ctxdeck.engine.graph.tools.view import View
-from ctxdeck.engine.graph.tools.wording import MAX_TEXT_CHARS, most_that_fit
 
 ENTRIES_IN_AN_OVERVIEW = 12
 ENTRIES_WHEN_NAMED = 60
 _IN_AN_OVERVIEW = {"languages": 16, "structure": 16, "packages": 20, "dependencies": 20, "file_tree": 20}
 
-ASPECTS: dict[str, Callable[[Survey, int], Listing]] = {
+ASPECTS: dict[str, Callable[[Selection, int], Listing]] = {
     "languages": inventory.languages,
     "structure": inventory.structure,
     "packages": inventory.packages,
@@ -31,7 +31,7 @@ OVERVIEW = ("languages", "structure", "packages", "entry_points", "routes", "hot
 
 
 def architecture(view: View, params: ArchitectureParams) -> tuple[Architecture, str]:
-    survey = Survey(view, params.path)
+    selection = Selection(view, params.path)
     asked: list[str] = list(params.aspects or ["overview"])
     implied = ASPECTS if "all" in asked else OVERVIEW if "overview" in asked else ()
     limits = {
@@ -40,8 +40,8 @@ def architecture(view: View, params: ArchitectureParams) -> tuple[Architecture, 
         for name in ASPECTS
         if name in asked or name in implied
     }
-    listings = {name: ASPECTS[name](survey, limit) for name, limit in limits.items()}
-    heading = f"{survey.scope or view.index.project.name}: {counted(len(survey.files), 'file')}"
+    listings = {name: ASPECTS[name](selection, limit) for name, limit in limits.items()}
+    heading = f"{selection.scope or view.index.project.name}: {counted(len(selection.files), 'file')}"
     others = ", ".join(name for name in ASPECTS if name not in listings)
 
     def render(most: int) -> str:

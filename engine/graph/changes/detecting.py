@@ -16,11 +16,11 @@ from ctxdeck.engine.graph.changes.history import Difference, History
 from ctxdeck.engine.graph.changes.impact import Impact
 from ctxdeck.engine.graph.changes.text import Report
 from ctxdeck.engine.graph.tools.abbreviating import abbreviated
+from ctxdeck.engine.graph.tools.formatting import as_json, most_that_fit
 from ctxdeck.engine.graph.tools.nodes import VALUES
 from ctxdeck.engine.graph.tools.tracing import risk_at
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.graph.tools.walking import Hop, as_steps
-from ctxdeck.engine.graph.tools.wording import as_json, most_that_fit
 from ctxdeck.engine.syntax.languages import LANGUAGES, language_of
 from ctxdeck.engine.syntax.parse import parse_source
 from ctxdeck.engine.workspace.decoding import decode

@@ -11,7 +11,7 @@ from ctxdeck.engine.api.graph import Step
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.api.traces import ChangedSymbol, Changes, ChangesParams
 from ctxdeck.engine.graph.changes.impact import TEST_DEPTH
-from ctxdeck.engine.graph.tools.wording import some, step_line
+from ctxdeck.engine.graph.tools.formatting import some, step_line
 
 NAMES_ON_A_LINE = 3
 _LOCATION = re.compile(r".*?:[\d-]+ (?!\(module\))")

@@ -1,11 +1,10 @@
 """Function calls and aggregates to SQL."""
 
-from typing import TYPE_CHECKING
-
 from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.graph.cypher.functions import FUNCTIONS
-from ctxdeck.engine.graph.cypher.parsing import Mistake, Syntax, name_of
+from ctxdeck.engine.graph.cypher.parsing import QueryError, Syntax, name_of
+from ctxdeck.engine.graph.cypher.scope import Scope
 from ctxdeck.engine.graph.cypher.values import (
     ANY,
     BOOL,
@@ -20,9 +19,6 @@ from ctxdeck.engine.graph.cypher.values import (
     Type,
     Value,
 )
-
-if TYPE_CHECKING:
-    from ctxdeck.engine.graph.cypher.expressions import Expressions
 
 AGGREGATES = ("count", "sum", "avg", "min", "max", "collect")
 # Those whose SQL depends on the type of their argument.
@@ -48,8 +44,8 @@ def is_aggregate(tree: Syntax) -> bool:
 
 
 class Calls:
-    def __init__(self, expressions: "Expressions", tree: Syntax) -> None:
-        self._expressions = expressions
+    def __init__(self, scope: Scope, tree: Syntax) -> None:
+        self._scope = scope
         self._tree = tree
         token, self._distinct, *self._arguments = tree.children
         self._spelt = name_of(token)
@@ -59,7 +55,7 @@ class Calls:
         if self._name in AGGREGATES:
             return self._aggregate()
         if self._distinct:
-            raise Mistake(self._distinct, "Only an aggregate takes DISTINCT.")
+            raise QueryError(self._distinct, "Only an aggregate takes DISTINCT.")
         if self._name in _SPECIAL:
             value: Value = getattr(self, f"_{self._name}")()
             return value
@@ -67,23 +63,23 @@ class Calls:
             return self._scalar(_BY_LOWER_CASE[self._name])
         known = [*AGGREGATES, *_SPECIAL, *FUNCTIONS]
         advice = f"{did_you_mean(self._spelt, known)} Valid: {', '.join(known)}."
-        raise Mistake(self._tree, f"There is no function `{self._spelt}`.{advice}")
+        raise QueryError(self._tree, f"There is no function `{self._spelt}`.{advice}")
 
     def _check_count(self, least: int, most: int) -> None:
         if not least <= len(self._arguments) <= most:
             wanted = f"{least} to " * (least < most) + counted(most, "argument")
-            raise Mistake(self._tree, f"`{self._spelt}` takes {wanted}.")
+            raise QueryError(self._tree, f"`{self._spelt}` takes {wanted}.")
 
     def _only(self, *kinds: Kind) -> Value:
         self._check_count(1, 1)
-        return self._expressions.compile(self._arguments[0], *kinds)
+        return self._scope.compile(self._arguments[0], *kinds)
 
     def _aggregate(self) -> Value:
-        if not self._expressions.aggregates:
-            raise Mistake(
+        if not self._scope.aggregates:
+            raise QueryError(
                 self._tree, "An aggregate belongs in WITH or RETURN. To filter on one, name it in a WITH."
             )
-        self._expressions = self._expressions.within(self._expressions.variables)
+        self._scope = self._scope.within(self._scope.variables)
         distinct = "DISTINCT " if self._distinct else ""
         if self._name == "count":
             every_row = not distinct and [one.data for one in self._arguments] == ["everything"]
@@ -105,7 +101,7 @@ class Calls:
         self._check_count(len(function.takes) - function.optional, len(function.takes))
         also: tuple[Kind, ...] = ("list",) if name == "reverse" else ()
         values = [
-            self._expressions.compile(argument, *(_SCALARS if kind == ANY else (kind.kind,)), *also)
+            self._scope.compile(argument, *(_SCALARS if kind == ANY else (kind.kind,)), *also)
             for argument, kind in zip(self._arguments, function.takes, strict=False)
         ]
         if values[0].type.is_json:
@@ -115,11 +111,11 @@ class Calls:
         return Value(f"cypher_{name}({', '.join(value.sql for value in values)})", function.gives)
 
     def _labels(self) -> Value:
-        label = self._expressions.property_of(self._only("node"), "label", self._tree)
+        label = self._scope.property_of(self._only("node"), "label", self._tree)
         return Value(f"nullif(json_array({label.sql}), '[null]')", TEXTS)
 
     def _type(self) -> Value:
-        return self._expressions.property_of(self._only("edge"), "type", self._tree)
+        return self._scope.property_of(self._only("edge"), "type", self._tree)
 
     def _id(self) -> Value:
         return Value(f"(+{self._only('node', 'edge').sql})", NUMBER)
@@ -138,14 +134,14 @@ class Calls:
         entry = (
             f"iif({{0}}.rowid NOTNULL, json_patch(json_object(), json_object({', '.join(entries)})), NULL)"
         )
-        return Value(self._expressions.on_row(owner, entry), MAP)
+        return Value(self._scope.on_row(owner, entry), MAP)
 
     def _keys(self) -> Value:
         return Value(f"cypher_keys({self._properties().sql})", TEXTS)
 
     def _size(self) -> Value:
         if [one.data for one in self._arguments] == ["inline_pattern"]:
-            return self._expressions.count_matches(self._arguments)
+            return self._scope.count_matches(self._arguments)
         value = self._only("text", "list")
         return Value(f"{'json_array_length' if value.type.is_json else 'length'}({value.sql})", NUMBER)
 
@@ -159,8 +155,8 @@ class Calls:
 
     def _coalesce(self) -> Value:
         self._check_count(1, 100)
-        values = [self._expressions.compile(argument) for argument in self._arguments]
-        kind = self._expressions.common_type(values, self._tree)
+        values = [self._scope.compile(argument) for argument in self._arguments]
+        kind = self._scope.common_type(values, self._tree)
         return Value(f"coalesce({', '.join(value.sql for value in values)}, NULL)", kind)
 
     def _exists(self) -> Value:

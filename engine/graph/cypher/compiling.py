@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ctxdeck.engine.graph.cypher.calls import is_aggregate
 from ctxdeck.engine.graph.cypher.expressions import MAX_INTEGER_DIGITS, Expressions
-from ctxdeck.engine.graph.cypher.parsing import Mistake, Syntax, name_of, parse
+from ctxdeck.engine.graph.cypher.parsing import QueryError, Syntax, name_of, parse
 from ctxdeck.engine.graph.cypher.patterns import Matcher
 from ctxdeck.engine.graph.cypher.values import ANY, NODE, Rows, Statement, Type, Value, Variables
 
@@ -29,12 +29,12 @@ def compile_query(text: str, statement: Statement) -> Select:
     queries, unions = tree.children[::2], tree.children[1::2]
     clauses = [clause for query in queries for clause in query.children]
     if len(clauses) > MAX_CLAUSES:
-        raise Mistake(clauses[MAX_CLAUSES], f"A query may have at most {MAX_CLAUSES} clauses.")
+        raise QueryError(clauses[MAX_CLAUSES], f"A query may have at most {MAX_CLAUSES} clauses.")
     first, *others = [_Query(text, statement).compile(query) for query in queries]
     sql, types = f"SELECT * FROM ({first.sql})" if others else first.sql, first.types
     for union, other in zip(unions, others, strict=True):
         if other.columns != first.columns:
-            raise Mistake(
+            raise QueryError(
                 union, "Both sides of a UNION must return the same columns. Name them alike with AS."
             )
         merge = Expressions(statement, {}).common_type
@@ -85,7 +85,7 @@ class _Query:
     def _unwind(self, clause: Syntax) -> None:
         expression, name = clause.children
         if name_of(name) in self._variables:
-            raise Mistake(name, f"`{name}` is already defined.")
+            raise QueryError(name, f"`{name}` is already defined.")
         items, alias = self._expressions.compile(expression, "list"), self._statement.fresh("j")
         self._rows.join(f"json_each({items.sql}) {alias}")
         self._bind(name_of(name), Value(f"{alias}.value", items.type.item or ANY))
@@ -120,7 +120,9 @@ class _Query:
         sorting = Expressions(self._statement, {**self._variables, **values}, aggregates=aggregating)
         for expression, way in (key.children for key in order.children) if order else ():
             if expression.data == "literal":
-                raise Mistake(expression, "ORDER BY takes a column's name or an expression, not a constant.")
+                raise QueryError(
+                    expression, "ORDER BY takes a column's name or an expression, not a constant."
+                )
             if aggregating or distinct:
                 self._check_grouped(expression, keys, tuple(values))
             suffix = "DESC NULLS FIRST" if way and way.type == "DESCENDING" else "ASC NULLS LAST"
@@ -138,7 +140,7 @@ class _Query:
         for item in listed.children:
             if item.data == "everything":
                 if not self._variables:
-                    raise Mistake(item, "There are no variables for `*` to stand for.")
+                    raise QueryError(item, "There are no variables for `*` to stand for.")
                 items = {name: _Item(name, Syntax("variable", [name])) for name in sorted(self._variables)}
                 continue
             expression, alias = item.children
@@ -147,9 +149,9 @@ class _Query:
             elif final:
                 name = self._text[item.meta.start_pos : item.meta.end_pos]
             else:
-                raise Mistake(item, "In WITH, an expression needs a name: add `AS name`.")
+                raise QueryError(item, "In WITH, an expression needs a name: add `AS name`.")
             if name in items:
-                raise Mistake(item, f"Two columns are named `{name}`.")
+                raise QueryError(item, f"Two columns are named `{name}`.")
             items[name] = _Item(name, expression)
         return list(items.values())
 
@@ -161,7 +163,7 @@ class _Query:
             name = name_of(tree.children[0])
             is_key = any(key.expression == Syntax("variable", [name]) for key in keys)
             if name in self._variables and name not in names and not is_key:
-                raise Mistake(
+                raise QueryError(
                     tree, f"`{name}` has no single value in a group. Make this a column of its own."
                 )
         for child in tree.children:
@@ -182,5 +184,5 @@ def _sortable(expressions: Expressions, value: Value) -> list[str]:
 def _count(tree: Syntax) -> int:
     digits = tree.children[0] if tree.data == "literal" else ""
     if not digits.isdigit() or len(digits) > MAX_INTEGER_DIGITS:
-        raise Mistake(tree, "SKIP and LIMIT take a whole number.")
+        raise QueryError(tree, "SKIP and LIMIT take a whole number.")
     return int(digits)

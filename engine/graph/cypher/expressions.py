@@ -2,28 +2,20 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 
-from lark import Token
-
-from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.graph.cypher.calls import Calls
-from ctxdeck.engine.graph.cypher.parsing import Mistake, Syntax, name_of
+from ctxdeck.engine.graph.cypher.parsing import QueryError, Syntax, name_of
 from ctxdeck.engine.graph.cypher.patterns import Matcher, label_condition
+from ctxdeck.engine.graph.cypher.scope import Scope
 from ctxdeck.engine.graph.cypher.values import (
     ANY,
     BOOL,
-    EDGE_PROPERTIES,
-    NODE,
     NUMBER,
     TEXT,
     Kind,
     Rows,
-    Statement,
     Type,
     Value,
-    Variables,
-    table_of,
 )
 
 MAX_INTEGER_DIGITS = 18
@@ -37,59 +29,12 @@ _TEXT_TESTS = {
     "=~": "cypher_matches({}, {})",
 }
 _QUANTIFIERS = {"any": "{} > 0", "none": "{} = 0", "single": "{} = 1", "all": "{} = 0"}
-_NOUNS: dict[Kind, str] = {"text": "text", "bool": "true or false", "edge": "a relationship"}
 
 
-@dataclass(frozen=True)
-class Expressions:
-    statement: Statement
-    variables: Variables
-    aggregates: bool = False
-    """Whether an aggregate may stand here."""
-
-    def compile(self, tree: Syntax, *kinds: Kind) -> Value:
-        """With `kinds`, the value must be one of them: a query that could only give nothing is an error."""
+class Expressions(Scope):
+    def _value_of(self, tree: Syntax) -> Value:
         handler: Callable[[Syntax], Value] = getattr(self, f"_{tree.data}")
-        value = handler(tree)
-        if kinds and value.type.kind not in (*kinds, "any"):
-            wanted = " or ".join(map(_noun, kinds))
-            raise Mistake(tree, f"This is {_noun(value.type.kind)}, where {wanted} is needed.")
-        return value
-
-    def condition(self, tree: Syntax) -> str:
-        return self.compile(tree, "bool").sql
-
-    def within(self, variables: Variables) -> "Expressions":
-        return replace(self, variables=variables, aggregates=False)
-
-    def property_of(self, owner: Value, name: Token | str, at: Syntax | Token) -> Value:
-        if not owner.type.is_entity:
-            raise Mistake(at, "Only a node or a relationship has properties.")
-        known = self.statement.node_properties if owner.type == NODE else EDGE_PROPERTIES
-        if name not in known:
-            raise Mistake(
-                at, f"There is no property `{name}`.{did_you_mean(name, known)} Valid: {', '.join(known)}."
-            )
-        template, kind = known[name]
-        return Value(self.on_row(owner, template), kind)
-
-    def on_row(self, owner: Value, template: str) -> str:
-        if owner.table:
-            return template.format(owner.table)
-        alias = self.statement.fresh("n")
-        row = f"{table_of(owner.type)} {alias} WHERE {alias}.rowid = {owner.sql}"
-        return f"(SELECT {template.format(alias)} FROM {row})"
-
-    def comparable(self, left: Type, right: Type, at: Syntax | Token) -> None:
-        kinds = {left.kind, right.kind}
-        if len(kinds) > 1 and "any" not in kinds and kinds != {"bool", "number"}:
-            raise Mistake(at, f"This compares {_noun(left.kind)} with {_noun(right.kind)}.")
-
-    def common_type(self, values: list[Value], at: Syntax) -> Type:
-        types = {value.type for value in values if value.type != ANY}
-        if len(types) > 1 and any(kind.is_entity or kind.is_json for kind in types):
-            raise Mistake(at, "Nodes, relationships and lists cannot be mixed with values of another type.")
-        return types.pop() if len(types) == 1 else ANY
+        return handler(tree)
 
     def count_matches(
         self, patterns: list[Syntax], where: Syntax | None = None, *, exists: bool = False
@@ -106,10 +51,10 @@ class Expressions:
         name = name_of(tree.children[0])
         if name in self.statement.walks and name not in self.variables:
             advice = "Filter its edges with a map, as in [:CALLS*1..3 {confidence: 'resolved'}]."
-            raise Mistake(tree, f"A variable-length relationship has no value here. {advice}")
+            raise QueryError(tree, f"A variable-length relationship has no value here. {advice}")
         if name not in self.variables:
             known = f" In scope: {', '.join(self.variables)}." if self.variables else ""
-            raise Mistake(tree, f"`{name}` is not defined.{known}")
+            raise QueryError(tree, f"`{name}` is not defined.{known}")
         return self.variables[name]
 
     def _literal(self, tree: Syntax) -> Value:
@@ -123,7 +68,7 @@ class Expressions:
             return Value(self.statement.constant(text), TEXT)
         if token.type == "NUMBER":
             if token.isdigit() and len(token) > MAX_INTEGER_DIGITS:
-                raise Mistake(token, "This number is too large.")
+                raise QueryError(token, "This number is too large.")
             return Value(self.statement.constant(int(token) if token.isdigit() else float(token)), NUMBER)
         if token.type == "NULL":
             return Value("NULL", ANY)
@@ -233,11 +178,7 @@ class Expressions:
         return Calls(self, tree).compile()
 
     def _everything(self, tree: Syntax) -> Value:
-        raise Mistake(tree, "Only `count` takes `*`.")
-
-
-def _noun(kind: Kind) -> str:
-    return _NOUNS.get(kind, f"a {kind}")
+        raise QueryError(tree, "Only `count` takes `*`.")
 
 
 def _unescape(found: re.Match[str]) -> str:

@@ -1,4 +1,4 @@
-"""Cypher text to a tree, and mistakes that point at their place."""
+"""Cypher text to a tree, and errors that point at their place."""
 
 import re
 from functools import cache
@@ -50,7 +50,7 @@ class Syntax(Tree[Any]):
     children: list[Any]
 
 
-class Mistake(Exception):
+class QueryError(Exception):
     def __init__(self, at: Syntax | Token | int, message: str) -> None:
         super().__init__(message)
         self.offset: int = at if isinstance(at, int) else _offset(at)
@@ -87,19 +87,19 @@ def parse(query: str) -> Syntax:
     for _ in range(MAX_NESTING):
         level = [child for node in level for child in node.children if isinstance(child, Syntax)]
     if level:
-        raise Mistake(level[0], f"A query may nest at most {MAX_NESTING} levels deep.")
+        raise QueryError(level[0], f"A query may nest at most {MAX_NESTING} levels deep.")
     return tree
 
 
-def _explained(error: UnexpectedInput, query: str) -> Mistake:
+def _explained(error: UnexpectedInput, query: str) -> QueryError:
     ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
     offset = len(query.rstrip()) if ended else error.pos_in_stream or 0
     rest = query[offset:]
     word = next(iter(re.findall(r"\w+|\S", rest)), "")[:EXCERPT_CHARS]
     if word.upper() in _WRITES:
-        return Mistake(offset, f"The graph is read-only, so {word.upper()} is refused.")
+        return QueryError(offset, f"The graph is read-only, so {word.upper()} is refused.")
     if re.match(r"\w+\s*=", rest) and _PATH_VARIABLE.search(query[:offset]):
-        return Mistake(
+        return QueryError(
             offset, "Path variables are not supported. Name the nodes, or use trace_path for the way between."
         )
     is_string = (
@@ -107,9 +107,9 @@ def _explained(error: UnexpectedInput, query: str) -> Mistake:
     )
     for pattern, message in () if is_string else _UNSUPPORTED:
         if pattern.match(rest):
-            return Mistake(offset, message)
+            return QueryError(offset, message)
     found = "The query ends too soon" if ended else f"`{word}` is not supported here"
-    return Mistake(offset, f"{found}. Expected {_expected(error)}.")
+    return QueryError(offset, f"{found}. Expected {_expected(error)}.")
 
 
 def _expected(error: UnexpectedInput) -> str:

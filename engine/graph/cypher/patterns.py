@@ -3,17 +3,14 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from lark import Token
 
 from ctxdeck.engine.errors import EngineError
-from ctxdeck.engine.graph.cypher.parsing import Mistake, Syntax, name_of
+from ctxdeck.engine.graph.cypher.parsing import QueryError, Syntax, name_of
+from ctxdeck.engine.graph.cypher.scope import Scope
 from ctxdeck.engine.graph.cypher.values import EDGE, NODE, Rows, Value
 from ctxdeck.engine.graph.tools.nodes import known_edge_type, known_label, sql_list
-
-if TYPE_CHECKING:
-    from ctxdeck.engine.graph.cypher.expressions import Expressions
 
 MAX_HOPS = 30
 INDEXED = ("name", "qualified_name", "file_path")
@@ -38,7 +35,7 @@ class _Link:
 def label_condition(label_sql: str, labels: Syntax) -> str:
     choices = [set(_checked(choice, known_label)) for choice in labels.children]
     if not (common := set.intersection(*choices)):
-        raise Mistake(labels, "A node has one label. For either of two, write `:A|B`.")
+        raise QueryError(labels, "A node has one label. For either of two, write `:A|B`.")
     return f"({label_sql} IN {sql_list(sorted(common))})"
 
 
@@ -48,19 +45,19 @@ def _checked(choice: Syntax, check: Callable[[str], str]) -> list[str]:
         try:
             names.append(check(name_of(token)))
         except EngineError as error:
-            raise Mistake(token, error.message) from None
+            raise QueryError(token, error.message) from None
     return names
 
 
 class Matcher:
-    """Adds one MATCH to some rows, and its new variables to the expressions' scope."""
+    """Adds one MATCH to some rows, and its new variables to the scope."""
 
-    def __init__(self, expressions: "Expressions", rows: Rows) -> None:
-        self._expressions = expressions
-        self._variables = expressions.variables
-        self._fresh = expressions.statement.fresh
+    def __init__(self, scope: Scope, rows: Rows) -> None:
+        self._scope = scope
+        self._variables = scope.variables
+        self._fresh = scope.statement.fresh
         self._rows = rows
-        self._promise: dict[Value, int] = {}
+        self._selectivity: dict[Value, int] = {}
         self._labels: list[tuple[Value, Syntax]] = []
         self._properties: list[tuple[Value, Syntax]] = []
         self._links: list[_Link] = []
@@ -74,7 +71,7 @@ class Matcher:
         scanned = self._join_all()
         conditions = self._rows.conditions
         for node, labels in self._labels:
-            label = self._expressions.property_of(node, "label", labels).sql
+            label = self._scope.property_of(node, "label", labels).sql
             # The plus keeps SQLite off the label's index, which it takes to be as good as any other.
             conditions.append(label_condition(label if node in scanned else f"+{label}", labels))
         for owner, properties in self._properties:
@@ -87,7 +84,7 @@ class Matcher:
             if not one.types or not other.types or set(one.types) & set(other.types)
         ]
         if where:
-            conditions.append(self._expressions.condition(where.children[0]))
+            conditions.append(self._scope.condition(where.children[0]))
 
     def _node(self, tree: Syntax) -> Value:
         name, labels, properties = tree.children
@@ -95,22 +92,22 @@ class Matcher:
         if node is None:
             alias = self._fresh("n")
             node = Value(f"{alias}.id", NODE, alias)
-            self._promise[node] = UNKNOWN
+            self._selectivity[node] = UNKNOWN
             if name:
                 self._variables[name_of(name)] = node
         elif node.type != NODE:
-            raise Mistake(name, f"`{name}` is not a node.")
-        elif node not in self._promise:
-            self._promise[node] = BOUND
+            raise QueryError(name, f"`{name}` is not a node.")
+        elif node not in self._selectivity:
+            self._selectivity[node] = BOUND
             self._rows.conditions.append(f"{node.sql} IS NOT NULL")
         if labels:
             self._labels.append((node, labels))
             common = any(token.title() in _COMMON_LABELS for token in labels.children[0].children)
-            self._raise_promise(node, LABELLED if common else RARE_LABEL)
+            self._raise_selectivity(node, LABELLED if common else RARE_LABEL)
         if properties:
             self._properties.append((node, properties))
             indexed = any(name_of(entry.children[0]) in INDEXED for entry in properties.children)
-            self._raise_promise(node, LOOKED_UP if indexed else FILTERED)
+            self._raise_selectivity(node, LOOKED_UP if indexed else FILTERED)
         return node
 
     def _link(self, tree: Syntax, left: Value, right: Value) -> _Link:
@@ -122,16 +119,16 @@ class Matcher:
             tree, left, right, direction, self._fresh("e"), names, hops and _bounds(hops), properties
         )
         if name and name_of(name) in self._variables:
-            raise Mistake(name, f"`{name}` is already defined.")
+            raise QueryError(name, f"`{name}` is already defined.")
         if name and hops:
-            self._expressions.statement.walks.add(name_of(name))
+            self._scope.statement.walks.add(name_of(name))
         elif name:
             self._variables[name_of(name)] = Value(f"{link.table}.rowid", EDGE, link.table)
         return link
 
-    def _raise_promise(self, node: Value, promise: int) -> None:
-        if node in self._promise:
-            self._promise[node] = max(self._promise[node], promise)
+    def _raise_selectivity(self, node: Value, selectivity: int) -> None:
+        if node in self._selectivity:
+            self._selectivity[node] = max(self._selectivity[node], selectivity)
 
     def _weigh(self, condition: Syntax) -> None:
         """A condition on one node alone makes it a better start."""
@@ -144,22 +141,24 @@ class Matcher:
             first = condition.children[0]
             is_equality = condition.data == "membership" or condition.children[1:2] == ["="]
             indexed = is_equality and first.data == "property" and name_of(first.children[1]) in INDEXED
-            self._raise_promise(node, LOOKED_UP if indexed else FILTERED)
+            self._raise_selectivity(node, LOOKED_UP if indexed else FILTERED)
 
     def _join_all(self) -> set[Value]:
         """Returns the starts that have nothing better than a label to be found by."""
-        placed = {node for node, promise in self._promise.items() if promise == BOUND}
+        placed = {node for node, selectivity in self._selectivity.items() if selectivity == BOUND}
         waiting, scanned = list(self._links), set()
-        while waiting or len(placed) < len(self._promise):
+        while waiting or len(placed) < len(self._selectivity):
             if reachable := [link for link in waiting if {link.left, link.right} & placed]:
                 link = max(reachable, key=lambda link: {link.left, link.right} <= placed)
                 waiting.remove(link)
                 self._follow(link, placed)
                 continue
-            start = max((node for node in self._promise if node not in placed), key=self._promise.__getitem__)
+            start = max(
+                (node for node in self._selectivity if node not in placed), key=self._selectivity.__getitem__
+            )
             self._rows.join(f"nodes {start.table}")
             placed.add(start)
-            if self._promise[start] < LOOKED_UP:
+            if self._selectivity[start] < LOOKED_UP:
                 scanned.add(start)
         return scanned
 
@@ -214,9 +213,9 @@ class Matcher:
     def _equalities(self, owner: Value, properties: Syntax) -> list[str]:
         conditions = []
         for name, expression in (entry.children for entry in properties.children):
-            held = self._expressions.property_of(owner, name_of(name), name)
-            wanted = self._expressions.compile(expression)
-            self._expressions.comparable(held.type, wanted.type, expression)
+            held = self._scope.property_of(owner, name_of(name), name)
+            wanted = self._scope.compile(expression)
+            self._scope.comparable(held.type, wanted.type, expression)
             conditions.append(f"{held.sql} = {wanted.sql}")
         return conditions
 
@@ -224,9 +223,9 @@ class Matcher:
 def _bounds(hops: Token) -> tuple[int, int | None]:
     low, dots, high = re.sub(r"[*\s]", "", hops).partition("..")
     if max(len(low), len(high)) > len(str(MAX_HOPS)) or max(int(low or 0), int(high or 0)) > MAX_HOPS:
-        raise Mistake(hops, f"A bound may be at most {MAX_HOPS}. Leave the upper one out for any length.")
+        raise QueryError(hops, f"A bound may be at most {MAX_HOPS}. Leave the upper one out for any length.")
     least = int(low or 1)
     most = int(high) if high else least if low and not dots else None
     if most is not None and most < least:
-        raise Mistake(hops, "The upper bound lies below the lower one.")
+        raise QueryError(hops, "The upper bound lies below the lower one.")
     return least, most

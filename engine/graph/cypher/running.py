@@ -12,11 +12,11 @@ from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.graph.cypher.compiling import Select, compile_query
 from ctxdeck.engine.graph.cypher.functions import FUNCTIONS, HELPERS, Collect, TooLarge
-from ctxdeck.engine.graph.cypher.parsing import Mistake
+from ctxdeck.engine.graph.cypher.parsing import QueryError
 from ctxdeck.engine.graph.cypher.values import NODE_PROPERTIES, TEXT, Statement, Type
+from ctxdeck.engine.graph.tools.formatting import MAX_TEXT_CHARS, as_json
 from ctxdeck.engine.graph.tools.nodes import Node
 from ctxdeck.engine.graph.tools.view import View
-from ctxdeck.engine.graph.tools.wording import MAX_TEXT_CHARS, as_json
 from ctxdeck.engine.storage.sqlite import is_damage, sqlite3
 
 DEADLINE_SECONDS = 10.0
@@ -33,8 +33,8 @@ def run_query(view: View, params: CypherParams) -> tuple[Table, str]:
     statement = Statement({**NODE_PROPERTIES, "reason": ("{0}.reason", TEXT)} if missed else NODE_PROPERTIES)
     try:
         select = compile_query(params.query, statement)
-    except Mistake as mistake:
-        raise mistake.located(params.query) from None
+    except QueryError as error:
+        raise error.located(params.query) from None
     run = _Run(view, statement, _missed_files(view, statement) if missed else "")
     limit = params.max_rows or DEFAULT_ROWS
     rows = run.fetch(select, limit + 1)

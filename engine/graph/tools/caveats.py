@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from ctxdeck.engine.api.text import counted
+from ctxdeck.engine.graph.tools.formatting import some
 from ctxdeck.engine.graph.tools.nodes import VALUES, Node
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
-from ctxdeck.engine.graph.tools.wording import some
 
 MAX_EXAMPLES = 3
 MAX_NAMES = 8

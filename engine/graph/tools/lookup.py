@@ -7,10 +7,10 @@ from ctxdeck.engine.api.graph import LookupStatus, Resolution, ResolveParams, Sy
 from ctxdeck.engine.api.suggest import close_names
 from ctxdeck.engine.errors import bad_argument, not_found
 from ctxdeck.engine.graph.tools.abbreviating import abbreviated, files_named
+from ctxdeck.engine.graph.tools.formatting import described, metadata_of, most_that_fit, shortened
 from ctxdeck.engine.graph.tools.http import route_matches
 from ctxdeck.engine.graph.tools.nodes import CALLABLES, PLACES, TYPES, Node, known_label, sql_list
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
-from ctxdeck.engine.graph.tools.wording import described, metadata_of, most_that_fit, shortened
 from ctxdeck.engine.index.explaining import indexed_file
 from ctxdeck.engine.syntax.languages import language_of
 
@@ -25,7 +25,7 @@ _SEPARATOR = re.compile(r"::|->|[.#\\/]")
 
 
 @dataclass
-class Found:
+class Lookup:
     asked: str
     nodes: list[Node]
     near: list[Node] = field(default_factory=list)
@@ -58,7 +58,7 @@ class Found:
         return abbreviated(view, "\n".join([head, *lines]))
 
 
-def find(view: View, query: SymbolQuery) -> Found:
+def find(view: View, query: SymbolQuery) -> Lookup:
     name = (query.qualified_name or query.name).strip().strip("`").removesuffix("()")
     label = query.label and known_label(query.label)
     if not name and not query.route_path:
@@ -75,9 +75,9 @@ def find(view: View, query: SymbolQuery) -> Found:
     if query.route_path or query.route_method:
         nodes = _serving(view, nodes, query.route_method.upper(), query.route_path)
     if nodes:
-        return Found(asked, _without_stand_ins(view, _preferred(nodes)))
+        return Lookup(asked, _without_test_doubles(view, _preferred(nodes)))
     if named and name:
-        return Found(asked, [], _preferred(named))
+        return Lookup(asked, [], _preferred(named))
     return similar(view, asked, name or asked)
 
 
@@ -205,8 +205,8 @@ def _preferred(nodes: list[Node]) -> list[Node]:
     return nodes
 
 
-def _without_stand_ins(view: View, nodes: list[Node]) -> list[Node]:
-    """What a test defines inside itself is no rival to the real thing. `file_path` still reaches it."""
+def _without_test_doubles(view: View, nodes: list[Node]) -> list[Node]:
+    """What a test defines inside itself does not make a name ambiguous. `file_path` still reaches it."""
     if all(node.is_test for node in nodes):
         return nodes
     parents = view.by_id(node.parent_id for node in nodes if node.is_test and node.parent_id)
@@ -214,11 +214,11 @@ def _without_stand_ins(view: View, nodes: list[Node]) -> list[Node]:
     return [node for node in nodes if node.parent_id not in local]
 
 
-def similar(view: View, asked: str, name: str) -> Found:
+def similar(view: View, asked: str, name: str) -> Lookup:
     if "/" in name and " " not in name and language_of(name) != language_of(""):
         close = close_names(name, view.index.files)
         files = [node for path in close for node in view.nodes("file_path = ? AND +label = 'File'", path)]
-        return Found(asked, [], files, [node.file_path for node in files])
+        return Lookup(asked, [], files, [node.file_path for node in files])
     place = _LOCATION.fullmatch(name)
     *outer, last = [name] if " /" in f" {name}" else _SEPARATOR.split((place and place[4]) or name)
     near: list[Node] = []
@@ -232,7 +232,7 @@ def similar(view: View, asked: str, name: str) -> Found:
         for close_name in close_names(last, likely):
             namesakes = view.nodes(f"name = ? AND +label NOT IN {sql_list(PLACES)}", close_name)
             near += sorted(_preferred(namesakes), key=lambda node: node.is_test)[:3]
-    return Found(asked, [], near, list(dict.fromkeys(node.title for node in near)))
+    return Lookup(asked, [], near, list(dict.fromkeys(node.title for node in near)))
 
 
 def _members_of(view: View, owner: str) -> list[Node]:

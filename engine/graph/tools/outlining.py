@@ -14,9 +14,9 @@ from ctxdeck.engine.api.graph import Symbol
 from ctxdeck.engine.api.structure import CodeMap, CodeMapParams, FileOutline, OutlineEntry
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.graph.tools.centrality import centrality
+from ctxdeck.engine.graph.tools.formatting import MAX_SIGNATURE_CHARS, kind_of, metadata_of, shortened, some
 from ctxdeck.engine.graph.tools.nodes import CALLABLES, PLACES, TYPES, VALUES, Node, sql_list
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
-from ctxdeck.engine.graph.tools.wording import MAX_SIGNATURE_CHARS, kind_of, metadata_of, shortened, some
 from ctxdeck.engine.index.explaining import not_indexed
 from ctxdeck.engine.index.records import Role
 from ctxdeck.engine.tokens import estimate_tokens

@@ -8,11 +8,11 @@ from ctxdeck.engine.api.graph import Neighbors, Step, SymbolQuery, SymbolSource,
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.graph.tools import caveats
-from ctxdeck.engine.graph.tools.lookup import MAX_CANDIDATES, Found, find
+from ctxdeck.engine.graph.tools.formatting import MAX_TEXT_CHARS, metadata_of, most_that_fit, step_line
+from ctxdeck.engine.graph.tools.lookup import MAX_CANDIDATES, Lookup, find
 from ctxdeck.engine.graph.tools.nodes import CALLABLES, TYPES, Node, sql_list
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.graph.tools.walking import Walk, as_steps
-from ctxdeck.engine.graph.tools.wording import MAX_TEXT_CHARS, metadata_of, most_that_fit, step_line
 
 DEFAULT_SYMBOL_LINES = 200
 CLASS_TOP_LINES = 40
@@ -39,17 +39,17 @@ class Reader:
 
     def read_all(self, queries: Sequence[SymbolQuery]) -> tuple[SymbolSources, str]:
         """A fault in one query is that item's result."""
-        found: list[Found | EngineError] = []
+        found: list[Lookup | EngineError] = []
         for query in queries:
             try:
                 found.append(find(self.view, query))
             except EngineError as error:
                 found.append(error)
-        read = iter(self.read_found([one for one in found if isinstance(one, Found)]))
-        answers = [next(read) if isinstance(one, Found) else _failure(one.message) for one in found]
+        read = iter(self.read_found([one for one in found if isinstance(one, Lookup)]))
+        answers = [next(read) if isinstance(one, Lookup) else _failure(one.message) for one in found]
         return SymbolSources([result for result, _ in answers]), "\n\n".join(text for _, text in answers)
 
-    def read_found(self, found: Sequence[Found]) -> list[Answer]:
+    def read_found(self, found: Sequence[Lookup]) -> list[Answer]:
         nodes = [self._holder(one.nodes[0]) if one.status == "ok" else None for one in found]
         shares = _fair_shares([self._size(node) if node else 0 for node in nodes], MAX_TEXT_CHARS)
         return [
@@ -67,7 +67,7 @@ class Reader:
             return node._replace(start_line=1, end_line=lines)
         return node
 
-    def _refusal(self, found: Found, candidates_shown: int) -> Answer:
+    def _refusal(self, found: Lookup, candidates_shown: int) -> Answer:
         text = found.explain(self.view, candidates_shown)
         error = text.partition("\n")[0] if found.status == "not_found" else ""
         candidates = found.candidates(self.view)

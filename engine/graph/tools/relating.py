@@ -7,10 +7,10 @@ from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.api.traces import Related, RelatedCode, RelatedParams
 from ctxdeck.engine.graph.tools.abbreviating import abbreviated
 from ctxdeck.engine.graph.tools.centrality import centrality
+from ctxdeck.engine.graph.tools.formatting import described, most_that_fit
 from ctxdeck.engine.graph.tools.lookup import find
 from ctxdeck.engine.graph.tools.nodes import PLACES, Node
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
-from ctxdeck.engine.graph.tools.wording import described, most_that_fit
 
 MAX_FRONTIER = 50
 # What the far end of an edge is to its source, and to its target.

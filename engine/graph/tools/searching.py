@@ -17,7 +17,8 @@ from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.errors import bad_argument
 from ctxdeck.engine.graph.tools.abbreviating import abbreviated
-from ctxdeck.engine.graph.tools.lookup import Found, nodes_at, similar
+from ctxdeck.engine.graph.tools.formatting import as_json, described, metadata_of, most_that_fit, some
+from ctxdeck.engine.graph.tools.lookup import Lookup, nodes_at, similar
 from ctxdeck.engine.graph.tools.nodes import (
     METADATA,
     VALUES,
@@ -27,7 +28,6 @@ from ctxdeck.engine.graph.tools.reading import Reader
 from ctxdeck.engine.graph.tools.selecting import Row, counted_types, degrees, select
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.graph.tools.word_index import WordIndex
-from ctxdeck.engine.graph.tools.wording import as_json, described, metadata_of, most_that_fit, some
 from ctxdeck.engine.index.terms import definition_key
 
 HITS_FOR_A_PHRASE = 30
@@ -100,7 +100,7 @@ class SymbolSearch:
             ):
                 chosen.append(node)
         reader = Reader(self.view, params.max_symbol_lines, params.full_output)
-        answers = reader.read_found([Found(node.name, [node]) for node in chosen])
+        answers = reader.read_found([Lookup(node.name, [node]) for node in chosen])
         unread = [self.view.cite(node) for node in nodes if node not in chosen]
         parts = [text for _, text in answers]
         closing = ["Other matches:", *(symbol.handle for symbol in unread)] if unread else []

@@ -121,8 +121,8 @@ def _with_degrees(view: View, params: SymbolFilter, rows: list[Any]) -> list[tup
             return [(0, row) for row in rows]
         least = 1
     counts: Counter[int] = Counter()
-    for end, barred in (("target", "outbound"), ("source", "inbound")):
-        if params.direction != barred:
+    for end, opposite in (("target", "outbound"), ("source", "inbound")):
+        if params.direction != opposite:
             counts += degrees(view, [row[6] for row in rows], counted_types(params), end)
     counted = ((counts.get(row[6], 0), row) for row in rows)
     return [(n, row) for n, row in counted if (least or 0) <= n and (most is None or n <= most)]

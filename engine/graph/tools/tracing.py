@@ -12,11 +12,7 @@ from ctxdeck.engine.errors import bad_argument
 from ctxdeck.engine.graph.tools import caveats
 from ctxdeck.engine.graph.tools.abbreviating import abbreviated
 from ctxdeck.engine.graph.tools.dataflow import Flow
-from ctxdeck.engine.graph.tools.lookup import Found, find
-from ctxdeck.engine.graph.tools.nodes import Node, known_edge_type
-from ctxdeck.engine.graph.tools.view import View
-from ctxdeck.engine.graph.tools.walking import CALL_EDGES, HTTP_EDGE, Hop, Walk, as_steps
-from ctxdeck.engine.graph.tools.wording import (
+from ctxdeck.engine.graph.tools.formatting import (
     MAX_TEXT_CHARS,
     as_json,
     metadata_of,
@@ -24,6 +20,10 @@ from ctxdeck.engine.graph.tools.wording import (
     shortened,
     step_line,
 )
+from ctxdeck.engine.graph.tools.lookup import Lookup, find
+from ctxdeck.engine.graph.tools.nodes import Node, known_edge_type
+from ctxdeck.engine.graph.tools.view import View
+from ctxdeck.engine.graph.tools.walking import CALL_EDGES, HTTP_EDGE, Hop, Walk, as_steps
 
 DEFAULT_LIMIT = 100
 NOTE_CHARS = 1000
@@ -40,7 +40,7 @@ def trace(view: View, params: TraceParams) -> tuple[Trace, str]:
     directions = [
         inbound for inbound in (True, False) if params.direction != ("outbound" if inbound else "inbound")
     ]
-    sides = {inbound: _Side(view, params, roots, types, inbound) for inbound in directions}
+    sides = {inbound: _Direction(view, params, roots, types, inbound) for inbound in directions}
     symbol = view.cite(roots[0])
     lines = [symbol.handle + metadata_of(symbol) + f" ({len(roots)} overloads)" * (len(roots) > 1)]
     unresolved, words = caveats.unresolved_calls(view, roots[0]) if "CALLS" in types else (0, "")
@@ -84,7 +84,7 @@ def _edge_types(params: TraceParams) -> list[str]:
     return [*(types or CALL_EDGES), *[HTTP_EDGE] * (params.mode == "cross_service")]
 
 
-def _roots(view: View, found: Found) -> list[Node]:
+def _roots(view: View, found: Lookup) -> list[Node]:
     """A function is meant sooner than a field of its name, overloads count as one, and a route is its handler."""
     nodes = [node for node in found.nodes if node.label != "Field"] or found.nodes
     if len({(node.qualified_name, node.file_path) for node in nodes}) != 1:
@@ -93,7 +93,7 @@ def _roots(view: View, found: Found) -> list[Node]:
 
 
 @dataclass
-class _Side:
+class _Direction:
     """One direction of a trace."""
 
     view: View
@@ -107,7 +107,7 @@ class _Side:
         view, params = self.view, self.params
         flows = params.mode == "data_flow" or params.parameter_name
         self._flow = Flow(view, self.roots, params.parameter_name, inbound=self.inbound) if flows else None
-        self._barred = [view.text.path_matcher(path) for path in params.exclude_paths if path.strip()]
+        self._excluded_path = [view.text.path_matcher(path) for path in params.exclude_paths if path.strip()]
         with_tests = params.include_tests or bool(self.roots[0].is_test)
         self.walk = Walk(view, self.inbound, self.types, with_tests, self._admits)
         end = params.cursor + (params.limit or DEFAULT_LIMIT)
@@ -162,7 +162,7 @@ class _Side:
             yield from self._subtree(self.steps[position].symbol.handle, children, indent + 1)
 
     def _admits(self, hop: Hop) -> bool:
-        if any(is_barred(hop.place[0]) for is_barred in self._barred):
+        if any(is_excluded_path(hop.place[0]) for is_excluded_path in self._excluded_path):
             self.excluded.add(hop.id)
             return False
         return self._flow is None or self._flow.admits(hop)

@@ -31,23 +31,23 @@ def listed(values: Iterable[int | str]) -> str:
 
 
 class Memo:
-    """What was worked out from one state of the graph."""
+    """Values cached for one state of the graph."""
 
     def __init__(self) -> None:
         self._values: dict[str, Any] = {}
         self._lock = threading.RLock()
 
-    def get(self, key: str, work_out: Callable[[], T]) -> T:
+    def get(self, key: str, compute: Callable[[], T]) -> T:
         if key not in self._values:
             with self._lock:
                 if key not in self._values:
-                    self._values[key] = work_out()
+                    self._values[key] = compute()
         return cast(T, self._values[key])
 
 
 @dataclass(frozen=True)
 class TextTools:
-    """Lent by the layer above, so that code is quoted and patterns are read as in every other answer."""
+    """Passed in by the layer above, so that code is quoted and patterns are read as in every other answer."""
 
     quote: Callable[[Span, str], tuple[Source, str]]
     path_matcher: Callable[[str], Callable[[str], bool]]

@@ -168,7 +168,7 @@ class Walk:
     def _constructed_by(self, constructor: Node) -> list[Node]:
         view = self.view
 
-        def heirs(node: Node) -> list[Node]:
+        def subtypes(node: Node) -> list[Node]:
             if node is constructor:
                 return view.sources(node, "DEFINES_METHOD")
             return view.nodes(
@@ -179,7 +179,7 @@ class Walk:
                 constructor.name,
             )
 
-        return _closure(constructor, heirs)
+        return _closure(constructor, subtypes)
 
     def _over_http(self, frontier: list[Node]) -> list[Hop]:
         origins = {node.id: node for node in frontier}

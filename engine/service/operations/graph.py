@@ -13,7 +13,7 @@ from ctxdeck.engine.api.structure import (
     Table,
 )
 from ctxdeck.engine.api.traces import Changes, ChangesParams, RelatedCode, RelatedParams, Trace, TraceParams
-from ctxdeck.engine.graph.tools.describing import describe_schema
+from ctxdeck.engine.graph.cypher.describing import describe_schema
 from ctxdeck.engine.graph.tools.outlining import outline
 from ctxdeck.engine.graph.tools.relating import related
 from ctxdeck.engine.graph.tools.tracing import trace

@@ -13,7 +13,7 @@ MAX_PACKAGE_SHARE = 0.4
 MAX_FILES_AS_PARTS = 80
 
 
-class Entry(NamedTuple):
+class AspectItem(NamedTuple):
     text: str
     data: dict[str, Any]
 
@@ -21,12 +21,12 @@ class Entry(NamedTuple):
 class Listing(NamedTuple):
     title: str
     total: int
-    entries: list[Entry]
+    entries: list[AspectItem]
     """At least as many as were asked for, if there are so many."""
     inline: bool = False
 
 
-class Survey:
+class Selection:
     def __init__(self, view: View, path: str) -> None:
         self.view = view
         self.scope = view.index.project.relative(path.strip())
