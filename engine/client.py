@@ -11,6 +11,7 @@ import time
 from ctxdeck import __version__
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.locations import RunFiles, project_root
+from ctxdeck.engine.system.endpoint import Connection, connect
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ class Answer:
 class EventStream:
     """Yields `(kind, data)` until the engine goes away. `close` may be called from another thread."""
 
-    def __init__(self, connection: socket.socket, reader: BufferedReader) -> None:
+    def __init__(self, connection: Connection, reader: BufferedReader) -> None:
         self._connection = connection
         self._reader = reader
 
@@ -98,24 +99,22 @@ class Client:
         return spawn_engine(self.root, self.files, passive=self.passive)
 
     def is_running(self) -> bool:
-        from ctxdeck.engine.launch import is_locked
+        from ctxdeck.engine.system.locks import is_locked
 
         return is_locked(self.files.lock)
 
     def stop(self) -> bool:
         """Stop the engine and wait until it has gone, killing it if it is frozen. False if none ran."""
-        import signal
-
         from ctxdeck.engine.launch import owner_pid
+        from ctxdeck.engine.system.processes import stop
 
         deadline = time.monotonic() + START_SECONDS
         while (pid := owner_pid(self.files)) is None:
             if not self.is_running() or time.monotonic() > deadline:
                 return False
             time.sleep(POLL_SECONDS)
-        for ending in (signal.SIGTERM, signal.SIGKILL):
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, ending)
+        for force in (False, True):
+            stop(pid, force=force)
             deadline = time.monotonic() + STOP_SECONDS
             while time.monotonic() < deadline:
                 if owner_pid(self.files) != pid:
@@ -131,7 +130,7 @@ class Client:
             except (OSError, ValueError) as error:
                 raise self._lost(error) from None
 
-    def _open(self, method: str, route: str, body: bytes) -> tuple[socket.socket, BufferedReader]:
+    def _open(self, method: str, route: str, body: bytes) -> tuple[Connection, BufferedReader]:
         """Send a request and read its headers, replacing an engine that has died or is out of date."""
         # HTTP/1.0 makes the server close the connection after the body and never chunk it.
         head = f"{method} /v1/{route} HTTP/1.0\r\nContent-Length: {len(body)}\r\n"
@@ -160,21 +159,16 @@ class Client:
                 break
         raise failure
 
-    def _connect(self) -> socket.socket:
+    def _connect(self) -> Connection:
         deadline = time.monotonic() + min(START_SECONDS, self.timeout or START_SECONDS)
         while True:
-            connection = socket.socket(socket.AF_UNIX)
-            connection.settimeout(self.timeout)
             try:
-                connection.connect(self.files.socket)
+                return connect(self.files.socket, self.timeout)
             except OSError as error:
-                connection.close()
                 if time.monotonic() > deadline:
                     raise self._lost(error) from None
                 if not self.start():
                     time.sleep(POLL_SECONDS)
-            else:
-                return connection
 
     def _lost(self, error: Exception) -> EngineError:
         if isinstance(error, TimeoutError):

@@ -1,13 +1,12 @@
 """Taking ownership of a worktree and starting its engine. Standard library only."""
 
 import contextlib
-import fcntl
 import os
-import socket
-import subprocess
-import sys
 
 from ctxdeck.engine.locations import RunFiles, make_private_folder, unwritable_state
+from ctxdeck.engine.system.endpoint import Listener
+from ctxdeck.engine.system.locks import FileLock, is_locked, try_lock
+from ctxdeck.engine.system.processes import module_command, start_detached
 
 PID_CHARS = 16
 
@@ -19,54 +18,32 @@ class Claim:
     them, and can connect at once while it is still importing.
     """
 
-    def __init__(self, lock: int, listener: socket.socket) -> None:
+    def __init__(self, lock: FileLock, listener: Listener) -> None:
         self.lock = lock
         self.listener = listener
 
     def close(self) -> None:
         self.listener.close()
-        os.close(self.lock)
+        self.lock.close()
 
 
 def claim(files: RunFiles) -> Claim | None:
     """None if a live process owns the worktree."""
     make_private_folder(files.folder)
+    lock = None
     try:
-        lock = os.open(files.lock, os.O_RDWR | os.O_CREAT, 0o600)
-    except OSError as error:
-        raise unwritable_state(files.folder, error) from None
-    listener = socket.socket(socket.AF_UNIX)
-    owned = Claim(lock, listener)
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        if os.fstat(lock).st_nlink == 0:
-            # It was cleared away after we opened it, so holding it would keep nobody out.
-            raise BlockingIOError
+        if (lock := try_lock(files.lock)) is None:
+            return None
         # Blanked, not truncated: on a full disk the engine could not write its pid, and nobody could stop it.
-        os.pwrite(lock, b" " * PID_CHARS, 0)
+        lock.write(b" " * PID_CHARS)
         # We hold the lock, so a socket file can only be a dead engine's.
         with contextlib.suppress(FileNotFoundError):
             os.unlink(files.socket)
-        listener.bind(files.socket)
-        os.chmod(files.socket, 0o600)
-        listener.listen(socket.SOMAXCONN)
+        return Claim(lock, Listener.bind(files.socket))
     except OSError as error:
-        owned.close()
-        if isinstance(error, BlockingIOError):
-            return None
+        if lock:
+            lock.close()
         raise unwritable_state(files.folder, error) from None
-    return owned
-
-
-def is_locked(path: str | os.PathLike[str]) -> bool:
-    try:
-        with open(path, "rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except FileNotFoundError:
-        return False
-    except BlockingIOError:
-        return True
-    return False
 
 
 def owner_pid(files: RunFiles) -> int | None:
@@ -82,23 +59,13 @@ def spawn_engine(root: str, files: RunFiles, *, passive: bool) -> bool:
     owned = claim(files)
     if owned is None:
         return False
-    descriptors = (owned.lock, owned.listener.fileno())
-    # -P keeps a project's own modules off the import path.
-    command = [sys.executable, "-P", "-m", "ctxdeck.engine.service", root, *map(str, descriptors)]
+    handles = [owned.lock.handle, *owned.listener.handles]
+    mode = "passive" if passive else "active"
+    command = module_command("ctxdeck.engine.service", root, *map(str, handles), mode)
     try:
-        with open(files.log, "ab") as log:
-            # The shell exits at once, so the engine is nobody's child and outlives an agent's process tree.
-            subprocess.run(
-                ["/bin/sh", "-c", '"$@" &', "sh", *command, "passive" if passive else "active"],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                cwd="/",
-                env={**os.environ, "CTXDECK_HOME": os.path.dirname(files.folder)},
-                pass_fds=descriptors,
-                start_new_session=True,
-                check=True,
-            )
+        start_detached(
+            command, {**os.environ, "CTXDECK_HOME": os.path.dirname(files.folder)}, files.log, handles
+        )
     except OSError as error:
         raise unwritable_state(files.log, error) from None
     finally:

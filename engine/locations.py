@@ -6,12 +6,10 @@ Every short-lived command imports this, so it keeps to `os.path`: pathlib is slo
 import errno
 import hashlib
 import os
-import stat
 
 from ctxdeck.engine.errors import EngineError
-
-# sun_path holds 104 bytes on macOS and 108 on Linux.
-MAX_SOCKET_PATH_BYTES = 100
+from ctxdeck.engine.system.endpoint import folder_instead_of
+from ctxdeck.engine.system.files import make_private
 
 
 def state_home() -> str:
@@ -54,9 +52,7 @@ class RunFiles:
         self.lock = f"{stem}.lock"
         self.log = f"{stem}.log"
         self.socket = f"{stem}.sock"
-        if len(os.fsencode(self.socket)) > MAX_SOCKET_PATH_BYTES:
-            # Not TMPDIR: agents start their hooks and their MCP servers with different environments.
-            short = f"/tmp/ctxdeck-{os.getuid()}"
+        if short := folder_instead_of(self.socket):
             make_private_folder(short)
             self.socket = os.path.join(short, f"{path_key(stem)}.sock")
 
@@ -64,13 +60,8 @@ class RunFiles:
 def make_private_folder(folder: str) -> None:
     """Create a folder that only this user can enter, and refuse one that somebody else controls."""
     try:
-        os.makedirs(os.path.dirname(folder), mode=0o700, exist_ok=True)
-        os.makedirs(folder, mode=0o700, exist_ok=True)
-        found = os.lstat(folder)
-        if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid():
+        if not make_private(folder):
             raise EngineError("state_unsafe", f"{folder} is a link or another user's. Remove it.", 500)
-        if found.st_mode & 0o077:
-            os.chmod(folder, 0o700)
     except OSError as error:
         raise unwritable_state(folder, error) from None
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ctxdeck.engine.graph.resolving import Resolution
-from ctxdeck.engine.index.child import Child, StartFailed
+from ctxdeck.engine.system.workers import Child, StartFailed
 
 log = logging.getLogger(__name__)
 

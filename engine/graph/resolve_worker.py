@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ctxdeck.engine.graph.resolution.project import Project
 from ctxdeck.engine.graph.resolving import FileResolver
-from ctxdeck.engine.index.child import BUILD_NICENESS, parent_channel
 from ctxdeck.engine.storage.driver import sqlite3
+from ctxdeck.engine.system.workers import BUILD_NICENESS, parent_channel
 
 
 def main() -> None:

@@ -1,12 +1,12 @@
 """The lock that holds the index still for answers, and the one that lets few projects build at once."""
 
 import contextlib
-import fcntl
 import os
 import threading
 from collections.abc import Iterator
 
 from ctxdeck.engine.locations import state_home
+from ctxdeck.engine.system.locks import FileLock, try_lock
 
 COURTESY_SECONDS = 0.02
 MAX_COURTESY_SECONDS = 5.0
@@ -78,7 +78,7 @@ class BuildSlot:
     """
 
     def __init__(self) -> None:
-        self._held: int | None = None
+        self._held: FileLock | None = None
         self._holders: set[object] = set()
         self._lock = threading.Lock()
 
@@ -94,17 +94,10 @@ class BuildSlot:
         with self._lock:
             self._holders.discard(holder)
             if self._held is not None and not self._holders:
-                os.close(self._held)
+                self._held.close()
                 self._held = None
 
 
-def _free_slot(slots: int) -> int | None:
-    for number in range(slots):
-        lock = os.open(os.path.join(state_home(), f"build-{number}.slot"), os.O_RDWR | os.O_CREAT, 0o600)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(lock)
-        else:
-            return lock
-    return None
+def _free_slot(slots: int) -> FileLock | None:
+    paths = (os.path.join(state_home(), f"build-{number}.slot") for number in range(slots))
+    return next(filter(None, map(try_lock, paths)), None)

@@ -1,7 +1,6 @@
 """The parsing processes: started when there is work, replaced when one dies, gone when idle."""
 
 import logging
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -9,8 +8,9 @@ from collections.abc import Callable, Iterable
 import msgspec
 
 from ctxdeck.engine.errors import EngineError
-from ctxdeck.engine.index.child import Child, StartFailed
 from ctxdeck.engine.index.records import Analysis, FileRecord, Task
+from ctxdeck.engine.system.processes import usable_cores
+from ctxdeck.engine.system.workers import Child, StartFailed
 
 log = logging.getLogger(__name__)
 
@@ -23,10 +23,6 @@ BATCH_BYTES = 150_000
 FILE_SECONDS = 60.0
 LINGER_SECONDS = 20.0
 START_ATTEMPTS = 3
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class ParsePool:

@@ -5,9 +5,9 @@ import gc
 import sys
 
 from ctxdeck.engine.index.analysis import analyse
-from ctxdeck.engine.index.child import BUILD_NICENESS, parent_channel
 from ctxdeck.engine.index.records import Task
 from ctxdeck.engine.index.terms import TermHasher
+from ctxdeck.engine.system.workers import BUILD_NICENESS, parent_channel
 
 
 def main() -> None:

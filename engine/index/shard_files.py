@@ -6,7 +6,6 @@ that it does not hold as it is now is read from the store.
 
 import contextlib
 import logging
-import mmap
 import os
 import time
 from collections.abc import Iterable, Iterator
@@ -15,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from ctxdeck.engine.index.shards import Shard
+from ctxdeck.engine.system.mapping import mapped
 from ctxdeck.engine.workspace.catalog import total_bytes
 
 log = logging.getLogger(__name__)
@@ -78,17 +78,14 @@ class ShardFiles:
         return 0
 
     def _mapped(self, name: str) -> Shard:
-        with open(self._folder / name, "rb") as file:
-            pages = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        words = np.frombuffer(pages, np.uint64)
-        # Files are not synced, so after a power cut one may hold anything.
-        if len(words) < _HEADER or int(words.sum()) != _SUM:
-            raise ValueError("it is damaged")
+        # The check touches every page, and searches need few of them.
+        with mapped(self._folder / name) as pages:
+            words = np.frombuffer(pages, np.uint64)
+            # Files are not synced, so after a power cut one may hold anything.
+            if len(words) < _HEADER or int(words.sum()) != _SUM:
+                raise ValueError("it is damaged")
         files, file_entries = int(words[0]), int(words[1])
         fingerprints, chunk_counts, by_file, by_chunk = np.split(
             words[_HEADER:], [files, 2 * files, 2 * files + file_entries]
         )
-        shard = Shard(fingerprints.astype(np.int64), chunk_counts.astype(np.int64), by_file, by_chunk, name)
-        # The check has touched every page, and searches need few of them.
-        pages.madvise(mmap.MADV_DONTNEED)
-        return shard
+        return Shard(fingerprints.astype(np.int64), chunk_counts.astype(np.int64), by_file, by_chunk, name)

@@ -10,9 +10,9 @@ from ctxdeck.engine.api.search import Signal
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.index.contents import Contents
 from ctxdeck.engine.index.embedding.model_files import load_model, onnx_file
-from ctxdeck.engine.index.parse_pool import usable_cores
 from ctxdeck.engine.locations import path_key
 from ctxdeck.engine.search.ranking import Ranked
+from ctxdeck.engine.system.processes import usable_cores
 
 if TYPE_CHECKING:
     from fastembed.rerank.cross_encoder import TextCrossEncoder

@@ -1,15 +1,18 @@
 """The engine as `launch.spawn_engine` starts it."""
 
 import os
-import socket
 import sys
 
 from ctxdeck.engine.launch import Claim
+from ctxdeck.engine.locations import RunFiles
+from ctxdeck.engine.system.endpoint import Listener
+from ctxdeck.engine.system.locks import FileLock
 
 # Our matrices are small, and a pool of spinning BLAS threads would only take cores from the parsers.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 from ctxdeck.engine.service.process import serve_and_exit
 
-root, lock, listener, mode = sys.argv[1:]
-serve_and_exit(root, Claim(int(lock), socket.socket(fileno=int(listener))), passive=mode == "passive")
+root, lock, *listening, mode = sys.argv[1:]
+listener = Listener.inherit(RunFiles(root).socket, list(map(int, listening)))
+serve_and_exit(root, Claim(FileLock(int(lock)), listener), passive=mode == "passive")

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ctxdeck.engine.index.locking import ReadWriteLock
-from ctxdeck.engine.index.parse_pool import usable_cores
 from ctxdeck.engine.service.engine import Engine, Part
 from ctxdeck.engine.storage.sqlite import connect, is_damage, sqlite3
+from ctxdeck.engine.system.processes import usable_cores
 
 if TYPE_CHECKING:
     from ctxdeck.engine.graph.store import Graph

@@ -5,8 +5,6 @@ import functools
 import gc
 import logging
 import os
-import resource
-import signal
 import sys
 import threading
 from logging.handlers import RotatingFileHandler
@@ -18,15 +16,15 @@ from ctxdeck.engine.launch import Claim
 from ctxdeck.engine.locations import RunFiles, enclosing_worktree
 from ctxdeck.engine.service.engine import Engine
 from ctxdeck.engine.service.events import Events
-from ctxdeck.engine.service.heap import Heap
 from ctxdeck.engine.service.server import Server
+from ctxdeck.engine.system.heap import Heap
+from ctxdeck.engine.system.processes import become_server
 from ctxdeck.engine.workspace.stamps import stamp_of
 
 log = logging.getLogger(__name__)
 
 MAX_LOG_BYTES = 1_000_000
 CHECK_SECONDS = 1.0
-WANTED_DESCRIPTORS = 4096
 SHUTDOWN_SECONDS = 2.0
 
 
@@ -43,21 +41,14 @@ class EngineProcess:
         self._opening = threading.Lock()
 
     def run(self) -> None:
-        os.umask(0o077)
-        _allow_more_descriptors()
+        stopping = threading.Event()
+        become_server(stopping)
         _start_log(self._files.log)
-        # Workers and git must not keep the lock or the socket alive after we are killed.
-        os.set_inheritable(self._claim.lock, False)
-        self._claim.listener.set_inheritable(False)
         with contextlib.suppress(OSError):
-            os.pwrite(self._claim.lock, f"{os.getpid()}\n".encode(), 0)
+            self._claim.lock.write(f"{os.getpid()}\n".encode())
         # A search gives up the interpreter often, and would wait 5 ms behind the indexer each time.
         sys.setswitchinterval(0.0005)
         gc.set_threshold(50_000)
-        stopping = threading.Event()
-        # A handler runs on this thread, which may at that moment hold the event's own lock.
-        for ending in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            signal.signal(ending, lambda *_: threading.Thread(target=stopping.set).start())
         try:
             self._open_engine()
         except Exception as error:
@@ -117,13 +108,6 @@ class EngineProcess:
 
     def _is_reachable(self) -> bool:
         return stamp_of(self._files.socket)[3] == self._socket_inode
-
-
-def _allow_more_descriptors() -> None:
-    """macOS starts a process with 256, and each connection takes one and its databases more."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with contextlib.suppress(OSError, ValueError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, WANTED_DESCRIPTORS), hard))
 
 
 def _start_log(path: str) -> None:

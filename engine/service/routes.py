@@ -4,8 +4,6 @@ import contextlib
 import functools
 import queue
 import re
-import select
-import socket
 from collections.abc import Callable
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
@@ -23,6 +21,7 @@ from ctxdeck.engine.service.engine import Engine
 from ctxdeck.engine.service.events import Events
 from ctxdeck.engine.service.schemas import describe_operations
 from ctxdeck.engine.service.server import Server
+from ctxdeck.engine.system.endpoint import Connection, has_hung_up
 
 MAX_UNREAD_EVENTS = 1000
 STALL_SECONDS = 60
@@ -42,7 +41,7 @@ class Exchange(BaseHTTPRequestHandler):
         root: str,
         events: Events,
         open_engine: Callable[[], Engine],
-        connection: socket.socket,
+        connection: Connection,
         server: Server,
     ) -> None:
         self._root = root
@@ -143,8 +142,6 @@ class Exchange(BaseHTTPRequestHandler):
             if frames.qsize() <= MAX_UNREAD_EVENTS:
                 frames.put(frame)
 
-        hangup = select.poll()
-        hangup.register(self.connection, select.POLLIN)
         with self._events.listening(hear):
             self.wfile.write(self._head(200, "Content-Type: text/event-stream\r\nCache-Control: no-cache"))
             self.wfile.write(b'event: hello\ndata: {"version":"%s"}\n\n' % __version__.encode())
@@ -152,7 +149,7 @@ class Exchange(BaseHTTPRequestHandler):
             while (
                 frames.qsize() < MAX_UNREAD_EVENTS
                 and not self._server.stopping.is_set()
-                and not hangup.poll(0)
+                and not has_hung_up(self.connection)
             ):
                 with contextlib.suppress(queue.Empty):
                     self.wfile.write(frames.get(timeout=LISTENER_CHECK_SECONDS))

@@ -4,10 +4,11 @@ An asyncio framework would more than double the engine's start-up time, only to 
 """
 
 import contextlib
-import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
+
+from ctxdeck.engine.system.endpoint import Connection, Listener
 
 MAX_CONNECTIONS = 512
 SPARE_THREADS = 3
@@ -16,7 +17,7 @@ SPARE_THREADS = 3
 class Server:
     """Idle threads wait in `accept`, and the one that gets a connection serves it, with no hand-over."""
 
-    def __init__(self, listener: socket.socket, serve: Callable[[socket.socket, "Server"], object]) -> None:
+    def __init__(self, listener: Listener, serve: Callable[[Connection, "Server"], object]) -> None:
         self.stopping = threading.Event()
         self._listener = listener
         self._serve = serve
@@ -57,7 +58,7 @@ class Server:
     def _accept(self) -> None:
         while True:
             try:
-                connection, _ = self._listener.accept()
+                connection = self._listener.accept()
             except OSError:
                 # Out of descriptors, until some connection closes.
                 time.sleep(0.05)

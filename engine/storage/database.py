@@ -4,6 +4,7 @@ import contextlib
 import errno
 import logging
 import os
+import shutil
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.locations import unwritable_state
 from ctxdeck.engine.storage.sqlite import Connection, connect, is_damage, sqlite3
+from ctxdeck.engine.system.files import is_read_only_disk
 from ctxdeck.engine.workspace.stamps import stamp_of
 
 log = logging.getLogger(__name__)
@@ -136,10 +138,9 @@ def disk_refusal(error: Exception, folder: str) -> EngineError | None:
     code = error.errno if isinstance(error, OSError) else None
     if isinstance(error, sqlite3.OperationalError):
         with contextlib.suppress(OSError):
-            disk = os.statvfs(folder)
-            if disk.f_flag & os.ST_RDONLY:
+            if is_read_only_disk(folder):
                 code = errno.EROFS
-            elif "disk is full" in str(error) or disk.f_bavail * disk.f_frsize < NEARLY_FULL_BYTES:
+            elif "disk is full" in str(error) or shutil.disk_usage(folder).free < NEARLY_FULL_BYTES:
                 code = errno.ENOSPC
             elif "readonly" in str(error):
                 code = errno.EACCES

@@ -1,12 +1,13 @@
 """What each project keeps on disk, and clearing what is left of those that are gone. Memory is never touched."""
 
-import fcntl
+import contextlib
 import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from ctxdeck.engine.locations import RunFiles, unwritable_state
+from ctxdeck.engine.system.locks import try_lock
 from ctxdeck.engine.workspace.catalog import ROOT_FILE, IndexedProject, total_bytes
 
 VECTOR_FILES = "vectors-*"
@@ -51,12 +52,10 @@ def clear(project: IndexedProject) -> int:
 
 def _clear_run_files(files: RunFiles) -> int:
     """Unless an engine has them, as one that serves a new clone at the same path does."""
-    try:
-        with open(files.lock, "rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            return _delete([Path(name) for name in (files.socket, files.log, f"{files.log}.1", files.lock)])
-    except (FileNotFoundError, BlockingIOError):
+    if not os.path.exists(files.lock) or (lock := try_lock(files.lock)) is None:
         return 0
+    with contextlib.closing(lock):
+        return _delete([Path(name) for name in (files.socket, files.log, f"{files.log}.1", files.lock)])
 
 
 def _delete(files: list[Path]) -> int:

@@ -7,6 +7,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from ctxdeck.engine.system.files import open_to_read
 from ctxdeck.engine.workspace.decoding import decode
 from ctxdeck.engine.workspace.listing import is_linked_worktree
 from ctxdeck.engine.workspace.notebooks import Cell, NotANotebook, read_notebook
@@ -78,8 +79,7 @@ def _read_bytes(root: str, path: str, limit: int) -> bytes:
         raise Skipped(f"too large: over {limit >> 20} MB")
     if unsettled := seconds_until_settled(found.st_ctime_ns):
         time.sleep(unsettled)
-    # It may have been swapped for a link or a pipe since we looked.
-    with open(os.open(full, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb", buffering=0) as file:
+    with open(open_to_read(full), "rb", buffering=0) as file:
         return file.read() or b""
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from ctxdeck.engine.launch import is_locked
+from ctxdeck.engine.system.locks import is_locked
 
 CTXDECK = str(Path(sys.executable).with_name("ctxdeck"))
 # Downloaded models outlive a test run, in a folder that git ignores.

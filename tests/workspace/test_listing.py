@@ -118,6 +118,6 @@ def test_an_unreadable_file_is_skipped_with_the_cause(repo, monkeypatch):
         def refuse(*_):
             raise PermissionError(13, "Permission denied")
 
-        monkeypatch.setattr("ctxdeck.engine.workspace.reading.os.open", refuse)
+        monkeypatch.setattr("os.open", refuse)
     with pytest.raises(Skipped, match="unreadable: Permission denied"):
         read_source(str(repo.root), "locked.py", redact=True)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-# `signal` would import `enum` and wrap each constant, for nothing that is needed here.
-import _signal  # type: ignore[import-not-found]
 import os
 import sys
 import time
+
+from ctxdeck.engine.system.deadline import Deadline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,8 +31,7 @@ def run_and_exit(arguments: list[str]) -> NoReturn:
 def _run(arguments: list[str]) -> None:
     seconds = _allowed_seconds()
     deadline = time.time() + seconds
-    _signal.signal(_signal.SIGALRM, lambda *_: os._exit(0))
-    _signal.setitimer(_signal.ITIMER_REAL, seconds)
+    limit = Deadline(seconds)
 
     import json
 
@@ -44,11 +43,13 @@ def _run(arguments: list[str]) -> None:
 
     from ctxdeck.engine.client import Client
 
-    _signal.signal(_signal.SIGALRM, _carry_on_alone)
+    # So an engine that is still starting hears of the event after all. It sees that the deadline has passed, and
+    # keeps what it would have sent for the next event.
+    limit.linger(LINGER_SECONDS)
     answer = Client(hook.project(), timeout=seconds + LINGER_SECONDS).call(
         "agent_event", request, deadline=deadline
     )
-    _signal.setitimer(_signal.ITIMER_REAL, 0)
+    limit.cancel()
     if response := hook.response(answer.data):
         sys.stdout.write(json.dumps(response))
         sys.stdout.flush()
@@ -60,22 +61,3 @@ def _allowed_seconds() -> float:
     except (KeyError, ValueError):
         return DEFAULT_SECONDS
     return min(seconds, MAX_SECONDS) if seconds > 0 else DEFAULT_SECONDS
-
-
-def _carry_on_alone(*_: object) -> None:
-    """Let the agent go, and finish the request in a copy of this process.
-
-    So an engine that is still starting hears of the event after all. It sees that the deadline has
-    passed, and keeps what it would have sent for the next event.
-    """
-    try:
-        if os.fork():
-            os._exit(0)
-        os.setsid()
-        nowhere = os.open(os.devnull, os.O_RDWR)
-        for descriptor in range(3):
-            os.dup2(nowhere, descriptor)
-    except OSError:
-        os._exit(0)
-    _signal.signal(_signal.SIGALRM, _signal.SIG_DFL)
-    _signal.setitimer(_signal.ITIMER_REAL, LINGER_SECONDS)

@@ -14,6 +14,7 @@ from ctxdeck.app.agents.commands import slash_commands
 from ctxdeck.app.agents.setup.entries import MARK, Item, OwnFile, SharedFile, Table
 from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.errors import bad_argument
+from ctxdeck.engine.system.files import application_settings
 from ctxdeck.engine.workspace.settings import ENVIRONMENT
 
 Files = list[SharedFile | OwnFile]
@@ -137,9 +138,7 @@ def _folder(default: str, variable: str = "") -> Path:
 
 
 def _vscode_folder() -> Path:
-    if sys.platform == "darwin":
-        return _folder("Library/Application Support/Code/User")
-    return _folder(".config", "XDG_CONFIG_HOME") / "Code" / "User"
+    return Path(application_settings(), "Code", "User")
 
 
 AGENTS = (

@@ -45,9 +45,8 @@ def command(
 
 
 def _approved(draft: "MemoryDetail") -> bool:
-    import termios
-
     from ctxdeck.engine.api.memory import visible
+    from ctxdeck.engine.system.terminal import discard_typed_keys
 
     rows = [("Decision", draft.memory.text), ("Because", draft.memory.reason)]
     rows += [("Anchor", code.anchor.name) for code in draft.code]
@@ -60,5 +59,5 @@ def _approved(draft: "MemoryDetail") -> bool:
         if value:
             click.echo(f"{click.style(f'{title:<10}', bold=True)}{visible(value)}")
     # Keys that were typed before the text was on screen are no answer to it.
-    termios.tcflush(sys.stdin, termios.TCIFLUSH)
+    discard_typed_keys()
     return click.confirm("Record exactly this as your decision?", default=False)

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from ctxdeck.engine.api.settings import DEFAULT_EMBEDDING_MODEL, Settings
-from ctxdeck.engine.index.child import Child
 from ctxdeck.engine.index.embedding.base import Embedder, ModelSpec, ModelUnavailable
 from ctxdeck.engine.index.embedding.local import LocalEmbedder
 from ctxdeck.engine.index.embedding.model_files import folder_of, load_model
-from ctxdeck.engine.index.parse_pool import usable_cores
 from ctxdeck.engine.index.vector_column import Floats
+from ctxdeck.engine.system.processes import usable_cores
+from ctxdeck.engine.system.workers import Child
 from ctxdeck.engine.workspace.saving import write_atomically
 
 WORKER_MODULE = "ctxdeck.engine.index.embedding.worker"

@@ -5,8 +5,8 @@ import sys
 from typing import Any
 
 from ctxdeck.engine.api.suggest import did_you_mean
-from ctxdeck.engine.index.child import parent_channel
 from ctxdeck.engine.index.embedding.model_files import models_dir
+from ctxdeck.engine.system.workers import parent_channel
 
 
 def download(kind: str, name: str) -> str:

@@ -1,16 +1,16 @@
 """ONNX models on disk: a folder that the user names, or a download kept under `$CTXDECK_HOME/models`."""
 
 import contextlib
-import fcntl
 import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from ctxdeck.engine.index.child import Child
 from ctxdeck.engine.index.embedding.base import ModelUnavailable
 from ctxdeck.engine.locations import path_key, state_home
+from ctxdeck.engine.system.locks import locked
+from ctxdeck.engine.system.workers import Child
 from ctxdeck.engine.workspace.saving import write_atomically
 
 T = TypeVar("T")
@@ -66,8 +66,7 @@ def _load(name: str, folder: Path, load: Callable[[Path], T]) -> T:
 def _download(name: str, kind: ModelKind) -> Path:
     """In a process of its own, so that a hanging network cannot hold up the engine."""
     models_dir().mkdir(parents=True, exist_ok=True)
-    with open(_receipt(name).with_suffix(".lock"), "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(_receipt(name).with_suffix(".lock")):
         if (folder := folder_of(name)) is not None:
             return folder
         try:

@@ -4,8 +4,8 @@ import contextlib
 import sys
 from pathlib import Path
 
-from ctxdeck.engine.index.child import parent_channel
 from ctxdeck.engine.index.embedding.local import LocalEmbedder
+from ctxdeck.engine.system.workers import parent_channel
 
 NICENESS = 19
 

@@ -1,6 +1,5 @@
 """Reading sessions, their turns and their events."""
 
-import os
 import time
 from typing import Any
 
@@ -18,6 +17,7 @@ from ctxdeck.engine.api.sessions import (
 from ctxdeck.engine.errors import EngineError, not_found
 from ctxdeck.engine.memory.sessions.summaries import summarise_turn
 from ctxdeck.engine.storage.sqlite import Connection
+from ctxdeck.engine.system.processes import is_running
 
 # Clients often die without a word. One whose process is known counts as live for as long as that runs.
 QUIET_SECONDS = 15 * 60
@@ -157,12 +157,4 @@ def _is_live(row: dict[str, Any]) -> bool:
         return False
     if not row["pid"]:
         return quiet < QUIET_SECONDS
-    return quiet < QUIET_SECONDS_WITH_PROCESS and _is_running(row["pid"])
-
-
-def _is_running(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except OSError:
-        return False
-    return True
+    return quiet < QUIET_SECONDS_WITH_PROCESS and is_running(row["pid"])

@@ -2,9 +2,7 @@
 
 import contextlib
 import errno
-import fcntl
 import functools
-import os
 import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -15,6 +13,7 @@ from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.memory.store.backups import Backups
 from ctxdeck.engine.storage.database import transaction
 from ctxdeck.engine.storage.sqlite import Connection, connect, is_damage, sqlite3
+from ctxdeck.engine.system.locks import locked
 
 FORMAT = 1
 MAX_IDLE_CONNECTIONS = 4
@@ -107,7 +106,7 @@ class MemoryStore:
             raise self._explain(error) from error
 
     def back_up(self, *, replace_all: bool = False) -> None:
-        with self.connection() as db, _locked(self.path, "backup-lock"):
+        with self.connection() as db, locked(f"{self.path}.backup-lock"):
             self.backups.make(db, replace_all=replace_all)
 
     def close(self) -> None:
@@ -151,7 +150,7 @@ class MemoryStore:
 
     def _prepare(self) -> None:
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with _locked(self.path, "lock"):
+        with locked(f"{self.path}.lock"):
             self.backups.finish_restoring()
             if not self.path.exists():
                 self.path.touch(mode=0o600)
@@ -193,7 +192,7 @@ class MemoryStore:
         return applied
 
     def _recover(self, damaged: int | None) -> str:
-        with self._pool, _locked(self.path, "lock"):
+        with self._pool, locked(f"{self.path}.lock"):
             message = f"{self.path} was damaged and has been replaced."
             if damaged == _inode_of(self.path):
                 message = self.backups.restore(self._migrate)
@@ -206,16 +205,6 @@ class MemoryStore:
             return EngineError("disk_full", message, 507)
         advice = "Check that its disk has space and that its folder is writable."
         return EngineError("storage_failed", f"Cannot use {self.path}: {error}. {advice}", 500)
-
-
-@contextlib.contextmanager
-def _locked(path: Path, purpose: str) -> Iterator[None]:
-    lock = os.open(f"{path}.{purpose}", os.O_RDWR | os.O_CREAT, 0o600)
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(lock)
 
 
 def _inode_of(path: Path) -> int | None:

@@ -9,7 +9,6 @@ import errno
 import functools
 import operator
 import os
-import select
 import threading
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -19,11 +18,11 @@ from watchdog.observers.inotify_c import (
     CallbackId,
     InotifyConstants,
     InotifyEvent,
-    InotifyFD,
     Mask,
     WatchDescriptor,
 )
 
+from ctxdeck.engine.system.inotify import Inotify
 from ctxdeck.engine.workspace.listing import EVERYTHING, is_within
 from ctxdeck.engine.workspace.watching.base import DEBOUNCE_SECONDS, WatchFailed
 
@@ -37,7 +36,7 @@ class InotifyWatcher:
 
     def __init__(self, root: Path, wake: Callable[[], None]) -> None:
         try:
-            self._inotify = InotifyFD()
+            self._inotify = Inotify()
         except OSError as error:
             raise WatchFailed(error.strerror) from None
         self._root = root
@@ -120,18 +119,13 @@ class InotifyWatcher:
         self._inotify.remove_callbacks([(descriptor, _OWNER) for descriptor in descriptors])
 
     def _read_queue(self) -> None:
-        while not self._closed.is_set() and self._inotify._check_inotify_fd(0):
-            for event in self._inotify.read_events():
-                self._inotify.handle_event(event)
+        if not self._closed.is_set():
+            self._inotify.read_queue()
 
     def _debounce(self) -> None:
-        readable = select.poll()
-        readable.register(self._inotify._inotify_fd, select.POLLIN)
-        readable.register(self._inotify._kill_r, select.POLLIN)
         while not self._closed.is_set():
             # The time-out picks up what `watch` read from the queue on its way.
-            if (readable.poll(2000) or self._changed) and not self._closed.wait(DEBOUNCE_SECONDS):
+            if (self._inotify.wait(2) or self._changed) and not self._closed.wait(DEBOUNCE_SECONDS):
                 self._wake()
         with self._lock:
-            if self._inotify._is_reading:
-                self._inotify._close_resources()
+            self._inotify.release()

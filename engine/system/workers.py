@@ -12,6 +12,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from ctxdeck.engine.system.processes import module_command
+
 T = TypeVar("T")
 
 BUFFER_BYTES = 1 << 20
@@ -79,7 +81,7 @@ class Child(Channel):
         ours, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", module, *arguments],
+                module_command(module, *arguments),
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 env={**os.environ, "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"},

@@ -4,7 +4,7 @@ import time
 import psutil
 import pytest
 
-from ctxdeck.engine.service import heap
+from ctxdeck.engine.system import heap
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc keeps freed memory")

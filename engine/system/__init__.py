@@ -1,0 +1,1 @@
+"""Every call that differs between operating systems. No other package asks which one it is on."""
