@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from ctxdeck.engine.graph import schema
-from ctxdeck.engine.storage.database import Database, empty_journal
+from ctxdeck.engine.storage.database import Database
 from ctxdeck.engine.storage.sqlite import Connection, sqlite3
 from ctxdeck.engine.syntax.gc_pause import collector_paused
-from ctxdeck.engine.workspace.catalog import total_bytes
 
 if TYPE_CHECKING:
     from ctxdeck.engine.graph.resolve_pool import ResolvePool
@@ -20,7 +19,6 @@ FILES_PER_WORKER = 250
 # Index pages are written all over during a build, and each one that leaves the cache is written again.
 _BUILD_CACHE_KIB = 16 * 1024
 _RESTING_CACHE_KIB = 2 * 1024
-_MAX_JOURNAL_BYTES = 4 * 1024 * 1024
 
 
 class FactSource(Protocol):
@@ -39,7 +37,7 @@ class Graph:
 
     def __init__(self, path: Path, project: str) -> None:
         self.project = project
-        self.database = Database(path, schema.FORMAT, _create)
+        self.database = Database(path, schema.FORMAT, _create, manual_checkpoints=True)
         self._digests: dict[str, str] | None = None
         self._file_ids: dict[str, int] = {}
 
@@ -78,11 +76,6 @@ class Graph:
                 self._resolve(update, pool, source)
         return len(pending)
 
-    def checkpoint(self) -> None:
-        """To be called after each change, once nobody is waiting for it."""
-        if total_bytes([Path(f"{self.database.path}-wal")]) > _MAX_JOURNAL_BYTES:
-            empty_journal(self.database.path)
-
     def close(self) -> None:
         self._digests = None
         self.database.close()
@@ -101,7 +94,6 @@ class Graph:
         self._digests = None
         update = Update(db, self.project, self._file_ids, is_first=not self.is_built)
         db.execute(f"PRAGMA cache_size = -{_BUILD_CACHE_KIB}")
-        db.execute("PRAGMA wal_autocheckpoint = 0")
         with collector_paused(), self.database.write():
             yield update
             update.project.release()

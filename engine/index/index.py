@@ -3,7 +3,7 @@
 import contextlib
 import os
 import threading
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 
 from ctxdeck.engine.api.index import IndexState, Pause
@@ -14,7 +14,7 @@ from ctxdeck.engine.index.embedding.vectors import Vectors
 from ctxdeck.engine.index.indexer import Indexer
 from ctxdeck.engine.index.jobs import Job
 from ctxdeck.engine.index.records import FileRecord, Outline
-from ctxdeck.engine.index.tracker import Tracker
+from ctxdeck.engine.index.store import Store
 from ctxdeck.engine.storage.database import delete_unopened
 from ctxdeck.engine.workspace.catalog import is_indexed, is_unredacted, unmark_indexed, unmark_unredacted
 from ctxdeck.engine.workspace.guard import standing_pause
@@ -43,10 +43,10 @@ class Index:
         self._swept = False
         self._may_hold_secrets = is_unredacted(project) or not settings.loaded.settings.indexer.redact_secrets
         self._standing_pause: Pause | None = None
-        self.vectors = Vectors(
-            project, self.contents, settings, lambda: bool(self.indexer.jobs), self._changed
+        self.vectors = Vectors(project, self.contents, settings, lambda: self.is_indexing, self._changed)
+        self.indexer = Indexer(
+            project, self.contents, settings.loaded.settings.indexer, self._wake, self._text_changed
         )
-        self.indexer: Indexer = Indexer(project, self.contents, self._new_tracker(), self._text_changed)
         self._loading = self.indexer.run(self.indexer.load)
         self._review_pause()
 
@@ -75,12 +75,42 @@ class Index:
         return self.vectors.embedder()
 
     @property
+    def revision(self) -> int:
+        """Grows with each change of content."""
+        return self.contents.revision
+
+    @property
+    def file_count(self) -> int:
+        return len(self.contents.records)
+
+    def snapshot(self) -> AbstractContextManager[Store | None]:
+        return self.contents.snapshot()
+
+    @contextlib.contextmanager
+    def build_turn(self) -> Iterator[Callable[[], bool]]:
+        """Gives a function that asks for this project's turn to use many cores. The turn ends with the block."""
+        holder, slot = object(), self.indexer.slot
+        try:
+            yield lambda: slot.try_take(holder, self._settings.loaded.settings.indexer.max_concurrent)
+        finally:
+            slot.release(holder)
+
+    @property
+    def is_indexing(self) -> bool:
+        return bool(self.indexer.jobs)
+
+    @property
+    def is_parsing_anew(self) -> bool:
+        """Whether files are being parsed although they have not changed."""
+        return any(job.full for job in self.indexer.jobs)
+
+    @property
     def pause(self) -> Pause | None:
         return self._standing_pause or self.indexer.too_large
 
     @property
     def state(self) -> IndexState:
-        if self.indexer.jobs:
+        if self.is_indexing:
             return "indexing"
         if self.indexer.error:
             return "failed"
@@ -90,7 +120,7 @@ class Index:
 
     @property
     def busy(self) -> bool:
-        return bool(self.indexer.jobs) or self.vectors.busy
+        return self.is_indexing or self.vectors.busy
 
     def wait_until_loaded(self) -> None:
         """A failure to load is not raised here: the next job meets it again and reports it."""
@@ -105,7 +135,7 @@ class Index:
                 if self._standing_pause:
                     self.indexer.tracker.close()
                 return
-            if not self._swept or self._has_lost_track():
+            if not self._swept or self.indexer.has_lost_track:
                 patience = CHANGE_PATIENCE if self._wanted else FIRST_BUILD_PATIENCE
                 self._wanted = self._swept = True
                 self.indexer.submit(Job({EVERYTHING}, patience=patience))
@@ -185,39 +215,24 @@ class Index:
         self.indexer.close()
 
     def _discard(self) -> tuple[int, int]:
-        self.indexer.tracker.close()
-        self.indexer.abandon()
-        self.indexer.too_large = None
         files = len(self.contents.corpus.slot_of)
-        freed = self.contents.discard() + sum(discard() for discard in self.on_discard)
+        freed = self.indexer.discard() + sum(discard() for discard in self.on_discard)
         if is_unredacted(self.project):
             # While the engine starts, those who derive files from the index are not yet listening.
             delete_unopened(self.project.index_dir)
             unmark_unredacted(self.project)
         return files, freed
 
-    def _has_lost_track(self) -> bool:
-        """Whether changes go unseen, as after a failure, and no job is about to see to that."""
-        # In this order, since a job begins to follow before it counts as planned.
-        coming = [job for job in self.indexer.jobs if job.follows and not job.planned.is_set()]
-        return not self.indexer.tracker.following and not any(EVERYTHING in job.scopes for job in coming)
-
     def _review_settings(self) -> None:
         settings = self._settings.loaded.settings.indexer
-        if self.indexer.tracker.settings != settings:
-            self.indexer.tracker.close(for_good=True)
-            self.indexer.tracker = self._new_tracker()
-            self.indexer.too_large, self._swept = None, False
+        if self.indexer.use_settings(settings):
+            self._swept = False
             self._review_pause()
         if self._may_hold_secrets and settings.redact_secrets:
             # Replacing file after file would serve secrets meanwhile, and for good if indexing is paused.
             self.rebuild_damaged()
         self._may_hold_secrets = not settings.redact_secrets
         self.vectors.review_settings()
-
-    def _new_tracker(self) -> Tracker:
-        settings = self._settings.loaded.settings.indexer
-        return Tracker(self.project, settings, self._wake, lambda: self.indexer.stamps())
 
     def _review_pause(self) -> None:
         settings = self._settings.loaded.settings.indexer

@@ -1,6 +1,7 @@
 """The one thread that changes the index. It plans jobs, hands files to the workers and commits in batches."""
 
 import contextlib
+import functools
 import logging
 import queue
 import threading
@@ -10,6 +11,7 @@ from concurrent.futures import Future
 from typing import TypeVar
 
 from ctxdeck.engine.api.index import Pause, Progress
+from ctxdeck.engine.api.settings import Indexer as IndexerSettings
 from ctxdeck.engine.index.contents import Contents
 from ctxdeck.engine.index.jobs import Job
 from ctxdeck.engine.index.locking import BuildSlot
@@ -38,9 +40,16 @@ MAX_SCANS = 3
 
 class Indexer:
     def __init__(
-        self, project: Project, contents: Contents, tracker: Tracker, notify: Callable[[], None]
+        self,
+        project: Project,
+        contents: Contents,
+        settings: IndexerSettings,
+        wake: Callable[[], None],
+        notify: Callable[[], None],
     ) -> None:
-        self.tracker = tracker
+        """`wake` is called when files may have changed, and `notify` when the index or its progress has."""
+        self._new_tracker = functools.partial(Tracker, project, wake=wake, known=self._stamps)
+        self.tracker = self._new_tracker(settings)
         self.too_large: Pause | None = None
         self.error: Exception | None = None
         self.jobs: tuple[Job, ...] = ()
@@ -68,11 +77,20 @@ class Indexer:
     def progress(self) -> Progress:
         return Progress(self._done, self._done + len(self._expected), bool(self._queued))
 
-    def stamps(self) -> dict[str, Stamp]:
-        """What the index holds, or is about to."""
-        expected = self._expected.copy()
-        held = {path: record.stamp for path, record in self._contents.records.copy().items()}
-        return held | {path: task.stamp for path, task in expected.items()}
+    @property
+    def has_lost_track(self) -> bool:
+        """Whether changes go unseen, as after a failure, and no job is about to see to that."""
+        # In this order, since a job begins to follow before it counts as planned.
+        coming = [job for job in self.jobs if job.follows and not job.planned.is_set()]
+        return not self.tracker.following and not any(EVERYTHING in job.scopes for job in coming)
+
+    def use_settings(self, settings: IndexerSettings) -> bool:
+        """True if they are new, and so every file has to be looked at again."""
+        if self.tracker.settings == settings:
+            return False
+        self.tracker.close(for_good=True)
+        self.tracker, self.too_large = self._new_tracker(settings), None
+        return True
 
     def submit(self, job: Job) -> Job:
         with self._jobs_lock:
@@ -100,7 +118,26 @@ class Indexer:
             self._maintenance.note()
             self._notify()
 
-    def abandon(self, error: Exception | None = None) -> None:
+    def discard(self) -> int:
+        """Stop following, and delete the contents. Returns the bytes freed. Call it through `run`."""
+        self.tracker.close()
+        self._abandon(None)
+        self.too_large = None
+        return self._contents.discard()
+
+    def close(self) -> None:
+        self._inbox.put(None)
+        self._thread.join(5)
+        self._pool.close()
+        self.tracker.close(for_good=True)
+
+    def _stamps(self) -> dict[str, Stamp]:
+        """What the index holds, or is about to."""
+        expected = self._expected.copy()
+        held = {path: record.stamp for path, record in self._contents.records.copy().items()}
+        return held | {path: task.stamp for path, task in expected.items()}
+
+    def _abandon(self, error: Exception | None) -> None:
         """Drop the work in hand, and end the jobs that were waiting for it."""
         self._replace_pool()
         self._expected, self._queued, self._arrived = {}, [], {}
@@ -109,12 +146,6 @@ class Indexer:
             if job.planned.is_set():
                 job.error = error
                 job.remaining.clear()
-
-    def close(self) -> None:
-        self._inbox.put(None)
-        self._thread.join(5)
-        self._pool.close()
-        self.tracker.close(for_good=True)
 
     def _new_pool(self) -> ParsePool:
         def fail(error: Exception) -> None:
@@ -153,7 +184,7 @@ class Indexer:
         log.error("Indexing failed", exc_info=error)
         # Changes that were drained are lost with the work, so the next answer has to start with a sweep.
         self.tracker.close()
-        self.abandon(disk_refusal(error, str(self._project.shared_dir)) or error)
+        self._abandon(disk_refusal(error, str(self._project.shared_dir)) or error)
         if is_damage(error):
             # This thread must live. If the file cannot be deleted, the next job meets the damage again.
             with contextlib.suppress(OSError):

@@ -8,7 +8,7 @@ import msgspec
 
 from ctxdeck.engine.index.records import Analysis, FileRecord, Outline
 from ctxdeck.engine.storage.database import Database
-from ctxdeck.engine.storage.sqlite import MAX_JOURNAL_BYTES, Connection
+from ctxdeck.engine.storage.sqlite import Connection
 
 FORMAT = 2
 """Raise it when the schema changes, or the way in which chunks, terms or graph facts are made."""
@@ -30,7 +30,7 @@ def _create(db: Connection) -> None:
 
 class Store(Database):
     def __init__(self, path: Path) -> None:
-        super().__init__(path, FORMAT, _create)
+        super().__init__(path, FORMAT, _create, manual_checkpoints=True)
 
     def save(self, analyses: Sequence[Analysis], removed: Collection[str]) -> None:
         encode = msgspec.msgpack.encode
@@ -39,8 +39,6 @@ class Store(Database):
             (path,) for path in (*removed, *(one.record.path for one in analyses if not one.record.indexed))
         ]
         with self.write() as db:
-            # `checkpoint` does it instead, once readers are no longer kept waiting.
-            db.execute("PRAGMA wal_autocheckpoint = 0")
             run = db.conn.executemany
             run("DELETE FROM files WHERE path = ?", [(path,) for path in removed])
             for table in _CONTENT_TABLES:
@@ -57,10 +55,6 @@ class Store(Database):
             run("REPLACE INTO postings VALUES (?, ?, ?)", postings)
             words = msgspec.json.encode([word for _, content in contents for word in content.words]).decode()
             db.execute("INSERT OR IGNORE INTO words SELECT value FROM json_each(?)", [words])
-
-    def checkpoint(self) -> None:
-        if self.path.with_name(f"{self.path.name}-wal").stat().st_size > MAX_JOURNAL_BYTES:
-            self.db.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
     def records(self) -> Iterator[FileRecord]:
         return (_decode_record(record) for (record,) in self.db.execute("SELECT record FROM files"))

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.locations import unwritable_state
-from ctxdeck.engine.storage.sqlite import Connection, connect, is_damage, sqlite3
+from ctxdeck.engine.storage.sqlite import MAX_JOURNAL_BYTES, Connection, connect, is_damage, sqlite3
 from ctxdeck.engine.system.files import is_read_only_disk
 from ctxdeck.engine.workspace.stamps import stamp_of
 
@@ -27,12 +27,19 @@ class Database:
     """Gives each thread its own connection. Writers take turns; readers never wait for them."""
 
     def __init__(
-        self, path: Path, version: int, create: Callable[[Connection], None], *, vectors: bool = False
+        self,
+        path: Path,
+        version: int,
+        create: Callable[[Connection], None],
+        *,
+        vectors: bool = False,
+        manual_checkpoints: bool = False,
     ) -> None:
         self.path = path
         self._version = version
         self._create = create
         self._vectors = vectors
+        self._manual_checkpoints = manual_checkpoints
         self._connections: dict[threading.Thread, Connection] = {}
         self._opening = threading.RLock()
         self._writing = threading.RLock()
@@ -53,6 +60,11 @@ class Database:
                 return
             with transaction(db):
                 yield db
+
+    def checkpoint(self) -> None:
+        """With `manual_checkpoints` no commit does this, so call it after each, once nobody is kept waiting."""
+        if stamp_of(f"{self.path}-wal")[0] > MAX_JOURNAL_BYTES:
+            empty_journal(self.path)
 
     def size(self) -> int:
         return sum(file.stat().st_size for file in self._files() if file.exists())
@@ -91,6 +103,8 @@ class Database:
             db.execute("PRAGMA synchronous = NORMAL")
             # Otherwise a removed file's text would stay readable in the free pages.
             db.execute("PRAGMA secure_delete = ON")
+            if self._manual_checkpoints:
+                db.execute("PRAGMA wal_autocheckpoint = 0")
             return db
 
     def _prepare(self) -> bool:
