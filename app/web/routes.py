@@ -18,6 +18,7 @@ READS: dict[str, tuple[str, ...]] = {
     "memory_status": (),
     "settings": (),
     "list_files": (*_PAGE, "filter", "order", "skipped"),
+    "why": ("path",),
     "list_sessions": (*_PAGE, "filter"),
     "session_timeline": (*_PAGE, "session_id"),
     "list_events": ("session_id", "turn", "limit"),

@@ -4,6 +4,7 @@ import contextlib
 import json
 import re
 import secrets
+from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Any
@@ -30,13 +31,23 @@ HEADERS = {
 }
 
 
+class AttachingClient(Client):
+    """Never starts an engine, so that an open tab does not undo `ctxdeck stop`."""
+
+    def start(self) -> bool:
+        if self.is_running():
+            return False
+        raise EngineError("engine_stopped", "The engine has stopped. Reload this page to start it.", 503)
+
+
 class Dashboard(ThreadingTCPServer):
     allow_reuse_address = True
     daemon_threads = True
     request_queue_size = 64
 
-    def __init__(self, client: Client, port: int) -> None:
+    def __init__(self, client: Client, port: int, on_page_load: Callable[[], object] = lambda: None) -> None:
         self.client = client
+        self.on_page_load = on_page_load
         self.token = secrets.token_urlsafe(TOKEN_BYTES)
         try:
             super().__init__((ADDRESS, port), _Handler)
@@ -79,6 +90,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(308, Response(b"", ".html"), Location=f"/{self.server.token}/")
             return
         try:
+            if not route:
+                self.server.on_page_load()
             self._send(200, respond(self.server.client, route, query))
         except EngineError as error:
             self._fail(error)

@@ -8,6 +8,7 @@ import pytest
 
 from ctxdeck.app.web.routes import READS
 from ctxdeck.app.web.server import Dashboard
+from ctxdeck.engine.client import Client
 from ctxdeck.engine.savings.transfer import dump_ledger
 from ctxdeck.engine.service.registry import OPERATIONS
 from tests.memory.inprocess import InProcess
@@ -96,7 +97,7 @@ def test_browsing_everything_moves_neither_ledger_nor_timeline(server, engine):
     engine.call("record_decision", decision="Keep prices in cents", session="s")
     engine.call("compact_output", text=NOISY_OUTPUT, session="s")
     before = dump_ledger(engine.memory.store), engine.call("list_events").data
-    needed = {"session_recall": "topic=cents", "session_event": "id=1"}
+    needed = {"session_recall": "topic=cents", "session_event": "id=1", "why": "path=x"}
     for route in (
         *(f"api/{name}?{needed.get(name, '')}" for name in READS),
         "DECISIONS.md",
@@ -122,6 +123,11 @@ def test_the_command_keeps_to_loopback_and_its_port_and_opens_a_browser(
         sockets = [one for child in psutil.Process().children() for one in child.net_connections("tcp")]
         assert [tuple(one.laddr) for one in sockets if one.status == "LISTEN"] == [("127.0.0.1", port)]
         assert json.loads(request(first + "api/index_status").text)["state"] == "empty"
+        assert ctxdeck("stop", "--project", repo).returncode == 0
+        assert json.loads(request(first + "api/index_status").text)["error"]["code"] == "engine_stopped"
+        assert not Client(repo).is_running()
+        request(first)
+        assert request(first + "api/index_status").status == 200
         configure(f"[dashboard]\nport = {port}")
         taken = ctxdeck("web", "--project", repo)
         assert taken.returncode == 1

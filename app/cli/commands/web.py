@@ -17,12 +17,13 @@ def command(no_open: bool, port: int | None, project: str | None) -> None:
     """Serve a read-only dashboard to this machine's browser, until interrupted."""
     import webbrowser
 
-    from ctxdeck.app.web.server import Dashboard
+    from ctxdeck.app.web.server import AttachingClient, Dashboard
 
     client = Client(project, passive=True)
     if port is None:
         port = client.call("settings").data["settings"]["dashboard"]["port"]
-    with Dashboard(client, port) as dashboard, contextlib.suppress(KeyboardInterrupt):
+    attached = AttachingClient(client.root, passive=True)
+    with Dashboard(attached, port, client.start) as dashboard, contextlib.suppress(KeyboardInterrupt):
         say(dashboard.url)
         note("Read-only, and for this machine alone. Ctrl+C stops it.")
         if not no_open:

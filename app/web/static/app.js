@@ -2,7 +2,7 @@
 // A page is a module with a `title`, `load(state)`, `draw(data, state)` and perhaps a `search` hint.
 
 import { ask, changed, here } from "./data.js";
-import { badge, h, prose } from "./dom.js";
+import { badge, h, patch, prose } from "./dom.js";
 import * as exporting from "./export.js";
 import * as files from "./files.js";
 import * as memory from "./memory.js";
@@ -13,8 +13,9 @@ import * as sessions from "./sessions.js";
 const PAGES = new Map(Object.entries({ overview, files, sessions, memory, savings, export: exporting }));
 const POLL_MS = 2000;
 const TYPING_MS = 150;
-const [tabs, project, theme, trouble, search, view] =
-  ["tabs", "project", "theme", "trouble", "search", "view"].map((id) => document.getElementById(id));
+const TROUBLES = { engine_stopped: "stopped", bad_settings: "bad settings" };
+const [tabs, project, health, theme, trouble, search, view] =
+  ["tabs", "project", "health", "theme", "trouble", "search", "view"].map((id) => document.getElementById(id));
 
 let latest = 0;
 let shown = "";
@@ -25,47 +26,45 @@ const openTab = () => (PAGES.has(here().tab) ? here().tab : "overview");
 async function refresh() {
   clearTimeout(polling);
   const [turn, tab, { state }] = [++latest, openTab(), here()];
-  try {
-    const [data, status] = await Promise.all([PAGES.get(tab).load(state), ask("index_status")]);
-    if (turn !== latest) return;
-    drawProject(status, PAGES.get(tab).title);
-    drawPage(tab, data, state);
-    trouble.hidden = true;
-  } catch (error) {
-    if (turn !== latest) return;
-    trouble.replaceChildren(...prose(error.message));
-    trouble.hidden = false;
-    if (view.dataset.tab !== tab) {
-      view.replaceChildren();
-      shown = "";
-    }
+  const [data, status] = await Promise.allSettled([PAGES.get(tab).load(state), ask("index_status")]);
+  if (turn !== latest) return;
+  const error = status.reason ?? data.reason;
+  drawProject(status, PAGES.get(tab).title);
+  patch(trouble, [h("span", prose(error?.message ?? ""))]);
+  trouble.hidden = !error;
+  if (data.status === "fulfilled") drawPage(tab, data.value, state);
+  else if (view.dataset.tab !== tab) {
+    view.replaceChildren();
+    shown = "";
   }
   if (!document.hidden) polling = setTimeout(refresh, POLL_MS);
 }
 
-/** Only on a change, and then keeping the reader's place: how far each list is scrolled, and the focus. */
+/** Opening a call, or earlier turns, stays on the same page of a session. Any other address starts afresh. */
 function drawPage(tab, data, state) {
   const wanted = JSON.stringify([tab, state, data]);
   if (wanted === shown) return;
-  const scrollers = () => [...view.querySelectorAll(".scroll, .list")];
-  const places = view.dataset.tab === tab ? scrollers().map((one) => one.scrollTop) : [];
-  const samePage = view.dataset.address === location.hash;
-  const focused = view.contains(document.activeElement) && document.activeElement.href;
-  view.replaceChildren(h("div.stack", PAGES.get(tab).draw(data, state)));
-  scrollers().forEach((one, at) => (one.scrollTop = samePage || one.matches(".list") ? places[at] ?? 0 : 0));
-  [...view.querySelectorAll("a")].find((link) => link.href === focused)?.focus({ preventScroll: true });
-  if (!samePage && !(tab === "sessions" && view.dataset.tab === tab)) scrollTo(0, 0);
+  const page = JSON.stringify([tab, tab === "sessions" ? state.id : state]);
+  patch(view, [h("div.stack", { "data-key": tab }, PAGES.get(tab).draw(data, state))]);
+  if (view.dataset.page !== page) {
+    for (const table of view.querySelectorAll(".scroll")) table.scrollTop = 0;
+    scrollTo(0, 0);
+    if (document.activeElement !== search) view.querySelector("[data-start]")?.scrollIntoView({ block: "nearest" });
+  }
   shown = wanted;
-  Object.assign(view.dataset, { tab, address: location.hash });
+  Object.assign(view.dataset, { tab, page });
 }
 
-function drawProject(status, title) {
-  const name = status.root.split("/").at(-1);
-  document.title = `${title} · ${name} · ctxdeck`;
-  project.title = status.root;
-  project.replaceChildren(
-    h("code", name, status.branch && h("span.muted", `@${status.branch}`)),
-    badge(status.state === "empty" ? "not indexed" : status.state, status.state === "ready" ? "good" : "warning"));
+function drawProject({ value: status, reason }, title) {
+  if (status) {
+    const name = status.root.split("/").at(-1);
+    document.title = `${title} · ${name} · ctxdeck`;
+    project.title = status.root;
+    patch(project, [h("code", name, status.branch && h("span.muted", `@${status.branch}`))]);
+  }
+  patch(health, [status
+    ? badge(status.state === "empty" ? "not indexed" : status.state, status.state === "ready" ? "good" : "warning")
+    : badge(TROUBLES[reason.code] ?? "not answering", "bad")]);
 }
 
 function navigate() {
@@ -77,7 +76,7 @@ function navigate() {
 }
 
 search.addEventListener("input", () => {
-  history.replaceState(null, "", changed({ q: search.value, offset: "", id: "", event: "", turn: "", turns: "" }));
+  history.replaceState(null, "", changed({ q: search.value, offset: "", id: "", event: "", after: "" }));
   clearTimeout(typing);
   typing = setTimeout(refresh, TYPING_MS);
 });

@@ -29,6 +29,33 @@ function setAttributes(element, { style = {}, ...attributes }) {
 export const h = builder((tag) => document.createElement(tag));
 export const svg = builder((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
 
+const identity = (node) => `${node.nodeName} ${node.dataset?.key ?? ""}`;
+
+/** Gives `parent` these children by changing only what differs, so that scrolling, selection and focus stay.
+ * Elements whose place among their siblings can change need a `data-key`. */
+export function patch(parent, wanted) {
+  const spare = Map.groupBy(parent.childNodes, identity);
+  const kept = wanted.map((node) => spare.get(identity(node))?.shift());
+  for (const node of [...spare.values()].flat()) node.remove();
+  let next = parent.firstChild;
+  wanted.forEach((node, at) => {
+    const old = kept[at];
+    if (old && !old.isEqualNode(node)) update(old, node);
+    if (old && old === next) next = next.nextSibling;
+    else parent.insertBefore(old ?? node, next);
+  });
+}
+
+function update(old, node) {
+  if (old instanceof Text) return void (old.data = node.data);
+  for (const name of old.getAttributeNames()) if (!node.hasAttribute(name)) old.removeAttribute(name);
+  for (const { name, value } of node.attributes) {
+    if (name === "style") old.style.cssText = node.style.cssText;
+    else if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  }
+  patch(old, [...node.childNodes]);
+}
+
 /** For ctxdeck's own messages, which put commands and keys between backticks. */
 export const prose = (text) => text.split("`").map((piece, at) => (at % 2 ? h("code", piece) : piece));
 
@@ -53,9 +80,9 @@ export function table(columns, rows) {
   return h("div.scroll", h("table", h("thead", h("tr", titles)), h("tbody", rows.map((row) => h("tr", cells(row))))));
 }
 
-export function pager(total, state, key = "offset", size = PAGE) {
-  const offset = Number(state[key] ?? 0);
-  const step = (label, to) => h("a", { href: changed({ [key]: to }) }, label);
+export function pager(total, state, size = PAGE) {
+  const offset = Number(state.offset ?? 0);
+  const step = (label, to) => h("a", { href: changed({ offset: to }) }, label);
   return (total > size || offset > 0) && h("p.pager",
     offset > 0 && step("← Previous", Math.max(0, offset - size)),
     h("span.muted", `${number(offset + 1)}–${number(Math.min(total, offset + size))} of ${number(total)}`),

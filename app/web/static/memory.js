@@ -38,7 +38,7 @@ export function draw({ listing, related, profile }, state) {
 function drawMemory(memory) {
   const anchor = ({ path, symbol, status }) =>
     [h("code", symbol ? `${path}:${symbol}` : path), status !== "current" && ` (${status})`];
-  return h(`article.${memory.state === "active" ? "" : "retired"}`,
+  return h(`article.${memory.state === "active" ? "" : "retired"}`, { "data-key": `${memory.scope} ${memory.id}` },
     dotted(
       [
         badge(`by=${memory.by}`, memory.by === "owner" ? "good" : ""),
@@ -52,6 +52,6 @@ function drawMemory(memory) {
       memory.replaced_by && `replaced by #${memory.replaced_by}`,
       memory.inbox && memory.replaces && `in place of #${memory.replaces}`),
     h("p.said", memory.key && [h("code.accent", memory.key), " "], memory.text),
-    memory.reason && h("p.said.muted", `Because ${memory.reason}`),
+    memory.reason && h("p.said.muted", `Because ${memory.reason.replace(/^\s*because\b[\s:,]*/i, "")}`),
     memory.anchors.length > 0 && dotted(...memory.anchors.map(anchor)));
 }

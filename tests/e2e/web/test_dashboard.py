@@ -116,3 +116,73 @@ def test_a_post_a_missing_token_and_a_foreign_host_are_refused(page, url):
     page.sees("bad_token")
     page.open(url.replace("127.0.0.1", FOREIGN_HOST))
     page.sees("foreign_host")
+
+
+def test_a_reader_inside_a_call_is_not_disturbed_by_calls_and_prompts(client, page, url):
+    def run(session, command, output="done"):
+        client.call(
+            "report_tool_call", tool="Bash", arguments={"command": command}, output=output, session=session
+        )
+
+    for turn in range(1, 21):
+        client.call("report_prompt", prompt=f"Task {turn}.", session="read")
+        for step in range(11):
+            run("read", f"step {turn}.{step};", "\n".join(f"\x1b[32mline {n}\x1b[0m" for n in range(200)))
+    page.open(f"{url}#sessions")
+    page.click(".event", "step 11.10;")
+    page.sees("Arguments", "command", "Output", "line 199")
+    assert "U+001B" not in page.text
+    page.run("""{
+        const output = document.querySelector('.output');
+        output.scrollIntoView({ block: 'center' });
+        output.scrollTop = 900;
+        getSelection().setBaseAndExtent(output.firstChild, 7, output.firstChild, 13);
+    }""")
+    place = """((output) => [output.scrollTop, output.getBoundingClientRect().top, getSelection().toString()])(
+        document.querySelector('.output'))"""
+    before = page.run(place)
+    assert (before[0], before[2]) == (900, "line 1")
+
+    run("read", "a twelfth call")
+    client.call("report_prompt", prompt="Task 21.", session="read")
+    run("read", "live work")
+    client.call("report_prompt", prompt="Another agent's task", session="other")
+    run("other", "not this session's")
+    page.sees("a twelfth call", "Task 21.", "live work", "Another agent's task")
+    assert page.run(place) == [900, pytest.approx(before[1], abs=1), "line 1"]
+    assert "not this session's" not in page.text
+    page.click("a", "Show earlier turns")
+    page.sees("step 1.0;", "line 199")
+    assert page.faults == []
+
+    client.call("forget_session", session_id="read")
+    page.sees("This session is not here")
+    assert "list_sessions" not in page.text
+
+
+def test_a_phone_shows_paths_and_reasons_and_a_stopped_engine_stays_stopped(repo, client, page, url):
+    repo.write(".gitignore", "dist/\n")
+    repo.write("dist/bundle.js", "let a;\n")
+    repo.write("assets/logo.png", b"\x89PNG\0\0\0")
+    repo.write("src/payments/providers/reconciliation.py", "x = 1\n")
+    client.call("reindex")
+    client.call("record_decision", decision="Keep cents", reason="Because floats round")
+    page.send("Emulation.setDeviceMetricsOverride", width=360, height=700, deviceScaleFactor=1, mobile=True)
+    page.open(f"{url}#files")
+    page.sees("reconciliation.py")
+    assert page.run("document.querySelector('td.path').offsetWidth") > 200
+    page.open(f"{url}#files?q=logo")
+    page.sees("assets/logo.png", "binary")
+    page.open(f"{url}#files?q=dist/bundle.js")
+    page.sees(client.call("why", path="dist/bundle.js").data["reason"].replace("`", ""))
+    page.open(f"{url}#memory")
+    page.sees("Because floats round")
+    assert "Because Because" not in page.text
+
+    client.stop()
+    page.sees("Reload this page")
+    assert page.run("document.querySelector('#health .bad').textContent") == "stopped"
+    assert page.run("document.querySelector('#trouble').getBoundingClientRect().bottom <= innerHeight")
+    assert not client.is_running()
+    page.send("Page.reload")
+    page.sees("ready", "Keep cents")
