@@ -8,6 +8,7 @@ from collections import Counter
 import msgspec
 import numpy as np
 
+from ctxdeck.engine.index.definitions import distances_from_openers
 from ctxdeck.engine.index.passages import chunk_passage, file_passage, passage_key
 from ctxdeck.engine.index.postings import Field, pack
 from ctxdeck.engine.index.records import (
@@ -83,9 +84,11 @@ def _tabulate(
             *(min(len(hashes) >> 2, MAX_TERM_COUNT) for hashes in terms),
             CHUNK_KINDS.index(chunk.kind),
             chunk.part > 0,
+            distance,
         )
-        for chunk, chunk_id, body, *terms in zip(
+        for chunk, distance, chunk_id, body, *terms in zip(
             chunks,
+            distances_from_openers(chunks),
             _chunk_ids(path, chunks, bodies),
             bodies,
             body_terms,
@@ -95,6 +98,11 @@ def _tabulate(
         )
     ]
     chunk_runs: list[Run] = _definitions(names)
+    chunk_runs += [
+        (Field.OWNER, slot, hasher.hash_text(chunk.symbol.rpartition(".")[0]))
+        for slot, chunk in enumerate(chunks)
+        if "." in chunk.symbol and chunk.kind != "section"
+    ]
     file_runs: list[Run] = _path_runs(path, hasher)
     for field, terms in ((Field.BODY, body_terms), (Field.SYMBOL, symbol_terms), (Field.PROSE, prose_terms)):
         chunk_runs += [(field, slot, hashes) for slot, hashes in enumerate(terms) if hashes]

@@ -5,6 +5,11 @@ from typing import NamedTuple
 import msgspec
 
 from ctxdeck.engine.syntax.facts import Facts, Outline
+from ctxdeck.engine.syntax.model import Chunk
+
+# A function up to this long is read as one, with the functions nested in it.
+MAX_WHOLE_LINES = 150
+MAX_DISTANCE = 0xFFFF
 
 
 class Extent(NamedTuple):
@@ -30,3 +35,36 @@ def read_extents(encoded_facts: bytes) -> list[Extent]:
         if detail:
             extents.append(Extent(detail.start, detail.end, names[-1]))
     return extents
+
+
+def distances_from_openers(chunks: list[Chunk]) -> list[int]:
+    """For each chunk, how many chunks earlier its definition begins."""
+    openers = _first_pieces(chunks)
+    ends = last_lines(chunks)
+    for position, chunk in enumerate(chunks):
+        if chunk.parent >= 0 and (outer := chunks[chunk.parent]).kind == "function":
+            is_short = ends[chunk.parent] - outer.start < MAX_WHOLE_LINES
+            if is_short and chunk.symbol.startswith(f"{outer.symbol}."):
+                openers[position] = openers[chunk.parent]
+    return [
+        position - opener if position - opener <= MAX_DISTANCE else 0
+        for position, opener in enumerate(openers)
+    ]
+
+
+def last_lines(chunks: list[Chunk]) -> list[int]:
+    """For each chunk that opens a definition, the last line of that definition and its members."""
+    ends = [chunk.end for chunk in chunks]
+    for position, first in reversed(list(enumerate(_first_pieces(chunks)))):
+        ends[first] = max(ends[first], ends[position])
+        if (parent := chunks[position].parent) >= 0 and chunks[position].kind != "section":
+            ends[parent] = max(ends[parent], ends[position])
+    return ends
+
+
+def _first_pieces(chunks: list[Chunk]) -> list[int]:
+    firsts: dict[tuple[str, int], int] = {}
+    return [
+        firsts.setdefault((chunk.symbol, chunk.head), position) if chunk.head else position
+        for position, chunk in enumerate(chunks)
+    ]

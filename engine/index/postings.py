@@ -29,6 +29,8 @@ class Field(IntEnum):
 
     BODY = 0
     SYMBOL = 0x9E3779B9
+    OWNER = 0xB54CDA56
+    """The name of the type or function that a chunk's definition lies in."""
     PROSE = 0x3C6EF372
     DEFINED = 0xDAA66D2B
     """A defined name in lower case without separators. Its count says what kind of thing it names."""

@@ -25,6 +25,8 @@ CHUNK_ROW = np.dtype(
         ("prose_terms", "<u2"),
         ("kind", "u1"),
         ("continues", "?"),
+        # How many chunks earlier its definition begins.
+        ("from_opener", "<u2"),
     ]
 )
 """The numbers that ranking needs of every chunk, in a form that loads without decoding."""
