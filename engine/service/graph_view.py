@@ -10,12 +10,12 @@ from ctxdeck.engine.graph.tools.searching import SymbolSearch
 from ctxdeck.engine.graph.tools.view import Memo, TextTools, View
 from ctxdeck.engine.graph.tools.word_index import WordIndex
 from ctxdeck.engine.search.filters import path_matcher
-from ctxdeck.engine.search.grep import compile_pattern
 from ctxdeck.engine.search.quoting import quote
 from ctxdeck.engine.service.engine import Engine, Part
 from ctxdeck.engine.service.graph import GraphKeeper
 from ctxdeck.engine.service.registry import Call, Reply
 from ctxdeck.engine.service.searching import SearchPart
+from ctxdeck.engine.workspace.patterns import compile_pattern
 
 R = TypeVar("R", bound=Result)
 

@@ -12,7 +12,6 @@ from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.api.traces import ChangedFile, ChangedSymbol, Changes, ChangesParams
 from ctxdeck.engine.errors import EngineError, bad_argument
 from ctxdeck.engine.graph.changes.comparing import Definition, compare, definitions
-from ctxdeck.engine.graph.changes.history import Difference, History
 from ctxdeck.engine.graph.changes.impact import Impact
 from ctxdeck.engine.graph.changes.text import Report
 from ctxdeck.engine.graph.tools.abbreviating import abbreviated
@@ -24,6 +23,7 @@ from ctxdeck.engine.graph.tools.walking import Hop, as_steps
 from ctxdeck.engine.syntax.languages import LANGUAGES, language_of
 from ctxdeck.engine.syntax.parse import parse_source
 from ctxdeck.engine.workspace.decoding import decode
+from ctxdeck.engine.workspace.history import Difference, History
 from ctxdeck.engine.workspace.notebooks import NotANotebook, read_notebook
 from ctxdeck.engine.workspace.reading import MAX_FILE_BYTES
 from ctxdeck.engine.workspace.secrets import is_secret_file, redact_secrets
