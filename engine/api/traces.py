@@ -1,4 +1,4 @@
-"""Types of the operations that follow edges: traces, related code and the impact of changes."""
+"""Types of the operations that follow edges: traces and related code."""
 
 from typing import Annotated, Literal
 
@@ -22,7 +22,6 @@ MAX_TRACE_DEPTH = 10
 
 Direction = Literal["inbound", "outbound", "both"]
 Depth = Annotated[int, Meta(ge=1, le=MAX_TRACE_DEPTH)]
-Change = Literal["added", "modified", "deleted", "renamed"]
 
 
 class TraceParams(DetailParams, frozen=True):
@@ -83,51 +82,4 @@ class RelatedCode(Result, frozen=True):
     related: list[Related] = []
     """Most central first."""
     candidates: list[Symbol] = []
-    stale: bool = False
-
-
-class ChangesParams(DetailParams, frozen=True):
-    since: Annotated[Word, Meta(description="A git ref. Default: uncommitted changes.")] = ""
-    base_branch: Annotated[Word, Meta(description="Compare with where HEAD left this branch.")] = ""
-    depth: Depth = 2
-    scope: Literal["impact", "files"] = "impact"
-    direction: Direction = "inbound"
-    limit: Annotated[Limit, Meta(description="Entries in each list. Default: 200, or what fits.")] | None = (
-        None
-    )
-    format: TextFormat = "tree"
-
-
-class ChangedFile(Result, frozen=True):
-    path: str
-    change: Change
-    old_path: str = ""
-
-
-class ChangedSymbol(Result, frozen=True):
-    name: str
-    title: str
-    file_path: str
-    start_line: int
-    """Of a deleted symbol, where it was."""
-    end_line: int
-    change: Change
-    signature_changed: bool = False
-
-
-class Changes(Result, frozen=True):
-    base: str
-    """The commit that the working tree was compared with; empty before the first."""
-    index_freshness: str
-    files: list[ChangedFile]
-    symbols: list[ChangedSymbol] = []
-    impacted: list[Step] = []
-    """Nearest first."""
-    dependencies: list[Step] = []
-    """What the changed symbols call, with direction `outbound` or `both`."""
-    tests: list[Step] = []
-    """A changed test has depth 0."""
-    test_helpers: list[Step] = []
-    """Fixtures and other test code that reach the change, and whose own users are not known."""
-    truncated: bool = False
     stale: bool = False

@@ -1,15 +1,19 @@
 """Asking git what differs from a commit, without letting the repository run a program."""
 
 import os
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ctxdeck.engine.api.traces import Change
+from ctxdeck.engine.api.changes import Change
 from ctxdeck.engine.errors import EngineError, bad_argument
 from ctxdeck.engine.workspace.git import run_git, split_paths
 from ctxdeck.engine.workspace.reading import MAX_NOTEBOOK_BYTES
 
 _CHANGES: dict[str, Change] = {"A": "added", "D": "deleted", "R": "renamed"}
+_GITLINK = "160000"
+_STAGED_GITLINK = re.compile(rb"\x00160000 [^\t]*\t([^\0]*)")
 # In a partial clone, reading an old file would fetch it, through whatever command the repository names.
 _NO_FETCHING = (
     "protocol.allow",
@@ -28,6 +32,9 @@ class Difference:
 class History:
     def __init__(self, root: Path) -> None:
         self._root = root
+        self._submodule_blobs: dict[str, History] = {}
+        self.unread: list[str] = []
+        """Submodules whose old content git does not have, as `differences` found them."""
         self._options = [word for key in _NO_FETCHING for word in ("-c", f"{key}=never")]
         # Comparing a working file passes it through its clean filter.
         keys = split_paths(
@@ -70,7 +77,7 @@ class History:
         return names.decode(errors="replace").split()
 
     def differences(self, commit: str) -> list[Difference]:
-        """Between a commit, or nothing at all, and the working tree with its untracked files."""
+        """Between a commit, or nothing at all, and the working tree with its untracked files and submodules."""
         tree = commit or self._git("hash-object", "-t", "tree", "--stdin").decode().strip()
         options = (
             "-z",
@@ -78,7 +85,7 @@ class History:
             "--numstat",
             "-M",
             "--relative",
-            "--ignore-submodules",
+            "--ignore-submodules=dirty",
             "--no-ext-diff",
             "--no-textconv",
         )
@@ -87,12 +94,14 @@ class History:
         counted = set()
         for field in fields:
             if field.startswith(":"):
-                _, _, blob, _, status = field.split()
+                old_mode, mode, blob, _, status = field[1:].split()
                 old_path = next(fields) if status[0] == "R" else ""
                 path = next(fields)
-                found[path] = Difference(
-                    path, _CHANGES.get(status[0], "modified"), old_path, blob if int(blob, 16) else ""
-                )
+                if _GITLINK not in (old_mode, mode):
+                    change = _CHANGES.get(status[0], "modified")
+                    found[path] = Difference(path, change, old_path, blob if int(blob, 16) else "")
+                elif old_mode == _GITLINK and (mode != _GITLINK or old_path):
+                    self.unread.append(old_path or path)
             else:
                 counted.add(field.split("\t", 2)[2] or (next(fields), next(fields))[1])
         # The raw list also names files that were only touched. The counts do not.
@@ -102,19 +111,48 @@ class History:
             found[path] = (
                 Difference(path, "modified", "", earlier.old_blob) if earlier else Difference(path, "added")
             )
+        found.update((one.path, one) for one in self._in_submodules(tree))
         return [
             found[path]
             for path in sorted(found)
             if _is_unicode(path + found[path].old_path) and path[-1] != "/"
         ]
 
+    def _in_submodules(self, tree: str) -> Iterator[Difference]:
+        """Each is compared with the commit that `tree` records for it."""
+        staged = self._git("ls-files", "-z", "--stage")
+        for path in map(os.fsdecode, dict.fromkeys(_STAGED_GITLINK.findall(b"\0" + staged))):
+            folder = self._root / path
+            if not (folder / ".git").exists() or folder.resolve() != self._root.resolve() / path:
+                continue
+            inner = History(folder)
+            entry = self._git("--literal-pathspecs", "ls-tree", "-z", tree, "--", path).decode(
+                errors="replace"
+            )
+            recorded = entry.split()[2] if entry.startswith(_GITLINK) else ""
+            if recorded and not inner.commit(recorded):
+                self.unread.append(path)
+                recorded = inner.commit("HEAD")
+            for one in inner.differences(recorded):
+                if one.old_blob:
+                    self._submodule_blobs[one.old_blob] = inner
+                yield replace(
+                    one, path=f"{path}/{one.path}", old_path=one.old_path and f"{path}/{one.old_path}"
+                )
+            self.unread += [f"{path}/{deeper}" for deeper in inner.unread]
+
     def blobs(self, ids: list[str]) -> dict[str, bytes]:
         """Those that git has, and that are not too large to have been indexed."""
-        sizes = (
-            self._git("cat-file", "--batch-check", stdin="".join(f"{one}\n" for one in ids).encode())
-            if ids
-            else b""
-        )
+        by_repository: dict[History, list[str]] = {}
+        for one in ids:
+            by_repository.setdefault(self._submodule_blobs.get(one, self), []).append(one)
+        contents: dict[str, bytes] = {}
+        for holder, own in by_repository.items():
+            contents |= self._own_blobs(own) if holder is self else holder.blobs(own)
+        return contents
+
+    def _own_blobs(self, ids: list[str]) -> dict[str, bytes]:
+        sizes = self._git("cat-file", "--batch-check", stdin="".join(f"{one}\n" for one in ids).encode())
         headers = [line.split() for line in sizes.splitlines()]
         wanted = [
             (one[0], int(one[2])) for one in headers if len(one) == 3 and int(one[2]) <= MAX_NOTEBOOK_BYTES

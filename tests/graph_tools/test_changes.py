@@ -3,6 +3,7 @@ import os
 import pytest
 
 from tests.graph_tools.shop import SHOP, titles
+from tests.support.repos import Repo
 
 PRICES = "shop/money/prices.py"
 
@@ -148,3 +149,17 @@ def test_before_the_first_commit_everything_is_new(repo, client):
     repo.write("a.py", "def f():\n    pass\n")
     repo.git("add", "a.py")
     assert changed(client.call("detect_changes").data) == [("f", "added")]
+
+
+def test_edits_inside_a_submodule_are_seen_committed_or_not(repo, client, tmp_path):
+    library = Repo(tmp_path / "library", {"maths.py": "def half(n):\n    return n / 2\n"}).commit()
+    repo.write("app.py", "from lib.maths import half\n\ndef run():\n    half(2)\n")
+    repo.git("-c", "protocol.file.allow=always", "submodule", "--quiet", "add", os.fspath(library), "lib")
+    repo.commit()
+    assert client.call("detect_changes").data["files"] == []
+    edit(repo, "lib/maths.py", "/ 2", "// 2")
+    for _ in ("uncommitted", "committed in the submodule"):
+        data = client.call("detect_changes").data
+        assert [one["path"] for one in data["files"]] == ["lib/maths.py"]
+        assert (changed(data), titles(data["impacted"])) == ([("half", "modified")], ["run"])
+        Repo(repo / "lib", git=False).commit()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from ctxdeck.engine.api.traces import Change, ChangedSymbol
+from ctxdeck.engine.api.changes import Change, ChangedSymbol
 from ctxdeck.engine.graph.resolution.units import plain_name
 from ctxdeck.engine.syntax.facts import Facts, Outline
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS

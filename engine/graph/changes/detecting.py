@@ -5,11 +5,11 @@ import functools
 import time
 from collections.abc import Iterator
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
+from ctxdeck.engine.api.changes import ChangedFile, ChangedSymbol, Changes, ChangesParams, RelatedTest
 from ctxdeck.engine.api.graph import Step
 from ctxdeck.engine.api.suggest import did_you_mean
-from ctxdeck.engine.api.traces import ChangedFile, ChangedSymbol, Changes, ChangesParams
 from ctxdeck.engine.errors import EngineError, bad_argument
 from ctxdeck.engine.graph.changes.comparing import Definition, compare, definitions
 from ctxdeck.engine.graph.changes.impact import Impact
@@ -141,7 +141,10 @@ def _add_impact(view: View, report: Report, symbols: list[ChangedSymbol]) -> Non
         symbols=symbols,
         impacted=steps(impact.affected),
         dependencies=steps(impact.dependencies, inbound=False),
-        tests=[*edited, *steps(impact.tests)],
+        tests=[
+            RelatedTest(**asdict(step), found_by="call" if step.depth else "changed")
+            for step in (*edited, *steps(impact.tests))
+        ],
         test_helpers=steps(impact.helpers),
         truncated=not impact.exhausted or bool(report.unparsed),
     )

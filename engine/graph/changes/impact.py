@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ctxdeck.engine.api.traces import ChangedSymbol, ChangesParams
+from ctxdeck.engine.api.changes import ChangedSymbol, ChangesParams
 from ctxdeck.engine.graph.changes.comparing import TOP_LEVEL
 from ctxdeck.engine.graph.tools.nodes import CALLABLES, Node
 from ctxdeck.engine.graph.tools.view import EACH, View, listed

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from ctxdeck.engine.api.changes import ChangedSymbol, Changes, ChangesParams
 from ctxdeck.engine.api.graph import Step
 from ctxdeck.engine.api.text import counted
-from ctxdeck.engine.api.traces import ChangedSymbol, Changes, ChangesParams
 from ctxdeck.engine.graph.changes.impact import TEST_DEPTH
 from ctxdeck.engine.graph.tools.formatting import some, step_line
 

@@ -2,6 +2,7 @@
 
 import re
 
+from ctxdeck.engine.api.changes import Changes, ChangesParams
 from ctxdeck.engine.api.graph import GraphParams
 from ctxdeck.engine.api.structure import (
     Architecture,
@@ -12,7 +13,7 @@ from ctxdeck.engine.api.structure import (
     GraphSchema,
     Table,
 )
-from ctxdeck.engine.api.traces import Changes, ChangesParams, RelatedCode, RelatedParams, Trace, TraceParams
+from ctxdeck.engine.api.traces import RelatedCode, RelatedParams, Trace, TraceParams
 from ctxdeck.engine.graph.cypher.describing import describe_schema
 from ctxdeck.engine.graph.tools.outlining import outline
 from ctxdeck.engine.graph.tools.relating import related
