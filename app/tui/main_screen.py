@@ -85,7 +85,7 @@ class MainScreen(BaseScreen[None], Linked, inherit_bindings=False):
         """Imported on first use, to keep the dialogs out of the first frame's way."""
         from ctxdeck.app.tui.menus import Menus
 
-        return Menus(self, self.specs, self.current, self.action_show_pane)
+        return Menus(self, self.specs, self.current, self.on_go)
 
     def compose(self) -> ComposeResult:
         yield self._tabs
@@ -122,6 +122,7 @@ class MainScreen(BaseScreen[None], Linked, inherit_bindings=False):
             self.current = self._tabs.current = name
             for other, pane in self.panes.items():
                 pane.display = other == name
+            self.pane.opened_from = ""
             self.pane.enter()
 
     async def _mount_pane(self, name: str) -> None:
@@ -151,7 +152,9 @@ class MainScreen(BaseScreen[None], Linked, inherit_bindings=False):
 
     async def on_go(self, message: Go) -> None:
         if message.pane in self.specs:
+            origin = self.current if message.pane != self.current else self.pane.opened_from
             await self.action_show_pane(message.pane)
+            self.pane.opened_from = origin if message.returns else ""
             self.pane.visit(message.request)
 
     async def on_click(self, event: events.Click) -> None:
@@ -176,7 +179,7 @@ class MainScreen(BaseScreen[None], Linked, inherit_bindings=False):
             self.minimize()
 
     async def action_settings(self) -> None:
-        await self.on_go(Go("index", {"setting": ""}))
+        await self.on_go(Go("index", {"setting": ""}, returns=False))
 
     def action_help(self) -> None:
         self._menus.show_help()

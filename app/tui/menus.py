@@ -4,16 +4,17 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from textual.binding import Binding
+from textual.content import Content
 
 from ctxdeck.app.tui.themes import theme_names
-from ctxdeck.engine.api.index import ProjectList
+from ctxdeck.engine.api.index import KnownProject, ProjectList
 from ctxdeck.engine.api.text import byte_size
 from ctxdeck.engine.client import Client, EngineError
 from ctxdeck.widgets.parts.dialogs import Option, Picker
 from ctxdeck.widgets.parts.keys import declared, keys_for
 from ctxdeck.widgets.parts.link import Linked
-from ctxdeck.widgets.parts.pane import Jump, Pane
-from ctxdeck.widgets.parts.text import MUTED, one_line
+from ctxdeck.widgets.parts.pane import Go, Jump, Pane
+from ctxdeck.widgets.parts.text import GOOD, MUTED, WARNING, joined, one_line
 from ctxdeck.widgets.shell.help import Help
 from ctxdeck.widgets.shell.palette import Choice, Command, Palette, entry
 from ctxdeck.widgets.shell.spec import PaneSpec, ProjectChosen
@@ -26,12 +27,18 @@ def own_bindings(pane: type[Pane]) -> list[Binding]:
     return [binding for binding in declared(pane) if binding not in shared]
 
 
+def _project_title(project: KnownProject) -> Content:
+    agents = one_line(f"● {', '.join(project.agents)}" if project.agents else "", GOOD)
+    waiting = one_line(f"{project.waiting} waiting" if project.waiting else "", f"bold {WARNING}")
+    return joined([project.name, agents, waiting, one_line(project.root, MUTED)], "  ")
+
+
 @dataclass(frozen=True)
 class Menus:
     screen: Linked
     specs: Mapping[str, PaneSpec]
     current: str
-    show_pane: Callable[[str], Awaitable[None]]
+    go: Callable[[Go], Awaitable[None]]
 
     def _pane(self, name: str) -> Pane:
         return self.screen.query_one(f"#{name}", Pane)
@@ -60,11 +67,10 @@ class Menus:
 
         async def run(choice: Choice | None) -> None:
             if isinstance(choice, Jump):
-                await self.show_pane(choice.pane)
-                self._pane(choice.pane).visit(choice.request)
+                await self.go(Go(choice.pane, choice.request))
             elif choice and choice.pane:
                 if choice.pane != self.current:
-                    await self.show_pane(choice.pane)
+                    await self.screen.app.run_action(f"show_pane({choice.pane!r})", self.screen)
                 if not await self.screen.app.run_action(choice.action, self._pane(choice.pane)):
                     self.screen.app.notify("That does not apply just now.", severity="warning")
             elif choice:
@@ -118,10 +124,10 @@ class Menus:
             options = [
                 Option(
                     each.root,
-                    one_line(each.name) + one_line(f"  {each.root}", MUTED),
+                    _project_title(each),
                     byte_size(each.index_bytes),
                 )
-                for each in known.projects
+                for each in sorted(known.projects, key=lambda each: (not each.agents, not each.waiting))
                 if each.exists and each.root != self.screen.link.client.root
             ]
             if not options:

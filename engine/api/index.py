@@ -86,7 +86,9 @@ class ResetResult(Result, frozen=True):
 class ListFilesParams(Params, frozen=True):
     filter: Annotated[PathText, Meta(description="Words that the path, language or reason must hold.")] = ""
     skipped: Annotated[bool, Meta(description="List the skipped files, not the indexed ones.")] = False
-    order: Literal["path", "chunks"] = "path"
+    order: Annotated[
+        Literal["path", "chunks", "dotfiles_last"], Meta(description="`chunks` puts the largest first.")
+    ] = "path"
     offset: Annotated[int, Meta(ge=0)] = 0
     limit: Annotated[int, Meta(ge=1, le=100_000)] = 200
 
@@ -104,6 +106,27 @@ class FileEntry(Result, frozen=True):
 class FileList(Result, frozen=True):
     total: int
     files: list[FileEntry]
+
+
+class FolderCount(Result, frozen=True):
+    path: str
+    """Ends in `/`."""
+    files: int
+    lines: int
+
+
+class IndexProblem(Result, frozen=True):
+    cause: str
+    files: int
+    example: str
+    skipped: bool
+
+
+class IndexOverview(Result, frozen=True):
+    folders: list[FolderCount]
+    """The largest first. One that holds most of the project is given as its subfolders."""
+    problems: list[IndexProblem]
+    """Source that could not be read or parsed. Files that are skipped on purpose are not here."""
 
 
 class PathParams(Params, frozen=True):
@@ -147,6 +170,9 @@ class KnownProject(Result, frozen=True):
     root: str
     exists: bool
     index_bytes: int
+    agents: list[str] = []
+    """The clients that are at work in it."""
+    waiting: int = 0
 
 
 class ProjectList(Result, frozen=True):

@@ -78,3 +78,43 @@ async def test_a_sessions_context_files_are_listed(engine, code):
         await ui.sees("Context files app/AGENTS.md")
         await ui.press("c")
         await ui.sees("context, from ctxdeck")
+
+
+async def test_a_call_is_drawn_as_what_it_was_and_bookkeeping_folds_away(engine):
+    edit = {"file_path": "a.py", "old_string": "x = 1\ny = 2", "new_string": "x = 1\ny = 3"}
+    calls = [
+        ("Edit", edit, "", ["- y = 2", "+ y = 3"]),
+        (
+            "edit",
+            {"path": "a.py", "edits": [{"oldText": "left", "newText": "right"}]},
+            "",
+            ["- left", "+ right"],
+        ),
+        (
+            "Read",
+            {"file_path": "a.py", "offset": 40},
+            "def f():\n    pass",
+            ["40   def f():", "41       pass"],
+        ),
+        (
+            "Read",
+            {"file_path": "a.py"},
+            "     7→import os\n     8→import re",
+            ["7   import os", "8   import re"],
+        ),
+        ("Bash", {"command": "make check"}, "\x1b[32m3 passed\x1b[0m", ["$ make check", " 3 passed "]),
+    ]
+    engine.call("report_prompt", session="s", prompt="Go")
+    engine.call("guidance", session="s")
+    for tool, arguments, output, _ in reversed(calls):
+        engine.call("report_tool_call", tool=tool, arguments=arguments, output=output, session="s")
+    async with running(engine, start="sessions") as ui:
+        await ui.press("enter", "enter", "v")
+        await ui.sees('"old_string": "x = 1\\ny = 2"', "z unfolds 1")
+        await ui.press("v")
+        for *_, shown in calls:
+            await ui.sees(*shown)
+            assert "{" not in ui.text and "guidance" not in ui.text
+            await ui.press("k")
+        await ui.press("z")
+        await ui.sees("guidance")

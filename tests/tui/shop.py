@@ -1,7 +1,7 @@
 """A small imaginary project, as the engine would describe it."""
 
 from ctxdeck.engine.api.graph import Step, Symbol
-from ctxdeck.engine.api.index import FileEntry, FileList, Source
+from ctxdeck.engine.api.index import FileEntry, FileList, FolderCount, IndexOverview, IndexProblem, Source
 from ctxdeck.engine.api.memory import Memory, MemoryList
 from ctxdeck.engine.api.search import GrepResult, Hit, Match, SearchResult, Signal
 from ctxdeck.engine.api.sessions import Event, EventList
@@ -47,6 +47,10 @@ SKIPPED = [
     FileEntry("web/logo.png", "", 0, 0, 48000, "binary"),
     FileEntry("web/package-lock.json", "", 0, 0, 910000, "a lock file"),
 ]
+OVERVIEW = IndexOverview(
+    [FolderCount("shop/", 61, 11_000), FolderCount("web/src/", 31, 5100), FolderCount("tests/", 23, 3200)],
+    [IndexProblem("too large", 1, "data/rates.json", True)],
+)
 SIGNALS = [
     Signal("words", "Words in the code", 0.9, 2.4),
     Signal("meaning", "Close in meaning", 0.7, 1.3),
@@ -151,6 +155,7 @@ def shop(**answers):
     usual = {
         "list_files": _list_files,
         "settings": SETTINGS,
+        "index_overview": OVERVIEW,
         "list_events": EventList([], False),
         "trace_path": TRACE,
         "code_map": CodeMap([FileOutline("shop/cart.py", "python", 22, OUTLINE)], 0, 0),

@@ -26,6 +26,24 @@ async def test_files_are_listed_filtered_and_sorted(shop):
         assert paths(ui)[0] == "shop/cart.py"
 
 
+async def test_folders_and_problems_lead_to_their_files_and_escape_returns_from_an_outline(quick_shop, repo):
+    repo.write(".config/tool.toml", "a = 1\n")
+    repo.write("broken.ipynb", "{")
+    quick_shop.call("reindex")
+    async with running(quick_shop) as ui:
+        assert paths(ui)[-1] == ".config/tool.toml"
+        await ui.click("△ not a valid notebook")
+        assert paths(ui) == ["broken.ipynb"]
+        await ui.click("shop/   ")
+        assert paths(ui) == ["shop/cart.py", "shop/refunds.py", "shop/tax.py"]
+        await ui.press("j", "enter")
+        await ui.sees("Outline", "refund function")
+        await ui.press("j", "c", "escape")
+        assert ui.deck.current == "search"
+        await ui.press("escape")
+        assert (ui.deck.current, ui.pane.table.row.path) == ("index", "shop/refunds.py")
+
+
 async def test_a_missing_file_is_explained(shop):
     async with running(shop) as ui:
         await ui.type("/logo.png")

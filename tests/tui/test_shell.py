@@ -130,10 +130,14 @@ async def test_a_theme_is_previewed_and_remembered(quick_shop):
 
 
 async def test_switching_project(own_shop, tmp_path):
-    Client(Repo(tmp_path / "blog", {"posts.py": "def publish(): ...\n"})).call("reindex")
+    blog = Client(Repo(tmp_path / "blog", {"posts.py": "def publish(): ...\n"}))
+    blog.call("reindex")
+    blog.call("record_decision", decision="Publish on Mondays", session="s", origin={"client": "codex"})
     async with running(own_shop) as ui:
         await ui.sees("shop/cart.py", "● fresh")
-        await ui.press("P", "enter")
+        await ui.press("P")
+        await ui.sees("blog  ● codex  1 waiting")
+        await ui.press("enter")
         await ui.sees("blog@main", "posts.py")
         await ui.type(["P"])
         await ui.press("enter")

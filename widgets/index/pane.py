@@ -13,6 +13,7 @@ from textual.widgets import Static
 from ctxdeck.engine.api.index import (
     FileEntry,
     FileList,
+    IndexOverview,
     IndexStatus,
     ReindexResult,
     ResetResult,
@@ -45,7 +46,7 @@ Row = FileEntry | SettingInForce
 
 class IndexPane(Pane):
     ABOUT = (
-        "What is indexed and how fresh it is, what was skipped and why, and the settings in force. "
+        "The project's languages and folders, anything that went wrong, every file, and the settings in force. "
         "Enter opens a file's outline, or changes a setting."
     )
     FOLLOWS = (SETTINGS_SAVED,)
@@ -174,11 +175,18 @@ class IndexPane(Pane):
 
     def action_show_tab(self, tab: int) -> None:
         self.tab = tab
+        self.set_class(tab != FILES, "-no-preview")
         self.table.columns, self.table.opens = COLUMNS[tab], OPENS[tab]
         self.table.tell(LOADING)
         self.frame.border_subtitle = None
         self._name_tabs()
         self._list(cursor=0)
+
+    def action_show_files(self, number: int) -> None:
+        """Those behind a row of the summary."""
+        self.box.value, skipped = self.summary.filters[number]
+        self.action_show_tab(SKIPPED if skipped else FILES)
+        self.screen.set_focus(self.table)
 
     def action_sort(self) -> None:
         self._by_chunks = not self._by_chunks
@@ -233,6 +241,7 @@ class IndexPane(Pane):
                 self._listed = seen
                 self.refresh_bindings()
                 self._list()
+                self.ask("index_overview", {}, IndexOverview, self.summary.use, lambda _: None)
 
     def _on_failure(self, error: EngineError) -> None:
         self.summary.status = None
@@ -248,7 +257,7 @@ class IndexPane(Pane):
         )
 
     def _page(self, offset: int) -> dict[str, Any]:
-        order = "chunks" if self._by_chunks and self.tab == FILES else "path"
+        order = "path" if self.tab != FILES else "chunks" if self._by_chunks else "dotfiles_last"
         listing = {"filter": self.box.words, "skipped": self.tab == SKIPPED, "order": order}
         return {**listing, "offset": offset, "limit": PAGE_ROWS}
 

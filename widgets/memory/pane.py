@@ -299,6 +299,7 @@ class MemoryPane(Pane):
     def _describe_row(self) -> None:
         memory = self.table.row
         self.preview.display = memory is not None or self.table.notice in (None, LOADING)
+        self.set_class(not self.preview.display, "-bare")
         if memory is None:
             self.link.drop(self, "memory_detail")
             self.preview.detail = None

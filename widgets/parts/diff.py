@@ -43,7 +43,12 @@ class Diff:
     """Build a large one off the UI thread. `first_line` numbers the new text; 0 leaves the numbers out."""
 
     def __init__(
-        self, old: str, new: str, language: str = "", blocks: Sequence[Block] | None = None, first_line: int = 1
+        self,
+        old: str,
+        new: str,
+        language: str = "",
+        blocks: Sequence[Block] | None = None,
+        first_line: int = 1,
     ) -> None:
         self.sides = (Document(old, language), Document(new, language))
         self.lengths = (len(split_lines(old)), len(split_lines(new)))
@@ -61,8 +66,12 @@ class Diff:
         room = self._room(width, split=True)
         if not any(self._pairs.values()) or room < MIN_SIDE_CELLS:
             return False
-        widths = [cells for block in self.blocks for cells in self._widths[NEW][block.new_start : block.new_end]]
-        return room >= ROOMY_SIDE_CELLS or sum(cells > room for cells in widths) <= WRAPPED_SHARE * len(widths)
+        widths = [
+            cells for block in self.blocks for cells in self._widths[NEW][block.new_start : block.new_end]
+        ]
+        return room >= ROOMY_SIDE_CELLS or sum(cells > room for cells in widths) <= WRAPPED_SHARE * len(
+            widths
+        )
 
     def rows(self, width: int, *, split: bool = False, whole: bool = False) -> list[Row]:
         """Each hunk begins with a row that holds no code, for its heading."""
@@ -86,7 +95,11 @@ class Diff:
     def lines(self, width: int, limit: int, *, whole: bool = False) -> list[Content]:
         """Drawn at once, for a diff that is part of a longer text."""
         split = self.fits_side_by_side(width)
-        rows = [row for row in self.rows(width, split=split, whole=whole) if row.is_code or (row.hunk and not whole)]
+        rows = [
+            row
+            for row in self.rows(width, split=split, whole=whole)
+            if row.is_code or (row.hunk and not whole)
+        ]
         gap = Content.styled(f"{'⋮':>{self._digits}}", FAINT)
         lines = [self.draw(row, width, split=split) if row.is_code else gap for row in rows[:limit]]
         rest = sum(row.is_code and not row.part for row in rows[limit:])
@@ -158,7 +171,9 @@ class Diff:
         if (partner := self._partners[side].get(index)) is not None:
             words = _changed_words(line.plain, self.sides[1 - side].lines[partner][:MAX_LINE_CHARS])
             line = line.add_spans([Span(*span, WORD_TINTS[side]) for span in words])
-        cuts = [0, *self._pieces(side, index, room)] if row.part or line.cell_length > room else [0, len(line)]
+        cuts = (
+            [0, *self._pieces(side, index, room)] if row.part or line.cell_length > room else [0, len(line)]
+        )
         piece = line[cuts[row.part] : cuts[row.part + 1]] if row.part + 1 < len(cuts) else Content()
         sign = ("↪" if piece else " ", FAINT) if row.part else SIGNS[side] if row.changed else (" ", FAINT)
         code = Content.assemble(sign, " ", piece.pad_right(max(0, room - piece.cell_length)))

@@ -52,11 +52,17 @@ class Lines(QuietScrollView, can_focus=True, inherit_bindings=False):
         self.notice = notice
         self.virtual_size = Size(0, 0)
         self.annotate("")
-        self.refresh()
+        self.refresh(layout=self.styles.is_auto_height)
 
     def draw(self, y: int, width: int) -> Strip:
         """The line `y` rows below the top of the view."""
         return self.strip(Content(), width)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        """For `height: auto`."""
+        if self.notice is None:
+            return self.virtual_size.height
+        return len(self.notice.block(self.app, width, viewport.height))
 
     def render_line(self, y: int) -> Strip:
         if self.notice is None:

@@ -30,7 +30,13 @@ class Notice:
     """Ways forward: a binding's id, and what it does."""
 
     def lines(self, app: App[None], width: int, height: int) -> list[Content]:
-        """A block in the middle of the space. When that is tight, the gaps go first and the keys last."""
+        """In the middle of the space."""
+        block = self.block(app, width, height)
+        indent = max(0, (width - max(line.rstrip().cell_length for line in block)) // 2)
+        return [Content()] * ((height - len(block)) // 3) + [line.pad_left(indent) for line in block]
+
+    def block(self, app: App[None], width: int, height: int) -> list[Content]:
+        """When the space is tight, the gaps go first and the keys last."""
         symbol, colour = STYLES[self.kind]
         # With nothing to explain and nothing to do, an empty view should not draw the eye.
         style = MUTED if self.kind == "empty" and not (self.detail or self.keys) else f"bold {colour}"
@@ -44,9 +50,7 @@ class Notice:
         ]
         spare = height - len(title) - len(keys)
         gap = [Content()] if keys and spare > len(detail) else []
-        block = [*title, *detail[: max(0, spare)], *gap, *keys]
-        indent = max(0, (width - max(line.rstrip().cell_length for line in block)) // 2)
-        return [Content()] * ((height - len(block)) // 3) + [line.pad_left(indent) for line in block]
+        return [*title, *detail[: max(0, spare)], *gap, *keys]
 
 
 LOADING = Notice("loading", "Loading…")

@@ -40,6 +40,8 @@ class Go(Message):
 
     pane: str
     request: Mapping[str, Any] = field(default_factory=dict)
+    returns: bool = True
+    """Going back from there comes back here."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ class Pane(Widget, Linked):
         bind("back", "escape", "back", "", "Leave the text box, go back, or clear the filter"),
     ]
 
+    opened_from = ""
+    """The pane whose request this one is showing, to which going back returns."""
     _outdated = True
     _cooling = False
     _last_focus: Widget | None = None
@@ -93,6 +97,13 @@ class Pane(Widget, Linked):
     def go_back(self) -> None:
         """Undo the last step into detail."""
 
+    def is_where_opened(self) -> bool:
+        """Whether no step has been taken since `visit`."""
+        return self.screen.focused is self.home() and not self.can_go_back()
+
+    def end_visit(self) -> None:
+        """The user goes back to the pane that asked."""
+
     def why_not(self, action: str) -> str:
         """Why an action is unavailable just now. The footer dims it, and its key shows this reason."""
         if action == "copy" and not (self._failure() or self.selection()):
@@ -106,7 +117,7 @@ class Pane(Widget, Linked):
             return ""
         if isinstance(self.screen.focused, TextBox):
             return "leave box"
-        is_away = self.screen.maximized or self.screen.focused is not self.home()
+        is_away = self.opened_from or self.screen.maximized or self.screen.focused is not self.home()
         return "back" if is_away or self.can_go_back() else ""
 
     def hear(self, kind: str, data: Any) -> None:
@@ -148,10 +159,13 @@ class Pane(Widget, Linked):
         self.screen.minimize()
         self.screen.set_focus(self._box())
 
-    def action_back(self) -> None:
+    async def action_back(self) -> None:
         focused = self.screen.focused
         if isinstance(focused, TextBox):
             self.screen.set_focus(focused.table if isinstance(focused, FilterBox) else self.home())
+        elif self.opened_from and self.is_where_opened():
+            self.end_visit()
+            await self.app.run_action(f"show_pane({self.opened_from!r})", self.screen)
         elif self.can_go_back():
             self.go_back()
         elif focused is not self.home():

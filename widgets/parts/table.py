@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 PAGE_ROWS = 500
 GAP = 2
+MEASURED_ROWS = 100
 CURSOR = Content.styled("▌", ACCENT)
 
 
@@ -29,7 +30,7 @@ class Column(Generic[T]):
     cell: Callable[[T], Content | str]
     """A string is drawn as plain text."""
     width: int = 0
-    """0: a share of what the fixed columns leave, by `weight`."""
+    """0: a share of what the fixed columns leave, by `weight`. What its cells do not need goes to the others."""
     align: Align = "left"
     weight: int = 1
     hide_below: int = 0
@@ -38,6 +39,12 @@ class Column(Generic[T]):
     """Left out from this width up, where other columns say the same."""
     aside: Callable[[T], Content] | None = None
     """Drawn at the cell's right end, in the room that this row leaves."""
+
+    def content(self, row: T) -> Content:
+        return one_line(cell) if isinstance(cell := self.cell(row), str) else cell
+
+    def need(self, rows: Sequence[T | None]) -> int:
+        return max([len(self.title), *(self.content(row).cell_length for row in rows if row is not None)])
 
 
 @dataclass
@@ -90,6 +97,7 @@ class Table(Lines, Generic[T]):
         self._key = key
         self._announced: T | None = None
         self._wanted: set[int] = set()
+        self._layout: tuple[object, list[tuple[Column[T], int]]] = (None, [])
 
     @property
     def row(self) -> T | None:
@@ -106,7 +114,7 @@ class Table(Lines, Generic[T]):
         self.rows = [None] * max(total, len(rows))
         self._place(offset, rows)
         self._wanted.clear()
-        self.notice = None
+        self.notice, self._layout = None, (None, [])
         self.virtual_size = Size(0, len(self.rows) + self._header_rows)
         if cursor is not None:
             self.move_to(cursor if cursor >= 0 else len(self.rows) - 1)
@@ -179,18 +187,31 @@ class Table(Lines, Generic[T]):
 
     def _cells(self, width: int, row: T | None, margin: Content) -> Content:
         """A row, or the header."""
-        columns = [column for column in self.columns if column.hide_below <= width < column.hide_from]
-        spare = width - 2 - GAP * (len(columns) - 1) - sum(column.width for column in columns)
-        weights = sum(column.weight for column in columns if not column.width)
+        if self._layout[0] != (key := (width, id(self.columns))):
+            self._layout = (key, self._lay_out(width))
         cells = []
-        for column in columns:
-            cell = column.title if row is None else column.cell(row)
-            cell = one_line(cell) if isinstance(cell, str) else cell
-            room = column.width or spare * column.weight // weights
+        for column, room in self._layout[1]:
+            cell = one_line(column.title) if row is None else column.content(row)
             if column.aside and row is not None:
                 cell = spread(cell, column.aside(row), room)
             cells.append(fitted(cell, room, column.align))
         return margin + Content(" " * GAP).join(cells)
+
+    def _lay_out(self, width: int) -> list[tuple[Column[T], int]]:
+        columns = [column for column in self.columns if column.hide_below <= width < column.hide_from]
+        rooms = [column.width for column in columns]
+        spare = width - 2 - GAP * (len(columns) - 1) - sum(rooms)
+        shared = [at for at, room in enumerate(rooms) if not room]
+        # Rows that were not measured may need any width.
+        measured = len(shared) > 1 and len(self.rows) <= MEASURED_ROWS and None not in self.rows
+        needs = {at: columns[at].need(self.rows) if measured else spare for at in shared}
+        weights = sum(columns[at].weight for at in shared)
+        for at in sorted(shared, key=lambda at: needs[at] / columns[at].weight):
+            rooms[at] = min(needs[at], spare * columns[at].weight // weights)
+            spare, weights = spare - rooms[at], weights - columns[at].weight
+        for at in shared[-1:]:
+            rooms[at] += spare
+        return list(zip(columns, rooms, strict=True))
 
     def _place(self, offset: int, rows: Sequence[T]) -> None:
         fitting = rows[: max(0, len(self.rows) - offset)]

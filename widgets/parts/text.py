@@ -42,6 +42,14 @@ def one_line(text: str, style: str = "") -> Content:
     return plain(text[:MAX_LINE_CHARS].replace("\r\n", "\n").replace("\n", " ⏎ "), style)
 
 
+def answer_text(text: str) -> Content:
+    """An answer to an agent, word for word. Its places stand out, and its line numbers and remarks recede."""
+    shown = plain(text).highlight_regex(r"(?m)^\S+:\d+(?:-\d+)?(?= |$).*", style=ACCENT)
+    return shown.highlight_regex(r"(?m)^\d+(?= |$)", style=FAINT).highlight_regex(
+        r"(?m)^\[.*\]$", style=MUTED
+    )
+
+
 def joined(parts: Iterable[Content | str], separator: str = " · ") -> Content:
     """The parts that are not empty."""
     kept = [one_line(part) if isinstance(part, str) else part for part in parts if part]

@@ -5,6 +5,7 @@ import re
 from rich.cells import cell_len
 from textual.content import Content
 from textual.geometry import Size
+from textual.message import Message
 from textual.strip import Strip
 
 from ctxdeck.widgets.parts.keys import bind
@@ -82,6 +83,9 @@ class CodeView(Lines):
 class TextView(Lines):
     """Text of any length, wrapped to the width."""
 
+    class Rewrapped(Message):
+        """The width has changed, for whoever drew the text to fit it."""
+
     text = Content()
     hanging = 0
     """How far the rest of a wrapped line is indented."""
@@ -99,6 +103,7 @@ class TextView(Lines):
     def on_resize(self) -> None:
         if self.notice is None and self._room != self._wrapped_at:
             self._wrap()
+            self.post_message(self.Rewrapped().set_sender(self))
 
     def draw(self, y: int, width: int) -> Strip:
         index = self.scroll_offset.y + y

@@ -7,7 +7,7 @@ from ctxdeck.engine.api.text import counted
 from ctxdeck.widgets.parts.lines import Lines
 from ctxdeck.widgets.parts.notice import Notice
 from ctxdeck.widgets.parts.source import SourceView
-from ctxdeck.widgets.parts.text import choices, one_line
+from ctxdeck.widgets.parts.text import answer_text, choices, one_line
 from ctxdeck.widgets.parts.viewer import TextView
 from ctxdeck.widgets.search.modes import Outcome, Row
 from ctxdeck.widgets.search.score import ScoreView
@@ -43,7 +43,7 @@ class Details(Container):
         if outcome is None:
             self.answer.tell(Notice("empty", "The exact text that an agent gets shows here"))
         else:
-            self.answer.show(outcome.answer, keep_place=keep_place)
+            self.answer.show(answer_text(outcome.answer), keep_place=keep_place)
             self.answer.annotate(counted(outcome.tokens, "token"))
 
     def show_row(self, row: Row | None) -> None:

@@ -58,6 +58,7 @@ class SearchPane(Pane):
         self.question = Question(self.results)
         self.score = ScoreView("Score", id="score-beside")
         self.details = Details(self.score)
+        self._visit_depth = 0
         self._status: IndexStatus | None = None
         self._asked: tuple[object, ...] | None = None
 
@@ -116,6 +117,7 @@ class SearchPane(Pane):
             self.explorer.explore(Tree("outline", request["path"], request.get("line", 0)))
         else:
             self.question.replay(request["operation"], request["params"])
+        self._visit_depth = len(self.explorer.trail)
         self._arrange(focus=True)
 
     def can_go_back(self) -> bool:
@@ -124,6 +126,13 @@ class SearchPane(Pane):
     def go_back(self) -> None:
         self.explorer.step_back()
         self._arrange(focus=True)
+
+    def is_where_opened(self) -> bool:
+        return self.home().is_focused and len(self.explorer.trail) == self._visit_depth
+
+    def end_visit(self) -> None:
+        self.explorer.leave()
+        self._arrange(focus=False)
 
     def selection(self) -> Selection | None:
         row, outcome = self.row, self.results.outcome

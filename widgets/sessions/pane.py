@@ -5,6 +5,7 @@ from typing import Any
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
+from textual.content import Content
 from textual.widget import Widget
 
 from ctxdeck.engine.api.memory import Forgotten
@@ -23,7 +24,7 @@ from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.client import EngineError
 from ctxdeck.widgets.parts.box import FilterBox
 from ctxdeck.widgets.parts.dialogs import Confirm
-from ctxdeck.widgets.parts.keys import bind
+from ctxdeck.widgets.parts.keys import bind, keys_for
 from ctxdeck.widgets.parts.lines import Lines
 from ctxdeck.widgets.parts.notice import LOADING, Notice, failure
 from ctxdeck.widgets.parts.pane import Go, Pane, Selection
@@ -32,9 +33,12 @@ from ctxdeck.widgets.parts.text import GOOD, joined, one_line
 from ctxdeck.widgets.parts.viewer import TextView
 from ctxdeck.widgets.sessions import rendering
 from ctxdeck.widgets.sessions.about import About
+from ctxdeck.widgets.sessions.payload import drawn_payload, raw_payload
 
 SESSIONS, TURNS, CALLS = range(3)
 LAST = -1
+SCROLLBAR_AND_MARGINS = 3
+MIN_PAYLOAD_CELLS = 20
 NO_SESSIONS = Notice(
     "empty",
     "No sessions yet",
@@ -48,7 +52,7 @@ NO_SESSIONS = Notice(
 
 class SessionsPane(Pane):
     ABOUT = (
-        "Live and past sessions, their turns, and each turn's calls down to the raw payload. "
+        "Live and past sessions, their turns, and each turn's calls: edits as diffs, reads as code. "
         "Enter goes deeper and esc comes back. On the last call of the last turn, it follows a live session."
     )
     FOLLOWS = ("session", "memory_status")
@@ -57,6 +61,8 @@ class SessionsPane(Pane):
         bind(
             "sessions_files", "c", "files", "files", "List the session's context files and most touched files"
         ),
+        bind("sessions_raw", "v", "raw", "raw", "Show the call's raw arguments and output, or draw it again"),
+        bind("sessions_fold", "z", "fold", "", "Unfold or fold ctxdeck's own bookkeeping among the calls"),
         bind("sessions_follow", "F", "follow", "follow", "Go to the latest call, and stay with it"),
         bind(
             "sessions_import", "i", "import", "import", "Import this project's pi and Claude Code transcripts"
@@ -78,7 +84,8 @@ class SessionsPane(Pane):
         self.turn_frame = Vertical(self.about, self.turns, id="turns", classes="panel")
         self._levels: tuple[Lines, ...] = (self.sessions, self.turns, self.calls, self.payload)
         self.sessions.opens, self.turns.opens, self.calls.opens = "turns", "calls", "payload"
-        self._level = SESSIONS
+        self._level = self._visit_level = SESSIONS
+        self._raw, self._folded = False, True
         self._turns_of = ""
         self._calls_of = ("", 0)
         self._detail: EventDetail | None = None
@@ -90,7 +97,8 @@ class SessionsPane(Pane):
         raise NotImplementedError
 
     def compose(self) -> ComposeResult:
-        yield from (self.session_frame, self.turn_frame, self.calls, self.payload)
+        yield Vertical(self.session_frame, self.turn_frame, self.calls, id="session-lists")
+        yield self.payload
 
     def on_mount(self) -> None:
         self.session_frame.border_title = "Sessions"
@@ -109,10 +117,12 @@ class SessionsPane(Pane):
             self._sought = {name: value for name, value in sought.items() if value}
             with self.box.prevent(FilterBox.Changed):
                 self.box.value = ""
-            self._go_to(CALLS if len(self._sought) > 1 else SESSIONS)
+            self._visit_level = CALLS if len(self._sought) > 1 else SESSIONS
+            self._go_to(self._visit_level)
             self._list_sessions()
 
         def located(detail: EventDetail) -> None:
+            self._folded &= detail.event.kind != "service"
             seek({"session": detail.event.session, "turn": detail.event.turn, "event": detail.event.id})
 
         if request.get("event"):
@@ -134,6 +144,12 @@ class SessionsPane(Pane):
     def go_back(self) -> None:
         self._go_to(self._focused_level() - 1)
 
+    def is_where_opened(self) -> bool:
+        return self._focused_level() == self._visit_level
+
+    def label_for(self, id: str) -> str:
+        return "drawn" if id == "sessions_raw" and self._raw else super().label_for(id)
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return action != "edit" and super().check_action(action, parameters)
 
@@ -145,6 +161,9 @@ class SessionsPane(Pane):
         if action in ("forget", "follow") and not self.sessions.row:
             return "No session is selected."
         return super().why_not(action)
+
+    def on_text_view_rewrapped(self) -> None:
+        self._show_payload()
 
     def on_input_changed(self) -> None:
         self._list_sessions(cursor=0)
@@ -172,6 +191,15 @@ class SessionsPane(Pane):
             self.post_message(
                 Go("search", rendering.replay_request(event, detail.arguments if detail else ""))
             )
+
+    def action_raw(self) -> None:
+        self._raw = not self._raw
+        self._show_payload()
+        self.refresh_bindings()
+
+    def action_fold(self) -> None:
+        self._folded = not self._folded
+        self._list_calls()
 
     def action_files(self) -> None:
         self.about.list_files()
@@ -307,9 +335,12 @@ class SessionsPane(Pane):
                 self.calls.tell(Notice("empty", "No calls are kept for this turn"))
                 self._show_payload()
                 return
-            self.calls.show(listing.events, cursor=LAST if to_end else None)
+            events = (self._folded and rendering.without_bookkeeping(listing.events)) or listing.events
+            self.calls.show(events, cursor=LAST if to_end else None)
+            folded = len(listing.events) - len(events)
+            unfold = f"{keys_for(self.app, 'sessions_fold')[0]} unfolds {folded:,}" if folded else ""
             self.calls.annotate(
-                joined([f"the latest {MAX_PAGE:,}" * listing.more, rendering.usage_text(turn.usage)])
+                joined([f"the latest {MAX_PAGE:,}" * listing.more, unfold, rendering.usage_text(turn.usage)])
             )
             if self._sought.keys() == {"event"}:
                 sought = self._sought.pop("event")
@@ -326,15 +357,20 @@ class SessionsPane(Pane):
             self.payload.tell(Notice("empty", "A call's payload shows here"))
             return
 
-        def show(detail: EventDetail) -> None:
-            self._detail = detail
-            self.payload.label(f"Payload of {event.name}", f"event {event.id}")
-            self.payload.show(rendering.payload_text(detail))
+        link, raw, width = self.link, self._raw, self.payload.size.width - SCROLLBAR_AND_MARGINS
 
-        self.ask(
-            "session_event",
-            {"id": event.id},
-            EventDetail,
-            show,
-            lambda error: self.payload.tell(failure(error)),
+        def draw() -> tuple[EventDetail, Content]:
+            detail, _ = link.fetch("session_event", {"id": event.id}, EventDetail)
+            return detail, raw_payload(detail) if raw else drawn_payload(
+                detail, max(MIN_PAYLOAD_CELLS, width)
+            )
+
+        def show(drawn: tuple[EventDetail, Content]) -> None:
+            same, self._detail = drawn[0] == self._detail, drawn[0]
+            self.payload.label(f"Payload of {event.name}", f"event {event.id}")
+            self.payload.show(drawn[1], keep_place=same)
+
+        question = (event.id, raw, width)
+        link.latest(
+            self, "session_event", question, draw, show, lambda error: self.payload.tell(failure(error))
         )

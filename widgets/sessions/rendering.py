@@ -1,16 +1,12 @@
-"""How sessions, turns, calls and payloads are drawn."""
-
-import json
+"""How sessions, turns and calls are drawn."""
 
 from textual.content import Content
 
-from ctxdeck.engine.api.sessions import Event, EventDetail, Session, Turn, Usage
-from ctxdeck.engine.api.text import counted
+from ctxdeck.engine.api.sessions import Event, Session, Turn, Usage
 from ctxdeck.widgets.parts import clock
 from ctxdeck.widgets.parts.table import Column
-from ctxdeck.widgets.parts.text import ACCENT, BAD, GOOD, MUTED, one_line, plain, short_number
-
-EXPIRED = "The payload is no longer kept. The setting memory.payload_days says for how long they are."
+from ctxdeck.widgets.parts.text import ACCENT, BAD, GOOD, MUTED, one_line, short_number
+from ctxdeck.widgets.sessions.payload import parsed
 
 
 def duration(seconds: float) -> str:
@@ -49,6 +45,11 @@ def _name(event: Event) -> Content:
     return one_line(event.name, ACCENT if event.kind == "tool" else MUTED)
 
 
+def without_bookkeeping(events: list[Event]) -> list[Event]:
+    """Leaves out the calls that an adapter made for the agent, unless they failed."""
+    return [event for event in events if event.kind != "service" or event.failed]
+
+
 def took(event: Event) -> Content:
     return one_line("" if event.duration_ms is None else duration(event.duration_ms / 1000), MUTED)
 
@@ -69,27 +70,11 @@ TURN_COLUMNS: list[Column[Turn]] = [
 ]
 EVENT_COLUMNS: list[Column[Event]] = [
     Column("At", lambda event: one_line(clock.time_of_day(event.at), MUTED), 8, hide_below=76),
-    Column("Call", _name, 16),
-    Column("About", lambda event: event.summary),
+    Column("Call", _name),
+    Column("About", lambda event: event.summary, weight=2),
     Column("~Tokens", lambda event: _number(event.tokens), 7, "right"),
-    Column("Took", took, 6, "right"),
+    Column("Took", took, 6, "right", hide_below=56),
 ]
-
-
-def payload_text(detail: EventDetail) -> Content:
-    if not detail.kept:
-        return Content.assemble(one_line(detail.event.summary), "\n\n", plain(EXPIRED, MUTED))
-    if not detail.arguments:
-        return plain(detail.output) if detail.output else plain("Nothing was sent or returned.", MUTED)
-    given = _parsed(detail.arguments)
-    heading = f"Output, about {counted(detail.event.tokens, 'token')}" if detail.output else "No output"
-    parts = [
-        plain("Arguments", f"bold {MUTED}"),
-        plain(json.dumps(given, indent=2, ensure_ascii=False) if given else detail.arguments),
-        Content(),
-        plain(heading, f"bold {MUTED}"),
-    ]
-    return Content("\n").join([*parts, plain(detail.output)])
 
 
 def replay_request(event: Event, arguments: str) -> dict[str, object]:
@@ -97,14 +82,5 @@ def replay_request(event: Event, arguments: str) -> dict[str, object]:
     if event.name not in ("context_search", "search_code", "search_graph"):
         guessed = {"pattern": event.query, "regex": True, "ignore_case": None}
         return {"operation": "search_code", "params": guessed}
-    params = {} if event.failed else _parsed(arguments)
+    params = {} if event.failed else parsed(arguments)
     return {"operation": event.name, "params": {"query": event.query, "pattern": event.query, **params}}
-
-
-def _parsed(arguments: str) -> dict[str, object]:
-    """Empty for arguments that were cut short."""
-    try:
-        given = json.loads(arguments)
-    except ValueError:
-        return {}
-    return given if isinstance(given, dict) else {}

@@ -8,6 +8,7 @@ from ctxdeck.engine.api.index import EngineInfo, KnownProject, ProjectList, Warm
 from ctxdeck.engine.api.settings import SaveSettingsParams, SettingsResult
 from ctxdeck.engine.api.text import byte_size
 from ctxdeck.engine.locations import RunFiles
+from ctxdeck.engine.memory.other_projects import activity_of
 from ctxdeck.engine.search.warmup import warm_up
 from ctxdeck.engine.service.registry import Call, Reply, operation
 from ctxdeck.engine.service.searching import SearchPart
@@ -61,7 +62,13 @@ def warmup(call: Call, params: NoParams) -> Reply[WarmupResult]:
 def list_projects(call: Call, params: NoParams) -> Reply[ProjectList]:
     """List the projects that have an index on this machine."""
     projects = [
-        KnownProject(one.root.name, str(one.root), one.root.is_dir(), one.index_bytes())
+        KnownProject(
+            one.root.name,
+            str(one.root),
+            one.root.is_dir(),
+            one.index_bytes(),
+            *activity_of(one.shared_dir / "memory.db", one.root),
+        )
         for one in indexed_projects(call.settings)
     ]
     lines = [

@@ -6,6 +6,7 @@ from ctxdeck.engine.api.base import NoParams, Span
 from ctxdeck.engine.api.index import (
     FileEntry,
     FileList,
+    IndexOverview,
     IndexStatus,
     ListFilesParams,
     PathParams,
@@ -19,6 +20,7 @@ from ctxdeck.engine.api.index import (
 from ctxdeck.engine.api.text import byte_size, counted
 from ctxdeck.engine.errors import EngineError, bad_argument
 from ctxdeck.engine.index import explaining
+from ctxdeck.engine.index.overview import overview
 from ctxdeck.engine.search.quoting import quote
 from ctxdeck.engine.service.registry import Call, Reply, operation
 from ctxdeck.engine.service.searching import SearchPart
@@ -83,6 +85,8 @@ def list_files(call: Call, params: ListFilesParams) -> Reply[FileList]:
     for word in words:
         records = [one for one in records if word in f"{one.path} {one.language} {one.reason}".lower()]
     records.sort(key=lambda record: (-record.chunks if params.order == "chunks" else 0, record.path))
+    if params.order == "dotfiles_last":
+        records.sort(key=lambda record: "/." in f"/{record.path}")
     page = [
         FileEntry(one.path, one.language, one.chunks, one.lines, max(0, one.stamp[0]), one.reason)
         for one in records[params.offset : params.offset + params.limit]
@@ -91,6 +95,19 @@ def list_files(call: Call, params: ListFilesParams) -> Reply[FileList]:
     if (rest := len(records) - params.offset - len(page)) > 0:
         lines.append(f"[{rest:,} more: pass offset={params.offset + len(page)}]")
     return Reply(FileList(len(records), page), "\n".join(lines) or "No files.")
+
+
+@operation()
+def index_overview(call: Call, params: NoParams) -> Reply[IndexOverview]:
+    """Give the largest folders, and count the files that could not be read or parsed."""
+    index = call.engine.index
+    index.catch_up(build=False, patience=STATUS_PATIENCE)
+    with index.reading():
+        records = list(index.files.values())
+    result = overview(records)
+    lines = [f"{one.cause}: {counted(one.files, 'file')}, such as {one.example}" for one in result.problems]
+    lines += [f"{one.path} {counted(one.files, 'file')}" for one in result.folders]
+    return Reply(result, "\n".join(lines) or "No folders.")
 
 
 @operation()
