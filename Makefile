@@ -1,9 +1,9 @@
 DIR ?= .
 VENV := .venv
 TESTS :=
-# The first Python that is recent enough. On macOS, `python3` often is not.
+# The first Python for which every dependency has a wheel. `python3` may be too old or too new.
 PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python3.14; do \
-	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
+	$$python scripts/check_python.py 2>/dev/null && echo $$python && break; done)
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
@@ -52,8 +52,7 @@ clean:
 
 # pip arrives last, so an environment that was left half made is made again.
 $(BIN)/pip:
-	@$(or $(PYTHON),false) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
-		{ echo "ctxdeck needs Python 3.11 or later. Name one: make PYTHON=/path/to/python3" >&2; exit 1; }
+	@$(or $(PYTHON),python3) scripts/check_python.py
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.runtime: pyproject.toml constraints.txt | $(BIN)/pip

@@ -16,6 +16,7 @@ from ctxdeck.app.agents.setup.plans import AgentState, detect_agents, plan_setup
 from ctxdeck.engine.api.index import IndexStatus
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.client import Client, EngineError
+from ctxdeck.engine.storage.driver import has_wal_fault, sqlite3
 from ctxdeck.engine.workspace.settings import load_settings, user_file
 
 ENGINE_SECONDS = 15.0
@@ -36,6 +37,10 @@ def examine(project: str | None) -> Iterator[Finding]:
     client = Client(project, passive=True, timeout=ENGINE_SECONDS)
     if shutil.which("git") is None:
         yield Finding("git", "problem", "not on PATH", "Install git: ctxdeck lists files by its rules.")
+    if has_wal_fault(sqlite3.sqlite_version_info):
+        detail = f"{sqlite3.sqlite_version} has a rare fault that can damage a file when two programs write at once"
+        remedy = "Reinstall with a Python whose sqlite3 is 3.51.3 or later and loads extensions, as conda-forge's does."
+        yield Finding("sqlite", "note", detail, remedy)
     settings = list(_settings(Path(client.root)))
     yield from settings
     if all(finding.verdict != "problem" for finding in settings):
