@@ -1,17 +1,17 @@
 """Bytes to text, as an editor would show them."""
 
 import codecs
+import contextlib
 import re
 
-# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_WIDE = "utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be"
+_LATIN = "cp1250 cp1252 cp1254"
+_ANY_SCRIPT = f"{_LATIN} cp1251 cp1253 cp1255 cp1256 koi8-r cp932 euc-jp gb18030 big5 cp949"
+# Latin text has an accent here and there. Other scripts come in runs, but for Shift-JIS's kana.
+_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{3}|[\x81-\x83]")
 _CODING_LINE = re.compile(rb"\A(?:.*\n)?.*?(?:coding|charset)[:= ]\s*[\"']?([-\w.]+)")
+_WORD = re.compile(rb"[@-\xff]+")
 _NOT_TEXT = bytes([*range(9), *range(14, 27), *range(28, 32)])
 _SAMPLE_BYTES = 8192
 
@@ -32,48 +32,37 @@ def decode(raw: bytes) -> str | None:
 
 
 def _decode(raw: bytes) -> str | None:
-    for mark, codec in _MARKS:
-        if raw.startswith(mark):
-            return raw.decode(codec, errors="replace")
-    sample = raw[:_SAMPLE_BYTES]
-    if b"\0" in sample:
-        wide = _unmarked_utf16(sample)
-        return raw.decode(wide, errors="replace") if wide else None
-    if _is_noise(sample):
+    head = raw[:_SAMPLE_BYTES]
+    if raw.startswith(codecs.BOM_UTF8):
+        return raw.decode("utf-8-sig", "replace")
+    if b"\0" in head or raw.startswith(_WIDE_MARKS):
+        wide = _detect(head, _WIDE, 0)
+        return wide and raw.decode(wide, "replace")
+    if len(head) - len(head.translate(None, _NOT_TEXT)) > max(2, len(head) / 20):
         return None
-    try:
+    with contextlib.suppress(UnicodeDecodeError):
         return raw.decode()
-    except UnicodeDecodeError:
-        return _decode_legacy(raw)
-
-
-def _is_noise(sample: bytes) -> bool:
-    controls = len(sample) - len(sample.translate(None, _NOT_TEXT))
-    return controls > 2 and controls > len(sample) / 20
-
-
-def _unmarked_utf16(sample: bytes) -> str | None:
-    """Source code is mostly ASCII, so in UTF-16 every other byte is zero."""
-    even, odd = sample[0::2], sample[1::2]
-    for codec, low, high in (("utf-16-le", even, odd), ("utf-16-be", odd, even)):
-        mostly_ascii = high.count(0) > 0.6 * len(high) and low.count(0) < 0.02 * len(low)
-        if mostly_ascii and not _is_noise(sample.decode(codec, errors="ignore").encode()):
-            return codec
-    return None
-
-
-def _decode_legacy(raw: bytes) -> str:
     if declared := _CODING_LINE.match(raw[:400]):
-        try:
+        with contextlib.suppress(LookupError, ValueError):
             return raw.decode(declared[1].decode()).encode(errors="replace").decode()
-        except (LookupError, ValueError):
-            pass
-    # UTF-8 with a stray byte: a single-byte codec would garble every other accent.
+    # UTF-8 with a stray byte: any other encoding would garble all its accents.
     lenient = raw.decode(errors="replace")
-    damaged = lenient.count("\ufffd")
-    if len(lenient) - len(lenient.encode("ascii", errors="ignore")) > 4 * damaged:
+    if len(lenient) - len(lenient.encode("ascii", errors="ignore")) > 4 * lenient.count("\ufffd"):
         return lenient
-    try:
-        return raw.decode("cp1252")
-    except UnicodeDecodeError:
-        return raw.decode("latin-1")
+    # Code is English, which would drown out the comments. And a few accents fit every code page about as well.
+    words = b" ".join(word for word in _WORD.findall(raw) if not word.isascii())
+    found = (
+        _detect(words, _ANY_SCRIPT, 0.055) if _OTHER_SCRIPT.search(words) else _detect(words, _LATIN, 0.12)
+    )
+    with contextlib.suppress(UnicodeDecodeError):
+        return raw.decode(found or "cp1252")
+    return raw.decode(found or "latin-1", "replace")
+
+
+def _detect(sample: bytes, candidates: str, least_confidence: float) -> str | None:
+    import chardet
+
+    found = chardet.detect(
+        sample, include_encodings=candidates.split(), no_match_encoding=None, compat_names=False
+    )
+    return found["encoding"] if found["confidence"] >= least_confidence else None
