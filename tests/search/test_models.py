@@ -1,12 +1,17 @@
 """The real embedding model and the real reranker."""
 
+import os
 import shutil
+import socketserver
+import threading
 
 import psutil
 import pytest
 
 from ctxdeck.engine.api.settings import DEFAULT_EMBEDDING_MODEL, Settings
+from ctxdeck.engine.index.embedding.local import LocalEmbedder
 from ctxdeck.engine.index.embedding.model_files import folder_of
+from ctxdeck.engine.index.embedding.prefixes import prefixes_of
 from ctxdeck.engine.search.reranker import load_reranker
 from ctxdeck.engine.search.warmup import warm_up
 from tests.search.shop import SHOP
@@ -106,3 +111,63 @@ def test_a_reranker_that_cannot_load_leaves_the_plain_order_with_a_note(client, 
     configure(f'retrieval.rerank = "local"\nretrieval.rerank_model = "{tmp_path / "missing"}"')
     assert "[not reranked: " in client.call("context_search", query="refund order").text
     assert hit_paths(client, "refund order") == plain
+
+
+@pytest.mark.parametrize(
+    ("name", "query", "passage"),
+    [
+        ("intfloat/multilingual-e5-large", "query: ", "passage: "),
+        ("intfloat/multilingual-e5-large-instruct", "Instruct: ", ""),
+        ("nomic-ai/nomic-embed-text-v1.5-Q", "search_query: ", "search_document: "),
+        ("Qwen/Qwen3-Embedding-0.6B", "Instruct: ", ""),
+        ("qwen3-embedding:4b", "Instruct: ", ""),
+        ("snowflake/snowflake-arctic-embed-s", "Represent this sentence", ""),
+        ("snowflake-arctic-embed2:latest", "query: ", ""),
+    ],
+)
+def test_models_get_the_prefixes_that_they_were_trained_with(name, query, passage):
+    prefixes = prefixes_of(name)
+    assert (prefixes.query[: len(query)], prefixes.passage) == (query, passage)
+
+
+def test_prefixes_reach_the_model_and_part_its_vectors_from_those_without(model_folder, tmp_path):
+    copy = shutil.copytree(model_folder, tmp_path / "model")
+    plain = LocalEmbedder(str(copy), copy)
+    (copy / "config_sentence_transformers.json").write_text(
+        '{"prompts": {"query": "ask: ", "document": "doc: "}}'
+    )
+    prefixed = LocalEmbedder(str(copy), copy)
+    assert (prefixed.embed_query("refund") == plain.embed_query("ask: refund")).all()
+    assert (prefixed.embed(["refund"]) == plain.embed(["doc: refund"])).all()
+    assert prefixed.model != plain.model
+
+
+def test_a_download_goes_through_a_socks_proxy(configure):
+    requests = []
+
+    class ProxyAndHub(socketserver.StreamRequestHandler):
+        def handle(self):
+            for reply in (b"\5\0", b"\5\0\0\1" + bytes(6)):
+                self.request.recv(1024)
+                self.wfile.write(reply)
+            requests.append(self.request.recv(65536))
+            self.wfile.write(b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
+
+    configure('embedding.model = "acme/tiny"')
+    with socketserver.TCPServer(("127.0.0.1", 0), ProxyAndHub) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        address = f"127.0.0.1:{server.server_address[1]}"
+        proxies = {name: "" for name in os.environ if name.lower().endswith("_proxy")}
+        settings = {"all_proxy": f"socks://{address}", "HF_ENDPOINT": f"http://{address}"}
+        ctxdeck("warmup", env={**proxies, **settings, "CTXDECK_EMBED_BACKEND": "local"})
+        server.shutdown()
+    assert b"acme/tiny" in requests[0]
+
+
+def test_a_runtime_that_crashes_costs_only_the_vectors(client, tmp_path, monkeypatch):
+    broken = Repo(tmp_path / "broken", {"onnxruntime.py": "import os\nos._exit(132)\n"}, git=False)
+    monkeypatch.setenv("PYTHONPATH", str(broken.root))
+    monkeypatch.setenv("CTXDECK_EMBED_BACKEND", "local")
+    client.call("reindex")
+    assert "does not load on this machine: it crashes" in vectors_settled(client)["vector_note"]
+    assert hit_paths(client, "issue a refund")[0] == "shop/payments/refunds.py"

@@ -5,6 +5,7 @@ import contextlib
 import pytest
 
 from ctxdeck.engine.client import Client
+from ctxdeck.engine.index.embedding.ollama import Ollama
 from tests.search.shop import SHOP
 from tests.support.ollama import FakeOllama
 from tests.support.repos import Repo
@@ -128,3 +129,41 @@ def test_the_backend_none_talks_to_nobody(ollama, client, monkeypatch, home):
     assert "switched off" in client.call("index_status").text
     assert not ollama.requests
     assert not (home / "models").exists()
+
+
+def test_a_model_that_loads_slowly_is_waited_for_in_the_background(ollama, client):
+    vectors_settled(client)
+    assert {body["keep_alive"] for body in ollama.bodies("embed")} == {"30m"}
+    ollama.answering.clear()
+    assert "searched by words alone" in client.call("context_search", query=QUESTION).text
+    assert "perhaps loading" in status(client)["vector_note"]
+    ollama.answering.set()
+    wait_until(lambda: status(client)["vector_state"] == "ready")
+    assert uses_meaning(client)
+    assert not ollama.hung_up
+
+
+def test_a_change_of_model_ends_a_pull(ollama, client, configure):
+    ollama.pulling.clear()
+    ollama.models.add("other")
+    client.call("reindex")
+    wait_until(lambda: ollama.bodies("pull"))
+    configure('embedding.ollama_model = "other"')
+    assert vectors_settled(client)["model"] == "other"
+    ollama.pulling.set()
+    assert wait_until(lambda: ollama.hung_up) == ["/api/pull"]
+
+
+@pytest.mark.parametrize(
+    ("given", "url"),
+    [
+        ("gpu-box", "http://gpu-box:11434"),
+        (" 10.0.0.5/ollama ", "http://10.0.0.5:11434/ollama"),
+        ("gpu-box:8080", "http://gpu-box:8080"),
+        (":8080", "http://localhost:8080"),
+        ("::1", "http://[::1]:11434"),
+        ("https://gpu-box", "https://gpu-box"),
+    ],
+)
+def test_a_bare_host_means_ollamas_port(given, url):
+    assert Ollama(given).url == url

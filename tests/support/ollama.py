@@ -2,6 +2,7 @@
 
 import json
 import re
+import select
 import threading
 import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -25,10 +26,16 @@ class FakeOllama(ThreadingHTTPServer):
         self.answering = threading.Event()
         """Clear it to make the server hang."""
         self.answering.set()
+        self.pulling = threading.Event()
+        """Clear it to make only pulls hang."""
+        self.pulling.set()
+        self.hung_up = []
+        """The routes of requests whose client did not wait."""
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def close(self):
         self.answering.set()
+        self.pulling.set()
         self.shutdown()
         self.server_close()
 
@@ -58,6 +65,10 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
         self.server.requests.append((self.path, body))
         self.server.answering.wait()
+        if self.path == "/api/pull":
+            self.server.pulling.wait()
+        if select.select([self.connection], [], [], 0)[0]:
+            self.server.hung_up.append(self.path)
         status, answer = self.server.respond(self.path, body)
         self.send_response(status)
         self.end_headers()

@@ -8,6 +8,7 @@ import numpy as np
 
 from ctxdeck.engine.api.settings import DEFAULT_EMBEDDING_MODEL, Settings
 from ctxdeck.engine.index.embedding.base import Embedder, ModelSpec, ModelUnavailable
+from ctxdeck.engine.index.embedding.cancellation import Cancellation
 from ctxdeck.engine.index.embedding.local import LocalEmbedder
 from ctxdeck.engine.index.embedding.model_files import folder_of, load_model
 from ctxdeck.engine.index.vector_column import Floats
@@ -40,7 +41,7 @@ def _settle_auto(url: str, index_dir: Path | None) -> str:
 
     if index_dir:
         with contextlib.suppress(OSError):
-            if (chosen := (index_dir / AUTO_CHOICE_FILE).read_text()) in ("local", "ollama"):
+            if (chosen := (index_dir / AUTO_CHOICE_FILE).read_text("utf-8")) in ("local", "ollama"):
                 return chosen
     chosen = "ollama" if Ollama(url).is_up() else "local"
     if index_dir:
@@ -48,14 +49,16 @@ def _settle_auto(url: str, index_dir: Path | None) -> str:
     return chosen
 
 
-def load_embedder(spec: ModelSpec, on_download: Callable[[], None] = lambda: None) -> Embedder:
+def load_embedder(
+    spec: ModelSpec, on_download: Callable[[], None] = lambda: None, cancellation: Cancellation | None = None
+) -> Embedder:
     if spec.backend == "local":
         return load_model(
-            spec.name, "embedding", lambda folder: LocalEmbedder(spec.name, folder), on_download
+            spec.name, "embedding", lambda folder: LocalEmbedder(spec.name, folder), on_download, cancellation
         )
-    from ctxdeck.engine.index.embedding.ollama import OllamaEmbedder
+    from ctxdeck.engine.index.embedding.ollama import Ollama, OllamaEmbedder
 
-    return OllamaEmbedder(spec.url, spec.name, on_download)
+    return OllamaEmbedder(Ollama(spec.url, cancellation), spec.name, on_download)
 
 
 class BulkEmbedder:

@@ -32,6 +32,9 @@ class Embedder(Protocol):
 
     def embed_query(self, text: str) -> Floats: ...
 
+    def trouble(self) -> str:
+        """Why queries go unanswered just now, if they do. Never blocks."""
+
 
 def unit_rows(vectors: object) -> Floats:
     rows = np.nan_to_num(np.asarray(vectors, np.float32))

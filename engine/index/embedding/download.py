@@ -6,6 +6,7 @@ from typing import Any
 
 from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.index.embedding.model_files import models_dir
+from ctxdeck.engine.index.embedding.prefixes import PROMPTS_FILE
 from ctxdeck.engine.system.workers import parent_channel
 
 
@@ -23,16 +24,24 @@ def download(kind: str, name: str) -> str:
         )
     for weights in ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx"):
         folder: str = family.download_files_from_huggingface(
-            name, cache_dir=str(models_dir()), extra_patterns=[weights, "1_Pooling/config.json"]
+            name, cache_dir=str(models_dir()), extra_patterns=[weights, "1_Pooling/config.json", PROMPTS_FILE]
         )
         if os.path.exists(os.path.join(folder, weights)):
             return folder
     raise ValueError("it has no ONNX weights")
 
 
+def _adapt_to_socks() -> None:
+    for name, value in list(os.environ.items()):
+        if name.lower().endswith("_proxy") and value.startswith("socks"):
+            # Desktops write `socks://`, which the HTTP library refuses. Xet has a client of its own, without SOCKS.
+            os.environ.update({name: value.replace("socks://", "socks5h://"), "HF_HUB_DISABLE_XET": "1"})
+
+
 def main() -> None:
     engine = parent_channel(niceness=0)
     os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_PROGRESS_BARS="1")
+    _adapt_to_socks()
     try:
         engine.send((download(*sys.argv[1:]), ""))
     except Exception as error:

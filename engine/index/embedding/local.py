@@ -9,6 +9,7 @@ from typing import Any
 from ctxdeck.engine.api.settings import DEFAULT_EMBEDDING_MODEL
 from ctxdeck.engine.index.embedding.base import unit_rows
 from ctxdeck.engine.index.embedding.model_files import is_folder_name, onnx_file
+from ctxdeck.engine.index.embedding.prefixes import prefixes_of
 from ctxdeck.engine.index.terms import parts_of, words_of
 from ctxdeck.engine.index.vector_column import Floats
 from ctxdeck.engine.locations import path_key
@@ -37,18 +38,23 @@ class LocalEmbedder:
             # fastembed has no public way to set the length.
             inner: Any = self._model.model
             inner.tokenizer.enable_truncation(MINILM_TOKENS)
-        self.model = _identity(name, folder)
+        self._prefixes = prefixes_of(name, folder)
+        self.model = self._prefixes.vector_space(_identity(name, folder))
         self.dimensions = len(self.embed_query("size"))
 
     def embed(self, texts: Sequence[str]) -> Floats:
+        passages = [self._prefixes.passage + self._prepared(text) for text in texts]
         # A quantized model's output depends on the rest of its batch. One at a time is repeatable, and as fast.
-        return unit_rows(
-            list(self._model.passage_embed([self._prepared(text) for text in texts], batch_size=1))
-        )
+        return unit_rows(list(self._model.passage_embed(passages, batch_size=1)))
 
     def embed_query(self, text: str) -> Floats:
-        vector: Floats = unit_rows(list(self._model.query_embed(self._prepared(text))))[0]
+        vector: Floats = unit_rows(
+            list(self._model.query_embed(self._prefixes.query + self._prepared(text)))
+        )[0]
         return vector
+
+    def trouble(self) -> str:
+        return ""
 
     def _prepared(self, text: str) -> str:
         """For a model of English, `getUserName(id);` says more, in fewer tokens, as "get user name id"."""
@@ -76,7 +82,7 @@ def _registered_name(name: str, folder: Path) -> str:
     custom = f"ctxdeck/{path_key(str(folder / weights))}"
     if custom not in known:
         pooling = folder / "1_Pooling" / "config.json"
-        by_first_token = pooling.exists() and _CLS_POOLING.search(pooling.read_text())
+        by_first_token = pooling.exists() and _CLS_POOLING.search(pooling.read_text("utf-8"))
         config = (
             json.loads((folder / "config.json").read_bytes()) if (folder / "config.json").exists() else {}
         )

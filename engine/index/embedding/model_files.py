@@ -1,15 +1,19 @@
 """ONNX models on disk: a folder that the user names, or a download kept under `$CTXDECK_HOME/models`."""
 
 import contextlib
+import importlib.util
 import os
+import platform
 import shutil
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, TypeVar
 
 from ctxdeck.engine.index.embedding.base import ModelUnavailable
+from ctxdeck.engine.index.embedding.cancellation import Cancellation
 from ctxdeck.engine.locations import path_key, state_home
-from ctxdeck.engine.system.locks import locked
+from ctxdeck.engine.system.locks import try_lock
 from ctxdeck.engine.system.workers import Child
 from ctxdeck.engine.workspace.saving import write_atomically
 
@@ -17,7 +21,10 @@ T = TypeVar("T")
 ModelKind = Literal["embedding", "rerank"]
 
 DOWNLOAD_MODULE = "ctxdeck.engine.index.embedding.download"
+CHECK_MODULE = "ctxdeck.engine.index.embedding.runtime_check"
 DOWNLOAD_SECONDS = 3600
+CHECK_SECONDS = 300
+LOCK_POLL_SECONDS = 0.1
 
 
 def models_dir() -> Path:
@@ -25,7 +32,7 @@ def models_dir() -> Path:
 
 
 def is_folder_name(name: str) -> bool:
-    return name.startswith(("/", "~", "."))
+    return name.startswith(("/", "~", ".")) or os.path.isabs(name)
 
 
 def folder_of(name: str) -> Path | None:
@@ -36,13 +43,20 @@ def folder_of(name: str) -> Path | None:
             raise ModelUnavailable(f"The model folder {folder} does not exist.")
         return folder
     with contextlib.suppress(OSError):
-        folder = models_dir() / _receipt(name).read_text()
+        folder = models_dir() / _receipt(name).read_text("utf-8")
         return folder if folder.is_dir() else None
     return None
 
 
-def load_model(name: str, kind: ModelKind, load: Callable[[Path], T], on_download: Callable[[], None]) -> T:
+def load_model(
+    name: str,
+    kind: ModelKind,
+    load: Callable[[Path], T],
+    on_download: Callable[[], None],
+    cancellation: Cancellation | None = None,
+) -> T:
     """Download the model if need be. A download that no longer loads is thrown away and fetched again."""
+    _check_runtime()
     if (folder := folder_of(name)) is not None:
         try:
             return _load(name, folder, load)
@@ -52,7 +66,32 @@ def load_model(name: str, kind: ModelKind, load: Callable[[Path], T], on_downloa
             _receipt(name).unlink(missing_ok=True)
             shutil.rmtree(models_dir() / folder.relative_to(models_dir()).parts[0], ignore_errors=True)
     on_download()
-    return _load(name, _download(name, kind), load)
+    return _load(name, _download(name, kind, cancellation or Cancellation()), load)
+
+
+def _check_runtime() -> None:
+    """Tried in another process, once for each installation and machine."""
+    runtime = importlib.util.find_spec("onnxruntime")
+    if runtime is None or runtime.origin is None:
+        raise ModelUnavailable(
+            f"onnxruntime, which runs the model, is not installed for this Python ({platform.python_version()}). "
+            "Install ctxdeck with Python 3.13, or set `embedding.backend` to `ollama`."
+        )
+    receipt = _receipt(f"{platform.node()} {runtime.origin} {os.path.getmtime(runtime.origin)}")
+    if receipt.exists():
+        return
+    try:
+        with contextlib.closing(Child(CHECK_MODULE)) as child:
+            failure = child.receive(str, CHECK_SECONDS)
+    except OSError as error:
+        failure = "it crashes" if isinstance(error, ConnectionError) else str(error)
+    if failure:
+        raise ModelUnavailable(
+            f"onnxruntime, which runs the model, does not load on this machine: {failure.rstrip('.')}. "
+            "Ollama can take its place (`embedding.backend`)."
+        )
+    with contextlib.suppress(OSError):
+        write_atomically(receipt, b"")
 
 
 def _load(name: str, folder: Path, load: Callable[[Path], T]) -> T:
@@ -63,14 +102,20 @@ def _load(name: str, folder: Path, load: Callable[[Path], T]) -> T:
         raise ModelUnavailable(f"The model {name} does not load: {str(error)[:300]}") from None
 
 
-def _download(name: str, kind: ModelKind) -> Path:
+def _download(name: str, kind: ModelKind, cancellation: Cancellation) -> Path:
     """In a process of its own, so that a hanging network cannot hold up the engine."""
     models_dir().mkdir(parents=True, exist_ok=True)
-    with locked(_receipt(name).with_suffix(".lock")):
+    while (lock := try_lock(_receipt(name).with_suffix(".lock"))) is None:
+        cancellation.check()
+        time.sleep(LOCK_POLL_SECONDS)
+    with contextlib.closing(lock):
         if (folder := folder_of(name)) is not None:
             return folder
         try:
-            with contextlib.closing(Child(DOWNLOAD_MODULE, kind, name)) as child:
+            with (
+                contextlib.closing(Child(DOWNLOAD_MODULE, kind, name)) as child,
+                cancellation.interrupting(child.kill),
+            ):
                 path, failure = child.receive(tuple[str, str], DOWNLOAD_SECONDS)
         except OSError as error:
             path, failure = "", str(error)

@@ -11,6 +11,7 @@ from ctxdeck.engine.index.contents import Contents
 from ctxdeck.engine.index.embedding.backends import AUTO_CHOICE_FILE, choose_model, load_embedder
 from ctxdeck.engine.index.embedding.base import Embedder
 from ctxdeck.engine.index.embedding.cache import VectorCache, is_cache_damage
+from ctxdeck.engine.index.embedding.cancellation import Cancellation
 from ctxdeck.engine.index.embedding.filling import Filler
 from ctxdeck.engine.storage.sqlite import sqlite3
 from ctxdeck.engine.workspace.project import Project
@@ -42,8 +43,8 @@ class Vectors:
         self._filler: Filler | None = None
         self._downloading = False
         self._failure = ""
-        self._epoch = 0
-        """Grows when the work in hand should be dropped."""
+        self._cancellation = Cancellation()
+        """Replaced when the work in hand should be dropped."""
         self._working = False
         self._cache_lock = threading.Lock()
         self._woken = threading.Event()
@@ -64,8 +65,9 @@ class Vectors:
             return "off", 0, SWITCHED_OFF
         corpus = self._contents.corpus
         pending = len(corpus.chunks.unembedded())
-        if self._failure:
-            return "unavailable", pending, f"{self._failure} Search goes on by words alone."
+        embedder = self.embedder()
+        if failure := self._failure or (embedder and embedder.trouble()):
+            return "unavailable", pending, f"{failure} Search goes on by words alone."
         if self._downloading:
             return "downloading", pending, f"Downloading the embedding model {self.model}. This happens once."
         if self._filler is None or corpus.files.vectors is None:
@@ -106,7 +108,8 @@ class Vectors:
 
     def _drop_model(self) -> None:
         with self._contents.lock.writing():
-            self._epoch += 1
+            self._cancellation.cancel()
+            self._cancellation = Cancellation()
             if self._filler:
                 self._filler.cancelled = True
             self._filler, self._downloading, self.model = None, False, ""
@@ -120,21 +123,21 @@ class Vectors:
             self._woken.clear()
             if self._closed:
                 return
-            epoch = self._epoch
+            cancellation = self._cancellation
             if not self._text_is_busy() and self._contents.corpus.files.live:
-                failure = self._attempt(epoch)
+                failure = self._attempt(cancellation)
                 retry_seconds = (
                     min(2 * retry_seconds, LAST_RETRY_SECONDS) if self._failure else FIRST_RETRY_SECONDS
                 )
-                self._failure = failure if epoch == self._epoch else ""
+                self._failure = "" if cancellation.is_cancelled else failure
                 self._downloading = False
                 self._notify()
 
-    def _attempt(self, epoch: int) -> str:
+    def _attempt(self, cancellation: Cancellation) -> str:
         """Why it failed, if it did."""
         self._working = True
         try:
-            if filler := self._filler or self._load(epoch):
+            if filler := self._filler or self._load(cancellation):
                 self._fill(filler)
         except EngineError as error:
             return error.message
@@ -156,16 +159,16 @@ class Vectors:
                 filler.cache.destroy()
             filler.fill(self._notify)
 
-    def _load(self, epoch: int) -> Filler | None:
+    def _load(self, cancellation: Cancellation) -> Filler | None:
         spec = choose_model(self._settings.loaded.settings, self._project.index_dir)
         if spec is None:
             return None
         self.model = spec.name
-        embedder = load_embedder(spec, self._announce_download)
+        embedder = load_embedder(spec, self._announce_download, cancellation)
         filler = Filler(self._project, self._contents, spec, embedder, self._cache_lock)
         with self._contents.lock.writing():
             self._downloading = False
-            if epoch == self._epoch:
+            if not cancellation.is_cancelled:
                 self._filler = filler
             return self._filler
 
