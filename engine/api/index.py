@@ -8,7 +8,7 @@ from ctxdeck.engine.api.base import Params, PathText, Result
 
 IndexState = Literal["empty", "indexing", "ready", "paused", "failed"]
 VectorState = Literal["off", "waiting", "downloading", "embedding", "ready", "unavailable"]
-PauseCause = Literal["unsafe_folder", "not_git", "too_many_files", "switched_off"]
+PauseCause = Literal["unsafe_folder", "not_git", "git_refused", "too_many_files", "switched_off"]
 
 
 class Progress(Result, frozen=True):

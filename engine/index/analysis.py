@@ -4,6 +4,7 @@ import bisect
 import hashlib
 import zlib
 from collections import Counter
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -25,11 +26,12 @@ from ctxdeck.engine.index.records import (
 )
 from ctxdeck.engine.index.roles import role_of
 from ctxdeck.engine.index.terms import TermHasher, definition_key, telling_name, term_hash
-from ctxdeck.engine.syntax.languages import language_of
+from ctxdeck.engine.syntax.languages import LANGUAGES, language_of
 from ctxdeck.engine.syntax.model import Chunk, Name, Parsed
 from ctxdeck.engine.syntax.parse import parse_source
+from ctxdeck.engine.workspace.foreign import why_foreign
 from ctxdeck.engine.workspace.reading import FileText, Skipped, read_source
-from ctxdeck.engine.workspace.stamps import UNNAMEABLE
+from ctxdeck.engine.workspace.stamps import FOLDER, UNNAMEABLE
 
 FINGERPRINT_BYTES = 7
 MAX_OUTLINE_NAMES = 60
@@ -43,10 +45,12 @@ def analyse(root: str, task: Task, hasher: TermHasher) -> Analysis:
     try:
         if task.stamp == UNNAMEABLE:
             raise Skipped("its name is not valid UTF-8")
+        if task.stamp == FOLDER:
+            raise Skipped(why_foreign(Path(root, task.path)))
         source = read_source(root, task.path, redact=task.recipe.redact)
     except Skipped as skipped:
         return Analysis(msgspec.structs.replace(record, reason=str(skipped)))
-    digest = hashlib.sha256(source.text.encode()).hexdigest()[:24]
+    digest = hashlib.sha256((source.kernel + source.text).encode(errors="replace")).hexdigest()[:24]
     record = msgspec.structs.replace(record, digest=digest)
     if digest == task.known_digest:
         return Analysis(record)
@@ -56,7 +60,7 @@ def analyse(root: str, task: Task, hasher: TermHasher) -> Analysis:
         source.text,
         chunking=recipe.chunking,
         budget_chars=recipe.budget_chars,
-        plain=bool(task.failure),
+        plain=bool(task.failure or source.kernel),
     )
     return _tabulate(task, record, source, parsed, hasher)
 
@@ -111,7 +115,7 @@ def _tabulate(
 
     by_chunk, by_file = pack(chunk_runs) if chunk_runs else b"", pack(file_runs)
     checksum = zlib.crc32(by_chunk, zlib.crc32(by_file))
-    language = language_of(path)
+    language = _kernel_language(source.kernel) if source.kernel else language_of(path)
     record = msgspec.structs.replace(
         record,
         reason=f"chunked by lines: {fallback}" if (fallback := task.failure or parsed.note) else "",
@@ -132,6 +136,10 @@ def _tabulate(
         hasher.new_words(),
     )
     return Analysis(record, content)
+
+
+def _kernel_language(kernel: str) -> str:
+    return kernel if kernel in LANGUAGES else language_of(f"cell.{kernel.replace('#', 's')}")
 
 
 def _own_name(chunk: Chunk) -> str:

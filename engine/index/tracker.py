@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from typing import Literal
 
 from ctxdeck.engine.api.settings import Indexer
+from ctxdeck.engine.workspace.foreign import ENVIRONMENT_MARKERS
 from ctxdeck.engine.workspace.listing import EVERYTHING, MAX_PATHSPECS, Lister, is_within, parent_of
 from ctxdeck.engine.workspace.project import Project
 from ctxdeck.engine.workspace.stamps import FOLDER, MISSING, UNNAMEABLE, Stamp, stamp_of
@@ -16,7 +17,7 @@ from ctxdeck.engine.workspace.watching.sweeping import SweepingWatcher
 
 log = logging.getLogger(__name__)
 
-_CHANGES_ITS_FOLDER = (".gitignore", ".git")
+_CHANGES_ITS_FOLDER = (".gitignore", ".git", *ENVIRONMENT_MARKERS)
 
 
 class Tracker:
@@ -90,16 +91,17 @@ class Tracker:
         if not scopes:
             return False
         folders = self.lister.folders(scopes, files)
+        rule_files = self.lister.rule_files() if EVERYTHING in scopes else None
         with self._lock:
             if self._retired:
                 return False
+            has_new_rules = rule_files is not None and self._use_rules(rule_files)
             if self._watcher is None:
-                self._rules = {file: stamp_of(file, follow_links=True) for file in self.lister.rule_files()}
                 self._watcher = open_watcher(
                     self._root, self._wake, self._stamps, enabled=self.settings.watch
                 )
             try:
-                return self._watcher.watch(scopes, folders)
+                return self._watcher.watch(scopes, folders) or has_new_rules
             except WatchFailed as error:
                 log.warning("Polling for changes: %s", error)
                 self._watcher.close()
@@ -119,7 +121,13 @@ class Tracker:
             self._retired |= for_good
             if self._watcher:
                 self._watcher.close()
-                self._watcher = None
+                self._watcher, self._rules = None, {}
+
+    def _use_rules(self, files: set[str]) -> bool:
+        """True if any is new."""
+        new = files - self._rules.keys()
+        self._rules = {file: self._rules.get(file) or stamp_of(file, follow_links=True) for file in files}
+        return bool(new)
 
     def _stamps(self) -> dict[str, Stamp]:
         return {path: stamp for path, stamp in self._known().items() if stamp != UNNAMEABLE}

@@ -35,6 +35,8 @@ def standing_pause(project: Project, settings: Indexer, *, indexed: bool, asked:
     if is_unsafe_folder(project.root):
         return Pause("unsafe_folder", f"A home or system folder is never indexed automatically. {BY_HAND}.")
     if project.repository is None and not (settings.non_git or indexed):
+        if project.git_refusal:
+            return Pause("git_refused", project.git_refusal)
         return Pause(
             "not_git", f"This folder is not in a git repository. {_or_set('`indexer.non_git = true`')}"
         )

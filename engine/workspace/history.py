@@ -60,10 +60,16 @@ class History:
     def fork_point(self, commit: str) -> str:
         found = self._git("merge-base", commit, "HEAD", accept=(0, 1, 128)).decode().strip()
         if not found:
-            raise bad_argument(
-                "HEAD shares no history with that branch. Pass it as `since` to compare anyway."
-            )
+            cause = "HEAD shares no history with that branch."
+            if note := self.shallow_note():
+                cause = f"The fork from that branch is not here.{note}"
+            raise bad_argument(f"{cause} Pass it as `since` to compare anyway.")
         return found
+
+    def shallow_note(self) -> str:
+        """A sentence to add when a commit is missing. Empty in a full clone."""
+        is_shallow = self._git("rev-parse", "--is-shallow-repository").strip() == b"true"
+        return " This is a shallow clone: `git fetch --unshallow` gets the rest of its history." * is_shallow
 
     def branches(self) -> list[str]:
         names = self._git(

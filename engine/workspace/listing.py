@@ -1,11 +1,16 @@
 """Which files belong to a project. Git decides, outside a repository too."""
 
-import contextlib
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
-from ctxdeck.engine.locations import state_home
+from ctxdeck.engine.locations import enclosing_worktree, state_home
+from ctxdeck.engine.workspace.foreign import (
+    PACKAGE_FOLDERS,
+    git_folder_of,
+    is_environment,
+    is_linked_worktree,
+)
 from ctxdeck.engine.workspace.git import join_paths, run_git, split_paths
 from ctxdeck.engine.workspace.project import Project
 from ctxdeck.engine.workspace.stamps import FOLDER, MISSING, UNNAMEABLE, Stamp, stamp_of
@@ -26,12 +31,6 @@ def is_within(path: str, scopes: Collection[str]) -> bool:
     return path in scopes
 
 
-def is_linked_worktree(folder: Path) -> bool:
-    with contextlib.suppress(OSError):
-        return "worktrees" in Path((folder / ".git").read_text(errors="replace").strip()).parts[-2:-1]
-    return False
-
-
 class Lister:
     """Paths are relative to the root. A scope is a file, a folder or `EVERYTHING`."""
 
@@ -40,9 +39,11 @@ class Lister:
         self._prefix = os.path.join(project.root, "")
         self._is_unwanted = _matcher(list(ignore))
         self._submodules: set[str] = set()
+        self._foreign: set[str] = set()
 
     def files(self, scopes: Collection[str]) -> dict[str, Stamp]:
-        """Tracked and untracked files that exist and are not ignored. A foreign repository is one entry."""
+        """Tracked and untracked files that exist and are not ignored. A foreign folder is one entry."""
+        self._foreign = {folder for folder in self._foreign if not is_within(folder, scopes)}
         by_repository: dict[str, set[str]] = {}
         for scope in scopes:
             repository = self._repository_of(scope)
@@ -50,10 +51,11 @@ class Lister:
         found: dict[str, Stamp] = {}
         for repository, inner in by_repository.items():
             found.update(self._walk(repository, inner))
+        self._foreign.update(path for path, stamp in found.items() if stamp == FOLDER)
         return found
 
     def folders(self, scopes: Collection[str], files: Iterable[str]) -> set[str]:
-        """Every folder in which a wanted file is, or could appear."""
+        """Every folder in which a wanted file is, or could appear. A foreign one too, since it may cease to be."""
         known = {EVERYTHING}
         for path in files:
             while (path := parent_of(path)) not in known:
@@ -69,14 +71,33 @@ class Lister:
             candidates = set()
         return known
 
-    def rule_files(self) -> list[str]:
-        """Files outside the tree on which the listing depends."""
-        config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-        chosen = self._git("", "config", "-z", "--path", "--get", "core.excludesFile", accept=(0, 1))
-        files = chosen or [os.path.join(config, "git", "ignore")]
-        if repository := self._project.repository:
-            files += [str(repository.git_dir / "index"), str(repository.common_dir / "info" / "exclude")]
-        return files
+    def rule_files(self) -> set[str]:
+        """Files that no watched folder holds, and on which the listing depends. They need not exist."""
+        root = self._project.root
+        top = Path(enclosing_worktree(str(root)) or root) if self._project.repository else root
+        user = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git")
+        files = {
+            user / "ignore",
+            user / "config",
+            Path(os.environ.get("GIT_CONFIG_GLOBAL") or "~/.gitconfig"),
+        }
+        files.update(top / above / ".gitignore" for above in root.relative_to(top).parents)
+        settings = self._git("", "config", "-z", "--list", "--show-origin")
+        for origin, setting in zip(settings[::2], settings[1::2], strict=False):
+            source, (key, _, value) = top / origin.removeprefix("file:"), setting.partition("\n")
+            files.add(source)
+            if key == "core.excludesfile":
+                files.add(top / os.path.expanduser(value))
+            elif key.startswith("include") and key.endswith(".path"):
+                files.add(source.parent / os.path.expanduser(value))
+        own = self._project.repository
+        inner = [git_folder_of(root / submodule) for submodule in self._submodules]
+        for git_dir, common_dir in [
+            *([(own.git_dir, own.common_dir)] if own else []),
+            *zip(inner, inner, strict=True),
+        ]:
+            files.update((git_dir / "index", common_dir / "config", common_dir / "info" / "exclude"))
+        return {os.path.expanduser(file) for file in files}
 
     def why_ignored(self, path: str) -> str:
         """Empty if no rule leaves the path out."""
@@ -97,25 +118,46 @@ class Lister:
             "--literal-pathspecs",
             "ls-files",
             "-z",
+            "-t",
             "--cached",
             "--others",
             "--exclude-standard",
-            "--",
         )
-        for entry in self._git(repository, *command, *(scopes if narrow else ())):
+        installed: dict[str, str] = {"": ""}
+        for tagged in self._git(repository, *command, "--", *(scopes if narrow else ())):
+            entry = tagged[2:]
             name = entry.rstrip("/")
             path = repository + name
             if (EVERYTHING not in scopes and not is_within(name, scopes)) or self._is_unwanted(
                 repository + entry
             ):
                 continue
-            stamp = stamp_of(self._prefix + path)
+            if tagged[0] == "?" and (folder := self._installed_in(repository, parent_of(name), installed)):
+                path, stamp = repository + folder, FOLDER
+            else:
+                folder, stamp = "", stamp_of(self._prefix + path)
             if not path.isascii() and (escaped := path.encode(errors="backslashreplace").decode()) != path:
                 yield escaped, UNNAMEABLE
-            elif stamp == FOLDER:
+            elif stamp == FOLDER and not folder:
                 yield from self._enter(path, tracked=entry == name)
             elif stamp != MISSING:
                 yield path, stamp
+
+    def _installed_in(self, repository: str, folder: str, known: dict[str, str]) -> str:
+        """The outermost folder of installed packages that is, or holds, this one. Empty if there is none."""
+        if folder not in known:
+            known[folder] = self._installed_in(repository, parent_of(folder), known)
+            if not known[folder] and (
+                folder.rpartition("/")[2] in PACKAGE_FOLDERS or self._is_only_environment(repository, folder)
+            ):
+                known[folder] = folder
+        return known[folder]
+
+    def _is_only_environment(self, repository: str, folder: str) -> bool:
+        """Not one that was made in a folder of the project's own code."""
+        return is_environment(self._project.root / repository / folder) and not self._git(
+            repository, "--literal-pathspecs", "ls-files", "-z", "--", folder
+        )
 
     def _enter(self, path: str, *, tracked: bool) -> Iterator[tuple[str, Stamp]]:
         """Submodules are part of a project, and so are the repositories in a plain folder."""
@@ -145,8 +187,7 @@ class Lister:
     def _wanted_folders(self, candidates: Iterable[str]) -> list[str]:
         by_repository: dict[str, set[str]] = {}
         for folder in candidates:
-            foreign = os.path.lexists(f"{self._prefix}{folder}/.git") and f"{folder}/" not in self._submodules
-            if not foreign and not self._is_unwanted(f"{folder}/"):
+            if not is_within(parent_of(folder), self._foreign) and not self._is_unwanted(f"{folder}/"):
                 repository = self._repository_of(folder)
                 # The leading ./ keeps git from reading a colon as pathspec magic.
                 by_repository.setdefault(repository, set()).add(f"./{folder.removeprefix(repository)}")

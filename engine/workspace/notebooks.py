@@ -1,15 +1,18 @@
 """Jupyter notebooks as source text, with each cell's code on the lines where the JSON file holds it."""
 
+import contextlib
 import itertools
 import json
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import msgspec
 
 INNER_BREAK = "\r"
 """Separates source lines that share one line of the file. Decoded text holds it nowhere else."""
 
+_PYTHON = re.compile(r"i?python|pyspark|sage|cython")
 _TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[\[\]{}:]')
 
 
@@ -24,9 +27,16 @@ class Cell(msgspec.Struct, frozen=True, array_like=True):
     end: int
 
 
-def read_notebook(text: str) -> tuple[str, list[Cell]]:
+class Notebook(NamedTuple):
+    text: str
+    cells: list[Cell]
+    kernel: str
+    """The language of its code, in lower case. Empty for Python, and if it does not say."""
+
+
+def read_notebook(text: str) -> Notebook:
     """Code stays as it is, other cells become comments, and every other line is blank."""
-    kinds = _cell_kinds(text)
+    kinds, kernel = _describe(text)
     lines = [""] * (text.count("\n") + 1)
     spans: dict[int, tuple[int, int]] = {}
     for number, line, source in _sources(text):
@@ -37,18 +47,25 @@ def read_notebook(text: str) -> tuple[str, list[Cell]]:
         shown = INNER_BREAK.join(piece if kind == "code" else f"# {piece}".rstrip() for piece in pieces)
         lines[line - 1] += INNER_BREAK + shown if lines[line - 1] else shown
         spans[number] = (spans.get(number, (line, line))[0], line)
-    return "\n".join(lines), [Cell(number, kinds[number - 1], *span) for number, span in spans.items()]
+    cells = [Cell(number, kinds[number - 1], *span) for number, span in spans.items()]
+    return Notebook("\n".join(lines), cells, kernel)
 
 
-def _cell_kinds(text: str) -> list[str]:
+def _describe(text: str) -> tuple[list[str], str]:
+    """The kind of each cell, and the kernel's language."""
     try:
         document = json.loads(text)
         sheets = document.get("worksheets", [document])
-        return [str(cell.get("cell_type", "code")) for sheet in sheets for cell in sheet["cells"]]
+        kinds = [str(cell.get("cell_type", "code")) for sheet in sheets for cell in sheet["cells"]]
     except (ValueError, RecursionError) as error:
         raise NotANotebook(f"its JSON is broken ({error})") from None
     except (KeyError, TypeError, AttributeError):
         raise NotANotebook("it has no list of cells") from None
+    for section, key in (("language_info", "name"), ("kernelspec", "language")):
+        with contextlib.suppress(KeyError, TypeError, AttributeError):
+            if language := document["metadata"][section][key].strip().lower():
+                return kinds, "" if _PYTHON.match(language) else language
+    return kinds, ""
 
 
 def _sources(text: str) -> Iterator[tuple[int, int, str]]:

@@ -1,6 +1,7 @@
 """A project: its root, its repository, and where its state is kept."""
 
 import contextlib
+import functools
 import os
 import re
 import secrets
@@ -10,9 +11,12 @@ from pathlib import Path
 from ctxdeck.engine.api.settings import Settings
 from ctxdeck.engine.errors import EngineError, bad_argument
 from ctxdeck.engine.locations import enclosing_worktree, make_private_folder, path_key, state_home
+from ctxdeck.engine.system.commands import quote_argument
 from ctxdeck.engine.workspace.git import run_git
+from ctxdeck.engine.workspace.stamps import Stamp, stamp_of
 
 ID_FILE = "ctxdeck-id"
+_REFTABLE_HEAD = "ref: refs/heads/.invalid"
 _VALID_ID = re.compile(r"[0-9a-f]{16,32}")
 
 
@@ -30,14 +34,16 @@ class Project:
     repository: Repository | None
     shared_dir: Path
     """State that all worktrees of the repository share: memory and the embedding cache."""
+    git_refusal: str = ""
+    """Why git will not open the repository that the folder is in, and what to do."""
 
     @classmethod
     def open(cls, root: Path, settings: Settings) -> "Project":
-        repository = find_repository(root)
+        repository, refusal = _ask_git(root)
         storage = storage_dir(settings)
         shared_dir = storage / _repository_id(root, repository, storage)
         make_private_folder(str(shared_dir))
-        return cls(root, repository, shared_dir)
+        return cls(root, repository, shared_dir, refusal)
 
     @property
     def name(self) -> str:
@@ -54,6 +60,8 @@ class Project:
             inode = os.stat(self.root).st_ino
         except OSError:
             inode = 0
+        if self.git_refusal:
+            return inode, _ask_git(self.root)[1]
         return inode, written_id(self.repository) if self.repository else ""
 
     def branch(self) -> str:
@@ -61,8 +69,12 @@ class Project:
         if self.repository is None:
             return ""
         try:
-            head = (self.repository.git_dir / "HEAD").read_text(errors="replace").strip()
-        except OSError:
+            head = (self.repository.git_dir / "HEAD").read_text("utf-8", "replace").strip()
+            if head == _REFTABLE_HEAD:
+                return _reftable_branch(
+                    self.root, stamp_of(self.repository.git_dir / "reftable" / "tables.list")
+                )
+        except (OSError, EngineError):
             return ""
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref:") else head[:8]
 
@@ -86,16 +98,38 @@ def storage_dir(settings: Settings) -> Path:
 
 def find_repository(root: Path) -> Repository | None:
     """None outside git, where git refuses the repository, and in a folder that the repository ignores."""
+    return _ask_git(root)[0]
+
+
+def _ask_git(root: Path) -> tuple[Repository | None, str]:
+    """The repository, or else git's refusal, if there is one."""
     top = enclosing_worktree(str(root))
     if top is None:
-        return None
+        return None, ""
     try:
         found = os.fsdecode(run_git(root, "rev-parse", "--git-dir", "--git-common-dir")).split("\n")
         if top != str(root) and run_git(root, "check-ignore", ".", accept=(0, 1)):
-            return None
-    except EngineError:
-        return None
-    return Repository((root / found[0]).resolve(), (root / found[1]).resolve())
+            return None, ""
+    except EngineError as error:
+        if "dubious ownership" in error.message or "unsafe repository" in error.message:
+            remedy = f"git config --global --add safe.directory {quote_argument(Path(top).as_posix())}"
+            cause = f"git refuses {top}, which belongs to another user (dubious ownership)"
+            return None, f"{cause}. If you trust it, run `{remedy}`."
+        return (
+            None,
+            "" if "not a git repository (or any" in error.message else f"{error.message.rstrip('.:')}.",
+        )
+    return Repository((root / found[0]).resolve(), (root / found[1]).resolve()), ""
+
+
+@functools.lru_cache(1)
+def _reftable_branch(root: Path, tables: Stamp) -> str:
+    """Only git can read these tables. Each change of a reference replaces their list."""
+    branch = (
+        run_git(root, "symbolic-ref", "--quiet", "HEAD", accept=(0, 1))
+        or run_git(root, "rev-parse", "HEAD")[:8]
+    )
+    return branch.decode(errors="replace").strip().removeprefix("refs/heads/")
 
 
 def _repository_id(root: Path, repository: Repository | None, storage: Path) -> str:

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from ctxdeck.engine.system.files import open_to_read
 from ctxdeck.engine.workspace.decoding import decode
-from ctxdeck.engine.workspace.listing import is_linked_worktree
 from ctxdeck.engine.workspace.notebooks import Cell, NotANotebook, read_notebook
 from ctxdeck.engine.workspace.secrets import is_secret_file, redact_secrets
 from ctxdeck.engine.workspace.stamps import seconds_until_settled
@@ -35,6 +34,8 @@ class Skipped(Exception):
 class FileText:
     text: str
     cells: list[Cell]
+    kernel: str
+    """A notebook's language, if that is not Python."""
 
 
 def read_source(root: str, path: str, *, redact: bool) -> FileText:
@@ -53,16 +54,17 @@ def read_source(root: str, path: str, *, redact: bool) -> FileText:
     if text is None:
         raise Skipped("binary")
     cells: list[Cell] = []
+    kernel = ""
     if is_notebook:
         try:
-            text, cells = read_notebook(text)
+            text, cells, kernel = read_notebook(text)
         except NotANotebook as error:
             raise Skipped(f"not a valid notebook: {error}") from None
         if len(text) > MAX_FILE_BYTES:
             raise Skipped("too large: its cells hold over 2 MB")
     elif _is_minified(path, text):
         raise Skipped(f"minified: mostly lines of over {MINIFIED_LINE_CHARS:,} characters")
-    return FileText(redact_secrets(text) if redact else text, cells)
+    return FileText(redact_secrets(text) if redact else text, cells, kernel)
 
 
 def _read_bytes(root: str, path: str, limit: int) -> bytes:
@@ -70,9 +72,6 @@ def _read_bytes(root: str, path: str, limit: int) -> bytes:
     if _passes_a_link(root, path):
         raise Skipped(_link_reason(Path(root), Path(os.path.realpath(full))))
     found = os.lstat(full)
-    if stat.S_ISDIR(found.st_mode):
-        kind = "worktree" if is_linked_worktree(Path(full)) else "repository"
-        raise Skipped(f"another git {kind}, which has an index of its own")
     if not stat.S_ISREG(found.st_mode):
         raise Skipped("not a regular file")
     if found.st_size > limit:

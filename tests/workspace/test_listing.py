@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 
 import pytest
@@ -121,3 +122,66 @@ def test_an_unreadable_file_is_skipped_with_the_cause(repo, monkeypatch):
         monkeypatch.setattr("os.open", refuse)
     with pytest.raises(Skipped, match="unreadable: Permission denied"):
         read_source(str(repo.root), "locked.py", redact=True)
+
+
+@pytest.mark.parametrize("watch", ["true", "false"])
+def test_a_folder_that_stops_or_starts_being_foreign_is_noticed(repo, client, configure, watch):
+    configure(f"indexer.watch = {watch}")
+    repo.write("backend/app.py", "marker\n")
+    repo.write("web/node_modules/patched/index.js", "marker\n")
+    repo.commit()
+    Repo(repo / "tpl", {"deep/page.py": "marker\n"})
+    for path in (
+        ".env/bin/tool.py",
+        "backend/lib/site-packages/dep.py",
+        "backend/new.py",
+        "web/node_modules/d/x.js",
+    ):
+        repo.write(path, "marker\n")
+    repo.write("backend/pyvenv.cfg", "home = /usr/bin\n")
+
+    def found():
+        return {path for path, _ in lines_with(client, "marker")} - {
+            "backend/app.py",
+            "web/node_modules/patched/index.js",
+        }
+
+    assert len(lines_with(client, "marker")) == 4
+    marker = repo.write(".env/pyvenv.cfg", "home = /usr/bin\n")
+    repo.write("web/node_modules/d/later.js", "marker\n")
+    assert found() == {"backend/new.py"}
+    assert skip_reasons(client) == {
+        ".env": "a virtual environment that git does not track",
+        "backend/lib/site-packages": "installed packages that git does not track",
+        "tpl": "another git repository, which has an index of its own",
+        "web/node_modules": "installed packages that git does not track",
+    }
+    assert "virtual environment" in client.call("why", path=".env/bin/tool.py").text
+    shutil.rmtree(repo / "tpl/.git")
+    marker.unlink()
+    assert found() == {"backend/new.py", "tpl/deep/page.py", ".env/bin/tool.py"}
+    repo.write("tpl/deep/more.py", "marker\n")
+    repo.git("add", "web/node_modules/d/x.js")
+    assert found() >= {"tpl/deep/more.py", "web/node_modules/d/x.js"}
+
+
+def test_ignore_rules_outside_the_project_are_followed(repo, tmp_path):
+    for name in "abcd":
+        repo.write(f"src/{name}.py", "marker\n")
+        (tmp_path / f"ignore-{name}").write_text(f"{name}.py\n")
+    client = Client(repo / "src")
+
+    def missing():
+        return set("abcd") - {path[0] for path, _ in lines_with(client, "marker")}
+
+    assert missing() == set()
+    repo.git("config", "--global", "core.excludesFile", str(tmp_path / "ignore-a"))
+    assert missing() == {"a"}
+    repo.git("config", "include.path", "../../included")
+    assert missing() == {"a"}
+    repo.git("config", "--file", str(tmp_path / "included"), "core.excludesFile", str(tmp_path / "ignore-b"))
+    assert missing() == {"b"}
+    (tmp_path / "ignore-b").write_text("c.py\n")
+    assert missing() == {"c"}
+    repo.write(".gitignore", "d.py\n")
+    assert missing() == {"c", "d"}

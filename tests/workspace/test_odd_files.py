@@ -59,6 +59,13 @@ FILES = {
     .replace("walrus", "narwhal")
     .replace("\n", "\r\n")
     .encode("utf-16"),
+    "stats.ipynb": json.dumps(
+        {
+            "cells": [{"cell_type": "code", "source": ["fit_seal <- function(x) lm(y ~ x)\n", "class = 1"]}],
+            "metadata": {"kernelspec": {"name": "ir", "language": "R"}},
+        },
+        indent=1,
+    ),
     "torn.ipynb": '{"cells": [',
     "image.png": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)),
     "bundle.js": "var a=function(){return 1};" * 400,
@@ -143,6 +150,12 @@ def test_a_notebook_gives_its_cell_sources_on_its_own_lines(client):
     assert lines_with(client, "load_narwhal") == [("wide.ipynb", line)]
     assert len(lines_with(client, "second_in_string")) == 2
     assert not lines_with(client, "printed_output|iVBORw|decoy|cell_type", regex=True)
+
+
+def test_a_notebook_is_in_its_kernels_language(client):
+    top = hits(client, "fit_seal", language="r")[0]
+    assert (top["path"], top["symbol"]) == ("stats.ipynb", "")
+    assert client.call("why", path="stats.ipynb").data["reason"].startswith("r, ")
 
 
 def test_each_skipped_file_has_its_reason(client):

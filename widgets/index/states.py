@@ -8,6 +8,7 @@ BUILD = bind("index_build", "b", "build", "build", "Build the index, or refresh 
 PAUSE_TITLES = {
     "unsafe_folder": "This does not look like a project",
     "not_git": "This folder is not a git repository",
+    "git_refused": "Git cannot open this repository",
     "too_many_files": "This folder is too large to index unasked",
     "switched_off": "Automatic indexing is off",
 }

@@ -41,7 +41,9 @@ def detect(view: View, params: ChangesParams, *, doubt: str, redact: bool) -> tu
     project = view.index.project
     if project.repository is None:
         raise EngineError(
-            "not_git", f"{project.root} is not in a git repository, so there is nothing to compare with."
+            "not_git",
+            project.git_refusal
+            or f"{project.root} is not in a git repository, so there is nothing to compare with.",
         )
     history = History(project.root)
     base, against = _base(history, params)
@@ -69,9 +71,8 @@ def _base(history: History, params: ChangesParams) -> tuple[str, str]:
     if not ref:
         return commit, f"HEAD ({commit[:8]})" if commit else "an empty repository"
     if not commit:
-        raise bad_argument(
-            f"`{ref[:200]}` is not a commit, branch or tag here.{did_you_mean(ref, history.branches())}"
-        )
+        advice = did_you_mean(ref, history.branches()) + history.shallow_note()
+        raise bad_argument(f"`{ref[:200]}` is not a commit, branch or tag here.{advice}")
     if params.since:
         return commit, f"{ref} ({commit[:8]})"
     commit = history.fork_point(commit)
@@ -113,7 +114,8 @@ def _old_definitions(path: str, raw: bytes, *, redact: bool) -> list[Definition]
     text = decode(raw) or ""
     if path.lower().endswith(".ipynb"):
         with contextlib.suppress(NotANotebook):
-            text = read_notebook(text)[0]
+            text, _, kernel = read_notebook(text)
+            text = "" if kernel else text
     if not text or len(text) > MAX_FILE_BYTES:
         return []
     text = redact_secrets(text) if redact else text
