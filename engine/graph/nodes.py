@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import astuple
 
-from ctxdeck.engine.graph.resolution.roles import is_test
+from ctxdeck.engine.graph.resolution.paths import is_test
 from ctxdeck.engine.graph.resolution.units import FIRST_SYMBOL_SLOT, Def, Unit, joined, plain_name
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Facts, Outline

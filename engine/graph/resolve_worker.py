@@ -23,7 +23,7 @@ def main() -> None:
         engine.send(path)
         return engine.receive(tuple[str | None])[0]
 
-    resolver = FileResolver(db, Project(db, name, dict(db.execute("SELECT path, id FROM files"))), text)
+    resolver = FileResolver(db, Project(db, name, dict(db.execute("SELECT path, id FROM files")), text))
     with contextlib.suppress(ConnectionError):
         while True:
             engine.send([resolver.resolve(path) for path in engine.receive(list[str])])

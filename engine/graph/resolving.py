@@ -1,7 +1,7 @@
 """Resolving one file into rows. It only reads the graph, so any process can do it."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from zlib import crc32
 
 from msgspec import Struct, msgpack
@@ -36,10 +36,10 @@ def lookup_tokens(keys: Iterable[str]) -> list[str]:
 
 
 class FileResolver:
-    def __init__(self, db: sqlite3.Connection, project: Project, text: Callable[[str], str | None]) -> None:
+    def __init__(self, db: sqlite3.Connection, project: Project) -> None:
         self._db = db
         self._project = project
-        self._resolver = Resolver(project, text)
+        self._resolver = Resolver(project)
 
     def resolve(self, path: str) -> Resolution:
         """For a file that has an outline."""

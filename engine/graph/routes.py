@@ -4,8 +4,8 @@ from msgspec import Struct
 
 from ctxdeck.engine.graph.nodes import module_name
 from ctxdeck.engine.graph.resolution.linker import Linker, caller_of
+from ctxdeck.engine.graph.resolution.paths import is_test
 from ctxdeck.engine.graph.resolution.resolver import Resolver, preferred_callee
-from ctxdeck.engine.graph.resolution.roles import is_test
 from ctxdeck.engine.graph.resolution.units import FIRST_ROUTE_SLOT, SLOT_BITS, Def, Unit
 from ctxdeck.engine.graph.resolution.values import defs_of
 from ctxdeck.engine.storage.driver import sqlite3
@@ -75,8 +75,8 @@ def _router_key(resolver: Resolver, router: Expr, unit: Unit, scope: Def | None)
     if router[0] == facts.UNKNOWN:
         return f"{unit.path}#{router[1]}" if len(router) > 1 else ""
     value = resolver.evaluate(router, unit, scope)
-    if isinstance(value, Unit) and value.family == "js":
-        value = resolver.names.in_module(value, facts.DEFAULT)
+    if isinstance(value, Unit) and resolver.rules(value).has_objects:
+        value = resolver.rules(value).in_module(value, facts.DEFAULT)
     if isinstance(value, Unit):
         return value.path
     found = defs_of(value)

@@ -52,7 +52,7 @@ class Graph:
         known = self._known()
         if not self.is_built:
             wanted = dict(source.digests())
-            with self._changing(wanted) as update:
+            with self._changing(source, wanted) as update:
                 _declare(update, source, known, wanted)
 
     def sync(self, source: FactSource, workers: Callable[[], int] = lambda: 0) -> int:
@@ -63,7 +63,7 @@ class Graph:
             return 0
         from ctxdeck.engine.graph.resolve_pool import ResolvePool
 
-        with self._changing(wanted) as update:
+        with self._changing(source, wanted) as update:
             _declare(update, source, known, wanted)
             pending = update.pending()
             with contextlib.closing(ResolvePool(pending, source.text)) as pool:
@@ -73,7 +73,7 @@ class Graph:
                     db.execute("COMMIT")
                     db.execute("BEGIN IMMEDIATE")
                     pool.start_workers(min(useful, allowed), str(self.database.path), self.project)
-                self._resolve(update, pool, source)
+                self._resolve(update, pool)
         return len(pending)
 
     def close(self) -> None:
@@ -86,13 +86,13 @@ class Graph:
         return self.database.destroy()
 
     @contextlib.contextmanager
-    def _changing(self, wanted: dict[str, str]) -> Iterator["Update"]:
+    def _changing(self, source: FactSource, wanted: dict[str, str]) -> Iterator["Update"]:
         from ctxdeck.engine.graph.update import Update
 
         db = self.database.db.conn
         # If the change fails, what is held in memory must be read again.
         self._digests = None
-        update = Update(db, self.project, self._file_ids, is_first=not self.is_built)
+        update = Update(db, self.project, self._file_ids, source.text, is_first=not self.is_built)
         db.execute(f"PRAGMA cache_size = -{_BUILD_CACHE_KIB}")
         with collector_paused(), self.database.write():
             yield update
@@ -100,13 +100,13 @@ class Graph:
         db.execute(f"PRAGMA cache_size = -{_RESTING_CACHE_KIB}")
         self._digests = wanted
 
-    def _resolve(self, update: "Update", pool: "ResolvePool", source: FactSource) -> None:
+    def _resolve(self, update: "Update", pool: "ResolvePool") -> None:
         from ctxdeck.engine.graph.resolving import FileResolver
 
         db, is_first = self.database.db.conn, not self.is_built
         for statement in schema.NODE_INDEXES if is_first else ():
             db.execute(statement)
-        for resolutions in pool.resolutions(FileResolver(db, update.project, source.text).resolve):
+        for resolutions in pool.resolutions(FileResolver(db, update.project).resolve):
             update.edges.store(resolutions)
         db.execute("DELETE FROM pending")
         for statement in schema.EDGE_INDEXES if is_first else ():

@@ -1,13 +1,14 @@
 """Bringing the nodes up to date with a set of changed files, and noting which files must be resolved again."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from hashlib import blake2b
 
 from msgspec import msgpack
 
 from ctxdeck.engine.graph.edges import INSERT_CONTAINMENT, Edges
 from ctxdeck.engine.graph.nodes import INSERT_NODE, assign_slots, dotted, node_rows
-from ctxdeck.engine.graph.resolution.manifests import MANIFEST_SUFFIXES
+from ctxdeck.engine.graph.resolution.languages import rules_of
+from ctxdeck.engine.graph.resolution.paths import is_test
 from ctxdeck.engine.graph.resolution.project import (
     Project,
     file_name_key,
@@ -17,16 +18,16 @@ from ctxdeck.engine.graph.resolution.project import (
     path_key,
     read_unit,
 )
-from ctxdeck.engine.graph.resolution.roles import is_test
 from ctxdeck.engine.graph.resolution.units import SLOT_BITS, Unit, id_range
 from ctxdeck.engine.graph.resolving import lookup_tokens
 from ctxdeck.engine.storage.driver import sqlite3
 from ctxdeck.engine.syntax.facts import Facts, Outline
-from ctxdeck.engine.syntax.languages import language_of
+from ctxdeck.engine.syntax.languages import LANGUAGES, language_of
 
 _FACTS = msgpack.Decoder(Facts)
 _OUTLINE = msgpack.Decoder(Outline)
 
+_MANIFESTS = tuple({ending for row in LANGUAGES.values() for ending in row.manifests.split()})
 _KEYS_PER_QUERY = 200
 _INSERT_PLACE = """INSERT INTO nodes (id, label, name, qualified_name, file_path, language, parent_id, is_test)
     VALUES (?, ?, ?, ?, ?, ?, ?, ?)"""
@@ -39,7 +40,13 @@ def folder_id(path: str) -> int:
 
 class Update:
     def __init__(
-        self, db: sqlite3.Connection, name: str, file_ids: dict[str, int], *, is_first: bool
+        self,
+        db: sqlite3.Connection,
+        name: str,
+        file_ids: dict[str, int],
+        text: Callable[[str], str | None],
+        *,
+        is_first: bool,
     ) -> None:
         """`file_ids` is kept in step with the `files` table. With `is_first`, no file has been resolved yet."""
         self._db = db
@@ -47,7 +54,7 @@ class Update:
         self._file_ids = file_ids
         self._is_first = is_first
         self._changed_keys: set[str] = set()
-        self.project = Project(db, name, file_ids)
+        self.project = Project(db, name, file_ids, text)
         self.edges = Edges(db, name)
 
     def apply(
@@ -86,7 +93,7 @@ class Update:
         for path in (*added, *removed):
             folder, _, name = path.rpartition("/")
             self._changed_keys.update((path_key(path), file_name_key(name), listing_key(folder)))
-        self._changed_keys.update(path_key(path) for path in digests if path.endswith(MANIFEST_SUFFIXES))
+        self._changed_keys.update(path_key(path) for path in digests if path.endswith(_MANIFESTS))
         if added or removed:
             after = folders_of(file_ids) if file_ids else set()
             for folder in before - after:
@@ -146,7 +153,10 @@ class Update:
             self.project.keep(new)
 
     def _republish(self, old: Unit | None, new: Unit | None) -> None:
-        before, after = (set(unit.published() if unit else ()) for unit in (old, new))
+        before, after = (
+            set(unit.published(rules_of(unit.language.name).may_be_guessed) if unit else ())
+            for unit in (old, new)
+        )
         self._db.executemany("DELETE FROM names WHERE name = ? AND home = ? AND node = ?", before - after)
         self._db.executemany("INSERT INTO names VALUES (?, ?, ?)", after - before)
         if not self._is_first:
@@ -159,7 +169,10 @@ class Update:
         if old is None and new is None:
             return
         same_kind = old and new and (old.package, old.language) == (new.package, new.language)
-        before, after = (unit.interface() if unit else {} for unit in (old, new))
+        before, after = (
+            unit.interface(rules_of(unit.language.name).structural_interfaces) if unit else {}
+            for unit in (old, new)
+        )
         if not same_kind:
             self._changed_keys.add(path_key(path))
         # Whatever looked into a file that has come or gone also looked for its path or its published names.

@@ -10,7 +10,7 @@ from ctxdeck.engine.syntax.details import as_json, one_line
 from ctxdeck.engine.syntax.expressions import Expressions
 from ctxdeck.engine.syntax.facts import Call, Expr
 from ctxdeck.engine.syntax.languages import Language
-from ctxdeck.engine.syntax.scan import Found, Scan
+from ctxdeck.engine.syntax.scan import Occurrence, Scan
 
 _MAX_ARGUMENT_CHARS = 60
 _MAX_ARGUMENTS = 24
@@ -53,7 +53,7 @@ class CallReader:
             calls = [found for found in calls if found.node.id not in imports]
         return list(filter(None, map(self._call, calls)))
 
-    def _call(self, found: Found) -> Call | None:
+    def _call(self, found: Occurrence) -> Call | None:
         captures, scope, expressions = found.captures, found.scope, self._expressions
         if "callee" not in captures and expressions.is_variable(found):
             return None
@@ -77,7 +77,7 @@ class CallReader:
             callee, name, position, named.end_point[0] + 1, arguments, count, values, "reference" in captures
         )
 
-    def _arguments(self, call: Found, at: int) -> tuple[str, int, tuple[Expr, ...]]:
+    def _arguments(self, call: Occurrence, at: int) -> tuple[str, int, tuple[Expr, ...]]:
         if self._overloads:
             nodes = _argument_nodes(call)
             values = tuple([self._value(node, call) for node in nodes[:_MAX_ARGUMENTS]])
@@ -103,13 +103,13 @@ class CallReader:
             texts.append(one_line(text, _MAX_ARGUMENT_CHARS))
         return texts
 
-    def _value(self, argument: Node, call: Found) -> Expr:
+    def _value(self, argument: Node, call: Occurrence) -> Expr:
         start, end = argument.byte_range
         label = _LABEL.match(self._source, start, end)
         return self._expressions.between(label.end() if label else start, end, call.scope, end)
 
 
-def _argument_nodes(call: Found) -> list[Node]:
+def _argument_nodes(call: Occurrence) -> list[Node]:
     trailing = call.captures.get("trailing", [])
     if "arguments" not in call.captures:
         return trailing

@@ -116,7 +116,7 @@ class Header:
             end = definition.end
             if definition.kind not in CALLABLE_KINDS:
                 limit = _MAX_VALUE_CHARS
-            elif definition.last > definition.line and self._language.name == "ruby":
+            elif definition.last > definition.line and self._language.bare_calls:
                 end = source.find(b"\n", definition.name_start)
         elif (before := definition.captures["body"][0].prev_sibling) and before.is_extra:
             while before.prev_sibling and before.is_extra:
@@ -158,7 +158,7 @@ class Header:
             return "public" if public and name[0] != "#" else "private"
         if self.is_file_only() or (outer and "closed" in outer.captures):
             return "private"
-        return rule
+        return "public" if rule == "static" else rule
 
     def is_exported(self) -> bool:
         definition = self._definition
@@ -171,4 +171,4 @@ class Header:
     def is_file_only(self) -> bool:
         outer = self._definition.outer
         top_level = outer is None or outer.kind == "namespace"
-        return top_level and self._language.family == "c" and b"static" in self.words
+        return top_level and self._language.visibility == "static" and b"static" in self.words

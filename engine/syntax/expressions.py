@@ -15,7 +15,7 @@ from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import NOTHING_KNOWN, Expr
 from ctxdeck.engine.syntax.grammar import Captures
 from ctxdeck.engine.syntax.languages import Language
-from ctxdeck.engine.syntax.scan import Found, Scan
+from ctxdeck.engine.syntax.scan import Occurrence, Scan
 from ctxdeck.engine.syntax.scopes import Binding, Definition, Scope
 
 _MAX_STEPS = 40
@@ -41,7 +41,6 @@ _WORDS = {
     **dict.fromkeys(("None", "null", "nil", "undefined", "nullptr", "NULL"), (facts.LITERAL + "null",)),
     **dict.fromkeys(("True", "true", "False", "false"), (facts.LITERAL + "bool",)),
 }
-_SUPER_WORDS = {"csharp": "base", "php": "parent", "rust": "", "go": "", "c": "", "cpp": ""}
 _INFERRED_TYPES = frozenset(
     {"var", "auto", "val", "_", "Final", "TypeAlias", "t.TypeAlias", "typing.TypeAlias"}
 )
@@ -53,20 +52,20 @@ class Expressions:
     def __init__(self, scan: Scan, language: Language) -> None:
         self._scan = scan
         self._source = scan.source
-        self._explicit_self = language.name == "python"
+        self._explicit_self = language.explicit_this
         self._words: dict[str, Expr] = {
             **_WORDS,
             **dict.fromkeys(language.this.split(), (facts.THIS,)),
-            _SUPER_WORDS.get(language.name, "super"): (facts.SUPER,),
+            language.base: (facts.SUPER,),
         }
-        name = _NAME + rb"[?!]?" * (language.name == "ruby")
+        name = _NAME + rb"[?!]?" * language.bare_calls
         self._root_pattern = re.compile(_ROOT % name)
         self._step_pattern = re.compile(_STEP % name)
-        self._bare_calls = language.name == "ruby"
+        self._bare_calls = language.bare_calls
         self._depth = 0
         self._callees: dict[int, Expr] = {}
         # By start, from the shortest to the longest. A cast outranks a call of the same extent.
-        self._wholes: dict[int, tuple[list[int], list[Found]]] = {}
+        self._wholes: dict[int, tuple[list[int], list[Occurrence]]] = {}
         found_in_order = sorted(scan.calls + scan.casts, key=attrgetter("node.end_byte"))
         for found in found_in_order:
             start, end = found.node.byte_range
@@ -85,7 +84,7 @@ class Expressions:
         end = node.end_byte
         return self.between(node.start_byte, end, scope, end)
 
-    def callee(self, call: Found) -> Expr:
+    def callee(self, call: Occurrence) -> Expr:
         expr = self._callees.get(id(call))
         if expr is None:
             captures = call.captures
@@ -199,7 +198,7 @@ class Expressions:
         of_class = "@classmethod" in decorators or function.name in ("__new__", "__init_subclass__")
         return (facts.THIS_TYPE,) if of_class else (facts.THIS,)
 
-    def whole(self, start: int, limit: int) -> Found | None:
+    def whole(self, start: int, limit: int) -> Occurrence | None:
         """The longest call or cast that begins at `start` and ends by `limit`."""
         entry = self._wholes.get(start)
         if entry is None or entry[0][0] > limit:
@@ -223,13 +222,13 @@ class Expressions:
         name = root[2].decode("utf-8", "replace")
         return (facts.MODULE, name) if root[1] else self.name(name, scope, at), root.end()
 
-    def _result(self, whole: Found) -> Expr:
+    def _result(self, whole: Occurrence) -> Expr:
         if whole.role == "cast":
             return self.declared(whole.captures, whole.scope)
         callee = self.callee(whole)
         return callee if callee == (facts.SUPER,) or self.is_variable(whole) else (*callee, facts.CALL)
 
-    def is_variable(self, call: Found) -> bool:
+    def is_variable(self, call: Occurrence) -> bool:
         """In Ruby a bare name is a call, unless it is a local variable."""
         if "callee" in call.captures:
             return False

@@ -11,12 +11,11 @@ from ctxdeck.engine.syntax.expressions import Expressions
 from ctxdeck.engine.syntax.facts import Detail, Expr, Facts, Link, Outline, Uses
 from ctxdeck.engine.syntax.languages import Language
 from ctxdeck.engine.syntax.links import links_of, spelled_modules
-from ctxdeck.engine.syntax.routes.frameworks import find_routes
+from ctxdeck.engine.syntax.routes.reader import find_routes
 from ctxdeck.engine.syntax.scan import Scan
 from ctxdeck.engine.syntax.symbols import Symbols
 
 _DECORATOR_NAME = re.compile(rb"@([\w.]+)")
-_MAIN_GUARDS = (b"\nif __name__ ==", b"\nif (require.main ===", b"\nif __FILE__ ==")
 
 
 def extract(scan: Scan, language: Language, line_count: int) -> tuple[bytes, list[str]]:
@@ -31,7 +30,8 @@ def extract(scan: Scan, language: Language, line_count: int) -> tuple[bytes, lis
     package = ".".join(re.findall(r"\w+", scan.text(scan.packages[-1]))) if scan.packages else ""
     calls = CallReader(scan, expressions, language, positions).all()
     routes, mounts = find_routes(scan, expressions, language, positions)
-    is_script = scan.source.startswith(b"#!/") or any(guard in scan.source for guard in _MAIN_GUARDS)
+    guard = language.main_guard.encode()
+    is_script = scan.source.startswith(b"#!/") or bool(guard and b"\n" + guard in scan.source)
     encoded = Facts(
         msgpack.encode(Outline(language.name, package, symbols.symbols, links)),
         msgpack.encode(Uses(calls, _decorators(scan, positions), routes, mounts)),

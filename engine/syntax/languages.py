@@ -1,8 +1,9 @@
-"""The table of languages. A row with a grammar needs only `queries/<name>.scm` to give chunks and a graph."""
+"""The table of languages: the one place that names each language's grammar, rules of resolution and routes."""
 
 from typing import Literal, NamedTuple
 
-Modules = Literal["python", "node", "go", "rust", "namespaces", "global"]
+TYPE_NAME = "="
+"""Among `constructors`: the name of the type itself."""
 
 
 class Language(NamedTuple):
@@ -10,42 +11,88 @@ class Language(NamedTuple):
     suffixes: str
     grammar: str = ""
     """The function that returns the tree-sitter grammar, as `module` or `module:function`."""
-    modules: Modules = "global"
-    """How a name in one file reaches another file."""
+    rules: str = "namespaces:SharedNamespaces"
+    """Its subclass of `Rules`, as `module:Class` in `graph/resolution/languages`."""
+    namespaces: Literal["", "declared", "folder", "global"] = ""
+    """Which names files share without importing each other. With none, each file is a module."""
     family: str = ""
     """Languages of one family can call each other. Empty for a family of one."""
+    routes: str = ""
+    """The modules in `syntax/routes` that know its web frameworks."""
+    manifests: str = ""
+    """The endings of the files that say where its modules are."""
+    file_names: str = ""
+    """Whole names of files, in lower case."""
+    dialect: tuple[str, str] | None = None
+    """Another language that uses the same suffix, and a regex that finds it in a file."""
+    main_guard: str = ""
+    """The start of a line that makes a file a script."""
     this: str = ""
     """The words for the current object."""
+    base: str = "super"
+    """The word for the current object as its base type."""
+    constructors: str = ""
+    """The names that make a method a constructor."""
+    separator: str = "."
+    """Between the parts of an imported path."""
+    visibility: str = "public"
+    """What a definition has when it declares none; or the rule `underscore`, `capital`, `export` or `static`."""
     implicit_this: bool = False
     """A bare name can mean a member of the enclosing type."""
+    explicit_this: bool = False
+    """A method's first parameter is the current object, and a local is in scope all over its function."""
     overloads: bool = False
     """Functions of one name may be different functions, told apart by their parameters."""
-    visibility: str = "public"
-    """What a definition has when it declares none; or `underscore`, `capital` or `export` for those rules."""
+    accessors: bool = False
+    """`get` or `set` before a method makes it a property."""
+    bare_calls: bool = False
+    """A call needs no brackets, and a name may end in `?` or `!`."""
+    relative_paths: bool = False
+    """An imported path starts from a name in scope, not from the root."""
+    indented: bool = False
+    """Indentation makes its blocks."""
 
 
 # fmt: off
+_JAVASCRIPT = Language(
+    "javascript", "js jsx mjs cjs", "tree_sitter_javascript", "javascript:JavaScript", family="js", routes="express",
+    manifests=".json", main_guard="if (require.main ===", this="this", constructors="constructor",
+    visibility="export", accessors=True)
+_TYPESCRIPT = _JAVASCRIPT._replace(
+    name="typescript", suffixes="ts mts cts", grammar="tree_sitter_typescript:language_typescript",
+    rules="javascript:TypeScript")
 _ROWS = (
-    Language("python", "py pyi pyw ipynb", "tree_sitter_python", "python", visibility="underscore"),
-    Language("javascript", "js jsx mjs cjs", "tree_sitter_javascript", "node", "js", "this",
-             visibility="export"),
-    Language("typescript", "ts mts cts", "tree_sitter_typescript:language_typescript", "node", "js", "this",
-             visibility="export"),
-    Language("tsx", "tsx", "tree_sitter_typescript:language_tsx", "node", "js", "this", visibility="export"),
-    Language("go", "go", "tree_sitter_go", "go", visibility="capital"),
-    Language("rust", "rs", "tree_sitter_rust", "rust", this="self Self", visibility="private"),
-    Language("java", "java", "tree_sitter_java", "namespaces", "jvm", "this", True, True, "package"),
-    Language("kotlin", "kt kts", "tree_sitter_kotlin", "namespaces", "jvm", "this", True, True),
-    Language("csharp", "cs csx", "tree_sitter_c_sharp", "namespaces", "", "this", True, True, "private"),
-    Language("php", "php phtml", "tree_sitter_php:language_php", "namespaces", this="$this self static"),
-    Language("c", "c h", "tree_sitter_c", "global", "c"),
-    Language("cpp", "cpp cc cxx c++ hpp hh hxx h++ ipp tpp inl cu cuh", "tree_sitter_cpp", "global",
-             "c", "this", True, True),
-    Language("ruby", "rb rake gemspec ru", "tree_sitter_ruby", "global", "", "self", True),
-    Language("swift", "swift", "tree_sitter_swift", "global", "", "self Self", True, True, "internal"),
+    Language("python", "py pyi pyw ipynb", "tree_sitter_python", "python:Python", routes="python",
+             main_guard="if __name__ ==", constructors="__init__ __new__", visibility="underscore",
+             explicit_this=True, indented=True),
+    _JAVASCRIPT,
+    _TYPESCRIPT,
+    _TYPESCRIPT._replace(name="tsx", suffixes="tsx", grammar="tree_sitter_typescript:language_tsx"),
+    Language("go", "go", "tree_sitter_go", "go:Go", "folder", routes="go", manifests="go.mod", base="",
+             visibility="capital"),
+    Language("rust", "rs", "tree_sitter_rust", "rust:Rust", routes="axum", manifests="Cargo.toml", this="self Self",
+             base="", separator="::", visibility="private", relative_paths=True),
+    Language("java", "java", "tree_sitter_java", "java:Java", "declared", "jvm", "spring", this="this",
+             constructors=TYPE_NAME, visibility="package", implicit_this=True, overloads=True),
+    Language("kotlin", "kt kts", "tree_sitter_kotlin", "kotlin:Kotlin", "declared", "jvm", "spring", this="this",
+             constructors="constructor", implicit_this=True, overloads=True),
+    Language("csharp", "cs csx", "tree_sitter_c_sharp", "csharp:CSharp", "declared", this="this", base="base",
+             constructors=TYPE_NAME, visibility="private", implicit_this=True, overloads=True),
+    Language("php", "php phtml", "tree_sitter_php:language_php", "php:Php", "declared", this="$this self static",
+             base="parent", constructors="__construct", separator="\\"),
+    Language("c", "c h", "tree_sitter_c", "c:C", "global", "c", base="", visibility="static",
+             dialect=("cpp", r"^[ \t]*(?:namespace\s+[\w{]|template\s*<|class\s+\w[^;\n]*$|public:)")),
+    Language("cpp", "cpp cc cxx c++ hpp hh hxx h++ ipp tpp inl cu cuh", "tree_sitter_cpp", "c:Cpp", "global", "c",
+             this="this", base="", constructors=TYPE_NAME, separator="::", visibility="static", implicit_this=True,
+             overloads=True),
+    Language("ruby", "rb rake gemspec ru", "tree_sitter_ruby", "ruby:Ruby", "global",
+             file_names="gemfile rakefile podfile vagrantfile", main_guard="if __FILE__ ==", this="self",
+             constructors="initialize", implicit_this=True, bare_calls=True),
+    Language("swift", "swift", "tree_sitter_swift", "swift:Swift", "global", this="self Self", constructors="init",
+             visibility="internal", implicit_this=True, overloads=True),
     Language("markdown", "md markdown mdx mdc"),
     Language("rst", "rst"),
-    Language("text", "txt"),
+    Language("text", "txt", dialect=("rst", r"^\S.*\n={4,}\r?$")),
     Language("asciidoc", "adoc asciidoc"),
     Language("json", "json jsonc json5 jsonl"),
     Language("yaml", "yaml yml"),
@@ -57,13 +104,13 @@ _ROWS = (
     Language("shell", "sh bash zsh fish"),
     Language("powershell", "ps1 psm1"),
     Language("sql", "sql"),
-    Language("make", "mk mak am"),
-    Language("cmake", "cmake"),
-    Language("docker", "dockerfile"),
+    Language("make", "mk mak am", file_names="makefile gnumakefile"),
+    Language("cmake", "cmake", file_names="cmakelists.txt"),
+    Language("docker", "dockerfile", file_names="dockerfile containerfile"),
     Language("protobuf", "proto"),
     Language("graphql", "graphql gql"),
     Language("terraform", "tf tfvars hcl"),
-    Language("groovy", "groovy gradle"),
+    Language("groovy", "groovy gradle", file_names="jenkinsfile"),
     Language("scala", "scala sbt"),
     Language("lua", "lua"),
     Language("perl", "pl pm"),
@@ -83,18 +130,7 @@ _ROWS = (
 LANGUAGES = {row.name: row for row in _ROWS}
 
 _BY_SUFFIX = {suffix: row.name for row in _ROWS for suffix in row.suffixes.split()}
-_BY_FILE_NAME = {
-    "makefile": "make",
-    "gnumakefile": "make",
-    "cmakelists.txt": "cmake",
-    "dockerfile": "docker",
-    "containerfile": "docker",
-    "gemfile": "ruby",
-    "rakefile": "ruby",
-    "podfile": "ruby",
-    "vagrantfile": "ruby",
-    "jenkinsfile": "groovy",
-}
+_BY_FILE_NAME = {name: row.name for row in _ROWS for name in row.file_names.split()}
 
 
 def language_of(path: str) -> str:

@@ -7,7 +7,7 @@ from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.expressions import Expressions
 from ctxdeck.engine.syntax.facts import Expr, Link
 from ctxdeck.engine.syntax.languages import Language
-from ctxdeck.engine.syntax.scan import Found, Scan
+from ctxdeck.engine.syntax.scan import Occurrence, Scan
 
 _USE_TOKEN = re.compile(r"//.*|/\*.*?\*/|([\w$]+|[{},*=])")
 _USE_KEYWORDS = frozenset({"import", "use", "using", "static", "global", "function", "const", "namespace"})
@@ -33,7 +33,7 @@ def links_of(scan: Scan, expressions: Expressions, language: Language, positions
 
 
 def spelled_modules(links: list[Link], language: Language) -> list[str]:
-    separator = {"rust": "::", "cpp": "::", "php": "\\"}.get(language.name, ".")
+    separator = language.separator
     modules = []
     for link in links:
         root = link.value[0]
@@ -44,7 +44,7 @@ def spelled_modules(links: list[Link], language: Language) -> list[str]:
     return list(dict.fromkeys(filter(None, modules)))
 
 
-def _named(scan: Scan, expressions: Expressions, found: Found) -> Iterator[tuple[str, Expr]]:
+def _named(scan: Scan, expressions: Expressions, found: Occurrence) -> Iterator[tuple[str, Expr]]:
     captures = found.captures
     name = scan.text(captures["name"][0]).strip("'\"") if "name" in captures else ""
     alias = scan.text(captures["as"][0]).strip("'\"") if "as" in captures else ""
@@ -74,11 +74,11 @@ def _named(scan: Scan, expressions: Expressions, found: Found) -> Iterator[tuple
         yield alias, (root,)
 
 
-def _used_paths(scan: Scan, found: Found, language: Language) -> Iterator[tuple[str, Expr]]:
+def _used_paths(scan: Scan, found: Occurrence, language: Language) -> Iterator[tuple[str, Expr]]:
     """Reads `a.b.C`, `a.b.*`, `A = b.C` and trees like `a::{b, c as d}`."""
-    root = [] if language.modules == "rust" else [facts.MODULE]
+    root = [] if language.relative_paths else [facts.MODULE]
     tokens = [token for token in _USE_TOKEN.findall(scan.text(found.node)) if token]
-    while language.modules != "rust" and len(tokens) > 1 and tokens[0] in _USE_KEYWORDS:
+    while not language.relative_paths and len(tokens) > 1 and tokens[0] in _USE_KEYWORDS:
         del tokens[0]
     prefixes: list[list[str]] = [root]
     path: list[str] = []

@@ -19,10 +19,6 @@ from ctxdeck.engine.syntax.scan import Scan
 PARSE_SECONDS = 4.0
 
 _UNNAMED_KINDS = ("namespace", "extension", "type_parameter", "test", "handler")
-_CPP_HEADER = re.compile(
-    r"^[ \t]*(?:namespace\s+[\w{]|template\s*<|class\s+\w[^;\n]*$|public:)", re.MULTILINE
-)
-_RST_TITLE = re.compile(r"^\S.*\n={4,}\r?$", re.MULTILINE)
 # The Python grammar's scanner overruns its buffer at about 500 levels of indentation.
 _DEEP_INDENT = re.compile(r"\n[ \t]{400}")
 _MAX_INDENT_LEVELS = 300
@@ -42,7 +38,7 @@ def parse_source(
     root = None
     if plain or not LANGUAGES[language].grammar:
         parsed = _without_grammar(language, lines)
-    elif language == "python" and _too_deep(text, lines):
+    elif LANGUAGES[language].indented and _too_deep(text, lines):
         parsed = _without_grammar(language, lines, "indented too deeply for the parser")
     else:
         try:
@@ -57,12 +53,9 @@ def parse_source(
 
 
 def _dialect(language: str, text: str) -> str:
-    """Two suffixes say too little: `.h` is often C++, and `.txt` is often reStructuredText."""
-    if language == "c" and _CPP_HEADER.search(text):
-        return "cpp"
-    if language == "text" and _RST_TITLE.search(text):
-        return "rst"
-    return language
+    """Some suffixes say too little: `.h` is often C++, and `.txt` is often reStructuredText."""
+    dialect = LANGUAGES[language].dialect
+    return dialect[0] if dialect and re.search(dialect[1], text, re.MULTILINE) else language
 
 
 def _too_deep(text: str, lines: Lines) -> bool:

@@ -23,7 +23,7 @@ _MAX_NAME_CHARS = 100
 _MAX_NESTING = 40
 
 
-class Found(Struct, gc=False):
+class Occurrence(Struct, gc=False):
     role: str
     node: Node
     captures: Captures
@@ -38,11 +38,11 @@ class Scan:
         self._doc_comments: set[int] = set()
         self.definitions: list[Definition] = []
         self.top_level: list[Definition] = []
-        self.calls: list[Found] = []
-        self.casts: list[Found] = []
-        self.imports: list[Found] = []
-        self.exports: list[Found] = []
-        self.attributes: list[Found] = []
+        self.calls: list[Occurrence] = []
+        self.casts: list[Occurrence] = []
+        self.imports: list[Occurrence] = []
+        self.exports: list[Occurrence] = []
+        self.attributes: list[Occurrence] = []
         self.packages: list[Node] = []
         self.comments: list[Span] = []
         self.file_doc: Node | None = None
@@ -158,7 +158,7 @@ class Scan:
         while isinstance(scope, Definition) and scope.kind in ("variable", "field"):
             scope = scope.parent or self.file
         if role == "variable" and scope is self.file and self._is_import(captures):
-            self.imports.append(Found("require", node, captures, scope))
+            self.imports.append(Occurrence("require", node, captures, scope))
             return None
         if role in ("variable", "assignment"):
             kind = scope.kind if isinstance(scope, Definition) else "block"
@@ -194,11 +194,11 @@ class Scan:
         return self._scopes[-1]
 
     def _call(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
-        self.calls.append(Found(role, node, captures, scope))
+        self.calls.append(Occurrence(role, node, captures, scope))
 
     def _collect(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
         found = {"cast": self.casts, "export": self.exports, "attribute": self.attributes}
-        found.get(role, self.imports).append(Found(role, node, captures, scope))
+        found.get(role, self.imports).append(Occurrence(role, node, captures, scope))
 
     def _package(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
         self.packages.append(node)

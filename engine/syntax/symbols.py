@@ -117,7 +117,7 @@ class Symbols:
     def _subscripted_type(self, definition: Definition) -> Expr:
         """In Python, `Name = Optional[Other]` is an alias of a type."""
         text = self._expressions.type_text(definition.captures["value"][0])
-        is_type = self._language.name == "python" and definition.name.lstrip("_")[:1].isupper()
+        is_type = "subscriptable" in definition.captures and definition.name.lstrip("_")[:1].isupper()
         return (f"{facts.TYPED}type[{text}]",) if is_type and not definition.name.isupper() else ()
 
     def _flags(self, definition: Definition, header: Header, parent: int) -> int:
@@ -135,7 +135,7 @@ class Symbols:
             if header.is_file_only():
                 flags |= facts.FILE_ONLY
             if b"get" in header.words or b"set" in header.words:
-                flags |= facts.PROPERTY * (self._language.family == "js")
+                flags |= facts.PROPERTY * self._language.accessors
         for text in header.decorator_texts:
             flags |= facts.PROPERTY if _PROPERTY_DECORATOR.match(text) else 0
             flags |= facts.TEST if _TEST_DECORATOR.match(text) else 0

@@ -7,8 +7,10 @@ from collections import Counter, defaultdict
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.graph.architecture.algorithms import communities, cyclic_groups, levels
 from ctxdeck.engine.graph.architecture.selection import AspectItem, Listing, Selection
+from ctxdeck.engine.graph.resolution.languages import rules_of
 from ctxdeck.engine.graph.tools.formatting import some
 from ctxdeck.engine.graph.tools.view import EACH, listed
+from ctxdeck.engine.syntax.languages import language_of
 
 NAMES_IN_A_LAYER = 12
 FILES_IN_A_CLUSTER = 4
@@ -64,16 +66,9 @@ def _import_cycles(selection: Selection) -> list[AspectItem]:
     imports = (
         (source, target)
         for source, target, kind, _ in selection.links
-        if kind == "IMPORTS" and not _is_rust_parent(source, target)
+        if kind == "IMPORTS" and not rules_of(language_of(source)).declares_module(source, target)
     )
     return [_cycle("imports", "file", members, way) for members, way in cyclic_groups(imports)]
-
-
-def _is_rust_parent(source: str, target: str) -> bool:
-    """A module must declare its children, which use it in turn. That is no cycle to be broken."""
-    folder, _, name = source.rpartition("/")
-    below = folder if name in ("mod.rs", "lib.rs", "main.rs") else source.removesuffix(".rs")
-    return name.endswith(".rs") and f"/{target}".startswith(f"/{below}/" if below else "/")
 
 
 def _call_cycles(selection: Selection) -> list[AspectItem]:

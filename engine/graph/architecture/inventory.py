@@ -1,7 +1,6 @@
 """The aspects that count and list what is there."""
 
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterator
 
@@ -9,21 +8,12 @@ import msgspec
 
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.graph.architecture.selection import AspectItem, Listing, Selection
+from ctxdeck.engine.graph.resolution.languages import rules_of
 from ctxdeck.engine.graph.tools.formatting import metadata_of, some
 from ctxdeck.engine.graph.tools.nodes import CALLABLES, PLACES, TYPES, Node, sql_list
 from ctxdeck.engine.graph.tools.view import EACH, listed
 
 FILES_IN_A_FOLDER = 8
-_STANDARD_ROOTS = {
-    "java": ("java", "javax"),
-    "kotlin": ("java", "javax", "kotlin"),
-    "csharp": ("System",),
-    "rust": ("std", "core", "alloc"),
-    "swift": ("Foundation", "Swift"),
-}
-_NODE_MODULES = re.compile(
-    r"node:.*|assert|buffer|child_process|crypto|events|fs|https?|net|os|path|process|querystring|stream|url|util|zlib"
-)
 
 
 def languages(selection: Selection, limit: int) -> Listing:
@@ -156,10 +146,4 @@ def _symbol(selection: Selection, node: Node) -> AspectItem:
 
 
 def _is_standard(package: str, language: str) -> bool:
-    if language == "python":
-        return package in sys.stdlib_module_names
-    if language == "go":
-        return "." not in package.partition("/")[0]
-    if language in _STANDARD_ROOTS:
-        return package.partition(".")[0] in _STANDARD_ROOTS[language]
-    return _NODE_MODULES.fullmatch(package) is not None
+    return re.fullmatch(rules_of(language).standard_packages, package) is not None

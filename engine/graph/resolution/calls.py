@@ -2,13 +2,10 @@
 
 from typing import NamedTuple
 
-from ctxdeck.engine.graph.resolution.builtins import COMMON_METHODS, RUST_METHODS
-from ctxdeck.engine.graph.resolution.modules import shared_depth
 from ctxdeck.engine.graph.resolution.overloads import best_overloads
-from ctxdeck.engine.graph.resolution.project import MAX_NAMESAKES
-from ctxdeck.engine.graph.resolution.resolver import HOLDS_VALUE, Resolver, preferred_callee
-from ctxdeck.engine.graph.resolution.roles import is_test
-from ctxdeck.engine.graph.resolution.units import ANY_OWNER, Def, Unit
+from ctxdeck.engine.graph.resolution.paths import is_test, shared_depth
+from ctxdeck.engine.graph.resolution.resolver import Resolver, preferred_callee
+from ctxdeck.engine.graph.resolution.units import HOLDS_VALUE, Def, Unit
 from ctxdeck.engine.graph.resolution.values import (
     Choice,
     Instance,
@@ -25,9 +22,6 @@ from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
 
 MAX_GUESSES = 3
 _NEVER_GUESSED = facts.HIDDEN | facts.PROPERTY | facts.UNBOUND
-
-# Here a bare name may be a method of whatever runs the block, which the text does not show.
-_HIDDEN_RECEIVERS = ("ruby", "kotlin", "swift")
 
 
 class Targets(NamedTuple):
@@ -47,6 +41,7 @@ class Calls:
         self._resolver = resolver
         self._project = resolver.project
         self._unit = unit
+        self._rules = resolver.rules(unit)
         self._imported = imported
         self._guesses: dict[tuple[str, int], Targets] = {}
         self._own_methods: dict[str, list[Def]] = {}
@@ -55,28 +50,16 @@ class Calls:
                 self._own_methods.setdefault(each.name, []).append(each)
 
     def targets(self, call: Call, scope: Def | None) -> Targets:
-        value = self._resolver.evaluate(call.callee, self._unit, scope, True)
-        if self._unit.family == "ruby" and scope and len(call.callee) == 1:
-            value = self._ruby_keyword(call, scope) or value
+        value = self._rules.callee(call, self._unit, scope)
         if value is not None:
-            found = self._of_value(value, call, scope, 0)
-            if found.external and self._unit.family == "rust" and len(call.callee) == 1:
-                return self._macro(call.name) or found
-            return found
+            return self._of_value(value, call, scope, 0)
         is_member = len(call.callee) > 1 and call.callee[-1] == call.name
-        if is_member or (call.callee == (call.name,) and self._unit.language.name in _HIDDEN_RECEIVERS):
-            # Only on the JVM is the number of arguments that a method takes known for sure.
-            key = call.name, call.count if self._unit.family == "jvm" else 0
+        if is_member or (call.callee == (call.name,) and self._rules.hidden_receivers):
+            key = call.name, call.count if self._rules.exact_arity else 0
             if key not in self._guesses:
                 self._guesses[key] = self._guess(*key)
             return self._guesses[key]
         return _NONE
-
-    def _ruby_keyword(self, call: Call, scope: Def) -> Value:
-        this = self._resolver.members.this(scope)
-        if this and call.callee == (facts.SUPER,):
-            return self._resolver.members.find(this, scope.name, True) or Outside()
-        return this if call.callee == ("new",) else None
 
     def _of_value(self, value: Value, call: Call, scope: Def | None, depth: int) -> Targets:
         resolver = self._resolver
@@ -86,20 +69,17 @@ class Calls:
             case Def() | Choice():
                 return self._of_symbols(value, call, scope, depth)
             case Unit():
-                # A Rust module and the function that it re-exports may share their name.
-                default = resolver.names.in_module(
-                    value, call.name if value.family == "rust" else facts.DEFAULT
-                )
+                default = resolver.rules(value).in_module(value, facts.DEFAULT)
                 return _NONE if default is value else self._of_value(default, call, scope, depth + 1)
             case Super():
-                if self._unit.family == "python":
+                if self._rules.calls_instances:
                     return _EXTERNAL
                 base = next(iter(resolver.members.bases(value.of)), None)
                 return Targets((base.id,), True) if isinstance(base, Def) else _EXTERNAL
             case Instance():
-                if value.own and self._unit.family != "python":
+                if value.own and not self._rules.calls_instances:
                     return self._of_symbols(value.of, call, scope, depth)
-                if self._unit.family == "python":
+                if self._rules.calls_instances:
                     return self._of_value(resolver.members.find(value.of, "__call__"), call, scope, depth + 1)
             case Outside() | Space():
                 return _EXTERNAL
@@ -111,7 +91,7 @@ class Calls:
         defs = defs_of(value)
         chosen = preferred_callee(defs)
         self._project.keys.add(chosen.key)
-        if chosen.kind in HOLDS_VALUE or chosen.flags & facts.PROPERTY:
+        if chosen.is_read:
             held = self._resolver.value_of(chosen)
             is_shown = not chosen.flags & facts.HIDDEN and chosen.kind in HOLDS_VALUE
             # What a factory made, as in `_ = lazy(gettext)`, is known by its variable's name.
@@ -136,22 +116,16 @@ class Calls:
         nodes = tuple(each.id for each in rivals[:MAX_GUESSES] if not each.flags & facts.HIDDEN)
         return Targets(nodes, sure)
 
-    def _macro(self, name: str) -> Targets | None:
-        """A Rust macro is in scope by the order of the text, which imports do not show."""
-        nodes = self._project.named(name, "rust.~")
-        found = self._project.definitions(nodes) if len(nodes) <= MAX_GUESSES else []
-        macros = tuple(each.id for each in found if each.kind == "macro" and name not in self._unit.links)
-        return Targets(macros) if macros else None
-
     def _guess(self, name: str, count: int) -> Targets:
         """The few methods of that name; or if there are many, those in the nearest files."""
         family = self._unit.family
-        if name in (RUST_METHODS if family == "rust" else COMMON_METHODS):
+        if name in self._rules.common_methods:
             return _NONE
         found = self._project.remember(("guess", family, name), self._candidates, name, family) or []
-        if self._unit.language.name == "kotlin":
-            in_scope = self._resolver.kotlin.extensions.in_scope(name, self._unit, None)
-            found = [*(each for _, each in in_scope if each not in found), *found]
+        found = [
+            *(each for each in self._rules.namesakes_in_scope(name, self._unit) if each not in found),
+            *found,
+        ]
         own = [each for each in self._own_methods.get(name, ()) if each not in found]
         # Helpers among the tests are candidates only within their own file, as are very common names.
         found = found + [each for each in own if not found or is_test(self._unit.path)]
@@ -161,19 +135,12 @@ class Calls:
         )
 
     def _candidates(self, name: str, family: str) -> list[Def]:
-        nodes = self._project.named(name, family + ".")
-        nodes = [node for node in nodes if not is_test(self._project.path_of(node))]
-        if len(nodes) > MAX_NAMESAKES and family == "rust":
-            # So many are the implementations of a trait, whose own declaration has no owner.
-            nodes = self._project.named(name, f"rust.{ANY_OWNER}")
-        if len(nodes) > MAX_NAMESAKES:
-            return []
-        found = [each for each in self._project.definitions(nodes) if _may_be_meant(each)]
+        found = [each for each in self._rules.namesakes(name, family) if _may_be_meant(each)]
         found = [each for each in found if each.kind != "function"] or found
         if len(found) <= MAX_GUESSES:
             return found
         # A call through an unknown receiver is best described by the method that the others override.
-        return [each for each in found if not self._overrides(each)] or found
+        return [each for each in found if not self._rules.is_override(each)] or found
 
     def _nearest(self, found: list[Def]) -> list[Def]:
         def closeness(each: Def) -> tuple[bool, bool, int]:
@@ -184,17 +151,7 @@ class Calls:
         cut = closeness(ranked[MAX_GUESSES])
         return [each for each in ranked[:MAX_GUESSES] if closeness(each) > cut]
 
-    def _overrides(self, method: Def) -> bool:
-        if method.unit.family == "rust" and method.outer and method.outer.kind == "extension":
-            self._project.keys.add(method.outer.key)
-            return bool(method.outer.symbol.bases)
-        holder = self._resolver.members.holder(method)
-        return holder is not None and bool(self._resolver.members.find(holder, method.name, True))
-
 
 def _may_be_meant(definition: Def) -> bool:
     is_callable = definition.kind in CALLABLE_KINDS or definition.kind == "field"
-    if definition.unit.family == "jvm" and definition.symbol.owner and not definition.outer:
-        # A top-level extension is a candidate only for the files that have it in scope.
-        return False
     return is_callable and not definition.flags & (_NEVER_GUESSED | facts.TEST)

@@ -4,11 +4,8 @@ import re
 from collections import Counter
 
 from ctxdeck.engine.graph.resolution.calls import Calls, Targets
-from ctxdeck.engine.graph.resolution.interfaces import implementers
-from ctxdeck.engine.graph.resolution.modules import package_of
-from ctxdeck.engine.graph.resolution.project import stem_of
+from ctxdeck.engine.graph.resolution.paths import is_test, stem_of
 from ctxdeck.engine.graph.resolution.resolver import Resolver, preferred_callee
-from ctxdeck.engine.graph.resolution.roles import is_test
 from ctxdeck.engine.graph.resolution.type_text import read_type
 from ctxdeck.engine.graph.resolution.units import MODULE_SLOT, SLOT_BITS, Def, Unit
 from ctxdeck.engine.graph.resolution.values import Outside, Space, Value, defs_of
@@ -34,6 +31,7 @@ class Linker:
         self._resolver = resolver
         self._project = resolver.project
         self._unit = unit
+        self._rules = resolver.rules(unit)
         self._in_tests = is_test(unit.path)
         self._imported: set[str] = set()
         self._once: set[tuple[int, int, str]] = set()
@@ -73,27 +71,25 @@ class Linker:
             self.add(source.id, target.id, kind, 0, sure)
 
     def _import(self, link: Link) -> None:
-        resolver, unit = self._resolver, self._unit
+        rules, unit = self._rules, self._unit
         root = link.value[0]
-        is_path = root == facts.MODULE or (unit.family == "rust" and root[0] != facts.MODULE)
+        is_path = root == facts.MODULE or (unit.language.relative_paths and root[0] != facts.MODULE)
         if root[0] != facts.MODULE and not is_path:
             return
-        found = resolver.names.follow(link, unit)
-        module = found if is_path else resolver.modules.find(root[1:], unit)
+        found = rules.follow(link, unit)
+        module = found if is_path else rules.module(root[1:], unit)
         if isinstance(found, Unit) and found is not module:
             self._import_file(found.path, link.line)
         elif isinstance(module, Unit):
             self._import_file(module.path, link.line)
         elif defs := defs_of(module):
             self._import_file(defs[0].unit.path, link.line)
-        elif isinstance(module, Space) and unit.family == "go":
-            for path in self._project.files_in(module.names[0][1:]):
-                if path.endswith(".go") and not path.endswith("_test.go") and self._project.unit(path):
-                    self._import_file(path, link.line)
+        elif isinstance(module, Space) and (paths := rules.files_of(module)) is not None:
+            for path in paths:
+                self._import_file(path, link.line)
         elif self._is_outside(module, link):
-            separator = {"rust": "::", "php": "\\", "c": "::"}.get(unit.family, ".")
-            name = separator.join(link.value[root == facts.MODULE :]) if is_path else root[1:]
-            self.external_imports.setdefault(name, (unit.module_id, name, package_of(name, unit), link.line))
+            name = unit.language.separator.join(link.value[root == facts.MODULE :]) if is_path else root[1:]
+            self.external_imports.setdefault(name, (unit.module_id, name, rules.package_of(name), link.line))
 
     def _is_outside(self, module: Value, link: Link) -> bool:
         if isinstance(module, Space):
@@ -102,11 +98,11 @@ class Linker:
         local = link.value[0].startswith(facts.MODULE + ".") or link.value[0] in ("crate", "self", "super")
         if not isinstance(module, Outside) or local:
             return False
-        # A Rust path may lead through one of our crates or modules to something that it takes from outside.
-        is_rust_path = self._unit.family == "rust" and len(link.value) > 1
+        # A relative path may lead through one of our crates or modules to something that it takes from outside.
+        is_relative = self._unit.language.relative_paths and len(link.value) > 1
         start = (
             self._resolver.evaluate(link.value[:1], self._unit, self._unit.scope(link.scope))
-            if is_rust_path
+            if is_relative
             else None
         )
         return not (isinstance(start, Unit) or defs_of(start))
@@ -121,7 +117,7 @@ class Linker:
         unit, project = self._unit, self._project
         sure = {edge[1] for edge in self.edges if edge[4] == "resolved" and edge[2] != "OVERRIDE"}
         used = sorted({project.path_of(node) for node in sure} - {unit.path})
-        if unit.language.modules == "namespaces" or unit.family == "swift":
+        if self._rules.imports_by_use:
             for path in used:
                 self._import_file(path, 0)
         if self._in_tests:
@@ -159,7 +155,7 @@ class Linker:
                     self._tests(caller, node, call.line, targets.sure)
             if not targets.nodes:
                 self.unresolved[source, call.name, call.line, int(targets.external)] += 1
-            if call.values and unit.language.name != "java":
+            if call.values and self._rules.functions_are_values:
                 self._references(call, scope, source)
 
     def _tests(self, test: Def, node: int, line: int, sure: bool) -> None:
@@ -197,16 +193,7 @@ class Linker:
             self._uses_type(function, symbol.value[0][1:], 0)
 
     def _overridden(self, method: Def, holder: Def) -> Def | None:
-        members = self._resolver.members
-        if self._unit.family == "rust":
-            traits = members.bases(method.outer) if method.outer and method.outer.kind == "extension" else []
-            found = [
-                each for trait in traits if isinstance(trait, Def) for each in members.own(trait, method.name)
-            ]
-        elif len(members.lineage(holder)) > 1:
-            found = list(defs_of(members.find(holder, method.name, True)))
-        else:
-            return None
+        found = self._rules.overridden(method, holder)
         found = [
             each for each in found if each.kind == "method" and each.symbol.allowed == method.symbol.allowed
         ]
@@ -234,8 +221,8 @@ class Linker:
             if isinstance(base, Def) and base.kind != "type_parameter":
                 implements = base.kind == "interface" and subject.kind != "interface"
                 self._relate(subject, base, "IMPLEMENTS" if implements else "INHERITS")
-        if self._unit.family == "go" and part.kind == "interface":
-            for implementer in implementers(self._resolver, part):
+        if part.kind == "interface":
+            for implementer in self._rules.implementers(part):
                 self._relate(implementer, part, "IMPLEMENTS")
                 for name, declared in part.children.items():
                     for method in defs_of(members.find(implementer, name))[:1]:

@@ -1,41 +1,22 @@
 """The members of a type: its own, those declared elsewhere for it, and those of its bases."""
 
-from typing import TYPE_CHECKING
-
 from ctxdeck.engine.graph.resolution.builtins import NEUTRAL_BASES
 from ctxdeck.engine.graph.resolution.project import MAX_NAMESAKES
+from ctxdeck.engine.graph.resolution.rules import Evaluator
 from ctxdeck.engine.graph.resolution.units import BASES, Def, plain_name
 from ctxdeck.engine.graph.resolution.values import Either, Instance, Outside, Value, defs_of, one_of
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
 
-if TYPE_CHECKING:
-    from ctxdeck.engine.graph.resolution.resolver import Resolver
-
-# In these languages a type's body holds all its members. Kotlin's extensions are not members.
-_CLOSED_FAMILIES = ("python", "php", "jvm")
-
 
 class Members:
-    def __init__(self, resolver: "Resolver") -> None:
+    def __init__(self, resolver: Evaluator) -> None:
         self._resolver = resolver
         self._project = resolver.project
 
     def this(self, scope: Def | None) -> Def | None:
-        """The type, or in JavaScript the object, that `this` means in a scope."""
-        while scope:
-            if scope.kind in TYPE_KINDS:
-                return scope
-            if scope.kind == "extension" or scope.owner not in ("", "this"):
-                return self.holder(scope)
-            outer = scope.outer
-            if scope.unit.family == "js" and not scope.symbol.owner:
-                if scope.kind == "method" and not (outer and outer.kind in TYPE_KINDS):
-                    return outer if outer and outer.kind == "variable" else None
-                if scope.kind == "function" and outer is None:
-                    return scope if scope.name[0].isupper() else None
-            scope = outer
-        return None
+        """The type, or the object, that `this` means in a scope."""
+        return self._resolver.rules(scope.unit).this(scope) if scope else None
 
     def holder(self, member: Def) -> Def | None:
         """What a member, or a block of them, belongs to."""
@@ -49,7 +30,7 @@ class Members:
         resolver, unit = self._resolver, member.unit
         if member.symbol.owner == "this":
             return self.this(member.outer)
-        if unit.family == "js":
+        if resolver.rules(unit).has_objects:
             return next(
                 iter(defs_of(resolver.evaluate(tuple(member.symbol.owner.split(".")), unit, member.outer))),
                 None,
@@ -64,7 +45,8 @@ class Members:
 
     def _find(self, holder: Def, name: str, inherited_only: bool) -> Value:
         found: list[Def] = []
-        gathers = holder.unit.language.overloads or holder.unit.family == "rust"
+        rules = self._resolver.rules(holder.unit)
+        gathers = holder.unit.language.overloads or rules.gathers_members
         for each in self.lineage(holder)[inherited_only:]:
             if isinstance(each, Def):
                 found += self.own(each, name)
@@ -72,10 +54,7 @@ class Members:
                 if found and not gathers and not all(member.flags & facts.HIDDEN for member in found):
                     break
         shown = [each for each in found if not (each.flags & facts.HIDDEN and each.kind in CALLABLE_KINDS)]
-        if holder.unit.family == "python" and len(shown) > 1:
-            methods = [each for each in shown if each.kind != "field"]
-            return (methods or [each for each in shown if each.symbol.value[0] != facts.UNKNOWN] or shown)[0]
-        return one_of(shown or found)
+        return rules.among_members(shown or found)
 
     def own(self, holder: Def, name: str) -> list[Def]:
         unit = holder.unit
@@ -83,7 +62,7 @@ class Members:
         found = [each for each in holder.children.get(name, ()) if each.kind != "type_parameter"]
         if holder.kind in CALLABLE_KINDS:
             found = [each for each in found if each.kind == "field"]
-        if unit.family in _CLOSED_FAMILIES:
+        if self._resolver.rules(unit).closed_types:
             return found
         return found + [each for each in self._elsewhere(holder, name) if each not in found]
 
@@ -105,19 +84,10 @@ class Members:
             return True
         if one is None or one.name != other.name:
             return False
-        if one.unit is other.unit and one.outer is other.outer and one.unit.family == "js":
+        if one.unit is other.unit and one.outer is other.outer and self._resolver.rules(one.unit).has_objects:
             return True
-        around: Def | None
-        for around in (one, other):
-            while around:
-                self._project.keys.add(around.key)
-                around = around.outer
+        self._project.keys.update(around.key for each in (one, other) for around in each.outward())
         return bool(one.flags & other.flags & facts.OPEN) and one.qualified == other.qualified
-
-    def companion(self, holder: Def) -> Value:
-        """What a Kotlin class's companion object extends. The query makes that a hidden field."""
-        fields = [each for each in self.own(holder, "companion") if each.flags & facts.HIDDEN]
-        return self._resolver.value_of(fields[0]) if fields else None
 
     def extensions(self, family: str, type_name: str, name: str) -> Value:
         """Members that the project adds to a type from outside it."""
@@ -137,7 +107,11 @@ class Members:
             if isinstance(value, Instance) and value.of is part:
                 # `class Model(Model)` extends the import that it hides.
                 links = part.unit.links.get(part.name)
-                value = resolver.types.instance(resolver.names.follow(links[0], part.unit)) if links else None
+                value = (
+                    resolver.types.instance(resolver.rules(part.unit).follow(links[0], part.unit))
+                    if links
+                    else None
+                )
             for each in value.values if isinstance(value, Either) else (value,):
                 if isinstance(each, Instance) and each.of is not part:
                     found.append(each.of)
@@ -150,22 +124,15 @@ class Members:
         return self._project.remember(("lineage", holder), self._lineage, holder) or [holder]
 
     def _lineage(self, holder: Def) -> list[Def | Outside]:
-        parts = [holder]
-        if holder.unit.family == "js":
-            # Declarations of one name merge, as a class does with an interface.
-            self._project.keys.add(holder.key)
-            namesakes = (holder.outer or holder.unit).children.get(holder.name, ())
-            parts += [
-                each for each in namesakes if each is not holder and each.kind in ("class", "interface")
-            ]
+        rules = self._resolver.rules(holder.unit)
+        parts = rules.parts(holder)
         order: list[Def | Outside] = list(parts)
-        if holder.unit.family in ("rust", "swift") or holder.flags & facts.OPEN:
+        if rules.open_types or holder.flags & facts.OPEN:
             parts += [each for each in self._elsewhere(holder, BASES) if each is not holder]
         inherited: list[Def | Outside] = []
         for part in parts:
             bases = self.bases(part)
-            # Ruby's modules come before its superclass, the last included first.
-            for base in reversed(bases) if holder.unit.family == "ruby" else bases:
+            for base in reversed(bases) if rules.last_base_first else bases:
                 inherited += self.lineage(base) if isinstance(base, Def) else [base]
         # A base that several share comes after all of them.
         return order + [each for each in reversed(dict.fromkeys(reversed(inherited))) if each not in order]

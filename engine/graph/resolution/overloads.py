@@ -1,12 +1,8 @@
 """Chooses among functions of one name by the number and the types of a call's arguments."""
 
-import re
-
-import msgspec
-
 from ctxdeck.engine.graph.resolution.resolver import Resolver
 from ctxdeck.engine.graph.resolution.units import Def, Unit, plain_name
-from ctxdeck.engine.graph.resolution.values import Instance, Outside, Returns, Value
+from ctxdeck.engine.graph.resolution.values import LAMBDA, Instance, Outside, Returns, Value
 from ctxdeck.engine.syntax.facts import Call
 
 _LITERAL_TYPES = {
@@ -18,8 +14,6 @@ _SUPERTYPES = {
     **dict.fromkeys(("list", "set"), ("collection", "iterable")),
     "collection": ("iterable",),
 }
-_LAMBDA = Outside("Function")
-_LABELLED = re.compile(r"\w+ ?=(?!=)\s*")
 _EXACT, _RELATED, _UNKNOWN, _WRONG = 3, 2, 0, -4
 
 
@@ -42,9 +36,7 @@ def best_overloads(
     if len(fitting) == 1 or call.is_reference:
         return fitting
     placed = [resolver.settle(resolver.evaluate(expr, unit, scope)) for expr in call.values]
-    placed, unplaced = (
-        _kotlin_arguments(resolver, call, placed) if unit.language.name == "kotlin" else (placed, [])
-    )
+    placed, unplaced = resolver.rules(unit).arguments(call, placed)
     scores = [_score(resolver, each, placed, unplaced) for each in fitting]
     best = [each for each, score in zip(fitting, scores, strict=True) if score == max(scores)]
     # One that needs no defaults or varargs wins, but only over those that an unknown argument suits as well.
@@ -57,26 +49,6 @@ def best_overloads(
 def _differ_at(positions: list[int], one: Def, other: Def) -> bool:
     pairs = enumerate(zip(one.symbol.parameter_types, other.symbol.parameter_types, strict=False))
     return any(at in positions and a and b and plain_name(a) != plain_name(b) for at, (a, b) in pairs)
-
-
-def _kotlin_arguments(resolver: Resolver, call: Call, values: list[Value]) -> tuple[list[Value], list[Value]]:
-    """Those that fill the parameters in order, and the named ones and the lambda after them."""
-    arguments: list[Value] = []
-    in_order = 0
-    for value, text in zip(values, msgspec.json.decode(call.arguments), strict=True):
-        label = _LABELLED.match(text)
-        is_lambda = text.startswith("{", label.end() if label else 0)
-        arguments.append(_LAMBDA if is_lambda else _as_object(resolver, value))
-        if not label and not is_lambda:
-            in_order = len(arguments)
-    return arguments[:in_order], arguments[in_order:]
-
-
-def _as_object(resolver: Resolver, value: Value) -> Value:
-    """As an argument, the name of an object is its only instance, and that of a class is its companion."""
-    if isinstance(value, Def) and value.kind == "class":
-        return resolver.members.companion(value) or Instance(value)
-    return value
 
 
 def _score(resolver: Resolver, function: Def, placed: list[Value], unplaced: list[Value]) -> int:
@@ -98,7 +70,7 @@ def _fit(resolver: Resolver, wanted: Value, given: Value) -> int:
                 return _EXACT
             return _RELATED if wanted.of in resolver.members.lineage(given.of) else _WRONG
         return _WRONG if isinstance(given, Outside) and given.name not in ("", "Function") else _UNKNOWN
-    if isinstance(wanted, Returns) and given == _LAMBDA:
+    if isinstance(wanted, Returns) and given == LAMBDA:
         return _EXACT
     if not isinstance(wanted, Outside):
         return _UNKNOWN

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from msgspec import msgpack
 
+from ctxdeck.engine.graph.resolution.paths import is_test, stem_of
 from ctxdeck.engine.graph.resolution.units import MODULE_SLOT, SLOT_BITS, Def, Unit
 from ctxdeck.engine.storage.driver import sqlite3
 from ctxdeck.engine.syntax.facts import Outline
@@ -19,12 +20,6 @@ _MAX_DEPTH = 48
 
 _OUTLINE = msgpack.Decoder(Outline)
 _SLOTS = msgpack.Decoder(list[int])
-
-
-def stem_of(path: str) -> str:
-    """A path without its suffixes."""
-    folder, slash, name = path.rpartition("/")
-    return folder + slash + name.partition(".")[0]
 
 
 def path_key(path: str) -> str:
@@ -57,14 +52,22 @@ def read_unit(db: sqlite3.Connection, path: str, file_id: int) -> Unit | None:
     return Unit(path, file_id, _OUTLINE.decode(row[1]), _SLOTS.decode(row[0])) if row else None
 
 
+def table(value: object) -> dict[str, Any]:
+    """A part of a manifest, which counts as empty if it is anything else."""
+    return value if isinstance(value, dict) else {}
+
+
 class Project:
     """Lives for one sync."""
 
-    def __init__(self, db: sqlite3.Connection, name: str, file_ids: dict[str, int]) -> None:
+    def __init__(
+        self, db: sqlite3.Connection, name: str, file_ids: dict[str, int], text: Callable[[str], str | None]
+    ) -> None:
         self.name = name
         self.keys: set[str] = set()
         """What the file being resolved has looked up so far."""
         self._db = db
+        self._text = text
         self._file_ids = file_ids
         self._units: dict[str, Unit | None] = {}
         self._names: dict[tuple[str, str], list[int]] = {}
@@ -139,6 +142,27 @@ class Project:
     def unit(self, path: str) -> Unit | None:
         self.keys.add(path_key(path))
         return self._load(path) if path in self._file_ids else None
+
+    def first(self, *paths: str) -> Unit | None:
+        return next(filter(None, map(self.unit, paths)), None)
+
+    def text(self, path: str) -> str:
+        """A manifest's text. Its ending must be among its language's `manifests`."""
+        return (self._text(path) or "") if self.has_file(path) else ""
+
+    def folders_by_name(self, manifest: str, name_in: Callable[[str], object]) -> dict[str, str]:
+        """The folders that hold such a file, by the name that its text gives them."""
+
+        def read_all() -> dict[str, str]:
+            paths = sorted(self.files_named(manifest), key=len, reverse=True)
+            return {
+                name: p.rpartition("/")[0] for p in paths if isinstance(name := name_in(self.text(p)), str)
+            }
+
+        return self.remember(("manifests", manifest), read_all) or {}
+
+    def named_in_code(self, name: str, home: str) -> list[int]:
+        return [node for node in self.named(name, home) if not is_test(self.path_of(node))]
 
     def named(self, name: str, home: str) -> list[int]:
         """The nodes published under a name, in the order of their paths. A home ending in `.` takes any owner."""

@@ -1,16 +1,14 @@
 """Evaluates expressions as far as declarations allow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from ctxdeck.engine.graph.resolution import builtins
-from ctxdeck.engine.graph.resolution.kotlin import Kotlin
-from ctxdeck.engine.graph.resolution.manifests import Manifests
+from ctxdeck.engine.graph.resolution.languages import rules_of
 from ctxdeck.engine.graph.resolution.members import Members
-from ctxdeck.engine.graph.resolution.modules import Modules
-from ctxdeck.engine.graph.resolution.names import Names
 from ctxdeck.engine.graph.resolution.project import Project
+from ctxdeck.engine.graph.resolution.rules import MemberLookup, Rules, TypeLookup
 from ctxdeck.engine.graph.resolution.types import Types
-from ctxdeck.engine.graph.resolution.units import Def, Unit, joined
+from ctxdeck.engine.graph.resolution.units import HOLDS_VALUE, Def, Unit, joined
 from ctxdeck.engine.graph.resolution.values import (
     OUTSIDE,
     Choice,
@@ -29,34 +27,32 @@ from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Expr
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
 
-HOLDS_VALUE = ("variable", "field")
-
 _OBJECT = Outside("Collection")
-_EXTENSIBLE = ("csharp", "swift", "rust")
 _NOT_VALUES = ("interface", "alias", "namespace")
 
 
 class Resolver:
-    def __init__(self, project: Project, text: Callable[[str], str | None]) -> None:
+    def __init__(self, project: Project) -> None:
         self.project = project
-        self.modules = Modules(project, Manifests(project, text))
-        self.names = Names(self)
-        self.members = Members(self)
-        self.types = Types(self)
-        self.kotlin = Kotlin(self)
+        self.members: MemberLookup = Members(self)
+        self.types: TypeLookup = Types(self)
+        self._rules: dict[str, Rules] = {}
+
+    def rules(self, unit: Unit) -> Rules:
+        return self._rules.get(unit.language.name) or self._load_rules(unit.language.name)
+
+    def _load_rules(self, language: str) -> Rules:
+        return self._rules.get(language) or self._rules.setdefault(language, rules_of(language)(self))
 
     def evaluate(self, expr: Expr, unit: Unit, scope: Def | None, is_callee: bool = False) -> Value:
-        root = self._root(expr[0], unit, scope)
-        if unit.language.name == "kotlin":
-            return self.kotlin.evaluate(root, expr, unit, scope, is_callee)
-        return self.walk(root, expr[1:], unit) if len(expr) > 1 else root
+        return self.rules(unit).evaluate(self._root(expr[0], unit, scope), expr, unit, scope, is_callee)
 
     def _root(self, root: str, unit: Unit, scope: Def | None) -> Value:
         match root[0]:
             case facts.TYPED:
                 return self.types.of(root[1:], unit, scope)
             case facts.MODULE:
-                return self.modules.find(root[1:], unit)
+                return self.rules(unit).module(root[1:], unit)
             case facts.LITERAL:
                 return None if root == "!null" else Outside(root[1:].capitalize())
             case facts.UNKNOWN:
@@ -66,10 +62,10 @@ class Resolver:
                 if this is None or root == facts.THIS_TYPE:
                     return this
                 return Super(this) if root == facts.SUPER else Instance(this, own=True)
-        return self.names.find(root, unit, scope)
+        return self.rules(unit).find(root, unit, scope)
 
     def walk(self, value: Value, steps: Sequence[str], unit: Unit) -> Value:
-        if steps and steps[-1] == "class" and unit.family == "jvm":
+        if steps and steps[-1] == self.rules(unit).class_literal:
             return Outside("Class")
         receiver: Value = None
         for step in steps:
@@ -96,7 +92,11 @@ class Resolver:
     def _own_member(self, value: Value, name: str) -> Value:
         """A member given to a variable itself, as JavaScript does with `app.use = function`."""
         for each in defs_of(value):
-            if each.kind == "variable" and each.unit.family == "js" and (own := self.members.own(each, name)):
+            if (
+                each.kind == "variable"
+                and self.rules(each.unit).has_objects
+                and (own := self.members.own(each, name))
+            ):
                 return one_of(own)
         return None
 
@@ -112,25 +112,21 @@ class Resolver:
         if not expr:
             return None
         scope = outer if definition.kind in HOLDS_VALUE else definition
-        if (
-            definition.kind == "field"
-            and definition.flags & facts.HIDDEN
-            and definition.unit.family == "python"
-        ):
+        rules = self.rules(definition.unit)
+        if definition.kind == "field" and definition.flags & facts.HIDDEN and rules.class_body_scope:
             # It was assigned inside a method, where the names of the class body are out of sight.
             scope = definition
         value = self.evaluate(expr, definition.unit, scope)
         held = self.settle(value)
-        is_object = isinstance(value, Def) and value.kind == "variable" and value.unit.family == "js"
-        # A JavaScript object has its members on the variable that it was written into.
+        is_object = isinstance(value, Def) and value.kind == "variable" and rules.has_objects
+        # Such an object has its members on the variable that it was written into.
         return value if is_object and held in (None, _OBJECT) else held
 
     def settle(self, value: Value) -> Value:
         """Reads a variable, field or property; anything else is itself."""
         defs = defs_of(value)
         for each in defs:
-            is_read = each.kind in HOLDS_VALUE or each.flags & facts.PROPERTY
-            if is_read and not any(other.kind == "class" for other in defs):
+            if each.is_read and not any(other.kind == "class" for other in defs):
                 return self.value_of(each)
         return value
 
@@ -138,15 +134,18 @@ class Resolver:
         match value:
             case Instance():
                 return self._of_instance(value, name)
-            case Unit() | Package():
-                return self.names.in_module(value, name)
+            case Unit():
+                return self.rules(value).in_module(value, name)
+            case Package():
+                return self._load_rules(value.language).in_module(value, name)
             case Def() | Choice():
                 return self._of_symbols(value, name)
             case Outside():
                 return self._of_outside(value, name, user)
             case Space():
-                inner = Space(value.family, tuple(joined(each, name) for each in value.names))
-                return self.names.in_space(value, name, user) or inner
+                inner = Space(value.language, tuple(joined(each, name) for each in value.names))
+                rules = self.rules(user) if user else self._load_rules(value.language)
+                return rules.in_space(value, name, user) or inner
             case Super():
                 return self.members.find(value.of, name, True) or self._missing(value.of, name, certain=True)
             case Either():
@@ -159,11 +158,7 @@ class Resolver:
             return found
         if holder.kind in ("type_parameter", "alias", "variable"):
             return self._behind(holder, name)
-        if name in builtins.UNWRAPPING_METHODS and holder.unit.family in ("rust", "jvm", "c", "csharp"):
-            return Returns(instance)
-        if name == "__class__":
-            return holder
-        return self._missing(holder, name)
+        return self.rules(holder.unit).special_member(instance, name) or self._missing(holder, name)
 
     def _behind(self, holder: Def, name: str) -> Value:
         return self.project.remember(
@@ -179,20 +174,16 @@ class Resolver:
         for each in sorted(
             defs_of(value), key=lambda each: (each.kind in ("interface", "alias"), not each.symbol.bases)
         ):
+            rules = self.rules(each.unit)
             found: Value
             if each.kind == "namespace":
-                found = self.names.in_module(each, name)
-            elif each.unit.family == "js" and name in ("prototype", "call", "apply", "bind"):
-                own = self.members.find(each, name)
-                found = own or (
-                    Instance(each) if name == "prototype" else Returns(each) if name == "bind" else each
-                )
+                found = rules.in_module(each, name)
+            elif special := rules.special_member(each, name):
+                found = special
             elif each.kind in HOLDS_VALUE:
                 found = self._own_member(each, name) or self._behind(each, name)
             elif each.kind in CALLABLE_KINDS:
-                found = self.members.find(each, name) if each.unit.family == "js" else None
-            elif name == "new" and each.unit.family == "ruby":
-                found = each
+                found = self.members.find(each, name) if rules.has_objects else None
             else:
                 found = self._of_instance(Instance(each), name)
             if found:
@@ -200,7 +191,7 @@ class Resolver:
         return None
 
     def _of_outside(self, value: Outside, name: str, user: Unit | None) -> Value:
-        family = user.family if user and value.name and user.language.name in _EXTENSIBLE else ""
+        family = user.family if user and value.name and self.rules(user).extends_outside_types else ""
         if family and (added := self.members.extensions(family, value.name, name)):
             return added
         if value.arguments:
@@ -229,10 +220,10 @@ class Resolver:
             case Space():
                 return Outside(callee.names[0].rpartition(".")[2])
             case Unit():
-                default = self.names.in_module(callee, facts.DEFAULT)
+                default = self.rules(callee).in_module(callee, facts.DEFAULT)
                 return None if isinstance(default, Unit) else self.result(default)
             case Instance():
-                if callee.own and callee.of.unit.family != "python":
+                if callee.own and not self.rules(callee.of.unit).calls_instances:
                     return callee
                 return self.project.remember(("result", callee), self._result_of_instance, callee)
         return None
@@ -248,15 +239,7 @@ class Resolver:
         chosen = preferred_callee(defs)
         if chosen.kind in TYPE_KINDS:
             return self.types.instance(chosen)
-        value = self.value_of(chosen)
-        if chosen.kind in HOLDS_VALUE or chosen.flags & facts.PROPERTY:
-            if chosen.unit.family == "ruby" or (chosen.outer and chosen.outer.kind == "enum"):
-                return value
-            value = self.project.remember(("called", chosen), self.result, value)
-        if value is None and chosen.unit.family == "js" and chosen.name.lstrip("$_")[:1].isupper():
-            # A constructor function, or a constant that makes what the interface of its name describes.
-            return self.types.instance(one_of(list(defs)))
-        return value
+        return self.rules(chosen.unit).result(chosen, defs)
 
     def _inner(self, value: Value, step: str, receiver: Value) -> Value:
         """Subscripts, iterates over or enters a value."""

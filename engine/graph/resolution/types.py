@@ -1,25 +1,21 @@
 """From a declared type to the value that it describes."""
 
-from typing import TYPE_CHECKING
-
 from msgspec.structs import replace
 
 from ctxdeck.engine.graph.resolution import builtins
+from ctxdeck.engine.graph.resolution.rules import Evaluator
 from ctxdeck.engine.graph.resolution.type_text import TypeText, not_null, read_type
 from ctxdeck.engine.graph.resolution.units import Def, Unit
 from ctxdeck.engine.graph.resolution.values import Either, Instance, Outside, Returns, Space, Value, defs_of
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.scopes import TYPE_KINDS
 
-if TYPE_CHECKING:
-    from ctxdeck.engine.graph.resolution.resolver import Resolver
-
 _MAX_ALTERNATIVES = 8
 _MAX_BASES = 8
 
 
 class Types:
-    def __init__(self, resolver: "Resolver") -> None:
+    def __init__(self, resolver: Evaluator) -> None:
         self._resolver = resolver
         self._project = resolver.project
 
@@ -51,9 +47,9 @@ class Types:
         """What the name of a type refers to, before any alias is followed."""
         resolver = self._resolver
         if not path[0]:
-            return resolver.walk(Space(unit.family, ("",)), path[1:], unit)
-        is_type = len(path) == 1 or unit.language.modules in ("namespaces", "global")
-        return resolver.walk(resolver.names.find(path[0], unit, scope, is_type), path[1:], unit)
+            return resolver.walk(Space(unit.language.name, ("",)), path[1:], unit)
+        is_type = len(path) == 1 or unit.language.namespaces in ("declared", "global")
+        return resolver.walk(resolver.rules(unit).find(path[0], unit, scope, is_type), path[1:], unit)
 
     def _named(self, written: TypeText, unit: Unit, scope: Def | None) -> Value:
         name, parts = written.path[-1], written.parts
@@ -67,17 +63,10 @@ class Types:
             return self._outside(name, parts, unit, scope) if found and not is_parameter else None
         if name in builtins.WRAPPERS and parts and all(each.kind == "alias" for each in defs_of(found)):
             return self.of(parts[0], unit, scope)
-        if parts and parts[0][:1] in "'\"" and unit.family == "js" and len(parts) == 1:
-            return self._indexed(found, parts[0])
-        return self.instance(found, tuple(self.of(part, unit, scope) for part in parts))
-
-    def _indexed(self, found: Value, part: str) -> Value:
-        """`Store["dispatch"]` is a member's type, where there is such a member; `Tag<"a">` is a `Tag`."""
-        instance = self.instance(found)
-        member = self._resolver.member(instance, part.strip("'\""))
-        return self._resolver.settle(member) if defs_of(member) else instance
+        return self._resolver.rules(unit).applied(found, parts, unit, scope)
 
     def _outside(self, name: str, parts: tuple[str, ...], unit: Unit, scope: Def | None) -> Value:
+        is_class = name in self._resolver.rules(unit).class_types
         if parts:
             if name in builtins.WRAPPERS:
                 return self.of(parts[0], unit, scope)
@@ -85,10 +74,10 @@ class Types:
                 return self._either(not_null(parts), True, unit, scope)
             if name == "Callable":
                 return Returns(self.of(parts[-1], unit, scope))
-            if name in builtins.CLASS_TYPES and unit.family == "python":
+            if is_class:
                 inner = self.of(parts[0], unit, scope)
                 return inner.of if isinstance(inner, Instance) else inner
-        if name in builtins.ANY_TYPES or (name in builtins.CLASS_TYPES and unit.family == "python"):
+        if name in builtins.ANY_TYPES or is_class:
             return None
         return Outside(name, tuple(self.of(part, unit, scope) for part in parts))
 
@@ -99,13 +88,17 @@ class Types:
         types = [each for each in defs if each.kind in TYPE_KINDS or each.kind == "type_parameter"]
         if not types:
             if defs[0].kind == "function":
-                return Instance(defs[0]) if defs[0].unit.family == "js" else None
+                return Instance(defs[0]) if self._resolver.rules(defs[0].unit).has_objects else None
             held = self._resolver.settle(defs[0])
             is_settled = all(each.kind in TYPE_KINDS or each.kind == "function" for each in defs_of(held))
             return self.instance(held, arguments) if is_settled else None
         chosen = next((each for each in types if each.kind != "alias"), types[0])
         self._project.keys.add(chosen.key)
-        if chosen.kind == "alias" and not chosen.flags & facts.DISTINCT and chosen.unit.family != "js":
+        if (
+            chosen.kind == "alias"
+            and not chosen.flags & facts.DISTINCT
+            and not self._resolver.rules(chosen.unit).aliases_have_members
+        ):
             return self._resolver.value_of(chosen)
         return Instance(chosen, arguments)
 

@@ -1,11 +1,11 @@
 """A file's outline, loaded for resolution."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Link, Outline, Symbol
-from ctxdeck.engine.syntax.languages import LANGUAGES
+from ctxdeck.engine.syntax.languages import LANGUAGES, TYPE_NAME
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
 
 # A node's id is its file's id followed by this many bits, which hold its slot in the file. Slot 0 is the File.
@@ -17,8 +17,9 @@ FIRST_ROUTE_SLOT = 1 << (SLOT_BITS - 1)
 BASES = "<bases>"
 """The name under which a part of a type that adds bases is found."""
 ANY_OWNER = "~"
+HOLDS_VALUE = ("variable", "field")
+TYPE_LIKE = TYPE_KINDS | {"type_parameter", "namespace"}
 
-_SHARED_NAMESPACES = ("go", "namespaces", "global")
 _HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".hxx", ".inl", ".ipp")
 _TYPE_ARGUMENTS = re.compile(r"(?<=\w)[<\[].*", re.DOTALL)
 _WORD = re.compile(r"[\w$]+")
@@ -80,7 +81,19 @@ class Def:
     def is_constructor(self) -> bool:
         if self.kind != "method":
             return self.kind == "constructor"
-        return self.unit.language.name == "cpp" and self.name == self.holder_name
+        return self.unit.language.constructors == TYPE_NAME and self.name == self.holder_name
+
+    @property
+    def is_read(self) -> bool:
+        """Whether naming it gives what it holds: a variable, field or property."""
+        return self.kind in HOLDS_VALUE or bool(self.flags & facts.PROPERTY)
+
+    def outward(self) -> Iterator["Def"]:
+        """Itself, then the symbols around it."""
+        around: Def | None = self
+        while around:
+            yield around
+            around = around.outer
 
     @property
     def qualified(self) -> str:
@@ -100,7 +113,7 @@ class Unit:
         self.family = language.family or language.name
         self.folder = path.rpartition("/")[0]
         self.package = outline.package
-        if language.modules == "go":
+        if language.namespaces == "folder":
             self.package = "/" + self.folder + ("_test" if outline.package.endswith("_test") else "")
         self.children: dict[str, list[Def]] = {}
         self.links: dict[str, list[Link]] = {}
@@ -117,7 +130,7 @@ class Unit:
             self._links_for(link).setdefault(link.name, []).append(link)
 
     def _links_for(self, link: Link) -> dict[str, list[Link]]:
-        if link.exported and self.language.modules == "node":
+        if link.exported and not self.language.namespaces:
             return self.exports
         if link.scope < 0:
             return self.links
@@ -135,11 +148,11 @@ class Unit:
     def scope(self, position: int) -> Def | None:
         return self.defs[position] if position >= 0 else None
 
-    def published(self) -> Iterator[tuple[str, str, int]]:
+    def published(self, may_be_guessed: Callable[[Def], bool]) -> Iterator[tuple[str, str, int]]:
         """Rows for the `names` table. A home is `family:namespace`, `family.Owner` or `family#`."""
         family = self.family
-        shared = self.language.modules in _SHARED_NAMESPACES
-        if self.package and self.language.modules == "namespaces":
+        shared = self.language.namespaces
+        if self.package and shared == "declared":
             yield self.package, family + "#", self.module_id
         if any(link.exported for link in self.links.get(facts.WILDCARD, ())):
             yield facts.WILDCARD, family + "#", self.module_id
@@ -158,28 +171,19 @@ class Unit:
             elif shared and (outer is None or outer.kind == "namespace"):
                 if not each.flags & facts.FILE_ONLY or self.path.endswith(_HEADER_SUFFIXES):
                     yield each.name, f"{family}:{outer.qualified if outer else self.package}", each.id
-            elif self._may_be_guessed(each):
+            elif may_be_guessed(each):
                 yield each.name, f"{family}.{ANY_OWNER}", each.id
 
-    def _may_be_guessed(self, each: Def) -> bool:
-        if each.kind in ("method", "macro"):
-            return True
-        if self.family != "js":
-            return False
-        if each.kind == "field":
-            return "=>" in "".join(each.symbol.value[:1])
-        return each.kind == "function" and (each.outer is None or each.outer.kind not in TYPE_KINDS)
-
-    def interface(self) -> dict[str, list[object]]:
+    def interface(self, structural: bool) -> dict[str, list[object]]:
         """By name, all that another file's resolution can see. Lines are left out, so moving code is free."""
         seen: dict[str, list[object]] = {}
         for each in self.defs:
             symbol = each.symbol
             shape = (symbol.value, symbol.bases, symbol.owner, symbol.required, symbol.allowed)
             seen.setdefault(each.name, []).append((each.id, each.flags, shape, symbol.parameter_types))
-            # Type parameters count by their order, and a Go interface by all its methods.
+            # Type parameters count by their order, and a structural interface by all its methods.
             if each.outer and (
-                each.kind == "type_parameter" or (self.family, each.outer.kind) == ("go", "interface")
+                each.kind == "type_parameter" or (structural and each.outer.kind == "interface")
             ):
                 seen[each.outer.name].append((each.name, symbol.parameter_types))
         for link in self.outline.links:

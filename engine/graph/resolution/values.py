@@ -5,6 +5,7 @@ from typing import TypeAlias
 from msgspec import Struct
 
 from ctxdeck.engine.graph.resolution.units import Def, Unit
+from ctxdeck.engine.syntax.languages import LANGUAGES
 
 
 class Choice(Struct, frozen=True):
@@ -33,16 +34,21 @@ class Either(Struct, frozen=True):
 
 
 class Package(Struct, frozen=True):
-    """A Python package without an `__init__.py`."""
+    """A package that is only a folder."""
 
     folder: str
+    language: str
 
 
 class Space(Struct, frozen=True):
     """A namespace that files share, by the full names that it might have. It need not exist."""
 
-    family: str
+    language: str
     names: tuple[str, ...]
+
+    @property
+    def family(self) -> str:
+        return LANGUAGES[self.language].family or self.language
 
 
 class Outside(Struct, frozen=True):
@@ -63,6 +69,7 @@ Value: TypeAlias = (
 )
 
 OUTSIDE = Outside()
+LAMBDA = Outside("Function")
 
 
 def one_of(defs: list[Def], sure: bool = True) -> Value:

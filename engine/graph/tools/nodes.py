@@ -9,12 +9,13 @@ from ctxdeck.engine.api.graph import Symbol
 from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.errors import bad_argument
 from ctxdeck.engine.graph.schema import EDGE_TYPES, LABELS
+from ctxdeck.engine.syntax.languages import LANGUAGES, TYPE_NAME
 
 CALLABLES = ("Function", "Method")
 TYPES = ("Class", "Interface", "Enum", "Type")
 VALUES = ("Variable", "Field")
 PLACES = ("Project", "Folder", "File", "Module")
-CONSTRUCTORS = ("__init__", "__new__", "constructor", "initialize", "__construct")
+
 # Edges from a user to what it uses.
 USES = ("CALLS", "CALL_REFERENCE", "INHERITS", "IMPLEMENTS", "USES_TYPE")
 METADATA = (
@@ -86,10 +87,10 @@ class Node(NamedTuple):
 
     @property
     def is_constructor(self) -> bool:
-        named = self.name in CONSTRUCTORS or (self.name == "init" and self.language == "swift")
-        return self.label == "Method" and (
-            named or (self.name == self.parent_class and self.language != "go")
+        names = (
+            LANGUAGES[self.language].constructors.split() if self.label == "Method" and self.language else []
         )
+        return self.name in names or (self.name == self.parent_class and TYPE_NAME in names)
 
     def value_of(self, field: str) -> Any:
         value = getattr(self, field)

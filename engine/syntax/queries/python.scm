@@ -13,7 +13,7 @@
 (parameters [(list_splat_pattern (identifier) @name) (dictionary_splat_pattern (identifier) @name)] @parameter @rest)
 (typed_parameter [(list_splat_pattern (identifier) @name) (dictionary_splat_pattern (identifier) @name)] @rest) @parameter
 
-(assignment left: (identifier) @name type: (_)? @type right: (_)? @value) @assignment
+(assignment left: (identifier) @name type: (_)? @type right: (_)? @value) @assignment @subscriptable
 (assignment left: (attribute object: (identifier) @object attribute: (_) @name) type: (_)? @type right: (_)? @value) @attribute
 (assignment left: [(pattern_list (identifier) @name) (tuple_pattern (identifier) @name)]) @assignment
 (named_expression name: (_) @name value: (_) @value) @local

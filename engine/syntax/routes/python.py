@@ -13,7 +13,7 @@ _WIRING = frozenset(
 _DJANGO = frozenset({"path", "re_path", "url"})
 
 
-def read_python(reader: Reader) -> None:
+def read(reader: Reader) -> None:
     source = reader.scan.source
     _decorated(reader)
     if any(name.encode() in source for name in _WIRING):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from importlib import import_module
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -9,7 +10,8 @@ from tree_sitter import Node
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.expressions import Expressions
 from ctxdeck.engine.syntax.facts import NOTHING_KNOWN, Expr, Mount, Route
-from ctxdeck.engine.syntax.scan import Found, Scan
+from ctxdeck.engine.syntax.languages import Language
+from ctxdeck.engine.syntax.scan import Occurrence, Scan
 from ctxdeck.engine.syntax.scopes import Scope
 
 VERBS = ("get", "post", "put", "patch", "delete", "head", "options")
@@ -38,7 +40,7 @@ class Site(NamedTuple):
     """A call of interest."""
 
     name: str
-    call: Found
+    call: Occurrence
     receiver_end: int
     """Where the receiver's text ends, or -1 if there is none."""
     positional: list[Node]
@@ -50,16 +52,13 @@ class Site(NamedTuple):
 
 
 class Reader:
-    def __init__(
-        self, scan: Scan, expressions: Expressions, positions: list[int], chains_routes: bool
-    ) -> None:
-        """With `chains_routes`, `router.route(...)` returns the same router."""
+    def __init__(self, scan: Scan, expressions: Expressions, positions: list[int]) -> None:
         self.scan = scan
         self.expressions = expressions
         self.positions = positions
         self.routes: list[Route] = []
         self.mounts: list[Mount] = []
-        self._chained = _CHAINED | {"route"} if chains_routes else _CHAINED
+        self.chained = _CHAINED
 
     def sites(self, names: frozenset[str] | None = None) -> Iterator[Site]:
         for call in self.scan.calls:
@@ -68,7 +67,7 @@ class Reader:
                 if site:
                     yield site
 
-    def site(self, call: Found | None) -> Site | None:
+    def site(self, call: Occurrence | None) -> Site | None:
         if call is None or "callee" not in call.captures or "arguments" not in call.captures:
             return None
         end = call.captures["callee"][0].end_byte
@@ -137,7 +136,7 @@ class Reader:
             if end < 0:
                 break
             if site := self.site_at(start, end):
-                if site.name in self._chained and site.receiver_end >= 0:
+                if site.name in self.chained and site.receiver_end >= 0:
                     end = site.receiver_end
                     continue
                 if site.name in _MAKES_ROUTER:
@@ -153,3 +152,12 @@ class Reader:
                 return (scope.function.name,) if scope.function else NOTHING_KNOWN
             (start, end), scope = binding.captures["value"][0].byte_range, binding.scope
         return NOTHING_KNOWN
+
+
+def find_routes(
+    scan: Scan, expressions: Expressions, language: Language, positions: list[int]
+) -> tuple[list[Route], list[Mount]]:
+    reader = Reader(scan, expressions, positions)
+    for framework in language.routes.split():
+        import_module(f"{__package__}.{framework}").read(reader)
+    return reader.routes, reader.mounts

@@ -1,17 +1,14 @@
 """Kotlin's extension functions. One counts only where it is in scope, so two packages may each add a `select`."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from ctxdeck.engine.graph.resolution.paths import is_test
 from ctxdeck.engine.graph.resolution.project import MAX_NAMESAKES
-from ctxdeck.engine.graph.resolution.roles import is_test
+from ctxdeck.engine.graph.resolution.rules import Evaluator
 from ctxdeck.engine.graph.resolution.units import Def, Unit
 from ctxdeck.engine.graph.resolution.values import Instance, Outside, Value
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.scopes import TYPE_KINDS
-
-if TYPE_CHECKING:
-    from ctxdeck.engine.graph.resolution.resolver import Resolver
 
 # Why an extension is in scope, in the order of the language's preference.
 ENCLOSING, IMPORTED, OWN_FILE, OWN_PACKAGE, WILDCARD = range(5)
@@ -24,9 +21,16 @@ InScope = list[tuple[int, Def]]
 
 
 class Extensions:
-    def __init__(self, resolver: "Resolver") -> None:
+    def __init__(self, resolver: Evaluator) -> None:
         self._resolver = resolver
         self._project = resolver.project
+
+    def companion(self, holder: Def) -> Value:
+        """What a class's companion object extends. The query makes that a hidden field."""
+        fields = [
+            each for each in self._resolver.members.own(holder, "companion") if each.flags & facts.HIDDEN
+        ]
+        return self._resolver.value_of(fields[0]) if fields else None
 
     def named(self, name: str) -> list[Def]:
         return [each for each in self._namesakes(name) if each.symbol.owner]
@@ -88,7 +92,7 @@ class Extensions:
         while scope:
             if scope.kind in TYPE_KINDS:
                 yield Instance(scope)
-                if companion := self._resolver.members.companion(scope):
+                if companion := self.companion(scope):
                     yield companion
             elif scope.symbol.owner:
                 yield self.extended(scope)

@@ -1,25 +1,15 @@
-"""What tsconfig.json, package.json, go.mod and Cargo.toml say about where modules are."""
+"""What tsconfig.json and package.json say about where modules are."""
 
 import json
 import posixpath
 import re
-import tomllib
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ctxdeck.engine.graph.resolution.project import Project
-
-MANIFEST_SUFFIXES = (".json", "go.mod", "Cargo.toml")
+from ctxdeck.engine.graph.resolution.paths import within
+from ctxdeck.engine.graph.resolution.project import Project, table
 
 _JSON_EXTRAS = re.compile(r'("(?:[^"\\]|\\.)*")|//.*|/\*[\s\S]*?\*/')
 _TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|,(?=\s*[}\]])')
-_GO_MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
-
-
-def within(folder: str, relative: str) -> str:
-    """A path from the project's root, which is ''."""
-    path = posixpath.normpath(posixpath.join(folder, relative))
-    return "" if path == "." else path
 
 
 class PathAliases(NamedTuple):
@@ -41,54 +31,18 @@ class PathAliases(NamedTuple):
 class Manifests:
     """A manifest that cannot be read counts as empty."""
 
-    def __init__(self, project: Project, text: Callable[[str], str | None]) -> None:
+    def __init__(self, project: Project) -> None:
         self._project = project
-        self._text = text
 
     def aliases(self, folder: str) -> PathAliases:
         """From the nearest tsconfig.json or jsconfig.json that has any."""
         return self._project.remember(("aliases", folder), self._nearest_aliases, folder) or PathAliases()
 
-    def node_packages(self) -> dict[str, str]:
-        return self._folders_by_name("package.json", lambda path: self.json(path).get("name"))
-
-    def go_modules(self) -> dict[str, str]:
-        return self._folders_by_name("go.mod", self._go_module)
-
-    def crates(self) -> dict[str, str]:
-        return self._folders_by_name("Cargo.toml", self._crate)
+    def packages(self) -> dict[str, str]:
+        return self._project.folders_by_name("package.json", lambda text: _read_json(text).get("name"))
 
     def json(self, path: str) -> dict[str, Any]:
-        return self._project.remember(("json", path), self._json, path) or {}
-
-    def _read(self, path: str) -> str:
-        return (self._text(path) or "") if self._project.has_file(path) else ""
-
-    def _json(self, path: str) -> dict[str, Any]:
-        text = _JSON_EXTRAS.sub(lambda match: match[1] or "", self._read(path))
-        try:
-            return _table(json.loads(_TRAILING_COMMA.sub(lambda match: match[1] or "", text)))
-        except (ValueError, RecursionError):
-            return {}
-
-    def _go_module(self, path: str) -> str | None:
-        match = _GO_MODULE.search(self._read(path))
-        return match[1] if match else None
-
-    def _crate(self, path: str) -> object:
-        try:
-            manifest = tomllib.loads(self._read(path))
-        except (tomllib.TOMLDecodeError, RecursionError):
-            return None
-        name = _table(manifest.get("lib")).get("name") or _table(manifest.get("package")).get("name")
-        return name.replace("-", "_") if isinstance(name, str) else None
-
-    def _folders_by_name(self, file_name: str, name_in: Callable[[str], object]) -> dict[str, str]:
-        def read_all() -> dict[str, str]:
-            paths = sorted(self._project.files_named(file_name), key=len, reverse=True)
-            return {name: posixpath.dirname(path) for path in paths if isinstance(name := name_in(path), str)}
-
-        return self._project.remember(("manifests", file_name), read_all) or {}
+        return self._project.remember(("json", path), lambda: _read_json(self._project.text(path))) or {}
 
     def _nearest_aliases(self, folder: str) -> PathAliases:
         for name in ("tsconfig.json", "jsconfig.json", "tsconfig.app.json", "tsconfig.base.json"):
@@ -106,10 +60,10 @@ class Manifests:
         for parent in _strings(config.get("extends")):
             inherited = self._aliases_in(within(folder, parent.removesuffix(".json") + ".json"))
             aliases = inherited if inherited != PathAliases() else aliases
-        options = _table(config.get("compilerOptions"))
+        options = table(config.get("compilerOptions"))
         if isinstance(options.get("baseUrl"), str):
             aliases = aliases._replace(base_url=within(folder, options["baseUrl"]))
-        if paths := _table(options.get("paths")):
+        if paths := table(options.get("paths")):
             longest_first = sorted(paths, key=lambda pattern: ("*" in pattern, -pattern.find("*")))
             patterns = tuple((pattern, _strings(paths[pattern])) for pattern in longest_first)
             aliases = aliases._replace(patterns=patterns, declared_in=folder)
@@ -120,16 +74,20 @@ def entry_points(manifest: dict[str, Any], subpath: str) -> list[str]:
     """The files, relative to a package.json, that it offers for `name/subpath`."""
     exports = manifest.get("exports")
     key = f"./{subpath}" if subpath else "."
-    if any(name.startswith(".") for name in _table(exports)):
-        exports = _table(exports).get(key)
+    if any(name.startswith(".") for name in table(exports)):
+        exports = table(exports).get(key)
     elif subpath:
         exports = None
     fields = () if subpath else ("source", "module", "main", "types")
     return [*_strings(exports), *(path for field in fields for path in _strings(manifest.get(field)))]
 
 
-def _table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
+def _read_json(text: str) -> dict[str, Any]:
+    text = _JSON_EXTRAS.sub(lambda match: match[1] or "", text)
+    try:
+        return table(json.loads(_TRAILING_COMMA.sub(lambda match: match[1] or "", text)))
+    except (ValueError, RecursionError):
+        return {}
 
 
 def _strings(value: object) -> tuple[str, ...]:

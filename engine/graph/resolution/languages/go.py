@@ -1,0 +1,76 @@
+"""Go: a package is a folder, and a type implements an interface by having its methods."""
+
+import re
+
+from ctxdeck.engine.graph.resolution.languages.namespaces import SharedNamespaces
+from ctxdeck.engine.graph.resolution.paths import within
+from ctxdeck.engine.graph.resolution.units import ANY_OWNER, Def, Unit
+from ctxdeck.engine.graph.resolution.values import Outside, Space, Value, defs_of
+
+# Hosts whose paths name an owner before the repository.
+_FORGES = ("github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "golang.org")
+_MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
+_MAX_CANDIDATES = 500
+# The methods of an embedded interface from outside are unknown, so the rest must be too many to match by chance.
+_TELLING_METHODS = 3
+_PACKAGE_PREFIX = re.compile(r"\w+\.")
+
+
+class Go(SharedNamespaces):
+    structural_interfaces = True
+    standard_packages = r"[^./]*(/.*)?"
+
+    def find_module(self, name: str, importer: Unit) -> Value:
+        homes = self.project.folders_by_name("go.mod", _module_name)
+        for module in sorted(homes, key=len, reverse=True):
+            if (name + "/").startswith(module + "/"):
+                folder = within(homes[module], name[len(module) + 1 :])
+                if self.project.has_folder(folder):
+                    return Space("go", ("/" + folder,))
+        return None
+
+    def files_of(self, module: Space) -> list[str]:
+        paths = self.project.files_in(module.names[0][1:])
+        return [p for p in paths if p.endswith(".go") and not p.endswith("_test.go") and self.project.unit(p)]
+
+    def package_of(self, module: str) -> str:
+        parts = module.split("/")
+        return "/".join(parts[: 3 if parts[0] in _FORGES else 2 if "." in parts[0] else 1])
+
+    def undeclared(self, name: str, space: Space, is_type: bool) -> Value:
+        return Outside(name)
+
+    def implementers(self, interface: Def) -> list[Def]:
+        """The types that have all the interface's methods, with the same parameter types."""
+        members, project = self.resolver.members, self.project
+        wanted: list[Def] = []
+        for each in members.lineage(interface):
+            if isinstance(each, Def):
+                project.keys.add(each.key)
+                wanted += [found[0] for found in each.children.values() if found[0].kind == "method"]
+        if len(wanted) < (_TELLING_METHODS if members.has_outside_base(interface) else 1):
+            return []
+        rarest = min(wanted, key=lambda method: len(project.named(method.name, "go.")))
+        declared_only = set(project.named(rarest.name, f"go.{ANY_OWNER}"))
+        nodes = [node for node in project.named(rarest.name, "go.") if node not in declared_only]
+        holders = dict.fromkeys(map(members.holder, project.definitions(nodes[:_MAX_CANDIDATES])))
+        return [
+            holder
+            for holder in holders
+            if holder and all(_matches(defs_of(members.find(holder, each.name)), each) for each in wanted)
+        ]
+
+
+def _module_name(manifest: str) -> str | None:
+    match = _MODULE.search(manifest)
+    return match[1] if match else None
+
+
+def _matches(found: tuple[Def, ...], wanted: Def) -> bool:
+    return bool(found) and found[0].kind == "method" and _parameters(found[0]) == _parameters(wanted)
+
+
+def _parameters(method: Def) -> list[str]:
+    return [
+        _PACKAGE_PREFIX.sub("", text).replace("interface{}", "any") for text in method.symbol.parameter_types
+    ]

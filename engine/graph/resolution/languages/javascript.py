@@ -1,0 +1,139 @@
+"""JavaScript and TypeScript: ES modules, CommonJS, and objects that are given members."""
+
+import re
+
+from ctxdeck.engine.graph.resolution.languages.javascript_manifests import Manifests, entry_points
+from ctxdeck.engine.graph.resolution.languages.modules import FileModules
+from ctxdeck.engine.graph.resolution.paths import within
+from ctxdeck.engine.graph.resolution.rules import Evaluator
+from ctxdeck.engine.graph.resolution.units import Def, Unit
+from ctxdeck.engine.graph.resolution.values import Instance, Outside, Package, Returns, Value, defs_of, one_of
+from ctxdeck.engine.syntax import facts
+from ctxdeck.engine.syntax.facts import WILDCARD
+from ctxdeck.engine.syntax.scopes import TYPE_KINDS
+
+_SCRIPT_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
+_COMPILED_SUFFIX = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
+_BUILD_FOLDER = re.compile(r"^(?:\./)?(?:dist|build|lib|out)/(?:(?:esm|cjs|types)/)?")
+
+
+class TypeScript(FileModules):
+    has_objects = aliases_have_members = True
+    standard_packages = (
+        "node:.*|assert|buffer|child_process|crypto|events|fs|https?|net|os|path|process|querystring"
+        "|stream|url|util|zlib"
+    )
+
+    def __init__(self, resolver: Evaluator) -> None:
+        super().__init__(resolver)
+        self._manifests = Manifests(self.project)
+
+    def find_module(self, name: str, importer: Unit) -> Value:
+        folder = importer.folder
+        if name.startswith("."):
+            path = within(folder, name)
+            return self._script(path) or self._package_entry(path, "")
+        for path in self._manifests.aliases(folder).expand(name):
+            if unit := self._script(path):
+                return unit
+        parts = name.split("/")
+        length = 2 if name.startswith("@") else 1
+        home = self._manifests.packages().get("/".join(parts[:length]))
+        return None if home is None else self._package_entry(home, "/".join(parts[length:]))
+
+    def _script(self, path: str) -> Unit | None:
+        stem, index = _COMPILED_SUFFIX.sub("", path), within(path, "index")
+        return self.project.first(
+            path, *(start + suffix for start in (stem, index) for suffix in _SCRIPT_SUFFIXES)
+        )
+
+    def _package_entry(self, home: str, subpath: str) -> Unit | None:
+        """A manifest usually names built files, whose sources are under `src`."""
+        entries = entry_points(self._manifests.json(within(home, "package.json")), subpath)
+        sources = ["src/" + _BUILD_FOLDER.sub("", entry) for entry in entries]
+        candidates = (within(home, path) for path in (*entries, *sources, subpath, "src/" + subpath))
+        return next(filter(None, map(self._script, candidates)), None)
+
+    def package_of(self, module: str) -> str:
+        return "/".join(module.split("/")[: 2 if module.startswith("@") else 1])
+
+    def undeclared(self, name: str, unit: Unit) -> Value:
+        return unit if name == "exports" else Outside(name)
+
+    def module_member(self, module: Unit | Package | Def, name: str) -> Value:
+        return (
+            self._exported(module, name) if isinstance(module, Unit) else super().module_member(module, name)
+        )
+
+    def _exported(self, unit: Unit, name: str) -> Value:
+        self.project.keys.add(f"{unit.path}:{name}")
+        own = unit.children.get(name, [])
+        exported = [each for each in own if each.flags & facts.EXPORTED]
+        if name in unit.exports:
+            linked = self.among_links(unit.exports[name], unit)
+            return one_of([*exported, *defs_of(linked)]) if exported else linked
+        if exported:
+            return one_of(exported)
+        if name == facts.DEFAULT:
+            return one_of(own) or unit
+        if found := self.from_wildcards(name, unit, unit.exports):
+            return found
+        # In CommonJS, the members of what is exported are the module's own.
+        whole = self.in_module(unit, facts.DEFAULT)
+        found = self.resolver.member(whole, name) if whole and whole is not unit else None
+        if found or WILDCARD in unit.exports:
+            return found
+        return one_of([each for each in own if each.kind == "method" or unit.path.endswith(".d.ts")])
+
+    def this(self, scope: Def) -> Def | None:
+        """Also the object that a method is written in, or what a constructor function makes."""
+        for around in scope.outward():
+            outer = around.outer
+            if around.kind in TYPE_KINDS or around.owner not in ("", "this"):
+                return super().this(around)
+            if around.kind == "method" and not around.owner and not (outer and outer.kind in TYPE_KINDS):
+                return outer if outer and outer.kind == "variable" else None
+            if around.kind == "function" and not around.owner and outer is None:
+                return around if around.name[0].isupper() else None
+        return None
+
+    def parts(self, holder: Def) -> list[Def]:
+        """Declarations of one name merge, as a class does with an interface."""
+        self.project.keys.add(holder.key)
+        namesakes = (holder.outer or holder.unit).children.get(holder.name, ())
+        return [
+            holder,
+            *(each for each in namesakes if each is not holder and each.kind in ("class", "interface")),
+        ]
+
+    def special_member(self, value: Def | Instance, name: str) -> Value:
+        if isinstance(value, Instance) or name not in ("prototype", "call", "apply", "bind"):
+            return None
+        built_in = Instance(value) if name == "prototype" else Returns(value) if name == "bind" else value
+        return self.resolver.members.find(value, name) or built_in
+
+    def result(self, chosen: Def, namesakes: tuple[Def, ...]) -> Value:
+        value = super().result(chosen, namesakes)
+        if value is None and chosen.name.lstrip("$_")[:1].isupper():
+            # A constructor function, or a constant that makes what the interface of its name describes.
+            return self.resolver.types.instance(one_of(list(namesakes)))
+        return value
+
+    def applied(self, found: Value, parts: tuple[str, ...], unit: Unit, scope: Def | None) -> Value:
+        """`Store["dispatch"]` is a member's type, where there is such a member; `Tag<"a">` is a `Tag`."""
+        if len(parts) != 1 or parts[0][:1] not in "'\"":
+            return super().applied(found, parts, unit, scope)
+        instance = self.resolver.types.instance(found)
+        member = self.resolver.member(instance, parts[0].strip("'\""))
+        return self.resolver.settle(member) if defs_of(member) else instance
+
+    @staticmethod
+    def may_be_guessed(each: Def) -> bool:
+        if each.kind == "field":
+            return "=>" in "".join(each.symbol.value[:1])
+        is_function = each.kind == "function" and (each.outer is None or each.outer.kind not in TYPE_KINDS)
+        return is_function or each.kind == "method"
+
+
+class JavaScript(TypeScript):
+    types_are_values = True

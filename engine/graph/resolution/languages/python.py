@@ -1,0 +1,101 @@
+"""Python: packages, `src` layouts and sibling projects."""
+
+import posixpath
+import sys
+from collections.abc import Iterator
+
+from ctxdeck.engine.graph.resolution.languages.modules import FileModules
+from ctxdeck.engine.graph.resolution.paths import ancestors, shared_depth, within
+from ctxdeck.engine.graph.resolution.rules import first_of_ours
+from ctxdeck.engine.graph.resolution.units import Def, Unit
+from ctxdeck.engine.graph.resolution.values import Instance, Package, Value
+from ctxdeck.engine.syntax import facts
+from ctxdeck.engine.syntax.facts import Link
+
+
+class Python(FileModules):
+    closed_types = class_body_scope = calls_instances = types_are_values = True
+    class_types = ("type", "Type")
+    standard_packages = "|".join(sys.stdlib_module_names)
+
+    def _at(self, path: str) -> Unit | Package | None:
+        prefix = path + "/" if path else ""
+        unit = self.project.first(
+            prefix + "__init__.py", path + ".py", prefix + "__init__.pyi", path + ".pyi"
+        )
+        return unit or (Package(path, "python") if self.project.has_folder(path) else None)
+
+    def find_module(self, name: str, importer: Unit) -> Value:
+        folder, module, name = importer.folder, name, name.lstrip(".")
+        if name != module:
+            up = "../" * (len(module) - len(name) - 1)
+            return self._at(within(folder, up + name.replace(".", "/")))
+        top, _, rest = name.partition(".")
+        fallback = None
+        for home in self._homes(top, folder):
+            found = self._at(within(home, rest.replace(".", "/")))
+            if isinstance(found, Unit):
+                return found
+            # As in Python itself, a bare folder counts only if nothing else has the name.
+            if found and top not in sys.stdlib_module_names and self._holds_python(found.folder):
+                fallback = fallback or found
+        return fallback
+
+    def _holds_python(self, folder: str) -> bool:
+        return any(path.endswith(".py") for path in self.project.files_in(folder))
+
+    def _homes(self, top: str, folder: str) -> Iterator[str]:
+        """Where a top-level package might be: beside the importer's own, in `src`, or in a sibling project."""
+        is_standard = top in sys.stdlib_module_names
+        for root in ancestors(folder):
+            if not self._is_package(root):
+                if not is_standard or root in (folder, ""):
+                    yield within(root, top)
+                    yield within(root, "src/" + top)
+            elif not root and top == self.project.name:
+                yield ""
+        if not is_standard:
+            suffix = f"/{top}/__init__.py"
+            inits = [path for path in self.project.files_named("__init__.py") if path.endswith(suffix)]
+            for path in sorted(inits, key=lambda path: -shared_depth(path, folder + "/")):
+                if not self._is_package(path.removesuffix(suffix)):
+                    yield posixpath.dirname(path)
+            # A stray __init__.py at the root does not stop it from being the working directory.
+            if self._is_package(""):
+                yield top
+
+    def _is_package(self, folder: str) -> bool:
+        return self.project.has_file(folder + "/__init__.py" if folder else "__init__.py")
+
+    def among_links(self, links: list[Link], unit: Unit) -> Value:
+        return first_of_ours([self.follow(link, unit) for link in links])
+
+    def among_namesakes(self, defs: list[Def]) -> Value:
+        return next((each for each in reversed(defs) if each.kind != "variable"), defs[0]) if defs else None
+
+    def among_members(self, found: list[Def]) -> Value:
+        methods = [each for each in found if each.kind != "field"]
+        known = methods or [each for each in found if each.symbol.value[0] != facts.UNKNOWN] or found
+        return known[0] if known else None
+
+    def target_of(self, link: Link, unit: Unit) -> Value:
+        root, *steps = link.value
+        if steps and self.module(root[1:], unit) is unit:
+            return self._submodule(unit, steps[0])
+        return super().target_of(link, unit)
+
+    def from_wildcards(self, name: str, unit: Unit, links: dict[str, list[Link]]) -> Value:
+        return None if name.startswith("_") else super().from_wildcards(name, unit, links)
+
+    def module_member(self, module: Unit | Package | Def, name: str) -> Value:
+        if isinstance(module, Package):
+            return self._at(within(module.folder, name))
+        found = super().module_member(module, name)
+        return found or (self._submodule(module, name) if isinstance(module, Unit) else None)
+
+    def _submodule(self, unit: Unit, name: str) -> Value:
+        is_package = unit.path.rpartition("/")[2].startswith("__init__.")
+        return self._at(within(unit.folder, name)) if is_package else None
+
+    def special_member(self, value: Def | Instance, name: str) -> Value:
+        return value.of if name == "__class__" and isinstance(value, Instance) else None

@@ -1,0 +1,37 @@
+"""Ruby: constants in one namespace, classes that are reopened, and mixins."""
+
+import posixpath
+
+from ctxdeck.engine.graph.resolution.languages.namespaces import SharedNamespaces
+from ctxdeck.engine.graph.resolution.units import Def, Unit
+from ctxdeck.engine.graph.resolution.values import Instance, Outside, Value
+from ctxdeck.engine.syntax import facts
+from ctxdeck.engine.syntax.facts import Call
+from ctxdeck.engine.syntax.scopes import TYPE_KINDS
+
+
+class Ruby(SharedNamespaces):
+    hidden_receivers = last_base_first = types_are_values = True
+
+    def find_module(self, name: str, importer: Unit) -> Value:
+        name = name.removesuffix(".rb") + ".rb"
+        if name.startswith("."):
+            return super().find_module(name, importer)
+        paths = self.ending_in(name)
+        on_load_path = [
+            p for p in paths if posixpath.basename(p[: -len(name) - 1]) in ("", "lib", "test", "spec")
+        ]
+        return self.nearest(on_load_path, importer)
+
+    def special_member(self, value: Def | Instance, name: str) -> Value:
+        return value if name == "new" and isinstance(value, Def) and value.kind in TYPE_KINDS else None
+
+    def result(self, chosen: Def, namesakes: tuple[Def, ...]) -> Value:
+        """Reading an attribute looks like calling it."""
+        return self.resolver.value_of(chosen)
+
+    def callee(self, call: Call, unit: Unit, scope: Def | None) -> Value:
+        members = self.resolver.members
+        if scope and call.callee in ((facts.SUPER,), ("new",)) and (this := members.this(scope)):
+            return this if call.callee == ("new",) else members.find(this, scope.name, True) or Outside()
+        return super().callee(call, unit, scope)
