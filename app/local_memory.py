@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from ctxdeck.engine.agents.importing import Importer
 from ctxdeck.engine.memory.decisions.owner import Owner
 from ctxdeck.engine.memory.privacy import Scrubber
-from ctxdeck.engine.memory.sessions.importing import Importer
 from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.memory.transfer import Restored, restore_memory
 from ctxdeck.engine.savings.transfer import Restorable, restore_ledger

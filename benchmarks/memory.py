@@ -31,8 +31,7 @@ from ctxdeck.engine.api.settings import Settings
 from ctxdeck.engine.client import Client
 from ctxdeck.engine.memory.decisions.anchored_code import WorktreeCode
 from ctxdeck.engine.memory.records import Step
-from ctxdeck.engine.memory.sessions.recorder import Recorder, scrub_event
-from ctxdeck.engine.memory.tool_use import ToolEffect
+from ctxdeck.engine.memory.sessions.recorder import Recorder, ToolEffect, scrub_event
 from ctxdeck.engine.memory.words import key_words
 from ctxdeck.engine.service.stores import open_memory
 from ctxdeck.engine.workspace.project import Project

@@ -19,8 +19,7 @@ import psutil
 from benchmarks.harness import CTXDECK, median_ms, percentile_ms, scratch_home, wait_for_vectors
 from ctxdeck.engine.api.settings import Settings
 from ctxdeck.engine.client import Client
-from ctxdeck.engine.memory.sessions.recorder import Recorder, make_entry
-from ctxdeck.engine.memory.tool_use import ToolEffect
+from ctxdeck.engine.memory.sessions.recorder import Recorder, ToolEffect, make_entry
 from ctxdeck.engine.service.stores import open_memory
 from ctxdeck.engine.workspace.project import Project
 from tests.support.repos import Repo

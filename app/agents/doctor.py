@@ -1,6 +1,5 @@
 """Checking that everything between an agent and the index works, and saying how to mend what does not."""
 
-import contextlib
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,8 +9,6 @@ from typing import Literal
 import msgspec
 
 from ctxdeck.app.agents.setup.catalog import find_agent
-from ctxdeck.app.agents.setup.entries import lookup
-from ctxdeck.app.agents.setup.jsonc import JsonDocument
 from ctxdeck.app.agents.setup.plans import AgentState, detect_agents, plan_setup
 from ctxdeck.engine.api.index import IndexStatus
 from ctxdeck.engine.api.text import counted
@@ -121,25 +118,7 @@ def _agent(state: AgentState, root: Path) -> Finding:
     if state.wiring == "outdated":
         detail = f"{plan.changes[0].path} lacks an entry of ours, or names another ctxdeck"
         return Finding(state.title, "problem", detail, f"Run {setup}.")
-    if state.name == "claude" and (file := _disables_hooks(root)):
-        return Finding(
-            state.title, "problem", f"{file} switches all hooks off", "Remove `disableAllHooks` there."
-        )
-    if state.name == "codex":
-        return Finding(state.title, "ok", "wired in; its hooks run once you have approved them in /hooks")
-    return Finding(state.title, "ok", "wired in")
-
-
-def _disables_hooks(root: Path) -> Path | None:
-    """The first of Claude Code's settings files that has a say decides."""
-    project = root / ".claude"
-    for file in (
-        project / "settings.local.json",
-        project / "settings.json",
-        find_agent("claude").folder() / "settings.json",
-    ):
-        with contextlib.suppress(OSError, ValueError):
-            disabled = lookup(JsonDocument(file.read_text("utf-8-sig")).value, ("disableAllHooks",))
-            if disabled is not None:
-                return file if disabled else None
-    return None
+    agent = find_agent(state.name)
+    if obstacle := agent.obstacle(agent.folder(), root):
+        return Finding(state.title, "problem", *obstacle)
+    return Finding(state.title, "ok", agent.when_wired)

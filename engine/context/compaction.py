@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from ctxdeck.engine.agents import shell
 from ctxdeck.engine.context import notation
 from ctxdeck.engine.context.matches import Located, locate
 from ctxdeck.engine.context.merging import fold
 from ctxdeck.engine.context.terminal import settle
 from ctxdeck.engine.context.verbatim import must_stay
-from ctxdeck.engine.workspace import shell
 
 # Clients show a model far less than this, and the work would hold the agent up.
 MAX_CHARS = 2_000_000

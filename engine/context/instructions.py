@@ -49,11 +49,11 @@ class Finder:
         found: dict[str, Instructions] = {}
         for folder in sorted(folders, key=lambda folder: (-len(folder.parts), folder)):
             for name in NAMES:
-                if file := self.read(str(folder / name)):
+                if file := self.read(folder / name):
                     found.setdefault(file.digest, file)
         return list(found.values())
 
-    def read(self, path: str) -> Instructions | None:
+    def read(self, path: str | Path) -> Instructions | None:
         """None for a file that is missing, empty, binary, secret or out of bounds."""
         spelt = self.root / path
         if not os.path.isfile(spelt):

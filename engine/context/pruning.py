@@ -4,13 +4,13 @@ import json
 import re
 from collections.abc import Iterator
 
+from ctxdeck.engine.agents import shell
+from ctxdeck.engine.agents.tool_calls import OWN_SEARCHES, ToolCall
 from ctxdeck.engine.api.context import Prune, PruneReason, ToolUse, Turn
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.context import notation
 from ctxdeck.engine.context.matches import locate
-from ctxdeck.engine.context.tools import command_of, kind_of, paths_of, shows_whole_file
 from ctxdeck.engine.tokens import estimate_tokens
-from ctxdeck.engine.workspace import shell
 
 # A change makes the provider read everything after it again, at full price. So a batch must remove this
 # share of what is read again, unless that is very little anyway.
@@ -18,7 +18,6 @@ MIN_SHARE_REMOVED = 0.1
 CHEAP_TO_RESEND_CHARS = 8000
 
 _LOOKUPS = ("read_symbol", "inspect", "get_code_snippet", "expand_chunk")
-_OWN_SEARCHES = ("search_code", "search_graph", "context_search")
 _FOUND_NOTHING = re.compile(
     r"(?:\(no output\)|\(empty directory\)|No (?:matches|files) found[^\n]*)?"
     r"\s*(?:Command exited with code 1)?"
@@ -32,17 +31,19 @@ _BARE_CONTEXT = re.compile(r"\d+-")
 
 def plan_pruning(turns: list[Turn], cwd: str, *, resumed: bool) -> list[Prune]:
     """New changes to a conversation, given as it is now sent. The last turn is never touched."""
-    earlier = [use for turn in turns[:-1] for use in turn.calls]
-    stale = dict(_superseded([use for turn in turns for use in turn.calls], cwd)) if resumed else {}
-    found = {use.id: prune for use in earlier if (prune := _prune(use, stale.get(use.id)))}
+    calls = [ToolCall(use, cwd) for turn in turns for use in turn.calls]
+    earlier = calls[: sum(len(turn.calls) for turn in turns[:-1])]
+    stale = dict(_superseded(calls)) if resumed else {}
+    found = {call.use.id: prune for call in earlier if (prune := _prune(call, stale.get(call.use.id)))}
     # A resumed conversation has usually dropped out of the cache, so there is nothing to protect.
     return list(found.values()) if resumed else _worth_resending(turns, found)
 
 
-def _prune(use: ToolUse, stale: PruneReason | None) -> Prune | None:
-    if reason := stale or _spent(use):
+def _prune(call: ToolCall, stale: PruneReason | None) -> Prune | None:
+    use = call.use
+    if reason := stale or _spent(call):
         return Prune(use.id, use.tool, reason, None, estimate_tokens(_whole(use)), 0)
-    if (trimmed := _without_context(use)) and len(trimmed) < len(use.output):
+    if (trimmed := _without_context(call)) and len(trimmed) < len(use.output):
         before, after = estimate_tokens(use.output), estimate_tokens(trimmed)
         return Prune(use.id, use.tool, "context_lines", trimmed, before, after)
     return None
@@ -52,14 +53,14 @@ def _whole(use: ToolUse) -> str:
     return f"{use.tool} {json.dumps(use.arguments, ensure_ascii=False)}\n{use.output}"
 
 
-def _spent(use: ToolUse) -> PruneReason | None:
-    kind, output = kind_of(use), use.output.strip()
-    looked = kind in ("search", "list") or _only_looks(command_of(use))
+def _spent(call: ToolCall) -> PruneReason | None:
+    kind, output = call.kind, call.use.output.strip()
+    looked = kind in ("search", "list") or _only_looks(call.command)
     if looked and _FOUND_NOTHING.fullmatch(output):
         return "empty"
-    if use.tool in _OWN_SEARCHES and _OWN_FOUND_NOTHING.fullmatch(output):
+    if call.name in OWN_SEARCHES and _OWN_FOUND_NOTHING.fullmatch(output):
         return "empty"
-    return "failed" if use.failed and kind != "shell" else None
+    return "failed" if call.use.failed and kind != "shell" else None
 
 
 def _only_looks(command: str) -> bool:
@@ -73,10 +74,10 @@ def _only_looks(command: str) -> bool:
     )
 
 
-def _without_context(use: ToolUse) -> str | None:
-    if not _asked_for_context(use):
+def _without_context(call: ToolCall) -> str | None:
+    if not _asked_for_context(call):
         return None
-    lines = use.output.split("\n")
+    lines = call.use.output.split("\n")
     places = locate(lines, searched=False)
     kept = [
         line
@@ -90,10 +91,10 @@ def _without_context(use: ToolUse) -> str | None:
     return "\n".join(kept).rstrip("\n") + f"\n{note}"
 
 
-def _asked_for_context(use: ToolUse) -> bool:
-    if kind_of(use) == "search":
-        return any(use.arguments.get(name) for name in ("context", "-A", "-B", "-C"))
-    command = command_of(use)
+def _asked_for_context(call: ToolCall) -> bool:
+    if call.kind == "search":
+        return any(call.use.arguments.get(name) for name in ("context", "-A", "-B", "-C"))
+    command = call.command
     if not shell.only_runs(command, shell.SEARCHERS):
         return False
     options = [word for source in shell.sources(command) for word in source.arguments]
@@ -102,23 +103,23 @@ def _asked_for_context(use: ToolUse) -> bool:
     return numbered and any(_CONTEXT_OPTION.fullmatch(word) for word in options)
 
 
-def _superseded(uses: list[ToolUse], cwd: str) -> Iterator[tuple[str, PruneReason]]:
+def _superseded(calls: list[ToolCall]) -> Iterator[tuple[str, PruneReason]]:
     """Only a later call that gives at least as much makes an earlier one stale."""
     seen_whole: set[str] = set()
     looked_up: set[str] = set()
-    for use in reversed(uses):
+    for call in reversed(calls):
+        use = call.use
         if use.failed:
             continue
-        if use.tool in _LOOKUPS:
+        if call.name in _LOOKUPS:
             lookup = json.dumps([use.tool, use.arguments], sort_keys=True)
             if lookup in looked_up:
                 yield use.id, "repeated_lookup"
             looked_up.add(lookup)
-        elif kind_of(use) in ("read", "edit", "write") and (paths := paths_of(use, cwd)):
+        elif call.kind in ("read", "edit", "write") and (paths := [*call.read, *call.edited]):
             if seen_whole.issuperset(paths):
                 yield use.id, "stale_file"
-            elif shows_whole_file(use):
-                seen_whole.update(paths)
+            seen_whole.update(call.seen_whole)
 
 
 def _worth_resending(turns: list[Turn], found: dict[str, Prune]) -> list[Prune]:

@@ -3,8 +3,8 @@
 import json
 import re
 
+from ctxdeck.engine.agents import shell
 from ctxdeck.engine.context.terminal import without_escapes
-from ctxdeck.engine.workspace import shell
 
 SAMPLE_LINES = 400
 CODE_SHARE = 0.3

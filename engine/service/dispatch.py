@@ -1,38 +1,27 @@
-"""Running one operation: checking its arguments, catching up first, and telling the observers afterwards."""
+"""From a request to a call: which operation, for which session, and what the caller is told of a failure."""
 
 import logging
-import time
-from dataclasses import replace
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
 
-from ctxdeck.engine.api.base import Params
+from ctxdeck.engine.agents.conversation import Origin
 from ctxdeck.engine.api.settings import ToolSet
 from ctxdeck.engine.api.suggest import did_you_mean
-from ctxdeck.engine.api.validation import InvalidValue, convert
-from ctxdeck.engine.errors import EngineError, bad_argument
+from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.locations import RunFiles, state_home
+from ctxdeck.engine.memory.records import fingerprint
 from ctxdeck.engine.service import operations  # noqa: F401  (registers them)
+from ctxdeck.engine.service.agents.events import AgentsPart
+from ctxdeck.engine.service.calls import checked, run
 from ctxdeck.engine.service.engine import Engine
-from ctxdeck.engine.service.fresh import answer_fresh
-from ctxdeck.engine.service.projects import forward
-from ctxdeck.engine.service.registry import (
-    FAILURE_OBSERVERS,
-    OBSERVERS,
-    OPERATIONS,
-    PREPARERS,
-    Call,
-    Operation,
-    Reply,
-)
+from ctxdeck.engine.service.registry import OPERATIONS, Call, Operation, Reply
 from ctxdeck.engine.storage.database import disk_refusal
 from ctxdeck.engine.storage.sqlite import sqlite3
+from ctxdeck.engine.workspace.secrets import redact_secrets
 
 log = logging.getLogger(__name__)
-
-ATTEMPTS = 4
 
 
 class Envelope(msgspec.Struct):
@@ -53,77 +42,21 @@ def find_operation(name: str) -> Operation:
 def dispatch(
     engine: Engine, operation: Operation, body: dict[str, Any], *, passive: bool = False
 ) -> Reply[Any]:
-    started = time.perf_counter()
     engine.check_in_place()
     settings = engine.live_settings.refresh().settings
     # Models often send null for an argument that they mean to leave out.
     given = {name: value for name, value in body.items() if value is not None}
-    envelope = _checked(operation, given, Envelope)
+    envelope = checked(operation, given, Envelope)
     own = operation.params.__struct_fields__
     arguments = {
         name: value for name, value in given.items() if name in own or name not in Envelope.__struct_fields__
     }
-    call = Call(
-        engine, operation, settings, envelope.session or None, passive, envelope.tool_set, envelope.origin
-    )
-    for prepare in PREPARERS:
-        call = prepare(call)
-    try:
-        params = _checked(operation, arguments, operation.params)
-        reply = _run(call, params)
-    except Exception as error:
-        for observe_failure in FAILURE_OBSERVERS if call.session else ():
-            try:
-                observe_failure(call, arguments, error, time.perf_counter() - started)
-            except Exception:
-                log.exception("Could not record a failure of %s", operation.name)
-        raise
-    seconds = time.perf_counter() - started
-    for _, observe in OBSERVERS if call.session else ():
-        try:
-            reply = observe(call, params, reply, seconds)
-        except Exception:
-            log.exception("Could not record a call of %s", operation.name)
-    return reply
-
-
-def _run(call: Call, params: Params) -> Reply[Any]:
-    if forwarded := forward(call, params):
-        return forwarded
-    if call.operation.reads is None:
-        return call.operation.handler(call, params)
-    reply, doubt = _answer_whole(call, params)
-    if not doubt:
-        return reply
-    data = msgspec.structs.replace(reply.data, stale=True) if hasattr(reply.data, "stale") else reply.data
-    return replace(reply, data=data, text=f"[{doubt}]\n{reply.text}")
-
-
-def _answer_whole(call: Call, params: Params) -> tuple[Reply[Any], str]:
-    """Asks again if the index was thrown away between catching up and reading, by a reset or for damage."""
-    index = call.engine.index
-    index.wait_until_loaded()
-    for _ in range(ATTEMPTS):
-        corpus = index.contents.corpus
-        try:
-            answer = answer_fresh(call, params)
-        except EngineError:
-            if index.contents.corpus is corpus:
-                raise
-        except msgspec.DecodeError:
-            log.exception("A stored value is damaged; rebuilding the index")
-            index.rebuild_damaged()
-        else:
-            if index.contents.corpus is corpus:
-                return answer
-    raise EngineError("index_busy", "The index keeps being reset while this is answered. Ask again.", 503)
-
-
-def _checked(operation: Operation, given: dict[str, Any], kind: type[Any]) -> Any:
-    try:
-        return convert(given, kind)
-    except InvalidValue as error:
-        raise bad_argument(f"{operation.name}: {error}") from None
+    origin = Origin.read(envelope.origin)
+    session = engine.part(AgentsPart).conversations.session_of(origin) or envelope.session or None
+    # A session's id is stored and shown in many places, and any caller can choose it.
+    if session and redact_secrets(session) != session:
+        session = fingerprint(session)
+    return run(Call(engine, operation, settings, session, passive, envelope.tool_set, origin), arguments)
 
 
 def explain_failure(error: Exception, root: str) -> EngineError:

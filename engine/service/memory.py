@@ -5,9 +5,10 @@ import functools
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, cast
 
+from ctxdeck.engine.agents.deliveries import Deliveries
 from ctxdeck.engine.api.memory import Scope
 from ctxdeck.engine.api.sessions import Changed, MemoryStatus
 from ctxdeck.engine.errors import EngineError
@@ -18,7 +19,6 @@ from ctxdeck.engine.memory.sessions.delivered import Delivered
 from ctxdeck.engine.memory.status import memory_status
 from ctxdeck.engine.memory.store.change_log import ChangeFollower
 from ctxdeck.engine.memory.store.database import MemoryRestored, MemoryStore
-from ctxdeck.engine.memory.tool_use import ToolEffect
 from ctxdeck.engine.service.engine import Engine, Part
 from ctxdeck.engine.service.memory_lookup import IndexLookup
 from ctxdeck.engine.service.memory_maintenance import MemoryMaintenance
@@ -34,7 +34,6 @@ UNHEARD_POLL_SECONDS = 2.0
 BATCH_SECONDS = 0.02
 STATUS_SECONDS = 5.0
 EMBEDDED_AT_ONCE = 16
-DECISIONS_SENT = "decision"
 
 
 class MemoryPart(Part):
@@ -125,6 +124,10 @@ def memory_of(call: Call) -> MemoryPart:
     return call.engine.part(MemoryPart)
 
 
+def deliveries_of(call: Call) -> Deliveries:
+    return Deliveries(memory_of(call).delivered, call.required_session, call.sent)
+
+
 def surviving_damage(handler: H) -> H:
     """Run an operation again if it met a damaged memory file, which has been restored by then."""
 
@@ -136,36 +139,3 @@ def surviving_damage(handler: H) -> H:
             return handler(call, params)
 
     return cast(H, run)
-
-
-ToolCallListener = Callable[[Call, ToolEffect], None]
-CompactionListener = Callable[[Call], None]
-
-TOOL_CALL_LISTENERS: list[ToolCallListener] = []
-COMPACTION_LISTENERS: list[CompactionListener] = []
-LEFT_OUT_OF_TIMELINE: set[str] = set()
-
-
-def on_tool_call(listener: ToolCallListener) -> ToolCallListener:
-    """Hear once of each successful call that an adapter reports and that the engine did not answer itself."""
-    TOOL_CALL_LISTENERS.append(listener)
-    return listener
-
-
-def on_compaction(listener: CompactionListener) -> CompactionListener:
-    """Hear that `call.session` was compacted, after its record of deliveries has been cleared."""
-    COMPACTION_LISTENERS.append(listener)
-    return listener
-
-
-def leave_out_of_timeline(*operations: str) -> None:
-    """For operations that only carry an adapter's reports. They still open their session."""
-    LEFT_OUT_OF_TIMELINE.update(operations)
-
-
-def tell(listeners: list[Any], *news: object) -> None:
-    for listener in listeners:
-        try:
-            listener(*news)
-        except Exception:
-            log.exception("%s failed", listener.__name__)

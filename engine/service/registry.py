@@ -1,12 +1,15 @@
 """The one place where operations are declared. The socket, the adapters and the reference derive from it."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar, get_args, get_type_hints
 
+from ctxdeck.engine.agents.conversation import Origin
+from ctxdeck.engine.agents.deliveries import Sent
 from ctxdeck.engine.api.base import Params, Result, Span
 from ctxdeck.engine.api.settings import Settings, ToolSet
+from ctxdeck.engine.errors import bad_argument
 from ctxdeck.engine.service.engine import Engine
 
 R = TypeVar("R", bound=Result)
@@ -24,12 +27,15 @@ class Call:
     passive: bool = False
     """The caller must not cause a first build of the index."""
     tool_set: ToolSet = "all"
-    origin: Mapping[str, Any] = field(default_factory=dict)
-    """What an adapter knows about its client, for joining calls to sessions."""
+    origin: Origin = field(default_factory=lambda: Origin.read({}))
+    sent: Sent = field(default_factory=list)
+    """What this request has marked as delivered, including in the operations that it calls."""
 
-    def sees(self, tool: str) -> bool:
-        """Whether the caller has this tool. An answer must not point to one that it lacks."""
-        return self.tool_set == "all" or OPERATIONS[tool].tool == "core"
+    @property
+    def required_session(self) -> str:
+        if not self.session:
+            raise bad_argument(f"{self.operation.name}: `session` is required. Give the agent's session id.")
+        return self.session
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,7 @@ class Operation:
     writes: bool
     reads: Literal["index", "graph"] | None
     advanced: tuple[str, ...]
+    timeline: bool
 
 
 OPERATIONS: dict[str, Operation] = {}
@@ -68,6 +75,7 @@ def operation(
     writes: bool = False,
     reads: Literal["index", "graph"] | None = None,
     advanced: tuple[str, ...] = (),
+    timeline: bool = True,
 ) -> Callable[[H], H]:
     """Declare `def name(call: Call, params: P) -> Reply[R]`. Its docstring is what a model reads about it.
 
@@ -76,6 +84,7 @@ def operation(
     - `reads`: it runs on an index, or index and graph, that has caught up and is held still. If a file that
       the reply names turns out to have changed, it runs again, so it must have no side effects.
     - `advanced`: parameters that work everywhere but are left out of the core tool set's schemas.
+    - `timeline`: a call that has a session is shown in its timeline. If not, it still opens the session.
     """
 
     def declare(handler: H) -> H:
@@ -85,43 +94,8 @@ def operation(
         assert name not in OPERATIONS, f"{name} is declared twice"
         description = " ".join((inspect.getdoc(handler) or "").split())
         OPERATIONS[name] = Operation(
-            name, description, hints["params"], result, handler, tool, writes, reads, advanced
+            name, description, hints["params"], result, handler, tool, writes, reads, advanced, timeline
         )
         return handler
 
     return declare
-
-
-Preparer = Callable[[Call], Call]
-Observer = Callable[[Call, Params, Reply[Any], float], Reply[Any]]
-FailureObserver = Callable[[Call, Mapping[str, Any], Exception, float], None]
-
-PREPARERS: list[Preparer] = []
-OBSERVERS: list[tuple[int, Observer]] = []
-FAILURE_OBSERVERS: list[FailureObserver] = []
-
-
-def before_call(prepare: Preparer) -> Preparer:
-    """Run before every operation. It may return a changed call, such as one with its session filled in."""
-    PREPARERS.append(prepare)
-    return prepare
-
-
-def after_call(order: int) -> Callable[[Observer], Observer]:
-    """Run after each successful call that has a session, lowest `order` first, with the seconds it took.
-
-    An observer may add to the reply. If it fails, that is logged and the agent still gets its answer.
-    """
-
-    def declare(observe: Observer) -> Observer:
-        OBSERVERS.append((order, observe))
-        OBSERVERS.sort(key=lambda entry: entry[0])
-        return observe
-
-    return declare
-
-
-def after_failure(observe: FailureObserver) -> FailureObserver:
-    """Run after each failed call that has a session, with its raw arguments."""
-    FAILURE_OBSERVERS.append(observe)
-    return observe

@@ -116,7 +116,7 @@ def test_a_hook_that_the_user_put_into_our_group_survives():
 
 def test_after_ctxdeck_moves_its_entries_are_replaced_not_doubled(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(catalog, "own_command", lambda: ["/old place/ctxdeck"])
+        patch.setattr("ctxdeck.app.agents.setup.agent.own_command", lambda: ["/old place/ctxdeck"])
         run("claude")
     assert wiring("claude") == "outdated"
     run("claude")

@@ -1,6 +1,6 @@
 import pytest
 
-from ctxdeck.engine.context.clients import loaded_at_start, loaded_on_read
+from ctxdeck.engine.agents.clients.claude import CLIENT as CLAUDE
 from ctxdeck.engine.context.instructions import MAX_FILE_BYTES, Finder, fit, keys_in, wording
 
 SECRET = "ghp_" + "a1B2" * 9
@@ -50,12 +50,12 @@ def test_text_is_decoded_redacted_capped_and_cannot_pose_as_ours(repo):
 
 def test_what_claude_code_loads_itself(repo):
     def on_read():
-        return loaded_on_read("claude-code", str(repo.root), [str(repo / "a/x.py")])
+        return list(map(str, CLAUDE.loaded_on_read(repo.root, [repo / "a/x.py"])))
 
     assert str(repo / "a/AGENTS.md") in on_read()
     repo.write("CLAUDE.md", "See @docs/AGENTS.md, but not `@AGENTS.md`.")
     assert on_read() == [str(repo / "CLAUDE.md"), str(repo / "docs/AGENTS.md")]
-    assert str(repo / "AGENTS.md") not in loaded_at_start("claude-code", str(repo.root))
+    assert str(repo / "AGENTS.md") not in map(str, CLAUDE.loaded_at_start(repo.root))
 
 
 def test_once_per_session_and_again_after_a_compaction_or_an_edit(repo, client):

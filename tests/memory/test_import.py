@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from ctxdeck.app.cli.group import cli
 from ctxdeck.app.local_memory import LocalMemory
-from ctxdeck.engine.memory.transcripts import UnreadableTranscript, parse_transcript
+from ctxdeck.engine.agents.importing import find_transcripts
 from ctxdeck.engine.memory.transfer import dump_memory
 from tests.memory.inprocess import InProcess
 from tests.support.repos import Repo
@@ -164,14 +164,12 @@ def test_arbitrary_transcripts_never_raise(repo):
         @settings(max_examples=60)
         @given(st.data(), st.binary(max_size=40), st.uuids())
         def check(data, noise, session):
-            rows = [mutated(row, data.draw) for row in (*claude_rows(repo.root), *pi_rows(repo.root))]
-            for raw in (noise, "\n".join(map(json.dumps, rows)).encode() + b"\n" + noise):
-                try:
-                    transcript = parse_transcript(raw, 0)
-                except UnreadableTranscript:
-                    continue
-                transcript.session = str(session)
-                importer.add(transcript)
+            for client, rows in (("claude", claude_rows(repo.root)), ("pi", pi_rows(repo.root))):
+                text = "\n".join(json.dumps(mutated(row, data.draw)) for row in rows)
+                named = text.replace(f"{client}-1", str(session)).encode()
+                save(client, repo.root, []).write_bytes(named + b"\n" + noise)
+                save(client, repo.root, [], "noise").write_bytes(noise)
+            importer.run(find_transcripts(repo.root))
 
         check()
 

@@ -4,8 +4,9 @@ import sys
 
 import pytest
 
+from ctxdeck.engine.agents.tool_calls import ToolCall
+from ctxdeck.engine.api.context import ToolUse
 from ctxdeck.engine.client import EngineError
-from ctxdeck.engine.memory.tool_use import describe_use
 
 USAGE = {"input": 100, "output": 20, "cache_read": 3000, "cache_write": 50}
 
@@ -13,6 +14,10 @@ USAGE = {"input": 100, "output": 20, "cache_read": 3000, "cache_write": 50}
 def events(engine, session, kind="tool"):
     listed = engine.call("list_events", session_id=session).data["events"]
     return [event for event in listed if event["kind"] == kind]
+
+
+def effect_of(command, root):
+    return ToolCall(ToolUse("", "Bash", {"command": command}), str(root)).effect(root)
 
 
 def test_a_turn_is_summarised_and_carries_real_usage(engine):
@@ -103,7 +108,7 @@ def test_a_report_needs_a_session(engine):
     ],
 )
 def test_what_a_shell_command_touched(code, command, read, edited, query):
-    use = describe_use("Bash", {"command": command}, code.root)
+    use = effect_of(command, code.root)
     assert (use.read, use.edited, use.query) == (read, edited, query)
 
 
@@ -123,4 +128,4 @@ def test_what_a_shell_command_touched(code, command, read, edited, query):
 )
 def test_a_command_that_names_a_secret_file(code, command, secret):
     code.write(".env", "PLAIN=hunter2")
-    assert describe_use("Bash", {"command": command}, code.root).secret == secret
+    assert effect_of(command, code.root).secret == secret

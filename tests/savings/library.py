@@ -32,7 +32,8 @@ def search(engine, path="billing.py", session="s"):
 
 
 def own_call(engine, tool, session="s", **arguments):
-    engine.call("report_tool_call", tool=tool, arguments=arguments, session=session)
+    use = {"id": "", "tool": tool, "arguments": arguments}
+    engine.call("agent_event", event="tool", use=use, can_inject=False, session=session)
 
 
 def buckets(engine, **params):

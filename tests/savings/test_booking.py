@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.savings.baseline import READ_LINES, READ_TOKENS
 from ctxdeck.engine.savings.transfer import dump_ledger
-from ctxdeck.engine.service import dispatch
+from ctxdeck.engine.service import calls
 from ctxdeck.engine.tokens import estimate_tokens
 from tests.savings.library import FILES, NOISY_OUTPUT, TOPICS, buckets, own_call, search, size
 
@@ -44,11 +44,11 @@ def test_a_search_with_no_match_only_costs(engine):
 
 
 def test_code_that_is_served_with_low_confidence_earns_nothing(engine, monkeypatch):
-    def doubt(call, params, reply, seconds):
+    def doubt(call, reply):
         assert reply.served
         return replace(reply, data=msgspec.structs.replace(reply.data, confidence="low"))
 
-    monkeypatch.setattr(dispatch, "OBSERVERS", [(0, doubt), *dispatch.OBSERVERS])
+    monkeypatch.setattr(calls, "with_decisions", doubt)
     assert search(engine).data["confidence"] == "low"
     assert list(buckets(engine)) == ["answers"]
 

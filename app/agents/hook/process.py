@@ -35,9 +35,9 @@ def _run(arguments: list[str]) -> None:
 
     import json
 
-    from ctxdeck.app.agents.hook.translation import Hook
+    from ctxdeck.app.agents.hook.choice import choose_hook
 
-    hook = Hook(json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace")), arguments)
+    hook = choose_hook(json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace")), arguments)
     if (request := hook.request()) is None:
         return
 

@@ -9,6 +9,7 @@ import secrets
 
 from ctxdeck import __version__
 from ctxdeck.app.agents.mcp.rpc import INVALID_PARAMS, METHOD_NOT_FOUND, Json, RpcError
+from ctxdeck.engine.agents.clients import find_client
 from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.api.tool_list import list_tools
 from ctxdeck.engine.client import Client, EngineError
@@ -19,16 +20,13 @@ UNSUPPORTED_VERSION = -32022
 _META = "io.modelcontextprotocol/"
 _SERVER = {"name": "ctxdeck", "version": __version__}
 _NOT_CACHED = {"cacheScope": "private", "ttlMs": 0}
-_CLIENT_NAMES = {"codex-mcp-client": "codex"}
-# These name their conversation with each call, and their hooks report its start.
-_CLIENTS_WITH_HOOKS = ("claude-code", "codex")
 
 
 class Bridge:
     def __init__(self, engine: Client, tool_set: str | None) -> None:
         self._engine = engine
         self._wanted_set = tool_set
-        self._client = "mcp"
+        self._client = find_client("mcp")
         self._own_session = f"mcp-{secrets.token_hex(8)}"
         self._listed: Json = {}
         self._joined: set[str] = set()
@@ -45,7 +43,7 @@ class Bridge:
             known = {"supported": [STATELESS_VERSION, *HANDSHAKE_VERSIONS], "requested": version}
             raise RpcError(UNSUPPORTED_VERSION, "Unsupported protocol version", known)
         if name := _object(params.get("clientInfo") or meta.get(f"{_META}clientInfo")).get("name"):
-            self._client = _CLIENT_NAMES.get(str(name), str(name))
+            self._client = find_client(str(name))
         result = self._answer(method, params, meta)
         if version != STATELESS_VERSION and method != "server/discover":
             return result
@@ -80,7 +78,8 @@ class Bridge:
         try:
             self._engine.call("attach")
             self._listed = self._engine.call("agent_tools", tools=self._wanted_set).data
-            if self._client not in _CLIENTS_WITH_HOOKS:
+            # One that names its session with each call has hooks, which report its start.
+            if not self._client.mcp_session:
                 self._join({})
         except EngineError as error:
             if error.code != "bad_settings":
@@ -117,12 +116,11 @@ class Bridge:
         return envelope
 
     def _envelope(self, meta: Json) -> Json:
-        """The engine knows better where a hook has told it, for the variable is stale after `/clear`."""
-        inherited = os.environ.get("CLAUDE_CODE_SESSION_ID") if self._client == "claude-code" else None
-        origin = {"client": self._client, "pid": os.getppid(), "call_id": meta.get("claudecode/toolUseId")}
-        session = str(meta.get("sessionId") or inherited or self._own_session)
-        subagent = meta.get("threadId", session)
-        return {"session": session if subagent == session else f"{session}/{subagent}", "origin": origin}
+        """The engine knows better where a hook has told it."""
+        client = self._client
+        origin = {"client": client.name, "pid": os.getppid(), "call_id": meta.get(client.mcp_call_id)}
+        session = client.mcp_session(meta) if client.mcp_session else ""
+        return {"session": session or self._own_session, "origin": origin}
 
 
 def _object(value: object) -> Json:

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from ctxdeck.app.agents.setup.catalog import AGENTS, Agent, find_agent
+from ctxdeck.app.agents.setup.agent import Agent
+from ctxdeck.app.agents.setup.catalog import AGENTS, find_agent
 from ctxdeck.app.agents.setup.entries import OwnFile, SharedFile
 from ctxdeck.app.agents.setup.receipts import Receipt, back_up, digest, keep_receipt, read_receipt
 from ctxdeck.engine.errors import EngineError
@@ -81,7 +82,9 @@ def plan_setup(name: str, *, root: Path | None = None, remove: bool = False) -> 
     """Changes nothing. With `root`, the plan wires that project alone, in its own files."""
     agent = find_agent(name)
     steps = (*agent.steps, *([agent.local_step] if root and agent.local_step else []))
-    plan = Plan(agent.title, steps=() if remove else steps, needs_snapshot=agent.name == "pi" and not remove)
+    plan = Plan(
+        agent.title, steps=() if remove else steps, needs_snapshot=agent.needs_snapshot and not remove
+    )
     for file in agent.files(root):
         try:
             if root and not Path(os.path.realpath(file.path)).is_relative_to(root):

@@ -1,12 +1,13 @@
 import click
 
+from ctxdeck.app.agents.hook.choice import hook_clients
 from ctxdeck.app.agents.hook.process import run_and_exit
 from ctxdeck.app.cli.shared import project_option
 
 
 # `main` runs the hook before click is imported. This gives it its help and its completion.
 @click.command("hook")
-@click.argument("client", required=False, type=click.Choice(["claude", "codex"]))
+@click.argument("client", required=False, type=click.Choice(hook_clients()))
 @project_option
 def command(client: str | None, project: str | None) -> None:
     """Answer one hook event of Claude Code or Codex, read from standard input. Always exits 0."""

@@ -10,7 +10,6 @@ from ctxdeck.engine.memory.facts.prose import without_injected
 from ctxdeck.engine.memory.privacy import Scrubber, one_line
 from ctxdeck.engine.memory.sessions.summaries import remember_turn, summarise_turn
 from ctxdeck.engine.memory.store.change_log import note_change
-from ctxdeck.engine.memory.tool_use import ToolEffect
 from ctxdeck.engine.storage.sqlite import Connection
 from ctxdeck.engine.tokens import estimate_tokens
 
@@ -24,6 +23,21 @@ SAMPLED_CHARS = 100_000
 # A client that reports no prompts gets a new turn after a pause this long.
 PAUSE_SECONDS = 300
 WITHHELD = "[not kept: the call names a secret file]"
+
+
+@dataclass(frozen=True)
+class ToolEffect:
+    """What the timeline is told of a tool call."""
+
+    name: str
+    """Without the prefix that clients give to MCP tools."""
+    subject: str = ""
+    query: str = ""
+    read: tuple[str, ...] = ()
+    """Project files, relative to the root."""
+    edited: tuple[str, ...] = ()
+    secret: bool = False
+    """It names a secret file, so neither its arguments nor its output may be kept."""
 
 
 @dataclass(frozen=True)

@@ -1,180 +1,218 @@
-"""What the engine does about each event of a conversation."""
+"""What the engine does about each event of a conversation, and what it adds to the agent's context."""
 
 import os
 import time
+from pathlib import Path
 
 import msgspec
 
-from ctxdeck.engine.api.agents import AgentAnswer, AgentEvent
-from ctxdeck.engine.api.context import ToolUse
-from ctxdeck.engine.context import clients
+from ctxdeck.engine.agents.conversation import Conversations
+from ctxdeck.engine.agents.deliveries import Injections
+from ctxdeck.engine.agents.tool_calls import ToolCall
+from ctxdeck.engine.api.agents import AgentAnswer, AgentEvent, ToolSetParams
+from ctxdeck.engine.api.context import MAX_TOUCHED_PATHS, CompactParams, ContextFilesParams, ToolUse
+from ctxdeck.engine.api.memory import AnchoredParams, BootstrapParams
+from ctxdeck.engine.api.sessions import SessionStartParams
+from ctxdeck.engine.context.guidance import FIRST_LINE
 from ctxdeck.engine.context.instructions import NAMES
-from ctxdeck.engine.context.tools import command_of, kind_of, touches_of
-from ctxdeck.engine.context.transcripts import Transcript, forked_from, since_compaction, wait_for_history
 from ctxdeck.engine.errors import bad_argument
-from ctxdeck.engine.service.agents.conversations import Conversations, instructions_of, run_inner
-from ctxdeck.engine.service.agents.deliveries import Deliveries
+from ctxdeck.engine.service import recording
 from ctxdeck.engine.service.agents.slash_commands import run_command
-from ctxdeck.engine.service.memory import memory_of
-from ctxdeck.engine.service.registry import Call
+from ctxdeck.engine.service.calls import ask
+from ctxdeck.engine.service.engine import Engine, Part
+from ctxdeck.engine.service.memory import deliveries_of, surviving_damage
+from ctxdeck.engine.service.operations.agent_tools import agent_tools, guidance
+from ctxdeck.engine.service.operations.context import compact_output, context_files, instructions_of
+from ctxdeck.engine.service.operations.decisions import anchored_decisions
+from ctxdeck.engine.service.operations.recall import bootstrap
+from ctxdeck.engine.service.registry import Call, Reply, operation
 
+INTRODUCTION = "introduction"
+OPENING = "opening"
+BOOTSTRAP_TAG = "<ctxdeck-memory"
+MAX_ANCHORED_PATHS = 20
 MAX_TRANSCRIPT_WAIT_SECONDS = 5
 
 
-class Happening:
-    """One event. Each `_on_*` method handles the event of that name."""
+class AgentsPart(Part):
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(engine)
+        self.conversations = Conversations()
 
-    def __init__(self, call: Call, session: str, event: AgentEvent) -> None:
+
+@operation(timeline=False)
+@surviving_damage
+def agent_event(call: Call, params: AgentEvent) -> Reply[AgentAnswer]:
+    """Record an event of a conversation, and say what to add to the agent's context or change in it."""
+    answer = EventHandler(call, params).answer()
+    return Reply(answer, answer.shown or "\n".join(injection.text for injection in answer.injections))
+
+
+class EventHandler:
+    """Anything that cannot reach the agent in time stays due, and goes with a later event."""
+
+    def __init__(self, call: Call, event: AgentEvent) -> None:
         self._call = call
-        self._session = session
         self._event = event
-        self._client = str(call.origin.get("client", ""))[:200]
-        self._conversations = call.engine.part(Conversations)
-        self._conversation = self._conversations.get(session)
-        self._instructions = instructions_of(call, session)
-        self._due = Deliveries(call, session, event)
-        root = call.engine.project.root
-        self._cwd = os.path.realpath(root / event.cwd.replace("\0", ""))
-        self._launch_dir = os.path.realpath(root / event.launch_dir.replace("\0", ""))
+        self._session = call.required_session
+        self._client = call.origin.client
+        self._conversations = call.engine.part(AgentsPart).conversations
+        self._conversation = self._conversations.get(self._session, self._client)
+        self._deliveries = deliveries_of(call)
+        self._instructions = instructions_of(call, self._session)
+        self._injections = Injections(event, private=call.settings.context_files.hide_contents)
+        self._root = call.engine.project.root
+        self._cwd = os.path.realpath(self._root / event.cwd.replace("\0", ""))
+        self._launch_dir = Path(os.path.realpath(self._root / event.launch_dir.replace("\0", "")))
 
     def answer(self) -> AgentAnswer:
-        self._follow()
-        try:
-            answer = getattr(self, f"_on_{self._event.event}")() or AgentAnswer()
-        except Exception:
-            self._due.take_back()
-            raise
-        return msgspec.structs.replace(answer, injections=self._due.hand_over())
-
-    def _follow(self) -> None:
-        """Done on every event, since the engine may have started after the conversation did."""
-        event, conversation = self._event, self._conversation
+        event = self._event
         if event.pid and not event.subagent_of and event.event not in ("join", "end"):
             self._conversations.runs_in(event.pid, self._session)
-        if event.transcript and event.transcript != getattr(conversation.transcript, "path", ""):
-            conversation.transcript = Transcript(event.transcript)
-        conversation.cwd = conversation.cwd or self._cwd
+        self._conversation.follow(event.transcript, self._cwd)
+        try:
+            answer = self._handle()
+        except Exception:
+            self._deliveries.take_back()
+            raise
+        if self._injections.late:
+            self._deliveries.take_back()
+            return answer
+        return msgspec.structs.replace(answer, injections=self._injections.added)
 
-    def _on_join(self, fork_of: str = "") -> None:
-        event, parent = self._event, self._event.subagent_of or fork_of
-        self._call.engine.index.start(build=not self._call.passive)
-        known = {"client": self._client, "parent": parent, "fork": bool(fork_of), "pid": event.pid}
-        self._report("session_start", **known, model=self._call.origin.get("model"))
+    def _handle(self) -> AgentAnswer:
+        call, event = self._call, self._event
+        match event.event:
+            case "join":
+                self._join()
+            case "start":
+                self._start()
+            case "prompt":
+                self._record_usage()
+                recording.prompt(call, event.text, typed=event.typed)
+                self._send_opening()
+            # Too late, the person has already been told that nothing happened.
+            case "command" if not self._injections.late:
+                return run_command(call, event)
+            case "before_tool":
+                self._conversations.expect_call(self._use.id, self._session)
+            case "tool":
+                return self._after_tool(self._conversation.classify(self._use, self._cwd))
+            case "loaded":
+                self._instructions.just_read(event.loaded)
+            case "usage":
+                self._record_usage()
+            case "turn_end":
+                self._record_usage()
+                recording.turn_end(call, event.text)
+            case "compacted":
+                recording.compaction(call, event.text)
+                self._note_history(event.holding or "")
+                self._send_opening()
+            case "end":
+                self._record_usage()
+                if event.text:
+                    recording.turn_end(call, event.text)
+                recording.session_end(call)
+        return AgentAnswer()
+
+    def _join(self, fork_of: str = "") -> None:
+        call, event = self._call, self._event
+        call.engine.index.start(build=not call.passive)
+        parent = event.subagent_of or fork_of
+        known = SessionStartParams(self._client.name, call.origin.model, parent, bool(fork_of), event.pid)
+        recording.session_start(call, known)
         # The agent fetches these before it has a session. Here they become that session's cost.
-        if memory_of(self._call).delivered.claim(self._session, "introduction", [self._session]):
-            run_inner(self._call, "agent_tools", tools=event.tools)
-            run_inner(self._call, "guidance", tools=event.tools)
+        if self._deliveries.note(INTRODUCTION, [self._session]):
+            ask(call, agent_tools, ToolSetParams(event.tools))
+            ask(call, guidance, ToolSetParams(event.tools))
 
-    def _on_start(self) -> None:
-        event = self._event
-        is_new = not memory_of(self._call).delivered.keys(self._session, "introduction")
-        self._on_join(
-            event.fork_of or (forked_from(event.transcript) if is_new and not event.subagent_of else "")
-        )
+    def _start(self) -> None:
+        event, transcript = self._event, self._conversation.transcript
+        may_be_fork = not event.subagent_of and not self._deliveries.held(INTRODUCTION)
+        self._join(event.fork_of or (transcript.forked_from() if transcript and may_be_fork else ""))
         self._conversation.history_unread = False
         if event.holding is not None:
-            self._due.holds_only(event.holding)
-        elif event.resumed and event.transcript:
-            history = since_compaction(event.transcript)
-            self._due.holds(history)
+            # Believe the context itself over our record of it.
+            self._instructions.forget()
+            self._deliveries.clear(OPENING)
+            self._note_history(event.holding)
+        elif event.resumed and transcript:
+            history = transcript.since_compaction()
+            self._note_history(history)
             self._conversation.history_unread = not history
-        self._orient()
+        self._send_opening()
 
-    def _on_prompt(self) -> None:
-        self._on_usage()
-        self._report("prompt", prompt=self._event.text, typed=self._event.typed)
-        self._orient()
-
-    def _on_command(self) -> AgentAnswer | None:
-        # Too late, the person has already been told that nothing happened.
-        return None if self._due.late else run_command(self._call, self._event)
-
-    def _on_before_tool(self) -> None:
-        self._conversations.expect_call(self._use.id, self._session)
-
-    def _on_tool(self) -> AgentAnswer:
-        use, conversation = self._use, self._conversation
-        # Claude Code's shell stays where a `cd` left it, and the event names where that is.
-        stays = self._client == clients.CLAUDE_CODE
-        starts = (conversation.cwd, self._cwd) if stays else (self._cwd, conversation.cwd)
-        touches = touches_of(use, *starts) if kind_of(use) == "shell" else touches_of(use, self._cwd)
-        conversation.cwd = self._cwd if stays else touches.moved_to or conversation.cwd
-        output = self._compacted(use)
-        self._report(
-            "tool_call",
-            tool=use.tool,
-            arguments=use.arguments,
-            output=use.output if output is None else output,
-            failed=use.failed,
-            duration_ms=self._event.duration_ms,
-            call_id=use.id,
-            cwd=touches.start,
-        )
-        self._orient()
-        self._instructions.just_read(path for path in touches.seen_whole if os.path.basename(path) in NAMES)
-        if kind_of(use) == "read" and not use.failed:
-            self._instructions.loaded_once(
-                clients.loaded_on_read(self._client, self._launch_dir, touches.files)
-            )
-        self._due.decisions(touches.files)
-        moved = [self._cwd] if kind_of(use) == "shell" and self._cwd != self._launch_dir else []
-        self._due.instructions([*touches.files, *touches.places, *moved])
+    def _after_tool(self, tool: ToolCall) -> AgentAnswer:
+        call, effect = self._call, tool.effect(self._root)
+        output = self._compacted(tool)
+        as_read = tool.use if output is None else msgspec.structs.replace(tool.use, output=output)
+        recording.tool_call(call, as_read, effect, self._event.duration_ms)
+        self._send_opening()
+        self._send_decisions([*effect.read, *effect.edited])
+        self._send_instructions(tool)
         return AgentAnswer(output=output)
 
-    def _on_loaded(self) -> None:
-        self._instructions.just_read(self._event.loaded)
+    def _compacted(self, tool: ToolCall) -> str | None:
+        wanted = self._event.rewritable and self._call.settings.context.compact_output
+        if not wanted or self._injections.late or tool.kind not in ("shell", "search", "list"):
+            return None
+        command = "grep" if tool.kind == "search" else tool.command
+        reply = ask(self._call, compact_output, CompactParams(tool.use.output, command, tool.use.tool))
+        return reply.text if reply.data.changed else None
 
-    def _on_usage(self) -> None:
+    def _record_usage(self) -> None:
         transcript = self._conversation.transcript
         usage, model = transcript.new_usage() if transcript else (self._event.usage, "")
         if usage.total:
-            self._report(
-                "usage", usage=msgspec.to_builtins(usage), model=model or self._call.origin.get("model")
+            recording.usage(self._call, usage, model or self._call.origin.model)
+
+    def _note_history(self, text: str) -> None:
+        """Note what of ours a resumed, forked or compacted conversation still holds."""
+        self._instructions.found_in(text)
+        if BOOTSTRAP_TAG in text:
+            self._deliveries.note(OPENING, ["bootstrap"])
+
+    def _send_opening(self) -> None:
+        """Take stock of what the agent has, and send the opening block if it lacks that."""
+        call, event, conversation = self._call, self._event, self._conversation
+        if conversation.history_unread and conversation.transcript and event.event != "start":
+            may_wait = event.event != "prompt"
+            patience = min(MAX_TRANSCRIPT_WAIT_SECONDS, (event.deadline - time.time()) / 2) if may_wait else 0
+            if conversation.transcript.wait_for_history(patience) or may_wait:
+                conversation.history_unread = False
+                self._note_history(conversation.transcript.since_compaction())
+        self._instructions.loaded_once([*event.loaded, *self._client.loaded_at_start(self._launch_dir)])
+        if conversation.history_unread or not self._injections.open:
+            return
+        # Such a subagent gets the server's instructions only after its first step, when it has chosen grep.
+        unguided = event.subagent_of and not self._client.guides_subagents
+        if unguided and call.settings.guidance.enabled and self._deliveries.send(OPENING, ["guidance"]):
+            self._injections.add(f"<ctxdeck-note>{FIRST_LINE}</ctxdeck-note>")
+        if self._deliveries.send(OPENING, ["bootstrap"]):
+            self._injections.add(ask(call, bootstrap, BootstrapParams()).text)
+
+    def _send_decisions(self, files: list[str]) -> None:
+        if files and self._injections.open:
+            reply = ask(self._call, anchored_decisions, AnchoredParams(files[:MAX_ANCHORED_PATHS]))
+            self._injections.add(reply.text, "recalled decisions")
+
+    def _send_instructions(self, tool: ToolCall) -> None:
+        self._instructions.just_read(path for path in tool.seen_whole if os.path.basename(path) in NAMES)
+        if tool.kind == "read" and not tool.use.failed:
+            self._instructions.loaded_once(
+                self._client.loaded_on_read(self._launch_dir, map(Path, tool.read))
             )
-
-    def _on_turn_end(self) -> None:
-        self._on_usage()
-        self._report("turn_end", reply=self._event.text)
-
-    def _on_compacted(self) -> None:
-        self._report("compaction", summary=self._event.text)
-        self._due.holds_only(self._event.holding or "")
-        self._orient()
-
-    def _on_end(self) -> None:
-        self._on_usage()
-        if self._event.text:
-            self._report("turn_end", reply=self._event.text)
-        self._report("session_end")
+        moved = [self._cwd] if tool.kind == "shell" and Path(self._cwd) != self._launch_dir else []
+        paths = [*tool.read, *tool.edited, *tool.places, *moved][:MAX_TOUCHED_PATHS]
+        if paths and self._injections.open:
+            reply = ask(
+                self._call, context_files, ContextFilesParams(paths[0], paths[1:], self._injections.room)
+            )
+            self._injections.add(reply.text, "loaded " + ", ".join(file.path for file in reply.data.files))
 
     @property
     def _use(self) -> ToolUse:
         if self._event.use is None:
             raise bad_argument(f"agent_event: `use` is required for `{self._event.event}`.")
         return self._event.use
-
-    def _compacted(self, use: ToolUse) -> str | None:
-        wanted = self._event.rewritable and self._call.settings.context.compact_output
-        if not wanted or self._due.late or kind_of(use) not in ("shell", "search", "list"):
-            return None
-        command = "grep" if kind_of(use) == "search" else command_of(use)
-        reply = run_inner(self._call, "compact_output", text=use.output, command=command, tool=use.tool)
-        return reply.text if reply.data.changed else None
-
-    def _orient(self) -> None:
-        """Take stock of what the agent has, and send the opening block if it lacks that."""
-        event, conversation = self._event, self._conversation
-        if conversation.history_unread and event.event != "start":
-            may_wait = event.event != "prompt"
-            patience = min(MAX_TRANSCRIPT_WAIT_SECONDS, (event.deadline - time.time()) / 2) if may_wait else 0
-            if wait_for_history(event.transcript, patience) or may_wait:
-                conversation.history_unread = False
-                self._due.holds(since_compaction(event.transcript))
-        self._instructions.loaded_once(
-            [*event.loaded, *clients.loaded_at_start(self._client, self._launch_dir)]
-        )
-        if not conversation.history_unread:
-            self._due.opening()
-
-    def _report(self, what: str, **facts: object) -> None:
-        run_inner(self._call, f"report_{what}", **facts)

@@ -9,11 +9,23 @@ from functools import partial
 from typing import Any
 
 from ctxdeck.engine.api.agents import AgentAnswer, AgentEvent, Launch
+from ctxdeck.engine.api.base import NoParams
+from ctxdeck.engine.api.context import LoadedFilesParams
+from ctxdeck.engine.api.index import ReindexParams
+from ctxdeck.engine.api.memory import DecisionParams, RecallParams
+from ctxdeck.engine.api.savings import SavingsParams
+from ctxdeck.engine.api.settings import SaveSettingsParams
 from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.api.text import printable
 from ctxdeck.engine.errors import EngineError, bad_argument
-from ctxdeck.engine.service.agents.conversations import run_inner
-from ctxdeck.engine.service.registry import Call
+from ctxdeck.engine.service.calls import P, ask
+from ctxdeck.engine.service.operations.context import loaded_context_files
+from ctxdeck.engine.service.operations.decisions import record_decision
+from ctxdeck.engine.service.operations.engine import save_settings, warmup
+from ctxdeck.engine.service.operations.index import index_status, reindex, reset_index
+from ctxdeck.engine.service.operations.recall import session_recall
+from ctxdeck.engine.service.operations.savings import savings
+from ctxdeck.engine.service.registry import Call, Reply
 
 _BECAUSE = re.compile(r"(?:^|\s+)--because(?:=|\s+|$)")
 
@@ -30,9 +42,9 @@ def run_command(call: Call, event: AgentEvent) -> AgentAnswer:
     )
 
 
-def _ask(call: Call, name: str, **arguments: Any) -> str:
+def _ask(call: Call, handler: Callable[[Call, P], Reply[Any]], params: P) -> str:
     """Without the session: no model reads the answer, so it belongs in neither timeline nor ledger."""
-    return run_inner(replace(call, session=None), name, **arguments).text
+    return ask(replace(call, session=None), handler, params).text
 
 
 def _index(call: Call, event: AgentEvent) -> str:
@@ -40,18 +52,18 @@ def _index(call: Call, event: AgentEvent) -> str:
     if options - {"--full", "--reset"}:
         raise bad_argument("Usage: /context-index [--full | --reset]")
     if "--reset" in options:
-        return _ask(call, "reset_index")
-    return _ask(call, "reindex", full="--full" in options, wait=not event.deadline)
+        return _ask(call, reset_index, NoParams())
+    return _ask(call, reindex, ReindexParams(full="--full" in options, wait=not event.deadline))
 
 
 def _warmup(call: Call, event: AgentEvent) -> str:
     if not event.deadline:
-        return _ask(call, "warmup")
+        return _ask(call, warmup, NoParams())
 
     def fetch() -> None:
         # The status names whatever keeps a model from loading.
         with contextlib.suppress(EngineError):
-            _ask(call, "warmup")
+            _ask(call, warmup, NoParams())
 
     threading.Thread(target=fetch, name="warmup", daemon=True).start()
     return "Fetching the models in the background. /context-status shows when vectors are ready."
@@ -71,14 +83,14 @@ def _decide(call: Call, event: AgentEvent) -> str | Launch:
     if event.can_launch == "terminal":
         return Launch(["decide", *([f"--because={reason}"] if reason else []), "--", text], terminal=True)
     # A typed prompt does not prove that a person typed it.
-    recorded = run_inner(call, "record_decision", decision=text, reason=reason, ask_owner=True).text
+    recorded = ask(call, record_decision, DecisionParams(text, reason, ask_owner=True)).text
     return f"{recorded}\nOnly you can make it an owner decision: open `ctxdeck` and confirm it in the inbox."
 
 
 def _recall(call: Call, event: AgentEvent) -> str:
     if not event.text.strip():
         raise bad_argument("Usage: /memory-search TOPIC")
-    return _ask(call, "session_recall", topic=event.text.strip())
+    return _ask(call, session_recall, RecallParams(event.text.strip()))
 
 
 def _switch(name: str, call: Call, event: AgentEvent) -> str:
@@ -86,19 +98,21 @@ def _switch(name: str, call: Call, event: AgentEvent) -> str:
     if wanted not in ("on", "off"):
         now = "on" if getattr(call.settings.context_files, name) else "off"
         return f"context_files.{name} is {now}. Usage: /{event.command} on|off"
-    saved = _ask(call, "save_settings", values={f"context_files.{name}": wanted == "on"})
+    saved = _ask(call, save_settings, SaveSettingsParams({f"context_files.{name}": wanted == "on"}))
     return f"context_files.{name}: {wanted}. {saved}"
 
 
 COMMANDS: dict[str, Callable[[Call, AgentEvent], str | Launch]] = {
     "context-index": _index,
-    "context-status": lambda call, _: _ask(call, "index_status"),
-    "context-savings": lambda call, _: _ask(call, "savings"),
+    "context-status": lambda call, _: _ask(call, index_status, NoParams()),
+    "context-savings": lambda call, _: _ask(call, savings, SavingsParams()),
     "context-warmup": _warmup,
     "context-dashboard": _dashboard,
     "context-decide": _decide,
     "memory-search": _recall,
-    "list-context": lambda call, _: _ask(call, "loaded_context_files", session_id=call.session),
+    "list-context": lambda call, _: _ask(
+        call, loaded_context_files, LoadedFilesParams(call.required_session)
+    ),
     "odc-working-dir-only": partial(_switch, "working_dir_only"),
     "odc-hide-contents": partial(_switch, "hide_contents"),
 }

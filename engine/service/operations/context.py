@@ -1,5 +1,6 @@
 """Keeping an agent's context small: output compaction, pruning, and instruction files on demand."""
 
+from ctxdeck.engine.agents.deliveries import Deliveries
 from ctxdeck.engine.api.context import (
     Compacted,
     CompactParams,
@@ -12,18 +13,16 @@ from ctxdeck.engine.api.context import (
 )
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.context.compaction import compact
-from ctxdeck.engine.context.instructions import PREAMBLE, fit, wording
+from ctxdeck.engine.context.instructions import PREAMBLE, Finder, fit, wording
+from ctxdeck.engine.context.loaded_instructions import LoadedInstructions
 from ctxdeck.engine.context.pruning import plan_pruning
-from ctxdeck.engine.service.agents.conversations import finder_of, instructions_of
-from ctxdeck.engine.service.memory import leave_out_of_timeline, surviving_damage
+from ctxdeck.engine.service.memory import memory_of, surviving_damage
 from ctxdeck.engine.service.registry import Call, Reply, operation
 from ctxdeck.engine.tokens import estimate_tokens
 
+
 # The timeline has the tool call itself, with the text that the model read.
-leave_out_of_timeline("compact_output", "prune_plan")
-
-
-@operation()
+@operation(timeline=False)
 def compact_output(call: Call, params: CompactParams) -> Reply[Compacted]:
     """Shorten a command's output without losing a value. File contents, diffs and JSON pass unchanged."""
     text = compact(params.text, params.command)
@@ -32,7 +31,7 @@ def compact_output(call: Call, params: CompactParams) -> Reply[Compacted]:
     return Reply(Compacted(text, text != params.text, before, after), text)
 
 
-@operation()
+@operation(timeline=False)
 def prune_plan(call: Call, params: PruneParams) -> Reply[PrunePlan]:
     """Say which earlier tool results of a conversation to hide or trim."""
     cwd = str(call.engine.project.root / params.cwd)
@@ -50,7 +49,7 @@ def context_files(call: Call, params: ContextFilesParams) -> Reply[ContextFiles]
     if call.session:
         due = instructions_of(call, call.session).deliver(paths, params.max_chars)
     else:
-        due = fit(finder_of(call).governing(paths), params.max_chars)
+        due = fit(_finder(call).governing(paths), params.max_chars)
     text = "\n".join([PREAMBLE, *(wording(file, served) for file, served in due)]) if due else ""
     return Reply(ContextFiles([served for _, served in due], estimate_tokens(text)), text)
 
@@ -66,3 +65,11 @@ def loaded_context_files(call: Call, params: LoadedFilesParams) -> Reply[LoadedF
     )
     text = "\n".join([*(lines or ["No instruction files are loaded."]), state])
     return Reply(LoadedFiles(files, switches.working_dir_only, switches.hide_contents), text)
+
+
+def instructions_of(call: Call, session: str) -> LoadedInstructions:
+    return LoadedInstructions(Deliveries(memory_of(call).delivered, session, call.sent), _finder(call))
+
+
+def _finder(call: Call) -> Finder:
+    return Finder(call.engine.project.root, call.settings.context_files.working_dir_only)

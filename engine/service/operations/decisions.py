@@ -1,13 +1,10 @@
 """Recording decisions and code areas, and telling agents of the decisions about the code they touch."""
 
 import time
-from collections.abc import Iterable
-from dataclasses import replace
-from typing import Any
 
 import msgspec
 
-from ctxdeck.engine.api.base import Params, Span
+from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.memory import (
     AnchoredDecisions,
     AnchoredParams,
@@ -20,16 +17,13 @@ from ctxdeck.engine.api.memory import (
 from ctxdeck.engine.api.sessions import MAX_ROW_ID
 from ctxdeck.engine.errors import bad_argument, not_found
 from ctxdeck.engine.memory.decisions import proposals
-from ctxdeck.engine.memory.decisions.anchors import anchored_to
 from ctxdeck.engine.memory.decisions.conflicts import possible_conflicts
-from ctxdeck.engine.memory.memory_text import anchored_text, delivery_key, recorded_text
+from ctxdeck.engine.memory.memory_text import anchored_text, recorded_text
 from ctxdeck.engine.memory.privacy import Scrubber
 from ctxdeck.engine.memory.sessions.recorder import turn_of_next_call
-from ctxdeck.engine.service.memory import DECISIONS_SENT, memory_of, surviving_damage
-from ctxdeck.engine.service.registry import Call, Reply, after_call, operation
-
-ANCHORS_ORDER = 10
-ANCHORED_PER_ANSWER = 3
+from ctxdeck.engine.service.anchored import unsent_decisions
+from ctxdeck.engine.service.memory import memory_of, surviving_damage
+from ctxdeck.engine.service.registry import Call, Reply, operation
 
 
 @operation(tool="core", writes=True)
@@ -90,29 +84,10 @@ def record_code_area(call: Call, params: CodeAreaParams) -> Reply[Recorded]:
 @surviving_damage
 def anchored_decisions(call: Call, params: AnchoredParams) -> Reply[AnchoredDecisions]:
     """The decisions tied to these files that the session has not been sent. They now count as sent."""
-    found, more = _unsent(call, [Span(call.engine.project.relative(path), 0, 0) for path in params.paths])
+    found, more = unsent_decisions(
+        call, [Span(call.engine.project.relative(path), 0, 0) for path in params.paths]
+    )
     return Reply(AnchoredDecisions(found, more), anchored_text(found, more))
-
-
-@after_call(ANCHORS_ORDER)
-def _attach_anchored(call: Call, params: Params, reply: Reply[Any], seconds: float) -> Reply[Any]:
-    found, more = _unsent(call, reply.served) if reply.served else ([], 0)
-    return replace(reply, text=f"{reply.text}\n\n{anchored_text(found, more)}") if found else reply
-
-
-def _unsent(call: Call, spans: Iterable[Span]) -> tuple[list[Memory], int]:
-    """A few decisions, and how many more are left for the next answer about this code."""
-    part = memory_of(call)
-    with part.store.read() as db:
-        found = {
-            delivery_key(each): each for each in map(part.code.checked, anchored_to(db, part.code, spans))
-        }
-    held = part.delivered.keys(call.session, DECISIONS_SENT) if call.session else set()
-    unsent = [key for key in found if key not in held]
-    keys = unsent[:ANCHORED_PER_ANSWER]
-    if call.session:
-        keys = part.delivered.claim(call.session, DECISIONS_SENT, keys)
-    return [found[key] for key in keys], max(0, len(unsent) - ANCHORED_PER_ANSWER)
 
 
 def _scrubbed(call: Call, text: str) -> str:

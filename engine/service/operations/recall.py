@@ -27,15 +27,12 @@ from ctxdeck.engine.memory.recall import Search
 from ctxdeck.engine.memory.sessions.bootstrap import Bootstrapper
 from ctxdeck.engine.memory.sessions.timeline import find_session
 from ctxdeck.engine.memory.status import recent_notices
-from ctxdeck.engine.service.memory import leave_out_of_timeline, memory_of, surviving_damage
+from ctxdeck.engine.service.memory import memory_of, surviving_damage
 from ctxdeck.engine.service.registry import Call, Reply, operation
 
 log = logging.getLogger(__name__)
 
 RELATED_LISTED = 50
-
-# Recording these would write back what they erase.
-leave_out_of_timeline("forget", "forget_session")
 
 
 @operation(tool="core", advanced=("limit",))
@@ -114,7 +111,8 @@ def draft_decision(call: Call, params: DraftParams) -> Reply[MemoryDetail]:
     return Reply(detail, detail_text(detail))
 
 
-@operation(writes=True)
+# Recording this or `forget_session` would write back what they erase.
+@operation(writes=True, timeline=False)
 @surviving_damage
 def forget(call: Call, params: MemoryParams) -> Reply[Forgotten]:
     """Erase a memory for good, with its traces in the timeline and the backups. Not what the owner ruled on."""
@@ -134,7 +132,7 @@ def forget(call: Call, params: MemoryParams) -> Reply[Forgotten]:
     return Reply(Forgotten(message), message)
 
 
-@operation(writes=True)
+@operation(writes=True, timeline=False)
 @surviving_damage
 def forget_session(call: Call, params: ForgetSessionParams) -> Reply[Forgotten]:
     """Erase a session's turns, events and summaries for good. Its decisions and facts stay."""

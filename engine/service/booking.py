@@ -1,21 +1,20 @@
 """What each call of an agent's session earns and costs."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from ctxdeck.engine.api.base import Params
 from ctxdeck.engine.api.context import Compacted, CompactParams, PrunePlan
 from ctxdeck.engine.api.savings import BucketName
 from ctxdeck.engine.errors import EngineError
-from ctxdeck.engine.memory.tool_use import ToolEffect
+from ctxdeck.engine.memory.sessions.recorder import ToolEffect
 from ctxdeck.engine.savings.baseline import read_costs
 from ctxdeck.engine.savings.ledger import Ledger
-from ctxdeck.engine.service.memory import memory_of, on_tool_call
-from ctxdeck.engine.service.registry import Call, Reply, after_call, after_failure
+from ctxdeck.engine.service.memory import deliveries_of, memory_of
+from ctxdeck.engine.service.registry import Call, Reply
 from ctxdeck.engine.tokens import estimate_tokens
 
-BOOKING_ORDER = 50
 KNOWN_FILE = "known_file"
 """The kind of delivery that marks a file as in the agent's context, so that serving it spares no read."""
 
@@ -37,8 +36,7 @@ RETRIEVERS = ("context_search", "expand_chunk")
 EARN_NOTHING = ("search_code",)
 
 
-@after_call(BOOKING_ORDER)
-def _book_call(call: Call, params: Params, reply: Reply[Any], seconds: float) -> Reply[Any]:
+def book_call(call: Call, params: Params, reply: Reply[Any]) -> None:
     data = reply.data
     if isinstance(data, Compacted) and isinstance(params, CompactParams) and data.changed:
         with _ledger(call) as ledger:
@@ -52,11 +50,9 @@ def _book_call(call: Call, params: Params, reply: Reply[Any], seconds: float) ->
     elif (bucket := COSTS.get(call.operation.name)) and (tokens := _injected_tokens(reply)):
         with _ledger(call) as ledger:
             ledger.cost(call.operation.name, bucket, tokens, once=bucket in ONCE_A_SESSION)
-    return reply
 
 
-@after_failure
-def _book_failure(call: Call, arguments: Mapping[str, Any], error: Exception, seconds: float) -> None:
+def book_failure(call: Call, error: Exception) -> None:
     if call.operation.tool:
         message = (
             error.message if isinstance(error, EngineError) else f"Internal error ({type(error).__name__})."
@@ -65,24 +61,23 @@ def _book_failure(call: Call, arguments: Mapping[str, Any], error: Exception, se
             ledger.cost(call.operation.name, "answers", estimate_tokens(message))
 
 
-@on_tool_call
-def _book_own_read(call: Call, use: ToolEffect) -> None:
-    if call.session and (use.read or use.edited):
+def book_own_read(call: Call, use: ToolEffect) -> None:
+    """For each successful call of the agent's own tools, once."""
+    if use.read or use.edited:
         with _ledger(call) as ledger:
             ledger.take_back(use.read)
-            memory_of(call).delivered.claim(call.session, KNOWN_FILE, [*use.read, *use.edited])
+            deliveries_of(call).note(KNOWN_FILE, [*use.read, *use.edited])
 
 
 def _book_answer(call: Call, reply: Reply[Any]) -> None:
-    assert call.session
-    tool, delivered = call.operation.name, memory_of(call).delivered
+    tool, deliveries = call.operation.name, deliveries_of(call)
     spared: dict[str, int] = {}
     if reply.served and tool not in EARN_NOTHING and getattr(reply.data, "confidence", "") != "low":
-        known = delivered.keys(call.session, KNOWN_FILE)
+        known = deliveries.held(KNOWN_FILE)
         spared = read_costs(call.engine.index, (span.path for span in reply.served if span.path not in known))
     with _ledger(call) as ledger:
         ledger.cost(tool, COSTS.get(tool, "answers"), estimate_tokens(reply.text))
-        for path in delivered.claim(call.session, KNOWN_FILE, spared) if spared else ():
+        for path in deliveries.note(KNOWN_FILE, spared) if spared else ():
             ledger.credit(tool, "retrieval" if tool in RETRIEVERS else "symbol_reads", path, spared[path])
 
 
@@ -92,6 +87,5 @@ def _injected_tokens(reply: Reply[Any]) -> int:
 
 @contextlib.contextmanager
 def _ledger(call: Call) -> Iterator[Ledger]:
-    assert call.session
     with memory_of(call).store.write() as db:
-        yield Ledger(db, call.session)
+        yield Ledger(db, call.required_session)

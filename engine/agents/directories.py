@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ctxdeck.engine.workspace import shell
+from ctxdeck.engine.agents import shell
 
 MAX_PATHS = 50
 _MOVERS = ("cd", "pushd", "popd")

@@ -21,6 +21,7 @@ _PREFIXES = frozenset(
 )
 _PREFIX_ARGUMENT = re.compile(r"\w+=.*|-.*|\d+[smh]?", re.DOTALL)
 _GIT_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree")
+_VALUED_OPTIONS = {"-A", "-B", "-C", "-m", "-g", "-t", "-T", "-f", "--glob", "--type", "--include"}
 _TOKEN = re.compile(
     r"""(?P<blank>(?:[ \t\r]|\\\n)++|\#[^\n]*+)
       | (?P<redirect>\d?(?:<<<|<<-?|[<>]&|>>|[<>])|&>>?)
@@ -55,6 +56,12 @@ class Command:
     @property
     def operands(self) -> list[str]:
         return [word for word in self.arguments if word == "-" or not word.startswith("-")]
+
+    @property
+    def pattern(self) -> str:
+        """What one of the `SEARCHERS` looks for."""
+        pairs = zip(["", *self.arguments], self.arguments, strict=False)
+        return next((word for last, word in pairs if word[:1] != "-" and last not in _VALUED_OPTIONS), "")
 
 
 @dataclass

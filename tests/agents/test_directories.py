@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ctxdeck.engine.workspace.directories import follow
+from ctxdeck.engine.agents.directories import follow
 
 
 @pytest.fixture(scope="module")

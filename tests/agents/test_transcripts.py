@@ -1,12 +1,13 @@
 import json
 
+from ctxdeck.engine.agents.clients import find_client
+from ctxdeck.engine.agents.transcripts import LiveTranscript
 from ctxdeck.engine.api.sessions import Usage
-from ctxdeck.engine.context.transcripts import Transcript
 
 
 def test_each_response_counts_once_whichever_agent_wrote_it(tmp_path):
     path = tmp_path / "session.jsonl"
-    transcript = Transcript(str(path))
+    transcript = LiveTranscript(find_client("another"), str(path))
 
     def usage_after(*rows):
         with path.open("a") as file:

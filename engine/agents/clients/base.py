@@ -1,0 +1,48 @@
+"""What the engine must know of a client. The defaults suit one that only speaks MCP."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from ctxdeck.engine.agents.transcript_rows import Json, Row
+
+ToolKind = Literal["shell", "read", "edit", "write", "search", "list", "other"]
+
+
+@dataclass(frozen=True)
+class AgentClient:
+    key: str
+    """As `ctxdeck setup` and `ctxdeck hook` take it, and as its modules are named."""
+    name: str
+    """As its adapter gives it in `origin`, and as sessions show it."""
+
+    tools: Mapping[str, ToolKind] = field(default_factory=dict)
+    """Its own tools, by their names in lower case."""
+    path_arguments: tuple[str, ...] = ()
+    """The arguments in which those tools take a file or a folder."""
+    shell_keeps_folder: bool = False
+    """A `cd` lasts until the next command, and an event names the folder in which the command ended."""
+
+    mcp_name: str = ""
+    """What it calls itself to an MCP server, if not `name`."""
+    mcp_session: Callable[[Json], str] | None = None
+    """The session of an MCP call, from its `_meta`. Without this, each server process is one session."""
+    mcp_call_id: str = ""
+    """The key in `_meta` of the id that its hooks give the same call."""
+    session_from_hooks: bool = False
+    """Its MCP calls may name the wrong session. Its hooks say which one a call, or its process, is in."""
+    guides_subagents: bool = True
+    """A subagent has the MCP server's instructions in its first request."""
+
+    loaded_at_start: Callable[[Path], Iterable[Path]] = lambda launch_dir: ()
+    """The instruction files that it loads by itself, unless its adapter reports them. We send the others."""
+    loaded_on_read: Callable[[Path, Iterable[Path]], Iterable[Path]] = lambda launch_dir, files: ()
+    """Those that it loads when its read tool opens these files."""
+
+    read_row: Callable[[Json], Row] = lambda row: Row()
+    """What one row of its transcripts says."""
+    compaction_mark: bytes = b""
+    """Found in the row after which the context starts anew."""
+    transcript_folder: Callable[[], Path] | None = None
+    """Holds a folder of transcripts for each project, named after its path. `ctxdeck import` reads them."""

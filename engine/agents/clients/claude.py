@@ -1,0 +1,116 @@
+"""Claude Code."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ctxdeck.engine.agents.clients.base import AgentClient
+from ctxdeck.engine.agents.transcript_rows import (
+    Json,
+    Row,
+    TranscriptEvent,
+    blocks_of,
+    content_of,
+    object_at,
+    text_at,
+    usage_at,
+)
+from ctxdeck.engine.memory.facts.prose import without_injected
+
+MAX_IMPORTING_BYTES = 64 * 1024
+
+_IMPORT = re.compile(r"(?<!\S)@([\w./-]{0,200}(?:AGENTS|CLAUDE)\.md)\b")
+_COMMAND = re.compile(r"<command-(?:name|args)>([^<]{0,500})<")
+_USAGE_KEYS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+
+
+def _loaded_at_start(launch_dir: Path) -> Iterator[Path]:
+    return _instruction_files([launch_dir, *launch_dir.parents], launch_dir)
+
+
+def _loaded_on_read(launch_dir: Path, files: Iterable[Path]) -> Iterator[Path]:
+    """Claude Code reports these too, but only after our hook has answered for the same read."""
+    folders = [folder for file in files for folder in file.parents if folder.is_relative_to(launch_dir)]
+    return _instruction_files(folders, launch_dir)
+
+
+def _instruction_files(folders: list[Path], launch_dir: Path) -> Iterator[Path]:
+    for folder in folders:
+        own = folder / "CLAUDE.md"
+        if os.path.isfile(own):
+            yield own
+            yield from (folder / imported for imported in _imports(own))
+        elif not os.path.isfile(launch_dir / "CLAUDE.md"):
+            yield folder / "AGENTS.md"
+
+
+def _imports(path: Path) -> list[str]:
+    """The instruction files that it pulls in with `@path`."""
+    try:
+        with path.open("rb") as file:
+            return _IMPORT.findall(file.read(MAX_IMPORTING_BYTES).decode(errors="replace"))
+    except OSError:
+        return []
+
+
+def _read_row(row: Json) -> Row:
+    session, cwd, branch = (text_at(row, key) for key in ("sessionId", "cwd", "gitBranch"))
+    return Row(list(_events(row)), session=session, cwd=cwd, branch=branch)
+
+
+def _events(row: Json) -> Iterator[TranscriptEvent]:
+    message = object_at(row, "message")
+    role = text_at(message, "role") or text_at(row, "type")
+    if text_at(row, "subtype") == "compact_boundary":
+        yield TranscriptEvent("compaction", name=text_at(object_at(row, "compactMetadata"), "trigger"))
+    elif role == "user":
+        yield from _from_user(row, message)
+    elif (role == "assistant" or "usage" in message) and text_at(message, "model") != "<synthetic>":
+        usage = usage_at(message, _USAGE_KEYS)
+        yield TranscriptEvent("usage", name=text_at(message, "model"), id=text_at(message, "id"), usage=usage)
+        if text := content_of(message):
+            yield TranscriptEvent("said", text)
+        for block in blocks_of(message, "tool_use"):
+            name, arguments = text_at(block, "name"), object_at(block, "input")
+            yield TranscriptEvent("call", name=name, id=text_at(block, "id"), arguments=arguments)
+
+
+def _from_user(row: Json, message: Json) -> Iterator[TranscriptEvent]:
+    results = blocks_of(message, "tool_result")
+    for block in results:
+        failed = bool(block.get("is_error"))
+        yield TranscriptEvent("result", content_of(block), id=text_at(block, "tool_use_id"), failed=failed)
+    if results or row.get("isMeta") or row.get("isCompactSummary"):
+        return
+    text = content_of(message)
+    if not without_injected(text).strip():
+        text = " ".join(_COMMAND.findall(text)).strip()
+    if text and not text.startswith("[Request interrupted"):
+        yield TranscriptEvent("prompt", text)
+
+
+CLIENT = AgentClient(
+    "claude",
+    "claude-code",
+    tools={
+        "bash": "shell",
+        **dict.fromkeys(("read", "notebookread"), "read"),
+        **dict.fromkeys(("edit", "multiedit", "notebookedit"), "edit"),
+        "write": "write",
+        "grep": "search",
+        **dict.fromkeys(("glob", "ls"), "list"),
+    },
+    path_arguments=("file_path", "path", "notebook_path"),
+    shell_keeps_folder=True,
+    # The server outlives a `/clear`, after which this is stale.
+    mcp_session=lambda meta: os.environ.get("CLAUDE_CODE_SESSION_ID", ""),
+    mcp_call_id="claudecode/toolUseId",
+    session_from_hooks=True,
+    guides_subagents=False,
+    loaded_at_start=_loaded_at_start,
+    loaded_on_read=_loaded_on_read,
+    read_row=_read_row,
+    compaction_mark=b'"subtype":"compact_boundary"',
+    transcript_folder=lambda: Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude", "projects"),
+)

@@ -1,0 +1,95 @@
+"""What is remembered of running conversations between their events. Losing it costs little."""
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from ctxdeck.engine.agents.clients import find_client
+from ctxdeck.engine.agents.clients.base import AgentClient
+from ctxdeck.engine.agents.tool_calls import ToolCall
+from ctxdeck.engine.agents.transcripts import LiveTranscript
+from ctxdeck.engine.api.context import ToolUse
+
+MAX_REMEMBERED = 1000
+MAX_NAME_CHARS = 100
+
+V = TypeVar("V")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What an adapter knows of its client."""
+
+    client: AgentClient
+    model: str = ""
+    call_id: str = ""
+    pid: str = ""
+
+    @classmethod
+    def read(cls, given: Mapping[str, Any]) -> "Origin":
+        values = (given.get(key) for key in ("client", "model", "call_id", "pid"))
+        client, *rest = (
+            str(value)[:MAX_NAME_CHARS] if isinstance(value, str | int) else "" for value in values
+        )
+        return cls(find_client(client), *rest)
+
+
+@dataclass
+class Conversation:
+    client: AgentClient
+    cwd: str = ""
+    """Where its shell was after the last command."""
+    transcript: LiveTranscript | None = None
+    history_unread: bool = False
+    """It came with a history, which we have not been able to see yet."""
+
+    def follow(self, transcript: str, cwd: str) -> None:
+        """Done on every event, since the engine may have started after the conversation did."""
+        if transcript and (self.transcript is None or self.transcript.path != transcript):
+            self.transcript = LiveTranscript(self.client, transcript)
+        self.cwd = self.cwd or cwd
+
+    def classify(self, use: ToolUse, cwd: str) -> ToolCall:
+        """`cwd` is the folder that the event names."""
+        stays, call = self.client.shell_keeps_folder, ToolCall(use, cwd)
+        if call.command:
+            call = ToolCall(use, *((self.cwd, cwd) if stays else (cwd, self.cwd)))
+        self.cwd = cwd if stays else call.moved_to or self.cwd
+        return call
+
+
+class Conversations:
+    def __init__(self) -> None:
+        self._by_session: dict[str, Conversation] = {}
+        self._sessions: dict[str, str] = {}
+        self._lock = threading.Lock()
+
+    def get(self, session: str, client: AgentClient) -> Conversation:
+        with self._lock:
+            conversation = self._by_session.get(session) or Conversation(client)
+            conversation.client = client
+            return _keep(self._by_session, session, conversation)
+
+    def expect_call(self, call_id: str, session: str) -> None:
+        with self._lock:
+            _keep(self._sessions, f"call {call_id}", session)
+
+    def runs_in(self, pid: int, session: str) -> None:
+        with self._lock:
+            _keep(self._sessions, f"pid {pid}", session)
+
+    def session_of(self, origin: Origin) -> str | None:
+        """The session that the client's hooks have named for this call, or else for its process."""
+        if not origin.client.session_from_hooks:
+            return None
+        by_call = self._sessions.get(f"call {origin.call_id}") if origin.call_id else None
+        return by_call or self._sessions.get(f"pid {origin.pid}")
+
+
+def _keep(recent: dict[str, V], key: str, value: V) -> V:
+    recent.pop(key, None)
+    recent[key] = value
+    if len(recent) > MAX_REMEMBERED:
+        del recent[next(iter(recent))]
+    return value
