@@ -38,6 +38,20 @@ def first_full_answer(client, operation, **arguments):
         time.sleep(0.02)
 
 
+def new_worktree(root):
+    """From a checkout with no engine, whose sibling is indexed."""
+    worktree = root.with_name("worktree")
+    subprocess.run(["git", "worktree", "add", "--quiet", "--detach", worktree], cwd=root, check=True)
+    client = Client(worktree)
+    try:
+        text, _ = timed(first_full_answer, client, "context_search", query=QUERY)
+        graph, _ = timed(first_full_answer, client, "read_symbol", name="main")
+    finally:
+        client.stop()
+        subprocess.run(["git", "worktree", "remove", "--force", worktree], cwd=root, check=True)
+    return {"worktree": text + graph}
+
+
 def one_round(root, sources, semble):
     """Each figure and its yardstick are taken moments apart, since machines are noisy."""
     figures = {"parse": min(timed(bare_parse, sources)[0] for _ in range(3))}
@@ -55,6 +69,7 @@ def one_round(root, sources, semble):
                 for _ in range(15)
             ]
             figures["python"], figures["search"] = map(statistics.median, zip(*pairs, strict=True))
+            figures.update(new_worktree(root))
         finally:
             client.stop()
     if semble:
@@ -74,6 +89,8 @@ def main():
     options = parser.parse_args()
     files = sorted(options.folder.rglob("*.py"))
     with scratch_repository(options.folder.parent, files) as root:
+        identity = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com"]
+        subprocess.run(["git", *identity, "commit", "--quiet", "--message", "All"], cwd=root, check=True)
         sources = [file.read_bytes() for file in files]
         rounds = [one_round(root, sources, options.semble) for _ in range(options.rounds)]
 
@@ -86,6 +103,7 @@ def main():
         row("searchable", "text", "parse", "8× bare parsing"),
         row("searchable, with the graph", "graph", "parse", "8× bare parsing"),
         *([row("the same", "graph", "semble", "0.5× semble's first search")] if options.semble else []),
+        row("a new worktree, with the graph", "worktree", "graph", "0.4× a first build"),
         row("refresh with no change", "refresh", None, "100 ms"),
         row("`ctxdeck search`, whole process", "search", "python", "8× `python -c pass`"),
     ]

@@ -118,12 +118,25 @@ class Graph:
             return self._digests
         named = self.database.db.conn.execute("SELECT name FROM nodes WHERE id = 0").fetchone()
         if named and named[0] != self.project:
-            # The folder was renamed, and every qualified name with it.
-            self.database.destroy()
+            self._rename(named[0])
         rows = self.database.db.conn.execute("SELECT path, id, digest FROM files").fetchall()
         self._file_ids = {path: file_id for path, file_id, _ in rows}
         self._digests = {path: digest for path, _, digest in rows}
         return self._digests
+
+    def _rename(self, old: str) -> None:
+        """Every qualified name starts with the root folder's, which differs after a move or in another worktree."""
+        query = "SELECT 1 FROM nodes WHERE qualified_name = ? AND id != 0"
+        if self.database.db.conn.execute(query, [old]).fetchall():
+            # The root is itself a package, so imports resolve by its name.
+            self.database.destroy()
+            return
+        with self.database.write() as db:
+            db.conn.execute(
+                "UPDATE nodes SET qualified_name = ? || substr(qualified_name, ?)",
+                [self.project, len(old) + 1],
+            )
+            db.conn.execute("UPDATE nodes SET name = ? WHERE id = 0", [self.project])
 
 
 def _declare(update: "Update", source: FactSource, known: dict[str, str], wanted: dict[str, str]) -> None:

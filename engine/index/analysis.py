@@ -30,7 +30,7 @@ from ctxdeck.engine.syntax.languages import LANGUAGES, language_of
 from ctxdeck.engine.syntax.model import Chunk, Name, Parsed
 from ctxdeck.engine.syntax.parse import parse_source
 from ctxdeck.engine.workspace.foreign import why_foreign
-from ctxdeck.engine.workspace.reading import FileText, Skipped, read_source
+from ctxdeck.engine.workspace.reading import FileText, Skipped, read_raw, source_text
 from ctxdeck.engine.workspace.stamps import FOLDER, UNNAMEABLE
 
 FINGERPRINT_BYTES = 7
@@ -47,7 +47,11 @@ def analyse(root: str, task: Task, hasher: TermHasher) -> Analysis:
             raise Skipped("its name is not valid UTF-8")
         if task.stamp == FOLDER:
             raise Skipped(why_foreign(Path(root, task.path)))
-        source = read_source(root, task.path, redact=task.recipe.redact)
+        raw = read_raw(root, task.path)
+        record = msgspec.structs.replace(record, raw_digest=hashlib.sha256(raw).hexdigest()[:24])
+        if task.known_digest and record.raw_digest == task.known_raw_digest:
+            return Analysis(msgspec.structs.replace(record, digest=task.known_digest))
+        source = source_text(task.path, raw, redact=task.recipe.redact)
     except Skipped as skipped:
         return Analysis(msgspec.structs.replace(record, reason=str(skipped)))
     digest = hashlib.sha256((source.kernel + source.text).encode(errors="replace")).hexdigest()[:24]

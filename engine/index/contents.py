@@ -143,7 +143,8 @@ class Contents:
         """A file that was only touched keeps its record, under the new stamp."""
         record = analysis.record
         if record.indexed and analysis.content is None:
-            return Analysis(msgspec.structs.replace(self.records[record.path], stamp=record.stamp))
+            kept = self.records[record.path]
+            return Analysis(msgspec.structs.replace(kept, stamp=record.stamp, raw_digest=record.raw_digest))
         return analysis
 
     def _read_lines(self, record: FileRecord) -> list[str]:

@@ -187,7 +187,7 @@ class Index:
                 self.start(build=True)
             follows = self._standing_pause is None
             patience = FIRST_BUILD_PATIENCE if first else CHANGE_PATIENCE
-            jobs = [Job({scope}, asked=True, follows=follows, patience=patience)]
+            jobs = [Job({scope}, asked=True, copies=not full, follows=follows, patience=patience)]
             if full and not first:
                 jobs.append(Job({scope}, asked=True, follows=False, full=True))
             self.vectors.retry()

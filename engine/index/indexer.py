@@ -18,10 +18,11 @@ from ctxdeck.engine.index.locking import BuildSlot
 from ctxdeck.engine.index.maintenance import Maintenance
 from ctxdeck.engine.index.parse_pool import ParsePool
 from ctxdeck.engine.index.records import Analysis, FileRecord, Recipe, Task
+from ctxdeck.engine.index.seeding import seed
 from ctxdeck.engine.index.tracker import Tracker
 from ctxdeck.engine.storage.database import disk_refusal
 from ctxdeck.engine.storage.sqlite import is_damage
-from ctxdeck.engine.workspace.catalog import is_indexed, mark_indexed, mark_unredacted
+from ctxdeck.engine.workspace.catalog import is_indexed, mark_indexed, mark_unredacted, was_reset
 from ctxdeck.engine.workspace.guard import size_pause
 from ctxdeck.engine.workspace.listing import EVERYTHING
 from ctxdeck.engine.workspace.project import Project
@@ -218,6 +219,10 @@ class Indexer:
         if whole:
             self.error = None
         if not is_indexed(self._project):
+            if whole and job.copies and not was_reset(self._project) and seed(self._project):
+                self._contents.load()
+                gone = [path for path in self._contents.records if path not in found]
+                self._maintenance.note()
             mark_indexed(self._project)
         self._start(job, found, Recipe.of(tracker.settings))
         self._remove(job, gone)
@@ -236,7 +241,9 @@ class Indexer:
                 continue
             reusable = record if record and record.recipe == recipe_key and not job.full else None
             if expected or reusable is None or reusable.stamp != stamp:
-                tasks.append(Task(path, stamp, recipe, reusable.digest if reusable else ""))
+                tasks.append(
+                    Task(path, stamp, recipe, *((reusable.digest, reusable.raw_digest) if reusable else ()))
+                )
                 self._drop(self._arrived.pop(path, None))
         self._expected.update({task.path: task for task in tasks})
         job.remaining.update(task.path for task in tasks)

@@ -14,6 +14,8 @@ class Job:
     """A person or an agent wants it, so no pause applies."""
     full: bool = False
     """Parse files that have not changed too. Answers do not wait for that."""
+    copies: bool = True
+    """As a first build, it may start from the index of another worktree."""
     follows: bool = True
     """Go on watching what it covers."""
     patience: float = 0.0

@@ -87,6 +87,8 @@ class FileRecord(msgspec.Struct, frozen=True, array_like=True, gc=False):
     vector_key: int = 0
     fingerprint: int = 0
     """Of its path and its postings."""
+    raw_digest: str = ""
+    """Of the bytes on disk."""
 
     @property
     def indexed(self) -> bool:
@@ -124,6 +126,8 @@ class Task(msgspec.Struct, frozen=True, array_like=True):
     recipe: Recipe
     known_digest: str = ""
     """If the text still has this digest, it need not be parsed."""
+    known_raw_digest: str = ""
+    """If the bytes still have this one, they need not even be decoded."""
     retried: bool = False
     failure: str = ""
     """What became of the worker that last tried to parse it."""

@@ -20,7 +20,7 @@ from ctxdeck.engine.workspace.catalog import total_bytes
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 60.0
-_PREFIX = "postings-"
+PREFIX = "postings-"
 _HEADER = 3
 """64-bit words: the number of files, the number of entries by file, and what makes all words sum to `_SUM`."""
 _SUM = 0x6374786465636B31
@@ -34,7 +34,7 @@ class ShardFiles:
 
     def load(self) -> Iterator[Shard]:
         """The sound ones, largest first."""
-        sizes = {file.name: total_bytes([file]) for file in self._folder.glob(f"{_PREFIX}*")}
+        sizes = {file.name: total_bytes([file]) for file in self._folder.glob(f"{PREFIX}*")}
         self._names.update(sizes)
         for name in sorted(sizes, key=sizes.__getitem__, reverse=True):
             try:
@@ -46,7 +46,7 @@ class ShardFiles:
         """The same shard, mapped from its new file. On a full or read-only disk it stays in memory."""
         if time.monotonic() < self._retry_at:
             return shard
-        name = _PREFIX + os.urandom(8).hex()
+        name = PREFIX + os.urandom(8).hex()
         self._names.add(name)
         parts = [shard.fingerprints, shard.chunk_counts, shard.by_file, shard.by_chunk]
         total = shard.files + len(shard.by_file) + sum(int(part.view(np.uint64).sum()) for part in parts)
@@ -67,7 +67,7 @@ class ShardFiles:
             self._delete(name)
 
     def clear(self) -> int:
-        return sum(self._delete(file.name) for file in list(self._folder.glob(f"{_PREFIX}*")))
+        return sum(self._delete(file.name) for file in list(self._folder.glob(f"{PREFIX}*")))
 
     def _delete(self, name: str) -> int:
         self._names.discard(name)

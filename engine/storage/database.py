@@ -140,6 +140,17 @@ def any_deleted(folder: str) -> bool:
     )
 
 
+def copy_database(source: Path, target: Path) -> None:
+    """As it is at one moment, while another process may be writing it."""
+    target.unlink(missing_ok=True)
+    with (
+        contextlib.closing(sqlite3.connect(f"{source.as_uri()}?mode=rw", uri=True)) as original,
+        contextlib.closing(sqlite3.connect(target)) as copy,
+    ):
+        copy.execute("PRAGMA synchronous = OFF")
+        original.backup(copy)
+
+
 def delete_unopened(folder: Path) -> None:
     """Delete the databases in the folder that this process is not using."""
     for file in folder.glob("*.db*"):

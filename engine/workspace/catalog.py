@@ -15,6 +15,7 @@ from ctxdeck.engine.workspace.stamps import stamp_of
 
 ROOT_FILE = "root"
 UNREDACTED_FILE = "unredacted"
+RESET_FILE = "reset"
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,12 @@ def mark_indexed(project: Project) -> None:
 
 
 def unmark_indexed(project: Project) -> None:
-    (project.index_dir / ROOT_FILE).unlink(missing_ok=True)
+    if is_indexed(project):
+        (project.index_dir / ROOT_FILE).replace(project.index_dir / RESET_FILE)
+
+
+def was_reset(project: Project) -> bool:
+    return (project.index_dir / RESET_FILE).exists()
 
 
 def mark_unredacted(project: Project) -> None:
@@ -76,8 +82,18 @@ def is_indexed(project: Project) -> bool:
 
 
 def indexed_projects(settings: Settings) -> list[IndexedProject]:
+    return _marked(storage_dir(settings).glob(f"*/worktrees/*/{ROOT_FILE}"))
+
+
+def siblings_of(project: Project) -> list[IndexedProject]:
+    """The other indexes of its repository."""
+    found = _marked(project.index_dir.parent.glob(f"*/{ROOT_FILE}"))
+    return [one for one in found if one.index_dir != project.index_dir]
+
+
+def _marked(markers: Iterable[Path]) -> list[IndexedProject]:
     found = []
-    for marker in storage_dir(settings).glob(f"*/worktrees/*/{ROOT_FILE}"):
+    for marker in markers:
         with contextlib.suppress(OSError):
             found.append(IndexedProject(Path(os.fsdecode(marker.read_bytes())), marker.parent))
     return sorted(found, key=lambda project: (project.root.name, project.root))

@@ -39,23 +39,29 @@ class FileText:
 
 
 def read_source(root: str, path: str, *, redact: bool) -> FileText:
+    return source_text(path, read_raw(root, path), redact=redact)
+
+
+def read_raw(root: str, path: str) -> bytes:
     if is_secret_file(path):
         raise Skipped("secret file, never read")
     if _LOCK_FILE.search(path):
         raise Skipped("lock file")
     if _MINIFIED_NAME.search(path):
         raise Skipped("minified, by its name")
-    is_notebook = path.lower().endswith(".ipynb")
     try:
-        raw = _read_bytes(root, path, MAX_NOTEBOOK_BYTES if is_notebook else MAX_FILE_BYTES)
+        return _read_bytes(root, path, MAX_NOTEBOOK_BYTES if _is_notebook(path) else MAX_FILE_BYTES)
     except OSError as error:
         raise Skipped(f"unreadable: {error.strerror}") from None
+
+
+def source_text(path: str, raw: bytes, *, redact: bool) -> FileText:
     text = decode(raw)
     if text is None:
         raise Skipped("binary")
     cells: list[Cell] = []
     kernel = ""
-    if is_notebook:
+    if _is_notebook(path):
         try:
             text, cells, kernel = read_notebook(text)
         except NotANotebook as error:
@@ -65,6 +71,10 @@ def read_source(root: str, path: str, *, redact: bool) -> FileText:
     elif _is_minified(path, text):
         raise Skipped(f"minified: mostly lines of over {MINIFIED_LINE_CHARS:,} characters")
     return FileText(redact_secrets(text) if redact else text, cells, kernel)
+
+
+def _is_notebook(path: str) -> bool:
+    return path.lower().endswith(".ipynb")
 
 
 def _read_bytes(root: str, path: str, limit: int) -> bytes:
