@@ -9,6 +9,7 @@ from ctxdeck.engine.memory.decisions.owner import Owner
 from ctxdeck.engine.memory.privacy import Scrubber
 from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.memory.transfer import Restored, restore_memory
+from ctxdeck.engine.review.owner_notes import OwnerNotes
 from ctxdeck.engine.savings.transfer import Restorable, restore_ledger
 from ctxdeck.engine.service.stores import open_memory, open_profile
 from ctxdeck.engine.workspace.project import Project
@@ -25,6 +26,12 @@ class LocalMemory:
         """Only after a person's keypress."""
         with contextlib.closing(open_memory(self._project, owner=True)) as store:
             yield Owner(store)
+
+    @contextlib.contextmanager
+    def notes(self) -> Iterator[OwnerNotes]:
+        """Only after a person's keypress."""
+        with contextlib.closing(open_memory(self._project, owner=True)) as store:
+            yield OwnerNotes(store)
 
     @contextlib.contextmanager
     def importer(self) -> Iterator[Importer]:

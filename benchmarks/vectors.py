@@ -35,7 +35,7 @@ IDLE_SECONDS = 10
 
 def fill_cache(root):
     project = Project.open(root, Settings())
-    contents = Contents(project.index_dir / "index.db")
+    contents = Contents(project.index_dir / "index.db", project.root)
     contents.load()
     keys = np.concatenate([table["vector_key"] for table in contents.corpus.tables])
     cache = VectorCache.of_model(project, DEFAULT_EMBEDDING_MODEL, DIMENSIONS)

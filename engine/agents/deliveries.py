@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from ctxdeck.engine.api.agents import AgentEvent, Injection
 from ctxdeck.engine.api.text import printable
 from ctxdeck.engine.memory.sessions.delivered import Delivered
+from ctxdeck.engine.review import notes
 
 # The answer still has to travel.
 MARGIN_SECONDS = 0.05
@@ -44,7 +45,10 @@ class Deliveries:
     def take_back(self) -> None:
         """The answer did not reach the agent, so what it carried is due again."""
         while self._sent:
-            self.release(*self._sent.pop())
+            kind, keys = self._sent.pop()
+            self.release(kind, keys)
+            if kind == notes.NOTES_SENT:
+                notes.take_back(self._delivered.store, keys)
 
 
 class Injections:

@@ -12,6 +12,7 @@ import msgspec
 
 from ctxdeck.engine.index.corpus import Corpus
 from ctxdeck.engine.index.definitions import Extent, read_extents
+from ctxdeck.engine.index.edits import EditFeed
 from ctxdeck.engine.index.loading import load_corpus
 from ctxdeck.engine.index.locking import ReadWriteLock
 from ctxdeck.engine.index.records import Analysis, FileRecord, Outline
@@ -31,7 +32,8 @@ _EMPTY_OUTLINE = Outline([], [], [], [], [])
 class Contents:
     """Read inside `lock.reading()`. Only the indexer's thread calls the methods that change it."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, root: Path) -> None:
+        self.edits = EditFeed(root)
         self.store = Store(path)
         self.lock = ReadWriteLock()
         self._shard_files = ShardFiles(path.parent)
@@ -93,6 +95,7 @@ class Contents:
             return
         with self.lock.writing():
             self.records, self.corpus = records, corpus
+            self.edits.complete = bool(records)
             self.revision += 1
             self.changed_at = self.store.path.stat().st_mtime
 
@@ -105,6 +108,7 @@ class Contents:
             if (content := one.content)
         ]
         skipped = [one.record.path for one in analyses if not one.record.indexed]
+        self.edits.note(analyses, removed, self.records, self.store.text)
         addition = self.corpus.prepare(incoming)
         self.lock.give_way()
         with contextlib.ExitStack() as published:
@@ -135,6 +139,7 @@ class Contents:
     def discard(self) -> int:
         """Delete everything, returning the bytes freed."""
         with self.lock.writing(), self._snapshots:
+            self.edits.clear()
             self.records, self.corpus, self.changed_at = {}, Corpus(self._shard_files.save), None
             self.revision += 1
             return self._shard_files.clear() + self.store.destroy()

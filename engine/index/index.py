@@ -30,7 +30,7 @@ CHANGE_PATIENCE = 10.0
 class Index:
     def __init__(self, project: Project, settings: LiveSettings) -> None:
         self.project = project
-        self.contents = Contents(project.index_dir / "index.db")
+        self.contents = Contents(project.index_dir / "index.db", project.root)
         self.on_change: list[Callable[[], None]] = []
         """Called from background threads when content, progress or state moves. They must not block."""
         self.on_discard: list[Callable[[], int]] = []
@@ -245,6 +245,8 @@ class Index:
         self.start(build=False)
 
     def _text_changed(self) -> None:
+        if self._swept and not (self.is_indexing or self.pause):
+            self.contents.edits.complete = True
         self.vectors.wake()
         self._changed()
 

@@ -25,6 +25,8 @@ _QUOTING = (
     ("payloads", "arguments"),
     ("payloads", "output"),
 )
+_EDITS_QUOTING = """WITH quoting AS (SELECT digest FROM versions WHERE instr(text, ?))
+    DELETE FROM edits WHERE old_digest IN quoting OR new_digest IN quoting"""
 
 
 def erase_memory(db: Connection, memory: Memory) -> None:
@@ -52,6 +54,7 @@ def erase_traces(db: Connection, texts: set[str]) -> None:
                 db.conn.execute(
                     f"UPDATE {table} SET {column} = {cleaned} WHERE instr({column}, ?1)", [piece, MARK]
                 )
+            db.conn.execute(_EDITS_QUOTING, [piece])
             for summary in records.select(db, "kind = 'turn' AND instr(text, ?)", piece):
                 if whole:
                     records.update(db, summary, text=summary.text.replace(piece, MARK))
@@ -61,12 +64,14 @@ def erase_traces(db: Connection, texts: set[str]) -> None:
 
 
 def erase_session(db: Connection, session: str) -> None:
-    """Its turns, events and summaries. The decisions and facts that came of it stay."""
+    """Its turns, events, edits and summaries. The decisions and facts that came of it stay."""
     db.conn.execute("DELETE FROM memories WHERE session = ? AND +kind = 'turn'", [session])
     db.conn.execute("DELETE FROM delivered WHERE session = ?", [session])
+    db.conn.execute("DELETE FROM notes WHERE session = ? AND delivered NOT NULL", [session])
     db.conn.execute("DELETE FROM sessions WHERE id = ?", [session])
     _remember_forgetting(db, session_mark(session))
     note_change(db, "session", session)
+    note_change(db, "review")
 
 
 def session_mark(session: str) -> str:
@@ -95,7 +100,8 @@ def _remember_forgetting(db: Connection, text: str) -> None:
 def _erase_turn(db: Connection, summary: Memory) -> None:
     turn = "session = ?1 AND number = ?2"
     which = [summary.session, summary.turn]
-    db.conn.execute(f"DELETE FROM events WHERE turn IN (SELECT id FROM turns WHERE {turn})", which)
+    for table in ("events", "turn_edits"):
+        db.conn.execute(f"DELETE FROM {table} WHERE turn IN (SELECT id FROM turns WHERE {turn})", which)
     db.conn.execute(f"UPDATE turns SET prompt = ?3, summary = ?3 WHERE {turn}", [*which, MARK])
     db.conn.execute("UPDATE sessions SET title = ?3 WHERE id = ?1 AND ?2 = 1", [*which, MARK])
 

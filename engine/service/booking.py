@@ -25,6 +25,7 @@ COSTS: dict[str, BucketName] = {
     "bootstrap": "bootstrap",
     "context_files": "context_files",
     "anchored_decisions": "recall",
+    "owner_notes": "recall",
     "session_recall": "recall",
     "session_timeline": "recall",
     "session_event": "recall",

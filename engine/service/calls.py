@@ -17,6 +17,7 @@ from ctxdeck.engine.service.anchored import with_decisions
 from ctxdeck.engine.service.fresh import answer_fresh
 from ctxdeck.engine.service.projects import forward
 from ctxdeck.engine.service.registry import OPERATIONS, Call, Operation, R, Reply
+from ctxdeck.engine.service.review import due_notes
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +26,7 @@ T = TypeVar("T")
 
 
 def run(call: Call, arguments: Mapping[str, Any]) -> Reply[Any]:
-    """Check the arguments and answer. For a session, then attach decisions, book and record."""
+    """Check the arguments and answer. For a session, then attach decisions and notes, book and record."""
     started, operation = time.perf_counter(), call.operation
     try:
         params = checked(operation, arguments, operation.params)
@@ -43,6 +44,9 @@ def run(call: Call, arguments: Mapping[str, Any]) -> Reply[Any]:
         seconds = time.perf_counter() - started
         with optional("attach decisions", call):
             reply = with_decisions(call, reply)
+        with optional("attach notes", call):
+            if operation.tool and (notes := due_notes(call)[1]):
+                reply = replace(reply, text=f"{reply.text}\n\n{notes}")
         with optional("book a call", call):
             booking.book_call(call, params, reply)
         with optional("record a call", call):

@@ -18,9 +18,11 @@ from ctxdeck.engine.memory.privacy import Scrubber
 from ctxdeck.engine.memory.sessions.recorder import Recorder, ToolEffect, scrub_event
 from ctxdeck.engine.memory.sessions.timeline import get_session
 from ctxdeck.engine.memory.store.change_log import note_change
+from ctxdeck.engine.review.keeping import note_writing_call
 from ctxdeck.engine.service.booking import book_own_read
 from ctxdeck.engine.service.memory import memory_of
 from ctxdeck.engine.service.registry import Call, Reply
+from ctxdeck.engine.service.review import ReviewPart
 
 
 def session_start(call: Call, known: SessionStartParams) -> Reported:
@@ -36,6 +38,7 @@ def prompt(call: Call, text: str, *, typed: bool) -> Reported:
         recorder.prompt(text)
         turn = recorder.turn_number
         session = get_session(recorder.db, recorder.session)
+    call.engine.part(ReviewPart).look()
     # A subagent's prompt is a model's words. A fork has a parent too, but also a person.
     subagent = session is not None and session.id.startswith(f"{session.parent}/")
     wanted = call.settings.memory.capture and typed and not subagent
@@ -48,7 +51,12 @@ def tool_call(call: Call, use: ToolUse, effect: ToolEffect, duration_ms: float |
     with _recorder(call) as recorder:
         call_id = use.id[:MAX_NAME_CHARS]
         new = recorder.reported_call(event, duration_ms=duration_ms, failed=use.failed, call_id=call_id)
+        is_command = any(use.arguments.get(key) for key in ("command", "cmd"))
+        if new and (is_command or (effect.edited and not use.failed)):
+            root = str(call.engine.project.root)
+            note_writing_call(recorder.db, root, event.edited, duration_ms, is_command=is_command)
         reported = _reported(recorder)
+    call.engine.part(ReviewPart).look()
     if new and not use.failed:
         book_own_read(call, effect)
     return reported
@@ -64,6 +72,7 @@ def turn_end(call: Call, reply: str) -> Reported:
     with _recorder(call) as recorder:
         recorder.end_turn(reply)
         turn = recorder.turn_number
+    call.engine.part(ReviewPart).look()
     if not call.settings.memory.capture:
         return _captured(call, turn, 0)
     finder = memory_of(call).finder
@@ -114,6 +123,8 @@ def _own(call: Call, use: ToolUse, read: tuple[str, ...], seconds: float) -> Non
     )
     with _recorder(call) as recorder:
         recorder.own_call(event, duration_ms=seconds * 1000, failed=use.failed, call_id=call.origin.call_id)
+    # A client without hooks reports no edits. They are kept all the same, as its turn's.
+    call.engine.part(ReviewPart)
 
 
 @contextlib.contextmanager

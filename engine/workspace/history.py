@@ -12,6 +12,7 @@ from ctxdeck.engine.workspace.git import run_git, split_paths
 from ctxdeck.engine.workspace.reading import MAX_NOTEBOOK_BYTES
 
 _CHANGES: dict[str, Change] = {"A": "added", "D": "deleted", "R": "renamed"}
+_MAIN_BRANCHES = ("main", "master", "trunk", "origin/main", "origin/master", "origin/HEAD")
 _GITLINK = "160000"
 _STAGED_GITLINK = re.compile(rb"\x00160000 [^\t]*\t([^\0]*)")
 # In a partial clone, reading an old file would fetch it, through whatever command the repository names.
@@ -70,6 +71,15 @@ class History:
         """A sentence to add when a commit is missing. Empty in a full clone."""
         is_shallow = self._git("rev-parse", "--is-shallow-repository").strip() == b"true"
         return " This is a shallow clone: `git fetch --unshallow` gets the rest of its history." * is_shallow
+
+    def base_branch(self, current: str) -> tuple[str, str]:
+        """The main branch's name, and where HEAD left it here or at the remote. Empty if there is none."""
+        names = [name for name in _MAIN_BRANCHES if name != current]
+        found = {name: commit for name in names if (commit := self.commit(name))}
+        if not found:
+            return "", ""
+        fork = self._git("merge-base", "HEAD", *found.values(), accept=(0, 1, 128)).decode().strip()
+        return next(iter(found)), fork
 
     def branches(self) -> list[str]:
         names = self._git(

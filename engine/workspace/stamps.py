@@ -30,6 +30,15 @@ def stamp_of(path: str | os.PathLike[str], *, follow_links: bool = False) -> Sta
         return MISSING
 
 
+def changed_at(path: str | os.PathLike[str]) -> float:
+    """The Unix time of its last write or move; 0 if it is not there."""
+    try:
+        found = os.lstat(path)
+    except OSError:
+        return 0.0
+    return max(found.st_ctime, min(found.st_mtime, time.time()))
+
+
 def seconds_until_settled(ctime_ns: int) -> float:
     """File times advance in ticks. Until this one has passed, a second write could leave the same stamp."""
     tick = _CLOCK_TICK if ctime_ns % _SECOND else _SECOND + _CLOCK_TICK

@@ -51,7 +51,7 @@ class Indexed:
     def __init__(self, folder):
         self.root, self.state = folder / "project", folder / "state"
         self.root.mkdir()
-        self.contents = Contents(self.state / "index.db")
+        self.contents = Contents(self.state / "index.db", self.state)
         self.texts = {}
 
     def write(self, texts, removed=()):
@@ -65,7 +65,7 @@ class Indexed:
 
     def restart(self):
         self.contents.store.close()
-        self.contents = Contents(self.state / "index.db")
+        self.contents = Contents(self.state / "index.db", self.state)
         self.contents.load()
 
     def saved(self):

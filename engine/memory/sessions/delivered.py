@@ -9,10 +9,10 @@ class Delivered:
     """Keys are grouped by `kind`. Put a hash of the content in a key, and an edit is sent again."""
 
     def __init__(self, store: MemoryStore) -> None:
-        self._store = store
+        self.store = store
 
     def keys(self, session: str, kind: str) -> set[str]:
-        with self._store.read() as db:
+        with self.store.read() as db:
             rows = db.conn.execute(
                 "SELECT key FROM delivered WHERE session = ? AND kind = ?", [session, kind]
             )
@@ -24,23 +24,23 @@ class Delivered:
         if not (wanted := [key for key in keys if key not in held]):
             return []
         insert = "INSERT OR IGNORE INTO delivered VALUES (?, ?, ?)"
-        with self._store.write() as db:
+        with self.store.write() as db:
             return [key for key in wanted if db.conn.execute(insert, [session, kind, key]).rowcount]
 
     def release(self, session: str, kind: str, keys: Iterable[str]) -> None:
         """Mark keys as not sent after all."""
         if rows := [(session, kind, key) for key in keys]:
-            with self._store.write() as db:
+            with self.store.write() as db:
                 db.conn.executemany("DELETE FROM delivered WHERE session = ? AND kind = ? AND key = ?", rows)
 
     def clear(self, session: str, kind: str | None = None) -> None:
-        with self._store.write() as db:
+        with self.store.write() as db:
             db.conn.execute(
                 "DELETE FROM delivered WHERE session = ? AND kind = coalesce(?, kind)", [session, kind]
             )
 
     def copy(self, source: str, target: str) -> None:
-        with self._store.write() as db:
+        with self.store.write() as db:
             db.conn.execute(
                 "INSERT OR IGNORE INTO delivered SELECT ?, kind, key FROM delivered WHERE session = ?",
                 [target, source],

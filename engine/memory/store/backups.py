@@ -55,10 +55,10 @@ class Backups:
             draft.touch(mode=0o600)
             db.conn.execute("VACUUM INTO ?", [str(draft)])
             with contextlib.closing(connect(str(draft))) as copy:
-                # Payloads must not outlive their expiry here, and vectors can be computed again.
-                copy.conn.executescript(
-                    "PRAGMA journal_mode = OFF; DELETE FROM payloads; DELETE FROM vectors; VACUUM;"
-                )
+                # Payloads and edits must not outlive their expiry here, and vectors can be computed again.
+                emptied = ("payloads", "vectors", "versions", "edits", "turn_edits")
+                deletions = "".join(f"DELETE FROM {table}; " for table in emptied)
+                copy.conn.executescript(f"PRAGMA journal_mode = OFF; {deletions}VACUUM;")
             os.utime(draft, (started, started))
             self._rotate()
             draft.replace(self._slots[0])

@@ -19,7 +19,7 @@ FORMAT = 1
 MAX_IDLE_CONNECTIONS = 4
 CACHE_KIB = 8000
 
-_REFUSE = "BEGIN SELECT RAISE(ABORT, 'only the owner can write an owner decision'); END"
+_REFUSE = "BEGIN SELECT RAISE(ABORT, 'only the owner can write an owner decision or a note'); END"
 _OWNED = "(SELECT author FROM main.memories WHERE id = {}.memory) = 'owner'"
 _SUBSTANCE = "kind, state, author, source, inbox, confirmed, replaces, replaced_by, key, text, reason"
 # Every connection but the owner's carries these, so that no mistake in an operation can break the rule.
@@ -30,6 +30,9 @@ _GUARDS = (
     f"INSERT ON main.anchors WHEN {_OWNED.format('new')}",
     f"UPDATE ON main.anchors WHEN {_OWNED.format('old')}",
     f"DELETE ON main.anchors WHEN {_OWNED.format('old')}",
+    "INSERT ON main.notes",
+    "UPDATE OF text, path, line, symbol, quote, session, worktree, decision, became ON main.notes",
+    "DELETE ON main.notes WHEN old.delivered IS NULL",
 )
 
 

@@ -4,6 +4,8 @@ from ctxdeck.engine.memory.recall import DAY
 from ctxdeck.engine.memory.store.database import MemoryStore
 
 MAX_PAYLOAD_CHARS = 100_000_000
+MAX_VERSION_CHARS = 50_000_000
+MAX_EDITS = 50_000
 MAX_EVENTS = 250_000
 MAX_TURNS = 25_000
 DELIVERY_DAYS = 90
@@ -13,6 +15,8 @@ BATCH = 2000
 
 def expire(store: MemoryStore, payload_days: float, now: float) -> None:
     _delete(store, "payloads", "at <= ?", max(now - payload_days * DAY, _payload_horizon(store)))
+    _delete(store, "edits", "at <= ?", max(now - payload_days * DAY, _edit_horizon(store)))
+    _delete(store, "edits", "id <= (SELECT max(id) FROM edits) - ?", MAX_EDITS)
     _delete(store, "events", "id <= (SELECT max(id) FROM events) - ?", MAX_EVENTS)
     oldest_turn = "(SELECT max(id) FROM turns) - ?"
     its_summary = (
@@ -27,6 +31,7 @@ def expire(store: MemoryStore, payload_days: float, now: float) -> None:
             "DELETE FROM delivered WHERE session IN (SELECT id FROM sessions WHERE last_seen < ?)", [long_ago]
         )
         run("DELETE FROM sessions WHERE last_seen < ? AND id NOT IN (SELECT session FROM turns)", [long_ago])
+        run("DELETE FROM notes WHERE delivered < ?", [long_ago])
         run("DELETE FROM notices WHERE at < ?", [long_ago])
     with store.connection() as db:
         db.conn.executescript("PRAGMA incremental_vacuum")
@@ -39,6 +44,21 @@ def _payload_horizon(store: MemoryStore) -> float:
             """SELECT at FROM (SELECT at, sum(size) OVER (ORDER BY at DESC) AS held FROM payloads)
                WHERE held > ? LIMIT 1""",
             [MAX_PAYLOAD_CHARS],
+        ).fetchone()
+    return float(found[0]) if found else 0.0
+
+
+def _edit_horizon(store: MemoryStore) -> float:
+    """The time of the newest edit that no longer fits. A version counts towards the last edit that needs it."""
+    with store.read() as db:
+        found = db.conn.execute(
+            """SELECT at FROM (
+                   SELECT at, sum(size) OVER (ORDER BY at DESC) AS held FROM (
+                       SELECT size, (SELECT max(at) FROM edits WHERE old_digest = digest OR new_digest = digest) AS at
+                       FROM versions
+                   )
+               ) WHERE held > ? LIMIT 1""",
+            [MAX_VERSION_CHARS],
         ).fetchone()
     return float(found[0]) if found else 0.0
 

@@ -160,3 +160,70 @@ def create_memories(db: Connection) -> None:
             DELETE FROM words WHERE rowid = old.id;
         END;
     """)
+
+
+@MIGRATIONS()
+def create_edits_and_notes(db: Connection) -> None:
+    db.executescript("""
+        CREATE TABLE versions (digest TEXT PRIMARY KEY, size INTEGER NOT NULL, text TEXT NOT NULL);
+
+        CREATE TABLE edits (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            worktree TEXT NOT NULL,
+            path TEXT NOT NULL,
+            at REAL NOT NULL,
+            change TEXT NOT NULL,
+            old_digest TEXT NOT NULL,
+            new_digest TEXT NOT NULL,
+            withheld TEXT NOT NULL
+        );
+        CREATE INDEX edits_by_path ON edits (path);
+        CREATE INDEX edits_by_old ON edits (old_digest);
+        CREATE INDEX edits_by_new ON edits (new_digest);
+        CREATE TRIGGER versions_follow_edits AFTER DELETE ON edits BEGIN
+            DELETE FROM versions WHERE digest IN (old.old_digest, old.new_digest)
+                AND NOT EXISTS (SELECT 1 FROM edits WHERE old_digest = digest OR new_digest = digest);
+        END;
+
+        CREATE TABLE turn_edits (
+            turn INTEGER NOT NULL REFERENCES turns ON DELETE CASCADE,
+            edit INTEGER NOT NULL REFERENCES edits ON DELETE CASCADE,
+            PRIMARY KEY (turn, edit)
+        ) WITHOUT ROWID;
+        CREATE INDEX turn_edits_by_edit ON turn_edits (edit);
+        CREATE TRIGGER edits_follow_turns AFTER DELETE ON turn_edits BEGIN
+            DELETE FROM edits WHERE id = old.edit AND NOT EXISTS (SELECT 1 FROM turn_edits WHERE edit = old.edit);
+        END;
+
+        CREATE TABLE writing_calls (
+            event INTEGER PRIMARY KEY REFERENCES events ON DELETE CASCADE,
+            turn INTEGER NOT NULL,
+            worktree TEXT NOT NULL,
+            began REAL NOT NULL,
+            ended REAL NOT NULL,
+            paths TEXT NOT NULL,
+            is_command INTEGER NOT NULL
+        );
+        CREATE INDEX writing_calls_by_turn ON writing_calls (turn);
+        CREATE INDEX writing_calls_by_time ON writing_calls (ended);
+        CREATE TRIGGER edits_follow_calls AFTER DELETE ON writing_calls BEGIN
+            DELETE FROM edits WHERE path IN (SELECT value FROM json_each(old.paths))
+                AND worktree = old.worktree AND at BETWEEN old.began AND old.ended;
+        END;
+
+        CREATE TABLE notes (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            created REAL NOT NULL,
+            text TEXT NOT NULL,
+            path TEXT NOT NULL,
+            line INTEGER NOT NULL,
+            symbol TEXT NOT NULL,
+            quote TEXT NOT NULL,
+            session TEXT NOT NULL,
+            worktree TEXT NOT NULL,
+            decision INTEGER,
+            became INTEGER REFERENCES memories ON DELETE CASCADE,
+            delivered REAL,
+            delivered_to TEXT NOT NULL DEFAULT ''
+        );
+    """)

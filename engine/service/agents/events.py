@@ -12,6 +12,7 @@ from ctxdeck.engine.agents.tool_calls import ToolCall
 from ctxdeck.engine.api.agents import AgentAnswer, AgentEvent, ToolSetParams
 from ctxdeck.engine.api.context import MAX_TOUCHED_PATHS, CompactParams, ContextFilesParams, ToolUse
 from ctxdeck.engine.api.memory import AnchoredParams, BootstrapParams
+from ctxdeck.engine.api.review import NotesParams
 from ctxdeck.engine.api.sessions import SessionStartParams
 from ctxdeck.engine.context.guidance import FIRST_LINE
 from ctxdeck.engine.context.instructions import NAMES
@@ -25,6 +26,7 @@ from ctxdeck.engine.service.operations.agent_tools import agent_tools, guidance
 from ctxdeck.engine.service.operations.context import compact_output, context_files, instructions_of
 from ctxdeck.engine.service.operations.decisions import anchored_decisions
 from ctxdeck.engine.service.operations.recall import bootstrap
+from ctxdeck.engine.service.operations.review import owner_notes
 from ctxdeck.engine.service.registry import Call, Reply, operation
 
 INTRODUCTION = "introduction"
@@ -174,7 +176,7 @@ class EventHandler:
             self._deliveries.note(OPENING, ["bootstrap"])
 
     def _send_opening(self) -> None:
-        """Take stock of what the agent has, and send the opening block if it lacks that."""
+        """Take stock of what the agent has, and send the owner's notes, and the opening block if it lacks that."""
         call, event, conversation = self._call, self._event, self._conversation
         if conversation.history_unread and conversation.transcript and event.event != "start":
             may_wait = event.event != "prompt"
@@ -183,6 +185,9 @@ class EventHandler:
                 conversation.history_unread = False
                 self._note_history(conversation.transcript.since_compaction())
         self._instructions.loaded_once([*event.loaded, *self._client.loaded_at_start(self._launch_dir)])
+        if self._injections.open:
+            reply = ask(call, owner_notes, NotesParams(self._injections.room))
+            self._injections.add(reply.text, "passed on your note")
         if conversation.history_unread or not self._injections.open:
             return
         # Such a subagent gets the server's instructions only after its first step, when it has chosen grep.

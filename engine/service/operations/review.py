@@ -1,0 +1,98 @@
+"""Reviewing changes. These serve the owner's screen, and no agent has them as tools."""
+
+import msgspec
+
+from ctxdeck.engine.api.base import NoParams
+from ctxdeck.engine.api.diffs import split_lines
+from ctxdeck.engine.api.review import (
+    Attention,
+    Authors,
+    AuthorsParams,
+    ChangeSet,
+    DeliveredNotes,
+    FileDiff,
+    NotesParams,
+    ReviewFileParams,
+    ReviewParams,
+)
+from ctxdeck.engine.api.text import counted
+from ctxdeck.engine.memory import records
+from ctxdeck.engine.memory.listing import needing_review
+from ctxdeck.engine.review.notes import list_notes
+from ctxdeck.engine.service.memory import memory_of, surviving_damage
+from ctxdeck.engine.service.registry import Call, Reply, operation
+from ctxdeck.engine.service.review import ReviewPart, due_notes
+
+MAX_LISTED_BREACHES = 50
+
+
+@operation()
+@surviving_damage
+def review_changes(call: Call, params: ReviewParams) -> Reply[ChangeSet]:
+    """List the files that a call, a turn, a session, the work tree or the branch has changed."""
+    part = call.engine.part(ReviewPart)
+    caveat = part.catch_up() if params.scope not in ("worktree", "branch") else ""
+    changes = msgspec.structs.replace(part.reviewer.changes(params), caveat=caveat)
+    lines = [
+        f"{file.path} {file.change}{'?' * file.uncertain} {file.withheld or f'+{file.added} -{file.removed}'}"
+        for file in changes.files
+    ]
+    more = f"[{counted(changes.more_files, 'more file')}]" if changes.more_files else ""
+    return Reply(changes, "\n".join(filter(None, [changes.title, *(lines or ["No changes."]), more, caveat])))
+
+
+@operation()
+@surviving_damage
+def review_file(call: Call, params: ReviewFileParams) -> Reply[FileDiff]:
+    """Give one file of `review_changes`: both versions, redacted, with each hunk's authors and decisions."""
+    part = call.engine.part(ReviewPart)
+    part.catch_up()
+    diff = part.reviewer.diff(params)
+    old, new, lines = (
+        split_lines(diff.old),
+        split_lines(diff.new),
+        [f"{params.path} {diff.file.withheld}".strip()],
+    )
+    for old_start, old_end, new_start, new_end in diff.blocks:
+        lines.append(f"@@ -{old_start + 1},{old_end - old_start} +{new_start + 1},{new_end - new_start} @@")
+        lines += [
+            *(f"-{line}" for line in old[old_start:old_end]),
+            *(f"+{line}" for line in new[new_start:new_end]),
+        ]
+    return Reply(diff, "\n".join(lines))
+
+
+@operation()
+@surviving_damage
+def review_authors(call: Call, params: AuthorsParams) -> Reply[Authors]:
+    """Say which sessions' kept edits wrote these lines or, if none did, changed this file."""
+    part = call.engine.part(ReviewPart)
+    part.catch_up()
+    path = call.engine.project.relative(params.path)
+    authors = part.reviewer.authors(path, params.start_line, params.end_line, params.since)
+    lines = [f"{one.client} {one.session} turn {one.turn} ({one.evidence}): {one.prompt}" for one in authors]
+    return Reply(Authors(authors), "\n".join(lines) or "No kept edit changed it.")
+
+
+@operation()
+@surviving_damage
+def review_attention(call: Call, params: NoParams) -> Reply[Attention]:
+    """List the owner's decisions that have drifted or are broken, and the owner's latest notes."""
+    memory = memory_of(call)
+    # Its thread tells listeners of commits, after which a breach is no longer uncommitted.
+    call.engine.part(ReviewPart)
+    with memory.store.read() as db:
+        drifted = list(map(memory.code.checked, records.load(db, needing_review(db, memory.code))))
+        attention = Attention(drifted, [], 0, list_notes(db))
+    waiting = sum(not note.delivered for note in attention.notes)
+    return Reply(
+        attention, f"{counted(len(drifted), 'decision')} drifted, {counted(waiting, 'note')} not delivered."
+    )
+
+
+@operation()
+@surviving_damage
+def owner_notes(call: Call, params: NotesParams) -> Reply[DeliveredNotes]:
+    """Hand this session the notes that the owner has written for it. Each is given once."""
+    ids, text = due_notes(call, params.max_chars)
+    return Reply(DeliveredNotes(ids), text)
