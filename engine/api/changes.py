@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from ctxdeck.engine.api.base import Params, PathText, Result
-from ctxdeck.engine.api.graph import DetailParams, Limit, Step, TextFormat, Word
+from ctxdeck.engine.api.graph import DetailParams, Limit, Step, TextFormat, Use, Word
 from ctxdeck.engine.api.traces import Depth, Direction
 
 MAX_COMPARED_FILES = 1000
@@ -100,6 +100,8 @@ class Changes(Result, frozen=True):
     symbols: list[ChangedSymbol] = []
     impacted: list[Step] = []
     """Nearest first."""
+    possible_uses: list[Use] = []
+    """Lines that hold the name of a modified symbol, have no edge, and are likely to mean it."""
     dependencies: list[Step] = []
     """What the changed symbols call, with direction `outbound` or `both`."""
     tests: list[RelatedTest] = []

@@ -78,6 +78,22 @@ class Step(Result, frozen=True):
     risk: str = ""
     overrides: int = 0
     """Of a callee: how many methods outside tests replace it, and so may be what really runs."""
+    kinds: list[str] = []
+    """How it is used, if not by a plain call: `indirect`, `property`, `raise`, `read` and so on."""
+
+
+class Use(Result, frozen=True):
+    """A line that uses a symbol, or may."""
+
+    path: str
+    line: int
+    symbol: str
+    """The title of the definition around it."""
+    kind: str = ""
+    """`read`, `write`, `type`, `base`, `raise`, `catch`, `decorator`, `import` or `export`, if it is resolved."""
+    text: str = ""
+    """The line, if it is not resolved."""
+    confidence: Certainty = "guessed"
 
 
 class SymbolQuery(Params, frozen=True):
@@ -202,6 +218,8 @@ class SymbolMatch(Result, frozen=True):
     out_degree: int
     connected: list[str] = []
     """Handles of its neighbours, with `include_connected`."""
+    doubt: str = ""
+    """With `max_degree` 0: why it may be in use after all."""
 
 
 class SymbolMatches(Result, frozen=True):

@@ -107,6 +107,8 @@ class Table(Result, frozen=True):
     """A node is an object with `name`, `label`, `qualified_name`, `file_path`, its lines and `handle`."""
     truncated: bool
     stale: bool = False
+    doubts: dict[str, str] = {}
+    """If the query asks for what is not used: by handle, why a symbol in the rows may be in use after all."""
 
 
 def error_position(message: str) -> tuple[int, int] | None:

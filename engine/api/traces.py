@@ -14,6 +14,7 @@ from ctxdeck.engine.api.graph import (
     Symbol,
     SymbolName,
     TextFormat,
+    Use,
     Word,
     Words,
 )
@@ -57,6 +58,12 @@ class Trace(Result, frozen=True):
     candidates: list[Symbol] = []
     suggestions: list[str] = []
     stale: bool = False
+    uses: list[Use] = []
+    """Other than calls, by kind."""
+    possible_uses: list[Use] = []
+    """Lines that hold the name, have no edge, and are likely to mean this symbol."""
+    other_mentions: dict[str, int] = {}
+    """How many other lines hold the name, by why they are not listed. `unread` counts files."""
 
 
 class RelatedParams(DetailParams, frozen=True):

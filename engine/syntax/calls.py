@@ -13,7 +13,7 @@ from ctxdeck.engine.syntax.languages import Language
 from ctxdeck.engine.syntax.scan import Occurrence, Scan
 
 _MAX_ARGUMENT_CHARS = 60
-_MAX_ARGUMENTS = 24
+MAX_ARGUMENTS = 24
 _LAST_NAME = re.compile(r"([\w$#]+[?!]?)\s*(?:(?:::)?<.*>|\[.*\])?\s*$", re.DOTALL)
 _REFERENCE = re.compile(r"(?:\w+=|&)?([A-Za-z_][\w.:]*+)", re.ASCII)
 _SEPARATOR = re.compile(r"\.|::")
@@ -80,7 +80,7 @@ class CallReader:
     def _arguments(self, call: Occurrence, at: int) -> tuple[str, int, tuple[Expr, ...]]:
         if self._overloads:
             nodes = _argument_nodes(call)
-            values = tuple([self._value(node, call) for node in nodes[:_MAX_ARGUMENTS]])
+            values = tuple([self._value(node, call) for node in nodes[:MAX_ARGUMENTS]])
             return as_json(self._texts(nodes)), len(nodes), values
         start, end = call.captures["arguments"][0].byte_range if "arguments" in call.captures else (0, 0)
         if end - start <= _MAX_ARGUMENT_CHARS and _PLAIN_ARGUMENTS.fullmatch(self._source, start, end):
@@ -97,7 +97,7 @@ class CallReader:
 
     def _texts(self, nodes: list[Node]) -> list[str]:
         texts = []
-        for node in nodes[:_MAX_ARGUMENTS]:
+        for node in nodes[:MAX_ARGUMENTS]:
             start, end = node.byte_range
             text = self._source[start : min(end, start + 4 * _MAX_ARGUMENT_CHARS)].decode("utf-8", "replace")
             texts.append(one_line(text, _MAX_ARGUMENT_CHARS))

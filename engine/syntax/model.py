@@ -33,6 +33,25 @@ class Name(msgspec.Struct, frozen=True, array_like=True):
     """Defined inside a type or function."""
 
 
+class Parameter(msgspec.Struct, frozen=True, array_like=True):
+    name: str
+    type: str
+    optional: bool
+    collects: Literal["", "positional", "named"]
+    by_position: bool
+    by_name: bool
+
+
+class Signature(msgspec.Struct, frozen=True, array_like=True):
+    """What a function accepts. A parameter that receives the object is among the others."""
+
+    name: str
+    line: int
+    parameters: list[Parameter]
+    returns: str
+    is_async: bool
+
+
 class Parsed(msgspec.Struct, frozen=True, array_like=True):
     chunks: list[Chunk]
     names: list[Name] = []
@@ -44,3 +63,6 @@ class Parsed(msgspec.Struct, frozen=True, array_like=True):
     """Symbols, imports and calls for the graph, encoded here so that the index can store them unread."""
     note: str = ""
     """Why the file fell back to line chunks, if it did."""
+    signatures: list[Signature] = []
+    error_line: int = 0
+    """Where the first syntax error is. This and the signatures are read only on request."""

@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from msgspec.structs import replace
 from tree_sitter import Node
 
 from ctxdeck.engine.syntax.chunks import Chunker, chunk_kind
@@ -15,6 +16,7 @@ from ctxdeck.engine.syntax.lines import Lines, line_chunks
 from ctxdeck.engine.syntax.model import Name, Parsed
 from ctxdeck.engine.syntax.prose import markdown_chunks, rst_chunks
 from ctxdeck.engine.syntax.scan import Scan
+from ctxdeck.engine.syntax.signatures import first_error_line, read_signatures
 
 PARSE_SECONDS = 4.0
 
@@ -31,6 +33,7 @@ def parse_source(
     chunking: Literal["legacy", "ast-density"] = "legacy",
     budget_chars: int = 1200,
     plain: bool = False,
+    with_signatures: bool = False,
 ) -> Parsed:
     """Only a line feed ends a line of `text`. With `plain`, no parser is touched."""
     lines = Lines(text)
@@ -43,7 +46,7 @@ def parse_source(
     else:
         try:
             with collector_paused():
-                parsed, root = _with_grammar(language, text, lines)
+                parsed, root = _with_grammar(language, text, lines, with_signatures)
         except DeadlineError:
             parsed = _without_grammar(language, lines, f"parsing took more than {PARSE_SECONDS:g} seconds")
     if chunking == "ast-density":
@@ -72,13 +75,15 @@ def _without_grammar(language: str, lines: Lines, note: str = "") -> Parsed:
     return Parsed(line_chunks(lines, "text" if language in ("text", "asciidoc") else "code"), note=note)
 
 
-def _with_grammar(language: str, text: str, lines: Lines) -> tuple[Parsed, Node]:
+def _with_grammar(language: str, text: str, lines: Lines, with_signatures: bool) -> tuple[Parsed, Node]:
     source = text.encode(errors="replace")
     root, matches = grammar_of(language).run(source, PARSE_SECONDS)
     scan = Scan(source, matches)
     facts, modules = extract(scan, LANGUAGES[language], lines.count)
     chunks = Chunker(lines, scan, root).chunks()
     parsed = Parsed(chunks, _names(scan), modules, scan.comments, facts)
+    if with_signatures:
+        parsed = replace(parsed, signatures=read_signatures(scan), error_line=first_error_line(root))
     scan.release()
     return parsed, root
 

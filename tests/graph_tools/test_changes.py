@@ -76,7 +76,7 @@ def test_a_deleted_symbol_names_who_still_calls_it(shop):
     assert titles(data["impacted"]) == ["total", "place_order"]
     assert "test_tax" in titles(data["tests"])
     assert (
-        " of add_tax (deleted):\n  shop/orders/checkout.py:8 total [guessed]"
+        "\n  shop/orders/checkout.py:8 total | return add_tax(reduced, rate=tax_rate)\n"
         in client.call("detect_changes").text
     )
 

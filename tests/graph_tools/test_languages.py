@@ -78,7 +78,6 @@ def test_changed_symbols_are_titled_as_in_the_graph_and_a_variable_has_no_signat
     answer = client.call("detect_changes")
     found = [(one["title"], one["signature_changed"]) for one in answer.data["symbols"]]
     assert found == [("limit", False), ("JSON.Render", False), ("Json.parse", False)]
-    assert "search_code finds those of limit." in answer.text
 
 
 def test_a_rust_module_and_its_children_are_no_import_cycle(client):

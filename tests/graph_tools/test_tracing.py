@@ -49,13 +49,13 @@ def callers(client, name, **more):
 def test_a_library_call_is_not_bound_to_our_symbol_of_that_name(shop, name):
     answer = shop.call("trace_path", function_name=name, direction="inbound")
     assert answer.data["callers"] == []
-    assert "0 callers; 0 unresolved calls named" in answer.text
+    assert "0 callers\nOther lines with `" in answer.text and not answer.data["possible_uses"]
 
 
-def test_no_callers_comes_with_the_unresolved_calls_of_that_name(shop):
+def test_a_parameter_of_the_same_name_is_counted_and_not_listed(shop):
     answer = shop.call("trace_path", function_name="helper", direction="inbound")
     assert (answer.data["callers"], answer.data["unresolved_calls"]) == ([], 1)
-    assert "0 callers; 1 unresolved call named `helper` (jobs/use.py:10)" in answer.text
+    assert "0 callers\nOther lines with `helper` (search_code): 2 for something else." in answer.text
 
 
 def test_two_functions_of_one_name_are_candidates_with_callers_of_their_own(shop):

@@ -1,97 +1,160 @@
-"""Which symbols differ between two versions of a file."""
+"""Which symbols differ between the two versions of some files, and which were only renamed or moved."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-import msgspec
+from rapidfuzz.distance import Indel
 
 from ctxdeck.engine.api.changes import Change, ChangedSymbol
-from ctxdeck.engine.graph.resolution.units import plain_name
-from ctxdeck.engine.syntax.facts import Facts, Outline
-from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS
+from ctxdeck.engine.graph.changes.versions import TOP_LEVEL, Definition, FileChange, Key, title_of
 
-TOP_LEVEL = "(module)"
+MIN_SIMILARITY = 0.7
+MAX_PAIRS = 10_000
 
-_COMMENT = re.compile(r"\s*(?:#|//|/\*|\*)")
+_TOKEN = re.compile(r"\w+|\S")
 
 
 @dataclass
-class Definition:
-    key: tuple[str, ...]
-    """The names from the top of the file down to it."""
-    start: int
-    end: int
-    signature: str = ""
-    own_lines: list[str] = field(default_factory=list)
-    """Without those of the definitions inside it, so that a changed method is not a changed class."""
+class SymbolChange:
+    file: FileChange
+    old: Definition | None
+    new: Definition | None
+    successor: "SymbolChange | None" = None
+    """Of a deleted symbol: the added one that it became."""
 
-    def changed(self, path: str, change: Change, *, signature: bool = False) -> ChangedSymbol:
+    @property
+    def definition(self) -> Definition:
+        found = self.new or self.old
+        assert found
+        return found
+
+    @property
+    def change(self) -> Change:
+        return "added" if not self.old else "modified" if self.new else "deleted"
+
+    @property
+    def title(self) -> str:
+        return title_of(self.definition.key)
+
+    def as_result(self) -> ChangedSymbol:
+        key, detail, successor = self.definition.key, self.definition.detail, self.successor
         return ChangedSymbol(
-            self.key[-1], ".".join(self.key[-2:]), path, self.start, self.end, change, signature
+            key[-1],
+            self.title,
+            self.file.path,
+            detail.start,
+            detail.end,
+            self.change,
+            bool(self.old and self.new and self.old.header != self.new.header),
+            self.old.detail.start if self.old else 0,
+            self.old.detail.end if self.old else 0,
+            successor.title if successor and successor.title != self.title else "",
+            successor.file.path if successor and successor.file is not self.file else "",
         )
 
 
-def definitions(encoded_facts: bytes, lines: list[str]) -> list[Definition]:
-    if not encoded_facts:
-        return []
-    facts = msgspec.msgpack.decode(encoded_facts, type=Facts)
-    keys: list[tuple[str, ...]] = []
-    found = [Definition((TOP_LEVEL,), 1, len(lines))]
-    for symbol, detail in zip(
-        msgspec.msgpack.decode(facts.outline, type=Outline).symbols, facts.details, strict=True
-    ):
-        outer = keys[symbol.parent] if 0 <= symbol.parent < len(keys) else ()
-        name = plain_name(symbol.name) if symbol.kind == "extension" else symbol.name
-        own = () if symbol.kind == "namespace" else filter(None, (plain_name(symbol.owner), name))
-        keys.append((*outer, *own))
-        if detail:
-            signature = detail.signature if symbol.kind in CALLABLE_KINDS else ""
-            found.append(Definition(keys[-1], detail.start, detail.end, signature))
-    owners = [found[0]] * len(lines)
-    for one in sorted(found[1:], key=lambda one: one.start - one.end):
-        first = one.start
-        while 1 < first <= len(lines) and _COMMENT.match(lines[first - 2]):
-            first -= 1
-        for number in range(first, min(one.end, len(lines)) + 1):
-            owners[number - 1] = one
-    for line, owner in zip(lines, owners, strict=True):
-        if line.strip():
-            owner.own_lines.append(line.rstrip())
-    return found
+def with_moves(files: Sequence[FileChange]) -> list[FileChange]:
+    """Git knows of a move only once it is staged. Until then it is a deleted file and a new one."""
+    deleted = [one for one in files if one.change == "deleted" and one.old.lines]
+    added = {one.path: one for one in files if one.change == "added" and one.new.lines}
+    moved: dict[str, FileChange] = {}
+    for one in deleted if len(deleted) * len(added) <= MAX_PAIRS else ():
+        scores = {
+            path: Indel.normalized_similarity(one.old.lines, other.new.lines, score_cutoff=MIN_SIMILARITY)
+            for path, other in added.items()
+            if path not in moved
+        }
+        if any(scores.values()):
+            path = max(scores, key=scores.__getitem__)
+            moved[path] = FileChange("renamed", one.old, added[path].new)
+    gone = {one.old.path for one in moved.values()}
+    return [moved.get(one.path, one) for one in files if one.path not in gone]
 
 
-def compare(path: str, old: list[Definition], new: list[Definition]) -> list[ChangedSymbol]:
-    before, after = _by_key(old), _by_key(new)
+def compare(files: Sequence[FileChange]) -> list[SymbolChange]:
+    changes = [one for file in files for one in _compare_file(file)]
+    added = {one.new.key: one for one in changes if one.new and not one.old}
+    for one in changes:
+        if one.old and not one.new and not one.successor:
+            other = added.get(one.old.key)
+            if other and other.file is not one.file and _similarity(one.old, other.definition):
+                one.successor = other
+    return changes
+
+
+def _compare_file(file: FileChange) -> list[SymbolChange]:
+    before, after = file.old.by_key, file.new.by_key
+    renames = _renames(before, after)
+    # The members of a renamed type are compared with those that it has now.
+    regrouped: dict[Key, list[Definition]] = {}
+    for key, found in before.items():
+        regrouped.setdefault(key if key in after else _under_new_names(key, renames), []).extend(found)
     changes = [
-        one
-        for key in {**before, **after}
-        for one in _compare_namesakes(path, before.get(key, []), after.get(key, []))
+        SymbolChange(file, old, new)
+        for key in {**regrouped, **after}
+        for old, new in _pair_namesakes(regrouped.get(key, []), after.get(key, []))
+        # A file that came or went says as much about its top level.
+        if key != (TOP_LEVEL,) or (old and new)
     ]
-    # A file that came or went says as much about its top level.
-    kept = [one for one in changes if one.name != TOP_LEVEL or one.change == "modified"]
-    return sorted(kept, key=lambda one: (one.change == "deleted", one.start_line, -one.end_line, one.name))
+    added = {one.new.key: one for one in changes if one.new and not one.old}
+    for one in changes:
+        if one.old and not one.new:
+            one.successor = added.get(renames.get(one.old.key, ()))
+    return sorted(
+        changes,
+        key=lambda one: (not one.new, one.definition.detail.start, -one.definition.detail.end, one.title),
+    )
 
 
-def _by_key(found: list[Definition]) -> dict[tuple[str, ...], list[Definition]]:
-    grouped: dict[tuple[str, ...], list[Definition]] = {}
-    for one in found:
-        grouped.setdefault(one.key, []).append(one)
-    return grouped
+def _renames(before: dict[Key, list[Definition]], after: dict[Key, list[Definition]]) -> dict[Key, Key]:
+    """Of the definitions that came and went side by side, those whose code is much the same."""
+    added: dict[tuple[Key, str], list[Definition]] = {}
+    for key in sorted(after.keys() - before.keys()):
+        added.setdefault((key[:-1], after[key][0].symbol.kind), []).append(after[key][0])
+    gone, renames = sorted(before.keys() - after.keys(), key=lambda key: (len(key), key)), dict[Key, Key]()
+    for key in gone if len(gone) * max(map(len, added.values()), default=0) <= MAX_PAIRS else ():
+        old, current = before[key][0], _under_new_names(key, renames)
+        siblings = [] if current in after else added.get((current[:-1], old.symbol.kind), [])
+        # Among short definitions several are alike, and then the place decides.
+        scores = [(_similarity(old, new), -abs(new.detail.start - old.detail.start)) for new in siblings]
+        if scores and max(scores)[0]:
+            renames[key] = siblings.pop(scores.index(max(scores))).key
+    return renames
 
 
-def _compare_namesakes(path: str, old: list[Definition], new: list[Definition]) -> Iterator[ChangedSymbol]:
+def _under_new_names(key: Key, renames: dict[Key, Key]) -> Key:
+    for length in range(len(key) - 1, 0, -1):
+        if key[:length] in renames:
+            return (*renames[key[:length]], *key[length:])
+    return key
+
+
+def _similarity(old: Definition, new: Definition) -> float:
+    """Of their tokens, without their own names. 0 if they are not alike."""
+    tokens = [
+        [
+            token
+            for token in _TOKEN.findall("\n".join(one.own_lines))
+            if token not in (old.key[-1], new.key[-1])
+        ]
+        for one in (old, new)
+    ]
+    return Indel.normalized_similarity(tokens[0], tokens[1], score_cutoff=MIN_SIMILARITY)
+
+
+def _pair_namesakes(
+    old: list[Definition], new: list[Definition]
+) -> Iterator[tuple[Definition | None, Definition | None]]:
     """Overloads are paired by their text, then by their signatures, then in order."""
     before, after = [one.own_lines for one in old], [one.own_lines for one in new]
     old, new = (
         [one for one in old if one.own_lines not in after],
         [one for one in new if one.own_lines not in before],
     )
-    for one in sorted(new, key=lambda one: all(one.signature != other.signature for other in old)):
-        if not old:
-            yield one.changed(path, "added")
-            continue
-        earlier = next((other for other in old if other.signature == one.signature), old[0])
-        old.remove(earlier)
-        yield one.changed(path, "modified", signature=earlier.signature != one.signature)
-    yield from (one.changed(path, "deleted") for one in old)
+    for one in sorted(new, key=lambda one: all(one.header != other.header for other in old)):
+        earlier = next((other for other in old if other.header == one.header), old[0]) if old else None
+        if earlier:
+            old.remove(earlier)
+        yield earlier, one
+    yield from ((one, None) for one in old)

@@ -2,59 +2,81 @@
 
 from collections.abc import Sequence
 
-from ctxdeck.engine.api.changes import ChangedSymbol, ChangesParams
-from ctxdeck.engine.graph.changes.comparing import TOP_LEVEL
-from ctxdeck.engine.graph.tools.nodes import CALLABLES, Node
+from msgspec.structs import replace
+
+from ctxdeck.engine.api.changes import Breakage
+from ctxdeck.engine.api.graph import Step
+from ctxdeck.engine.graph.changes.related_tests import is_test_case
+from ctxdeck.engine.graph.tools.nodes import Node
+from ctxdeck.engine.graph.tools.tracing import risk_at
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
-from ctxdeck.engine.graph.tools.walking import CALL_EDGES, HTTP_EDGE, Hop, Walk
-from ctxdeck.engine.index.terms import telling_name
-from ctxdeck.engine.workspace.listing import parent_of
+from ctxdeck.engine.graph.tools.walking import CALL_EDGES, HTTP_EDGE, Hop, Walk, as_steps
 
 TEST_DEPTH = 6
 ENOUGH_SYMBOLS = 3000
-# With so few unresolved calls of a deleted name, each is worth a look wherever it is.
-FEW_CALLS = 5
+DELETED = " (deleted)"
 _DEPENDENCE = (*CALL_EDGES, "INHERITS", "IMPLEMENTS")
 
 
 class Impact:
-    def __init__(self, view: View, params: ChangesParams, symbols: Sequence[ChangedSymbol]) -> None:
+    def __init__(
+        self,
+        view: View,
+        changed: Sequence[Node],
+        broken: Sequence[Breakage],
+        depth: int,
+        enough: int = ENOUGH_SYMBOLS,
+    ) -> None:
+        """`broken` holds the uses of what no longer exists, which have no edges to follow."""
         self._view = view
-        self.changed = self._nodes_of(symbols)
-        orphans = [hop for one in symbols if one.change == "deleted" for hop in self._still_calling(one)]
-        self.affected: list[Hop] = [hop for hop in orphans if not hop.is_test]
+        self._changed = changed
+        self._depth = depth
+        self._enough = enough
         self.exhausted = True
-        callers = self._callers(orphans, max(params.depth, TEST_DEPTH))
-        self.tests, self.helpers = self._tests_among([hop for hop in (*orphans, *callers) if hop.is_test])
-        if params.direction == "outbound":
-            self.affected = []
-        else:
-            self.affected += [hop for hop in callers if not hop.is_test and hop.depth <= params.depth]
-        self.dependencies: list[Hop] = []
-        if params.direction != "inbound":
-            walk = Walk(view, False, _DEPENDENCE, include_tests=False)
-            self.dependencies = walk.run(self.changed, params.depth, ENOUGH_SYMBOLS)
-            self.exhausted &= walk.exhausted
+        remaining = self._remaining_users(broken)
+        self.reached = [*remaining, *self._callers(remaining, max(depth, TEST_DEPTH))]
 
-    def _nodes_of(self, symbols: Sequence[ChangedSymbol]) -> list[Node]:
-        wanted = {(one.file_path, one.start_line, one.name) for one in symbols if one.change != "deleted"}
-        nodes = self._view.nodes(f"file_path IN {EACH}", listed({path for path, _, _ in wanted}))
+    def callers(self) -> list[Step]:
+        return self._steps([hop for hop in self.reached if not hop.is_test and hop.depth <= self._depth])
+
+    def callees(self) -> list[Step]:
+        walk = Walk(self._view, False, _DEPENDENCE, include_tests=False)
+        hops = walk.run(self._changed, self._depth, self._enough)
+        self.exhausted &= walk.exhausted
+        return self._steps(hops, inbound=False)
+
+    def tests(self) -> tuple[list[Step], list[Step]]:
+        """The tests, the changed ones first, and the other test code that nothing is known to call."""
+        view, hops = self._view, [hop for hop in self.reached if hop.is_test]
+        nodes = view.by_id(hop.id for hop in hops)
+        query = (
+            f"SELECT target FROM edges WHERE target IN {EACH} AND type = 'CALLS' AND confidence = 'resolved'"
+        )
+        called = {target for (target,) in view.rows(query, listed(nodes))}
+        tests = {one for one, node in nodes.items() if is_test_case(node, called=one in called)}
+        edited = [
+            Step(view.cite(node), 0, "", "CALLS", "resolved", node.file_path, [])
+            for node in self._changed
+            if is_test_case(node, called=False)
+        ]
+        helpers = [hop for hop in hops if hop.id not in tests and hop.id not in called]
+        return [*edited, *self._steps([hop for hop in hops if hop.id in tests])], self._steps(helpers)
+
+    def _steps(self, hops: list[Hop], *, inbound: bool = True) -> list[Step]:
         return [
-            node
-            for node in nodes
-            if (node.file_path, node.start_line, TOP_LEVEL if node.label == "Module" else node.name) in wanted
+            replace(step, risk=risk_at(step.depth)) for step in as_steps(self._view, hops, inbound=inbound)
         ]
 
-    def _callers(self, orphans: list[Hop], depth: int) -> list[Hop]:
-        """Those of the changed symbols, and one step further off, those of whatever calls a deleted one."""
+    def _callers(self, remaining: list[Hop], depth: int) -> list[Hop]:
+        """Those of the changed symbols, and one step further off, those of whatever uses a deleted one."""
         found: dict[int, Hop] = {}
-        stranded = sorted(self._view.by_id(hop.id for hop in orphans).values(), key=lambda node: node.place)
-        for roots, head_start in ((self.changed, 0), (stranded, 1)):
-            walk = Walk(self._view, True, (*_DEPENDENCE, HTTP_EDGE))
-            hops = walk.run(roots, depth - head_start, ENOUGH_SYMBOLS)
+        users = sorted(self._view.by_id(hop.id for hop in remaining).values(), key=lambda node: node.place)
+        for roots, head_start in ((self._changed, 0), (users, 1)):
+            walk = Walk(self._view, True, (*_DEPENDENCE, HTTP_EDGE), with_uses_of_roots=not head_start)
+            hops = walk.run(roots, depth - head_start, self._enough)
             self.exhausted &= walk.exhausted
             # These are listed by distance, not as a tree, so each must carry the doubt of its whole way.
-            doubtful = {node.id for node in roots} if head_start else set()
+            doubtful = {hop.id for hop in remaining if head_start and hop.confidence == "guessed"}
             for hop in hops:
                 hop.depth += head_start
                 if hop.confidence == "guessed" or hop.origin.id in doubtful:
@@ -62,63 +84,27 @@ class Impact:
                     doubtful.update({hop.id} - {hop.origin.id})
                 if hop.id != hop.origin.id and (hop.id not in found or hop.depth < found[hop.id].depth):
                     found[hop.id] = hop
-        for known in (*(hop.id for hop in orphans), *(node.id for node in self.changed)):
+        for known in (*(hop.id for hop in remaining), *(node.id for node in self._changed)):
             found.pop(known, None)
         return sorted(found.values(), key=lambda hop: hop.depth)
 
-    def _tests_among(self, hops: list[Hop]) -> tuple[list[Hop], list[Hop]]:
-        """The tests, and the other test code that nothing is known to call."""
-        nodes = self._view.by_id(hop.id for hop in hops)
-        query = (
-            f"SELECT target FROM edges WHERE target IN {EACH} AND type = 'CALLS' AND confidence = 'resolved'"
-        )
-        called = {target for (target,) in self._view.rows(query, listed(nodes))}
-        tests = {one for one, node in nodes.items() if _is_test_case(node, called=one in called)}
-        return [hop for hop in hops if hop.id in tests], [
-            hop for hop in hops if hop.id not in tests and hop.id not in called
-        ]
-
-    def changed_tests(self) -> list[Node]:
-        return [node for node in self.changed if _is_test_case(node, called=False)]
-
-    def _still_calling(self, gone: ChangedSymbol) -> list[Hop]:
-        """Calls that now lead nowhere, in files that could have meant the deleted symbol."""
-        view, stem = self._view, telling_name(gone.file_path)
-        rows = view.rows("SELECT source, line, external FROM unresolved WHERE name = ?", gone.name)
-        callers = view.by_id(source for source, _, _ in rows)
-        blank = Node._make([None] * len(Node._fields))
-        origin = blank._replace(
-            label="Function",
-            name=f"{gone.title} (deleted)",
-            file_path=gone.file_path,
-            start_line=gone.start_line,
-            end_line=gone.end_line,
-        )
+    def _remaining_users(self, broken: Sequence[Breakage]) -> list[Hop]:
+        blank = Node._make([None] * len(Node._fields))._replace(label="Function", start_line=0)
         hops: dict[int, Hop] = {}
-        for source, line, external in rows:
-            node = callers[source]
-            imports_it = any(stem in module for module in view.index.outline(node.file_path).imports)
-            nearby = parent_of(node.file_path) == parent_of(gone.file_path) or len(rows) <= FEW_CALLS
-            # An import of a deleted file looks like one of another package.
-            file_is_gone = gone.file_path not in view.index.files
-            if (imports_it and file_is_gone) if external else (imports_it or nearby):
+        for one in broken:
+            node = next(iter(self._view.around(one.path, one.line)), None)
+            if node and node.label != "Module":
+                origin = blank._replace(name=one.changed_title + DELETED, file_path=one.changed_path)
                 place = node.file_path, node.start_line, node.name
                 hop = Hop(
                     origin,
-                    source,
+                    node.id,
                     place,
                     bool(node.is_test),
                     "CALLS",
-                    "guessed",
-                    node.file_path,
+                    "resolved" if one.certain else "guessed",
+                    one.path,
                     "",
                 )
-                hops.setdefault(source, hop).calls.append((line, "[]"))
+                hops.setdefault(node.id, hop).calls.append((one.line, "[]", ""))
         return sorted(hops.values(), key=lambda hop: hop.place)
-
-
-def _is_test_case(node: Node, *, called: bool) -> bool:
-    if node.label not in CALLABLES or not node.is_test:
-        return False
-    named = node.name.lower().startswith(("test", "benchmark", "example", "fuzz"))
-    return named or not (called or node.language in ("python", "go"))

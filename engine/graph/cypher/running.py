@@ -11,11 +11,13 @@ from ctxdeck.engine.api.structure import CypherParams, Table
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.graph.cypher.compiling import Select, compile_query
+from ctxdeck.engine.graph.cypher.dead_code import asks_for_unused, symbols_in
 from ctxdeck.engine.graph.cypher.functions import FUNCTIONS, HELPERS, Collect, TooLarge
 from ctxdeck.engine.graph.cypher.parsing import QueryError
 from ctxdeck.engine.graph.cypher.values import NODE_PROPERTIES, TEXT, Statement, Type
 from ctxdeck.engine.graph.tools.formatting import MAX_TEXT_CHARS, as_json
 from ctxdeck.engine.graph.tools.nodes import Node
+from ctxdeck.engine.graph.tools.unused import doubt_lines, doubts_about
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.storage.sqlite import is_damage, sqlite3
 
@@ -40,7 +42,18 @@ def run_query(view: View, params: CypherParams) -> tuple[Table, str]:
     rows = run.fetch(select, limit + 1)
     cells = [list(map(run.decoded, row, select.types)) for row in rows[:limit]]
     table = Table(select.columns, cells, len(rows) > limit)
-    return table, _render(view, table, whole=params.max_rows is not None)
+    lines = _render(view, table, whole=params.max_rows is not None)
+    if not missed and asks_for_unused(params.query):
+        nodes = symbols_in(view, table.rows[: len(lines) - 2])
+        doubts = doubts_about(view, nodes)
+        table = msgspec.structs.replace(
+            table, doubts={one.handle: doubts[one.id] for one in nodes if doubts.get(one.id)}
+        )
+        notes = doubt_lines(view, nodes, doubts) or [
+            "Uses without an edge are not seen. Return the symbols to have them checked."
+        ] * bool(rows)
+        lines += notes
+    return table, "\n".join(lines)
 
 
 def _missed_files(view: View, statement: Statement) -> str:
@@ -161,7 +174,7 @@ class _Run:
         return EngineError("bad_query", f"The query is too complex, or mixes types: {error}.")
 
 
-def _render(view: View, table: Table, *, whole: bool) -> str:
+def _render(view: View, table: Table, *, whole: bool) -> list[str]:
     lines = [" | ".join(table.columns)]
     size = len(lines[0])
     for row in table.rows:
@@ -174,11 +187,9 @@ def _render(view: View, table: Table, *, whole: bool) -> str:
         view.cited.update(cell for cell in cells if cell in view.index.files)
     shown, total = len(lines) - 1, len(table.rows)
     if shown == total and not table.truncated:
-        return "\n".join([*lines, f"({counted(total, 'row')})"])
+        return [*lines, f"({counted(total, 'row')})"]
     of = f"{'over ' * table.truncated}{total:,}"
-    return "\n".join(
-        [*lines, f"[truncated: {shown:,} of {of} rows. Page with SKIP, aggregate, or raise max_rows]"]
-    )
+    return [*lines, f"[truncated: {shown:,} of {of} rows. Page with SKIP, aggregate, or raise max_rows]"]
 
 
 def _cut(cell: str) -> str:

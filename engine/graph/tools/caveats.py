@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.graph.tools.formatting import some
-from ctxdeck.engine.graph.tools.nodes import VALUES, Node
+from ctxdeck.engine.graph.tools.nodes import Node
+from ctxdeck.engine.graph.tools.uses import Uses
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
+from ctxdeck.engine.graph.tools.walking import Hop
 
 MAX_EXAMPLES = 3
 MAX_NAMES = 8
@@ -23,23 +25,23 @@ _OTHER_USES = (
 )
 
 
-def unresolved_calls(view: View, node: Node) -> tuple[int, str]:
+def unresolved_calls(view: View, node: Node) -> int:
     """Calls of the same name that have no edge and are not known to be another package's."""
     name = node.parent_class if node.is_constructor and node.parent_class else node.name
-    rows = view.rows(
-        "SELECT n.file_path, u.line, u.count FROM unresolved u CROSS JOIN nodes n ON n.id = u.source"
-        " WHERE u.name = ? AND NOT u.external ORDER BY n.is_test, 1, 2",
-        name,
-    )
-    total = sum(count for *_, count in rows)
-    view.cited.update(path for path, *_ in rows[:MAX_EXAMPLES])
-    places = some([f"{path}:{line}" for path, line, _ in rows], MAX_EXAMPLES)
-    return total, f"{counted(total, 'unresolved call')} named `{name}`" + f" ({places})" * bool(rows)
+    return int(view.rows("SELECT total(count) FROM unresolved WHERE name = ? AND NOT external", name)[0][0])
+
+
+def beyond_callers(view: View, node: Node, callers: Sequence[Hop]) -> str:
+    """For an answer that lists only the direct callers."""
+    known = {(hop.path, line) for hop in callers for line in hop.lines}
+    uses = Uses(view, [node], known, with_tests=True, is_excluded=lambda path: False, limit=None)
+    counts = ((len(uses.references), "other use"), (len(uses.account.likely), "possible use"))
+    if words := ", ".join(counted(count, noun) for count, noun in counts if count):
+        return f"{words} (trace_path lists them)"
+    return uses.account.summary().removesuffix(".") if uses.account.name and not callers else ""
 
 
 def other_uses(view: View, node: Node) -> list[str]:
-    if node.label in VALUES:
-        return ["Reads and writes of variables are not in the graph: search_code finds them."]
     lines = []
     for kind, is_source, words in _OTHER_USES:
         near, far = ("source", "target") if is_source else ("target", "source")

@@ -67,7 +67,7 @@ class Flow:
         if hop.type != "CALLS":
             return []
         parameters = self._parameters(hop.origin if self._inbound else other)
-        return [_bind(parameters, msgspec.json.decode(arguments)) for _, arguments in sorted(hop.calls)]
+        return [_bind(parameters, msgspec.json.decode(arguments)) for _, arguments, _ in sorted(hop.calls)]
 
     def _parameters(self, node: Node) -> list[str]:
         if node.label not in TYPES:

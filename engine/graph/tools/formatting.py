@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from ctxdeck.engine.api.graph import Step, Symbol
+from ctxdeck.engine.api.graph import Step, Symbol, Use
 from ctxdeck.engine.api.text import counted
 
 MAX_TEXT_CHARS = 10_000
@@ -15,7 +15,7 @@ MAX_SIGNATURE_CHARS = 140
 MAX_CALL_LINES = 5
 
 _TYPE_KEYWORD = re.compile(r"\b(?:class|interface|struct|trait|protocol|record|union|object|module)\b")
-_EDGE_WORDS = {"CALLS": "", "CALL_REFERENCE": "passed as a value"}
+_EDGE_WORDS = {"CALLS": "", "CALL_REFERENCE": "passed as a value", "REFERENCES": ""}
 
 
 def shortened(text: str, limit: int = MAX_SIGNATURE_CHARS) -> str:
@@ -68,6 +68,7 @@ def step_line(step: Step, *, inbound: bool) -> str:
     marks = [
         "guessed" * (step.confidence == "guessed"),
         _EDGE_WORDS.get(step.type, step.type),
+        *step.kinds,
         f"via {step.via}" * bool(step.via),
         counted(step.overrides, "override") * bool(step.overrides),
         step.risk,
@@ -81,3 +82,7 @@ def step_line(step: Step, *, inbound: bool) -> str:
         head = f"{step.symbol.handle} @{elsewhere}{call_lines(step)}"
     head += "".join(f" {arguments}" for arguments in step.arguments[:MAX_CALL_LINES])
     return head + (f" [{'; '.join(filter(None, marks))}]" if any(marks) else "") + metadata_of(step.symbol)
+
+
+def use_line(use: Use) -> str:
+    return f"{use.path}:{use.line} {use.symbol}".rstrip() + f" | {use.text}"

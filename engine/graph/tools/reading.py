@@ -154,9 +154,8 @@ class Reader:
         hops = Walk(self.view, inbound).run([node], 1, self.neighbor_limit)
         steps = as_steps(self.view, hops[: self.neighbor_limit], inbound=inbound)
         heading = counted(len(hops), "caller" if inbound else "callee")
-        if inbound:
-            unresolved, words = caveats.unresolved_calls(self.view, node)
-            heading += f"; {words}" * bool(unresolved or not hops)
+        if inbound and (words := caveats.beyond_callers(self.view, node, hops)):
+            heading += f"; {words}"
         parts += [heading, *(f" {step_line(step, inbound=inbound)}" for step in steps)]
         if rest := len(hops) - len(steps):
             parts.append(f"[{rest:,} more: trace_path lists them]")

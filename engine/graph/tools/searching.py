@@ -26,6 +26,7 @@ from ctxdeck.engine.graph.tools.nodes import (
 )
 from ctxdeck.engine.graph.tools.reading import Reader
 from ctxdeck.engine.graph.tools.selecting import Row, counted_types, degrees, select
+from ctxdeck.engine.graph.tools.unused import closing_note, doubt_lines, doubts_about
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.graph.tools.word_index import WordIndex
 from ctxdeck.engine.index.terms import definition_key
@@ -67,12 +68,16 @@ class SymbolSearch:
         types = counted_types(params)
         ids = [node.id for node in nodes]
         inward, outward = degrees(self.view, ids, types, "target"), degrees(self.view, ids, types, "source")
+        asks_for_unused = params.max_degree == 0 and params.direction != "outbound"
+        doubts = doubts_about(self.view, nodes) if asks_for_unused else {}
+        closing = [closing_note(self.view, nodes)] if doubts else []
         matches = [
             SymbolMatch(
                 self.view.cite(node, params.fields),
                 inward[node.id],
                 outward[node.id],
                 self._connected(node, types) if params.include_connected else [],
+                doubts.get(node.id, ""),
             )
             for node in nodes
         ]
@@ -86,7 +91,7 @@ class SymbolSearch:
             lines = [f"{counted(total, 'symbol')}.", *(_line(match, params) for match in matches[:count])]
             if (rest := total - params.offset - count) > 0:
                 lines.append(f"[{rest:,} more: pass offset={params.offset + count}]")
-            return abbreviated(self.view, "\n".join(lines)) + caveat
+            return abbreviated(self.view, "\n".join(lines + closing)) + caveat
 
         text = render(most_that_fit(len(matches), render)) if total else self._nothing(params) + caveat
         return first(len(matches)), text
@@ -106,6 +111,8 @@ class SymbolSearch:
         closing = ["Other matches:", *(symbol.handle for symbol in unread)] if unread else []
         if (rest := total - params.offset - len(nodes)) > 0:
             closing.append(f"[{rest:,} more: pass offset={params.offset + len(nodes)}]")
+        if params.max_degree == 0 and params.direction != "outbound":
+            closing += doubt_lines(self.view, nodes, doubts_about(self.view, nodes))
         text = "\n\n".join(filter(None, [*parts, "\n".join(closing)])) or self._nothing(params)
         read = [result for result, _ in answers]
         return MatchesRead(total, read, unread, partial=bool(caveat)), text + caveat
@@ -185,9 +192,10 @@ def _holds(outer: Node, inner: Node) -> bool:
 
 
 def _line(match: SymbolMatch, params: SearchGraphParams) -> str:
+    doubt = f" ? {match.doubt}" * bool(match.doubt)
     if params.detail == "ids":
-        return match.symbol.qualified_name + metadata_of(match.symbol)
+        return match.symbol.qualified_name + metadata_of(match.symbol) + doubt
     by_degree = params.relationship or params.min_degree is not None or params.max_degree is not None
     counts = f" in={match.in_degree} out={match.out_degree}" * bool(by_degree or params.include_metadata)
     connected = f"\n linked to {some(match.connected, MAX_CONNECTED)}" * bool(match.connected)
-    return f"{described(match.symbol)}{counts}{connected}"
+    return f"{described(match.symbol)}{counts}{doubt}{connected}"

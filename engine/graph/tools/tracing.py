@@ -21,7 +21,8 @@ from ctxdeck.engine.graph.tools.formatting import (
     step_line,
 )
 from ctxdeck.engine.graph.tools.lookup import Lookup, find
-from ctxdeck.engine.graph.tools.nodes import Node, known_edge_type
+from ctxdeck.engine.graph.tools.nodes import VALUES, Node, known_edge_type
+from ctxdeck.engine.graph.tools.uses import MAX_USES, Uses
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.graph.tools.walking import CALL_EDGES, HTTP_EDGE, Hop, Walk, as_steps
 
@@ -43,16 +44,19 @@ def trace(view: View, params: TraceParams) -> tuple[Trace, str]:
     sides = {inbound: _Direction(view, params, roots, types, inbound) for inbound in directions}
     symbol = view.cite(roots[0])
     lines = [symbol.handle + metadata_of(symbol) + f" ({len(roots)} overloads)" * (len(roots) > 1)]
-    unresolved, words = caveats.unresolved_calls(view, roots[0]) if "CALLS" in types else (0, "")
+    uses = sides[True].uses() if True in sides and not params.edge_types and not params.cursor else None
     for inbound, side in sides.items():
-        side.fit((MAX_TEXT_CHARS - NOTE_CHARS) // len(sides))
-        worth_saying = inbound and words and (unresolved or not side.hops)
-        lines += [side.heading() + f"; {words}" * bool(worth_saying), *side.lines()]
+        budget = (MAX_TEXT_CHARS - NOTE_CHARS) // len(sides)
+        more = uses.lines(budget // 2 if side.hops else budget) if uses and inbound else []
+        side.fit(budget - sum(map(len, more)))
+        if side.hops or side.walk.hidden_tests or not (roots[0].label in VALUES and uses):
+            lines += [side.heading(), *side.lines()]
         if "CALLS" in types and not params.cursor:
             if inbound:
                 lines += caveats.other_uses(view, roots[0])
             else:
                 lines += [caveats.inner_calls(view, roots[0]), caveats.calls_without_edges(view, roots)]
+        lines += more
     if params.mode == "cross_service":
         lines.append(
             "HTTP calls are matched by URL to this project's routes. Other repositories are not followed."
@@ -62,10 +66,19 @@ def trace(view: View, params: TraceParams) -> tuple[Trace, str]:
         symbol,
         sides[True].steps if True in sides else [],
         sides[False].steps if False in sides else [],
-        unresolved,
+        caveats.unresolved_calls(view, roots[0]) if "CALLS" in types else 0,
         sum(len(side.walk.hidden_tests) for side in sides.values()),
         any(side.left_out for side in sides.values()),
     )
+    if uses:
+        most = params.limit or MAX_USES
+        result = replace(
+            result,
+            truncated=result.truncated or max(len(uses.references), len(uses.account.likely)) > most,
+            uses=uses.references[:most],
+            possible_uses=uses.possible,
+            other_mentions=uses.account.counts,
+        )
     return result, as_json(result) if params.format == "json" else abbreviated(
         view, "\n".join(filter(None, lines))
     )
@@ -107,7 +120,7 @@ class _Direction:
         view, params = self.view, self.params
         flows = params.mode == "data_flow" or params.parameter_name
         self._flow = Flow(view, self.roots, params.parameter_name, inbound=self.inbound) if flows else None
-        self._excluded_path = [view.text.path_matcher(path) for path in params.exclude_paths if path.strip()]
+        self._exclusions = [view.text.path_matcher(path) for path in params.exclude_paths if path.strip()]
         with_tests = params.include_tests or bool(self.roots[0].is_test)
         self.walk = Walk(view, self.inbound, self.types, with_tests, self._admits)
         end = params.cursor + (params.limit or DEFAULT_LIMIT)
@@ -119,6 +132,17 @@ class _Direction:
     @property
     def left_out(self) -> int:
         return max(0, len(self.hops) - self.params.cursor - len(self.steps))
+
+    def uses(self) -> Uses:
+        callers = Walk(self.view, True, self.types).run_once(self.roots)
+        return Uses(
+            self.view,
+            self.roots,
+            {(hop.path, line) for hop in callers for line in hop.lines},
+            with_tests=self.walk.include_tests,
+            is_excluded=self._is_excluded,
+            limit=self.params.limit,
+        )
 
     def fit(self, budget: int) -> None:
         if self.params.limit is None:
@@ -161,8 +185,11 @@ class _Direction:
             yield from (" " * indent + line for line in self._texts[position].split("\n"))
             yield from self._subtree(self.steps[position].symbol.handle, children, indent + 1)
 
+    def _is_excluded(self, path: str) -> bool:
+        return any(matches(path) for matches in self._exclusions)
+
     def _admits(self, hop: Hop) -> bool:
-        if any(is_excluded_path(hop.place[0]) for is_excluded_path in self._excluded_path):
+        if self._is_excluded(hop.place[0]):
             self.excluded.add(hop.id)
             return False
         return self._flow is None or self._flow.admits(hop)

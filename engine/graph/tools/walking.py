@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ctxdeck.engine.api.graph import Certainty, Step
 from ctxdeck.engine.graph.tools.http import requests_in
-from ctxdeck.engine.graph.tools.nodes import TYPES, Node
+from ctxdeck.engine.graph.tools.nodes import TYPES, VALUES, Node
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
 
 CALL_EDGES = ("CALLS", "CALL_REFERENCE")
@@ -25,13 +25,13 @@ class Hop:
     confidence: Certainty
     path: str
     via: str
-    calls: list[tuple[int, str]] = field(default_factory=list)
-    """Each edge's line, and its arguments as JSON."""
+    calls: list[tuple[int, str, str]] = field(default_factory=list)
+    """Each edge's line, its arguments as JSON, and its kind."""
     depth: int = 1
 
     @property
     def lines(self) -> list[int]:
-        return sorted({line for line, _ in self.calls if line})
+        return sorted({line for line, _, _ in self.calls if line})
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,8 @@ class Walk:
     types: Collection[str] = CALL_EDGES
     include_tests: bool = True
     admits: Callable[[Hop], bool] = lambda hop: True
+    with_uses_of_roots: bool = False
+    """Whether to follow references to any root. Those to a variable or field further on always are."""
     hidden_tests: set[int] = field(default_factory=set)
     exhausted: bool = True
     """False if it stopped early, with more to find."""
@@ -77,23 +79,33 @@ class Walk:
             frontier = [nodes[hop.id] for hop in fresh if hop.id != hop.origin.id]
         return reached
 
+    def run_once(self, roots: Sequence[Node]) -> list[Hop]:
+        """Every edge of the roots, where `run` gives each neighbour only once."""
+        return self._hops(list(roots), at_root=True)
+
     def _hops(self, frontier: list[Node], *, at_root: bool) -> list[Hop]:
         ends: dict[int, list[_End]] = {}
         for end in self._ends(frontier, at_root=at_root):
             ends.setdefault(end.node.id, []).append(end)
         near, far = ("target", "source") if self.inbound else ("source", "target")
-        rows = self.view.rows(
+        query = (
             f"SELECT e.{near}, n.id, n.file_path, ifnull(n.start_line, 0), n.name, n.is_test, e.type, e.confidence,"
-            f" ifnull(e.line, 0), ifnull(e.args, '[]') FROM edges e CROSS JOIN nodes n ON n.id = e.{far}"
-            f" WHERE e.{near} IN {EACH} AND e.type IN {EACH}",
-            listed(ends),
-            listed(self.types),
+            f" ifnull(e.line, 0), ifnull(e.args, '[]'), ifnull(NULL, '') FROM edges e"
+            f" CROSS JOIN nodes n ON n.id = e.{far} WHERE e.{near} IN {EACH} AND e.type IN {EACH}"
         )
+        rows = self.view.rows(query, listed(ends), listed(self.types))
+        if self.inbound and "CALL_REFERENCE" in self.types and "REFERENCES" not in self.types:
+            # A function that is kept in a variable is reached by whatever reads that.
+            held = [
+                node.id for node in frontier if (self.with_uses_of_roots if at_root else node.label in VALUES)
+            ]
+            uses = f"{query} AND NULL NOT IN ('import', 'export')"
+            rows += self.view.rows(uses, listed(held), listed(["REFERENCES"])) if held else []
         to_super = self._overriding(
             [at for at, group in ends.items() if any(end.overridden for end in group)]
         )
         hops: dict[tuple[int, int, str, str, str], Hop] = {}
-        for at, other, path, start, name, is_test, kind, confidence, line, arguments in rows:
+        for at, other, path, start, name, is_test, kind, confidence, line, arguments, how in rows:
             for end in ends[at]:
                 # Another override that calls the base's method means the base's.
                 if end.overridden and (other, at) in to_super:
@@ -109,7 +121,7 @@ class Walk:
                     hops[key] = Hop(
                         end.origin, other, (path, start, name), is_test, kind, certainty, site, via
                     )
-                hops[key].calls.append((line, arguments))
+                hops[key].calls.append((line, arguments, how))
         found = [*hops.values(), *(self._over_http(frontier) if HTTP_EDGE in self.types else ())]
         return self._in_order(found, frontier)
 
@@ -162,7 +174,7 @@ class Walk:
                 alone = len(view.nodes("qualified_name = ?", node.qualified_name)) == 1
                 yield from (_End(node, owner, certain=alone) for owner in self._constructed_by(node))
             elif node.id in overriding:
-                bases = _closure(node, lambda method: view.targets(method, "OVERRIDE"))
+                bases = closure(node, lambda method: view.targets(method, "OVERRIDE"))
                 yield from (_End(node, base, overridden=True, certain=False) for base in bases)
 
     def _constructed_by(self, constructor: Node) -> list[Node]:
@@ -179,7 +191,7 @@ class Walk:
                 constructor.name,
             )
 
-        return _closure(constructor, subtypes)
+        return closure(constructor, subtypes)
 
     def _over_http(self, frontier: list[Node]) -> list[Hop]:
         origins = {node.id: node for node in frontier}
@@ -197,11 +209,11 @@ class Walk:
                 (node if self.inbound else origin).file_path,
             )
             hop = Hop(origin, other, place, bool(node.is_test), HTTP_EDGE, "guessed", site, request.route)
-            hops.setdefault((at, other), hop).calls.append((request.line, "[]"))
+            hops.setdefault((at, other), hop).calls.append((request.line, "[]", ""))
         return list(hops.values())
 
 
-def _closure(start: Node, following: Callable[[Node], list[Node]]) -> list[Node]:
+def closure(start: Node, following: Callable[[Node], list[Node]]) -> list[Node]:
     reached, seen = [start], {start.id}
     for node in reached:
         if len(reached) > MAX_RELATIVES:
@@ -232,6 +244,7 @@ def as_steps(view: View, hops: Sequence[Hop], *, inbound: bool) -> list[Step]:
             hop.lines,
             hop.via,
             overrides=overrides.get(hop.id, 0),
+            kinds=sorted({kind for _, _, kind in hop.calls if kind}),
         )
         for hop in hops
     ]

@@ -2,7 +2,7 @@
 
 import re
 
-from ctxdeck.engine.api.changes import Changes, ChangesParams
+from ctxdeck.engine.api.changes import Changes, ChangesParams, CompareParams, DiffImpact
 from ctxdeck.engine.api.graph import GraphParams
 from ctxdeck.engine.api.structure import (
     Architecture,
@@ -58,15 +58,28 @@ def trace_path(call: Call, params: TraceParams) -> Reply[Trace]:
     tool="core", reads="graph", advanced=("scope", "direction", "format", "include_metadata", "project")
 )
 def detect_changes(call: Call, params: ChangesParams) -> Reply[Changes]:
-    """Map the git diff to changed symbols, their callers by distance, and the tests that reach them."""
+    """Say what the git diff has broken, then its changed symbols, their callers and the tests to run."""
     from ctxdeck.engine.graph.changes.detecting import detect
 
-    state = call.engine.index.state
-    doubt = f"the index is {state}" if state != "ready" else ""
-    if not doubt and not call.engine.part(GraphKeeper).in_step:
-        doubt = "the graph is catching up"
-    redact = call.settings.indexer.redact_secrets
+    doubt, redact = _why_behind(call), call.settings.indexer.redact_secrets
     return ask_graph(call, params, lambda view: detect(view, params, doubt=doubt, redact=redact))
+
+
+@operation(reads="graph")
+def compare_texts(call: Call, params: CompareParams) -> Reply[DiffImpact]:
+    """For each symbol that differs between old and new texts: what is broken now, its callers and its tests."""
+    from ctxdeck.engine.graph.changes import detecting
+
+    doubt, redact = _why_behind(call), call.settings.indexer.redact_secrets
+    return ask_graph(
+        call, params, lambda view: detecting.compare_texts(view, params, doubt=doubt, redact=redact)
+    )
+
+
+def _why_behind(call: Call) -> str:
+    if (state := call.engine.index.state) != "ready":
+        return f"the index is {state}"
+    return "" if call.engine.part(GraphKeeper).in_step else "the graph is catching up"
 
 
 @operation(tool="extra", reads="graph")

@@ -1,0 +1,174 @@
+"""Calls that no longer fit the function that they call."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from ctxdeck.engine.api.text import counted
+from ctxdeck.engine.graph.changes.findings import Findings
+from ctxdeck.engine.graph.changes.versions import Definition, FileChange, title_of
+from ctxdeck.engine.graph.tools.formatting import shortened
+from ctxdeck.engine.graph.tools.nodes import Node
+from ctxdeck.engine.graph.tools.walking import Hop, Walk
+from ctxdeck.engine.syntax.calls import MAX_ARGUMENTS
+from ctxdeck.engine.syntax.model import Parameter, Signature
+
+_NAMED = re.compile(r"\$?(\w+)\s*(?:=(?![=>~])|:(?!:))")
+_SPREAD = re.compile(r"\*\*|\.\.\.|.*\.\.\.\Z")
+# In the others, a parameter's name is its function's own business.
+_NAMES_ARGUMENTS = ("python", "ruby", "kotlin", "csharp", "php", "swift", "scala", "dart")
+_SPREADS_WITH_STAR = ("python", "ruby", "kotlin")
+_IGNORES_TYPES = ("python",)
+_IGNORES_ARITY = ("javascript", "lua")
+
+
+def check_calls(
+    findings: Findings,
+    file: FileChange,
+    old: Sequence[Definition],
+    new: Sequence[Definition],
+    nodes: Sequence[Node],
+    files: dict[str, FileChange],
+) -> None:
+    """`old` and `new` are all the overloads of one function, and `nodes` are the new ones in the graph."""
+    before, after = _signatures(old), _signatures(new)
+    if not before or not after or not nodes:
+        return
+    language, title = nodes[0].language or "", title_of(new[0].key)
+    doubt = _what_changed(before, after, language)
+    is_narrower = any(all(_is_narrower(one, other, language) for other in after) for one in before)
+    if not doubt and not is_narrower:
+        return
+    now = shortened(new[-1].detail.signature)
+
+    def add(path: str, line: int, problem: str, *, certain: bool = False) -> None:
+        findings.add(path, line, f"{title} {problem}; it is now `{now}`", file.path, title, certain=certain)
+
+    def was_rewritten(path: str, line: int) -> bool:
+        other = files.get(path)
+        return other is not None and findings.view.source_line(path, line) not in map(
+            str.strip, other.old.lines
+        )
+
+    unchecked = doubt or "takes other arguments, and these uses were not checked"
+    hops = Walk(findings.view, True).run_once(nodes)
+    for hop in hops:
+        for line, arguments in _calls(findings, hop, nodes[0]):
+            fits_now = (
+                [_misfit(one, arguments, language) for one in after] if arguments is not None else [None]
+            )
+            if "" in fits_now:
+                if doubt and not was_rewritten(hop.path, line):
+                    add(hop.path, line, doubt)
+            elif arguments is not None and (problem := fits_now[0]):
+                fitted = any(_misfit(one, arguments, language) == "" for one in before)
+                is_sure = fitted and hop.confidence == "resolved" and language not in _IGNORES_ARITY
+                add(hop.path, line, problem, certain=is_sure)
+            elif not was_rewritten(hop.path, line):
+                add(hop.path, line, unchecked)
+    account = findings.accountant.account(nodes, {(hop.path, line) for hop in hops for line in hop.lines})
+    for mention in account.likely:
+        if not was_rewritten(mention.path, mention.line):
+            add(mention.path, mention.line, unchecked)
+    if lines := account.others.get("unknown_receivers"):
+        findings.skip(
+            f"`{account.name}` is used on values of unknown type, on {counted(len(lines), 'line')} far from"
+            f" {title}: search_code lists them."
+        )
+    if account.unread:
+        findings.is_late()
+
+
+def _signatures(definitions: Sequence[Definition]) -> list[Signature]:
+    """Without the parameter that receives the object, which no call passes."""
+    found = []
+    for one in definitions:
+        extra = (
+            max(0, len(one.signatures[-1].parameters) - one.detail.parameter_count) if one.signatures else 0
+        )
+        found += [
+            msgspec.structs.replace(each, parameters=each.parameters[extra:]) for each in one.signatures
+        ]
+    return found
+
+
+def _calls(findings: Findings, hop: Hop, callee: Node) -> Iterator[tuple[int, list[str] | None]]:
+    """Each line with its arguments, or with None if they are not on it."""
+    for line, encoded, kind in hop.calls:
+        arguments = msgspec.json.decode(encoded, type=list[str])
+        if hop.type != "CALLS" or kind in ("indirect", "property"):
+            yield line, None
+            continue
+        # `Base.method(self, x)` passes the object by hand.
+        by_class = re.search(
+            rf"\b[A-Z]\w*(?:\.|::){re.escape(callee.name)}\(", findings.view.source_line(hop.path, line)
+        )
+        passes_object = (
+            by_class
+            and arguments[:1] == ["self"]
+            and re.search(r"\(&?(?:mut )?self\b", callee.signature or "")
+        )
+        yield line, arguments[bool(passes_object) :]
+
+
+def _misfit(signature: Signature, arguments: list[str], language: str) -> str | None:
+    """Why the arguments do not fit. Empty if they do, and None if a spread or a cut hides the answer."""
+    parameters = [one for one in signature.parameters if not one.collects]
+    collects = {one.collects for one in signature.parameters}
+    is_hidden = len(arguments) >= MAX_ARGUMENTS
+    names, count = [], 0
+    for text in arguments:
+        if _SPREAD.match(text) or (text.startswith("*") and language in _SPREADS_WITH_STAR):
+            is_hidden = True
+        elif language in _NAMES_ARGUMENTS and (named := _NAMED.match(text)):
+            names.append(named[1])
+        else:
+            count += 1
+    positional = [one for one in parameters if one.by_position]
+    if count > len(positional) and "positional" not in collects:
+        return f"takes at most {counted(len(positional), 'positional argument')}"
+    left = [one for one in parameters if not any(one is filled for filled in positional[:count])]
+    for name in names:
+        if not any(one.name == name and one.by_name for one in left) and "named" not in collects:
+            taken = any(one.name == name for one in positional[:count])
+            return f"gets `{name}` twice" if taken else f"has no parameter `{name}`"
+    if is_hidden:
+        return None
+    return next((f"needs `{one.name}`" for one in left if not one.optional and one.name not in names), "")
+
+
+def _is_narrower(old: Signature, new: Signature, language: str) -> bool:
+    """Whether the new one refuses the shortest or the longest call of the old one, or one by names."""
+    if {one.collects for one in old.parameters} - {one.collects for one in new.parameters} - {""}:
+        return True
+    parameters = [one for one in old.parameters if not one.collects]
+
+    def call(chosen: list[Parameter], *, by_name: bool) -> list[str]:
+        return [
+            f"{one.name}=x" if not one.by_position or (by_name and one.by_name) else "x" for one in chosen
+        ]
+
+    calls = [
+        call([one for one in parameters if not one.optional], by_name=False),
+        call(parameters, by_name=False),
+    ]
+    calls += [call(parameters, by_name=True)] * (language in _NAMES_ARGUMENTS)
+    return any(_misfit(new, arguments, language) for arguments in calls)
+
+
+def _what_changed(before: list[Signature], after: list[Signature], language: str) -> str:
+    """A change that may break a call whose arguments still fit in number."""
+    if any(one.is_async for one in before) != any(one.is_async for one in after):
+        return "is now async" if any(one.is_async for one in after) else "is no longer async"
+    if len(before) == len(after) == 1:
+        old, new = ([one.name for one in each[0].parameters if one.by_position] for each in (before, after))
+        if any(name in new and new.index(name) != place for place, name in enumerate(old)):
+            return "has its parameters in other places"
+
+    def keeps_types(old: Signature, new: Signature) -> bool:
+        pairs = [(one.type, other.type) for one, other in zip(old.parameters, new.parameters, strict=False)]
+        return all(one == other or not one for one, other in [*pairs, (old.returns, new.returns)])
+
+    is_retyped = not all(any(keeps_types(old, new) for new in after) for old in before)
+    return "has other types, which were not checked" if is_retyped and language not in _IGNORES_TYPES else ""

@@ -1,0 +1,109 @@
+"""What a diff has broken in the working tree: all the checks, in the order of their claim on a line."""
+
+from collections.abc import Sequence
+
+from ctxdeck.engine.graph.changes.arguments import check_calls
+from ctxdeck.engine.graph.changes.comparing import SymbolChange
+from ctxdeck.engine.graph.changes.contracts import check_contracts
+from ctxdeck.engine.graph.changes.findings import Findings
+from ctxdeck.engine.graph.changes.imports import check_imports
+from ctxdeck.engine.graph.changes.removals import Removals
+from ctxdeck.engine.graph.changes.restoring import RestoredProject
+from ctxdeck.engine.graph.changes.versions import FileChange, Version, read_version
+from ctxdeck.engine.graph.tools.formatting import some
+from ctxdeck.engine.graph.tools.likelihood import PROSE
+from ctxdeck.engine.graph.tools.meanings import Meanings
+from ctxdeck.engine.graph.tools.nodes import Node
+from ctxdeck.engine.graph.tools.view import View
+from ctxdeck.engine.graph.tools.walking import Walk
+from ctxdeck.engine.index.records import Role
+from ctxdeck.engine.index.roles import role_of
+from ctxdeck.engine.syntax.languages import LANGUAGES, language_of
+
+MAX_NAMED_FILES = 5
+_DEFINES_NOTHING = (*PROSE, "text", "json", "yaml", "toml", "ini", "xml", "html", "docker", "make")
+
+
+def find_breakage(findings: Findings, changes: Sequence[SymbolChange]) -> None:
+    view, files = findings.view, findings.files
+    by_path = {file.path: file for file in files}
+    project = RestoredProject(view, [file.old for file in files])
+    before = Meanings(view, project)
+    check_imports(findings, project, before, files)
+    Removals(findings, project, before).check(files, changes)
+    checked = set()
+    for change in changes:
+        if change.old and change.new and change.old.header == change.new.header:
+            continue
+        if findings.is_late():
+            break
+        check_contracts(findings, change)
+        file, key = change.file, change.definition.key
+        if change.old and (file.path, key) not in checked:
+            checked.add((file.path, key))
+            old, new = file.old.by_key[change.old.key], current_version(view, file.path).by_key.get(key, [])
+            check_calls(findings, file, old, new, nodes_of(view, change), by_path)
+    for change in changes:
+        _check_visibility(findings, change)
+    _check_parsing(findings, files)
+
+
+def current_version(view: View, path: str) -> Version:
+    """A file that has crashed or stalled a parser is not given to one again."""
+    record = view.index.files.get(path)
+    return read_version(path, (view.index.text(path) or "") if record and not record.reason else "")
+
+
+def nodes_of(view: View, change: SymbolChange) -> list[Node]:
+    """The symbol and its overloads in the working tree, which may have moved on since the compared text."""
+    key, path = change.definition.key, change.file.path
+    if len(change.file.new.definitions) and change.definition is change.file.new.definitions[0]:
+        return view.nodes("file_path = ? AND +label = 'Module'", path)
+    lines = {one.detail.start for one in current_version(view, path).by_key.get(key, ())}
+    return [
+        node for node in view.nodes("name = ? AND +file_path = ?", key[-1], path) if node.start_line in lines
+    ]
+
+
+def _check_visibility(findings: Findings, change: SymbolChange) -> None:
+    """The resolver finds a private member as readily as a public one."""
+    old, new = change.old, change.new
+    if not (old and new and old.detail.visibility != new.detail.visibility == "private"):
+        return
+    if "private" in new.detail.signature.split():
+        types = ("CALLS", "CALL_REFERENCE", "REFERENCES")
+        for hop in Walk(findings.view, True, types).run_once(nodes_of(findings.view, change)):
+            for line in hop.lines if hop.path != change.file.path else ():
+                cause, is_sure = f"{change.title} is now private", hop.confidence == "resolved"
+                findings.add(hop.path, line, cause, change.file.path, change.title, certain=is_sure)
+
+
+def _check_parsing(findings: Findings, files: Sequence[FileChange]) -> None:
+    unparsed = []
+    for file in files:
+        old, new, language = file.old, file.new, language_of(file.path)
+        if (
+            new.error_line
+            and not old.error_line
+            and (line := current_version(findings.view, file.path).error_line)
+        ):
+            findings.add(
+                file.path,
+                line,
+                f"{file.path} has a syntax error, or syntax new to us",
+                file.path,
+                certain=False,
+            )
+        if (
+            old.outline
+            and new.outline
+            and old.outline.package != new.outline.package
+            and file.change == "modified"
+        ):
+            findings.skip(f"{file.path} is in another package now, and its users were not checked.")
+        is_code = language not in _DEFINES_NOTHING and role_of(file.path, language) != Role.DOCS
+        has_no_outline = old.failure or new.failure or not (old.outline or LANGUAGES[language].grammar)
+        if is_code and has_no_outline and (old.failure or not set(old.lines) <= set(new.lines)):
+            unparsed.append(file.path)
+    if unparsed:
+        findings.skip(f"Not parsed, so what they lost is not known: {some(unparsed, MAX_NAMED_FILES)}.")

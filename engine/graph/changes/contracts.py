@@ -1,0 +1,198 @@
+"""Types that no longer fit their bases and interfaces, because a member came, went or changed."""
+
+import re
+from collections.abc import Iterator
+
+from ctxdeck.engine.graph.changes.comparing import SymbolChange
+from ctxdeck.engine.graph.changes.findings import Findings
+from ctxdeck.engine.graph.resolution.languages import rules_of
+from ctxdeck.engine.graph.tools.nodes import TYPES, Node, sql_list
+from ctxdeck.engine.graph.tools.view import EACH, listed
+from ctxdeck.engine.graph.tools.walking import closure
+from ctxdeck.engine.syntax.languages import LANGUAGES
+from ctxdeck.engine.workspace.listing import parent_of
+
+_BASES = ("INHERITS", "IMPLEMENTS")
+_ABSTRACT = re.compile(r"\babstract|= 0$")
+_OVERRIDES = re.compile(r"\b[oO]verride\b")
+# Where interfaces are met without saying so, these methods meet the standard library's.
+_STANDARD_METHODS = re.compile(
+    r"Error|String|Unwrap|Is|As|Read\w*|Write\w*|Close|Seek|Flush|Hijack|Header|ServeHTTP|RoundTrip|Len|Less|Swap"
+    r"|Push|Pop|Deadline|Done|Err|Value|Scan|Set|Get|Open|Format|Lock|Unlock|(?:Unm|M)arshal\w+"
+)
+
+
+class Contracts:
+    """For the change of one member."""
+
+    def __init__(self, findings: Findings, change: SymbolChange, owner: Node) -> None:
+        self._findings = findings
+        self._view = findings.view
+        self._change = change
+        self._owner = owner
+        self._name = change.definition.key[-1]
+        self._is_structural = rules_of(owner.language or "").structural_interfaces
+
+    def check(self) -> None:
+        change, owner = self._change, self._owner
+        is_constructor = change.definition.symbol.kind == "constructor" or (
+            self._name in LANGUAGES[owner.language or ""].constructors.split()
+        )
+        if is_constructor:
+            if change.change == "deleted" and not any(one.is_constructor for one in self._members(owner)):
+                self._add_users(owner, f"{owner.title} lost its constructor", ("CALLS",))
+        elif change.change == "deleted":
+            if not self._member(owner):
+                self._check_removed()
+        elif change.change == "added":
+            self._check_added()
+        else:
+            self._check_arity()
+
+    def _check_removed(self) -> None:
+        owner, title, name = self._owner, self._change.title, self._name
+        inherited = [one for base in self._bases(owner) if (one := self._member(base))]
+        required = [one for one in inherited if self._is_required(one)]
+        if required and len(required) == len(inherited) and owner.label != "Interface":
+            cause = f"{owner.title} no longer implements {required[0].title}"
+            self._add(
+                owner, cause, certain=not self._is_structural and not _ABSTRACT.search(owner.signature or "")
+            )
+            self._add_users(owner, cause)
+        elif inherited and self._change.successor:
+            self._add(owner, f"{title} was renamed, and no longer overrides {inherited[0].title}")
+        elif self._is_structural and owner.label != "Interface" and _STANDARD_METHODS.fullmatch(name):
+            self._add_users(owner, f"{title} went, and {owner.title} may be used as an interface that has it")
+        elif not inherited and not self._is_structural:
+            if name.startswith("__") and name.endswith("__"):
+                self._findings.skip(f"The language itself used {title}, where its name does not occur.")
+            elif self._findings.accountant.meanings.has_outside_base(owner) and (
+                self._change.definition.detail.visibility != "private"
+            ):
+                self._findings.skip(f"{owner.title} has a base outside the project, which may use `{name}`.")
+            for other in filter(None, map(self._member, self._subtypes(owner))):
+                is_marked = bool(_OVERRIDES.search(f"{other.signature} {other.decorators}"))
+                if is_marked or (self._change.successor and other.label == "Method"):
+                    self._add(other, f"{title} went, and is still overridden", certain=is_marked)
+
+    def _check_added(self) -> None:
+        owner, member = self._owner, self._member(self._owner)
+        if not member or not self._is_required(member):
+            return
+        cause = f"{owner.title} now requires `{self._name}`"
+        for subtype in self._subtypes(owner):
+            found = [one for each in (subtype, *self._bases(subtype)) if (one := self._member(each))]
+            if subtype.label != "Interface" and all(map(self._is_required, found)):
+                is_concrete = not self._is_structural and not _ABSTRACT.search(subtype.signature or "")
+                self._add(subtype, cause, certain=is_concrete and not self._subtypes(subtype))
+                self._add_users(subtype, cause)
+        if rules_of(owner.language or "").has_objects and owner.label != "Class":
+            self._add_users(owner, f"{cause}, and objects of that type were not checked")
+
+    def _check_arity(self) -> None:
+        old, new = self._change.old, self._change.new
+        assert old and new
+        was, now = old.detail.parameter_count, new.detail.parameter_count
+        subtypes = self._subtypes(self._owner) if now > was or self._is_structural else []
+        for relative in (*subtypes, *self._bases(self._owner)) if was != now else ():
+            other = self._member(relative)
+            if (
+                other
+                and other.param_count == was
+                and not re.search(r"[(,] ?(?:\*|\.\.\.)\w", other.signature or "")
+            ):
+                parameters = new.signatures[-1].parameters if new.signatures else []
+                only_grew = now > was and all(one.optional or one.collects for one in parameters[was - now :])
+                if relative in subtypes or not only_grew or self._is_structural:
+                    self._add(other, f"{self._change.title} has other parameters than {other.title} now")
+
+    def _bases(self, node: Node) -> list[Node]:
+        declared = closure(node, lambda each: self._view.targets(each, *_BASES))
+        if not self._is_structural or node.label == "Interface":
+            return declared
+        names = self._method_names(node) | {self._name}
+        holders = self._holders_of(self._name)
+        return declared + [
+            one for one in holders if one.label == "Interface" and self._method_names(one) <= names
+        ]
+
+    def _subtypes(self, node: Node) -> list[Node]:
+        declared = closure(node, lambda each: self._view.sources(each, *_BASES))
+        if not self._is_structural or node.label != "Interface":
+            return declared
+        # Those that met the interface before have no edge now.
+        old = self._change.file.old.by_key
+        names = {key[-1] for key in old if key[:-1] == self._change.definition.key[:-1]}
+        holders = self._holders_of(max(sorted(names), key=len)) if names else []
+        return [one for one in holders if one.label != "Interface" and names <= self._method_names(one)]
+
+    def _holders_of(self, name: str) -> list[Node]:
+        methods = self._view.nodes(
+            "name = ? AND +label = 'Method' AND language = ?", name, self._owner.language
+        )
+        return [holder for method in methods for holder in self._view.sources(method, "DEFINES_METHOD")]
+
+    def _method_names(self, node: Node) -> set[str]:
+        parts = [node, *closure(node, lambda each: self._view.targets(each, "INHERITS"))]
+        return {one.name for part in parts for one in self._view.targets(part, "DEFINES_METHOD")}
+
+    def _members(self, node: Node) -> list[Node]:
+        return self._view.targets(node, "DEFINES_METHOD", "DEFINES")
+
+    def _member(self, node: Node) -> Node | None:
+        return next((one for one in self._members(node) if one.name == self._name), None)
+
+    def _is_required(self, member: Node) -> bool:
+        """Whether it is only declared, so that each subtype must have its own."""
+        signature = member.signature or ""
+        if _ABSTRACT.search(f"{member.decorators} {signature}"):
+            return True
+        parent = self._view.by_id([member.parent_id or 0]).get(member.parent_id or 0)
+        if not parent or parent.label not in ("Interface", "Type") or f"{member.name}?" in signature:
+            return False
+        has_body = member.label == "Method" and self._view.source_line(
+            member.file_path, member.end_line
+        ).endswith("}")
+        is_constant = member.label == "Field" and "=" in signature.replace("=>", "")
+        return (self._is_structural and parent.label == "Interface") or not (has_body or is_constant)
+
+    def _add(self, node: Node, cause: str, *, certain: bool = False) -> None:
+        change = self._change
+        self._findings.add(node.file_path, node.line, cause, change.file.path, change.title, certain=certain)
+
+    def _add_users(self, node: Node, cause: str, types: tuple[str, ...] = ("CALLS", "REFERENCES")) -> None:
+        """The first use in each file. We know no types of expressions, so any of them may be the one."""
+        for path, line in self._first_uses(node, types):
+            self._findings.add(path, line, cause, self._change.file.path, self._change.title, certain=False)
+
+    def _first_uses(self, node: Node, types: tuple[str, ...]) -> Iterator[tuple[str, int]]:
+        view = self._view
+        targets = [node, *closure(node, lambda each: view.sources(each, "INHERITS"))]
+        if self._is_structural:
+            # Its values also come from the functions that return one, and the variables that hold one.
+            users = [
+                one for each in targets for one in view.sources(each, "USES_TYPE", "CALLS", "REFERENCES")
+            ]
+            targets += [
+                one for one in users if one.label == "Variable" or node.name in (one.return_type or "")
+            ]
+        yield from view.rows(
+            "SELECT n.file_path, min(e.line) FROM edges e CROSS JOIN nodes n ON n.id = e.source"
+            f" WHERE e.target IN {EACH} AND e.type IN {sql_list(types)} AND e.line GROUP BY 1",
+            listed(one.id for one in targets),
+        )
+
+
+def check_contracts(findings: Findings, change: SymbolChange) -> None:
+    """A member of a type that came or went as a whole has no contract to break."""
+    key, file = change.definition.key, change.file
+    if len(key) < 2 or change.definition.symbol.kind not in ("method", "field", "constructor"):
+        return
+    if change.change == "added" and key[:-1] not in file.old.by_key:
+        return
+    owners = findings.view.nodes(f"name = ? AND +label IN {sql_list(TYPES)}", key[-2])
+    is_declared_apart = bool(change.definition.symbol.owner)
+    for owner in owners:
+        in_folder = is_declared_apart and parent_of(owner.file_path) == parent_of(file.path)
+        if owner.file_path == file.path or in_folder:
+            Contracts(findings, change, owner).check()

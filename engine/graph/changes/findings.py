@@ -1,0 +1,52 @@
+"""What the checks for breakage have found, and what they could not look at."""
+
+from collections.abc import Sequence
+
+from ctxdeck.engine.api.changes import Breakage, Verdict
+from ctxdeck.engine.graph.changes.versions import TOP_LEVEL, FileChange
+from ctxdeck.engine.graph.tools.accounting import Account, Accountant, as_use
+from ctxdeck.engine.graph.tools.view import View
+
+SECONDS = 8.0
+
+
+class Findings:
+    def __init__(self, view: View, files: Sequence[FileChange]) -> None:
+        self.view = view
+        self.files = files
+        self.accountant = Accountant(view, SECONDS)
+        self.unchecked: list[str] = []
+        self.accounts: list[Account] = []
+        """Where else the names that went still occur."""
+        self._by_line: dict[tuple[str, int], Breakage] = {}
+
+    def add(
+        self, path: str, line: int, cause: str, changed_path: str, title: str = TOP_LEVEL, *, certain: bool
+    ) -> None:
+        """A line keeps its first certain cause."""
+        earlier = self._by_line.get((path, line))
+        if earlier is None or (certain and not earlier.certain):
+            use = as_use(self.view, path, line)
+            self._by_line[path, line] = Breakage(
+                path, line, use.symbol, use.text, cause, certain, changed_path, title
+            )
+
+    def skip(self, reason: str) -> None:
+        if reason not in self.unchecked:
+            self.unchecked.append(reason)
+
+    def is_late(self) -> bool:
+        """Asked before a piece of work, which is then noted as not done."""
+        if is_late := self.accountant.is_late:
+            self.skip(f"The checks stopped after {SECONDS:g} s. Compare with a nearer ref.")
+        return is_late
+
+    @property
+    def broken(self) -> list[Breakage]:
+        return sorted(self._by_line.values(), key=lambda one: (not one.certain, one.path, one.line))
+
+    @property
+    def verdict(self) -> Verdict:
+        if any(one.certain for one in self._by_line.values()):
+            return "broken"
+        return "unsure" if self._by_line or self.unchecked else "clear"

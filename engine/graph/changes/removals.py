@@ -1,0 +1,206 @@
+"""What still uses a name that a diff removed, renamed, moved or stopped exporting."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ctxdeck.engine.api.text import counted
+from ctxdeck.engine.graph.changes.comparing import SymbolChange
+from ctxdeck.engine.graph.changes.findings import Findings
+from ctxdeck.engine.graph.changes.restoring import RestoredProject
+from ctxdeck.engine.graph.changes.versions import TOP_LEVEL, FileChange, Key, title_of
+from ctxdeck.engine.graph.tools.accounting import Account, unsearched_files
+from ctxdeck.engine.graph.tools.likelihood import Judge, Subject
+from ctxdeck.engine.graph.tools.meanings import Meaning, Meanings
+from ctxdeck.engine.graph.tools.mentions import Mention, mentions_in
+from ctxdeck.engine.index.terms import telling_name
+from ctxdeck.engine.syntax import facts
+from ctxdeck.engine.syntax.facts import Link
+from ctxdeck.engine.syntax.languages import LANGUAGES
+from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS
+
+
+@dataclass(frozen=True)
+class _Removal:
+    subject: Subject
+    cause: str
+    changed_path: str
+    title: str
+    is_gone: bool
+    """If not, it exists elsewhere or was a part of something larger, so the name alone proves nothing."""
+
+
+class Removals:
+    def __init__(self, findings: Findings, project: RestoredProject, before: Meanings) -> None:
+        self._findings = findings
+        self._view = findings.view
+        self._project = project
+        self._before = before
+        self._now = findings.accountant.meanings
+
+    def check(self, files: Sequence[FileChange], changes: Sequence[SymbolChange]) -> None:
+        deleted = {(one.file.path, one.old.key): one for one in changes if one.old and not one.new}
+        removals = [one for file in files for one in self._of_symbols(file, deleted)]
+        removals += [one for file in files if file.change == "modified" for one in self._of_links(file)]
+        for removal in sorted(dict.fromkeys(removals), key=lambda one: not one.is_gone):
+            if self._findings.is_late():
+                break
+            self._find_uses(removal)
+
+    def _of_symbols(
+        self, file: FileChange, deleted: dict[tuple[str, Key], SymbolChange]
+    ) -> Iterator[_Removal]:
+        old, kept = file.old, set(file.new.keys)
+        if not old.outline:
+            return
+        constructors = LANGUAGES[old.outline.language].constructors.split()
+        gone_parents = set(self._project.removed_symbols[old.path])
+        for position in self._project.removed_symbols[old.path]:
+            symbol, key = old.outline.symbols[position], old.keys[position]
+            outer = old.outline.symbols[symbol.parent] if symbol.parent >= 0 else None
+            is_member = symbol.kind in ("method", "field")
+            is_local = outer is not None and outer.kind in CALLABLE_KINDS and not is_member
+            has_no_name = symbol.flags & facts.UNBOUND or symbol.kind in ("type_parameter", "constructor")
+            if has_no_name or symbol.name in constructors or (is_local and symbol.parent in gone_parents):
+                continue
+            change = deleted.get((file.path, key))
+            successor = change.successor if change else None
+            outer_went = len(key) > 1 and key[:-1] not in kept and key[:-1] in old.by_key
+            if outer_went and (not change or successor):
+                continue
+            if (key in kept or symbol.kind == "namespace") and file.change == "renamed" and outer:
+                continue
+            scope = file.new.by_key.get(key[:-1]) if is_local else None
+            subject = Subject(
+                symbol.name,
+                old.path,
+                old.outline.language,
+                (key[-2] if len(key) > 1 else "object") if is_member else "",
+                symbol.kind in CALLABLE_KINDS,
+                bool(change and "fixture" in change.definition.detail.decorators),
+                (scope[0].detail.start, scope[0].detail.end) if scope else None,
+            )
+            title = symbol.name if symbol.kind == "namespace" else title_of(key)
+            is_gone = key not in kept and not outer_went and not (successor and successor.title == title)
+            cause = _cause(file, title, successor, is_kept=key in kept and symbol.kind != "namespace")
+            yield _Removal(subject, cause, file.path, title if change else TOP_LEVEL, is_gone)
+
+    def _of_links(self, file: FileChange) -> Iterator[_Removal]:
+        if not file.old.outline:
+            return
+        language = file.old.outline.language
+        for link in self._project.removed_links[file.path]:
+            meaning = self._before.of_link(file.path, link)
+            words = "is no longer exported by" if link.exported else "is no longer imported in"
+            if link.name == facts.WILDCARD:
+                names = self._names_in(meaning.paths)
+            elif link.name == facts.DEFAULT or not link.name:
+                continue
+            else:
+                names = [link.name] * (meaning.status == "resolved")
+                if not link.exported:
+                    self._find_unbound(file, link, Subject(link.name, file.path, language), words)
+            for name in names:
+                subject = Subject(name, file.path, language)
+                yield _Removal(subject, f"{name} {words} {file.path}", file.path, TOP_LEVEL, is_gone=False)
+
+    def _names_in(self, paths: Sequence[str]) -> list[str]:
+        """All that a wildcard may have brought in."""
+        names, reached = set[str](), list(paths)
+        for path in reached:
+            if unit := self._project.unit(path):
+                names.update(unit.children, (link.name for link in unit.outline.links))
+                for link in (one for one in unit.outline.links if one.name == facts.WILDCARD):
+                    reached += [one for one in self._before.of_link(path, link).paths if one not in reached]
+        return sorted(names - {"", facts.WILDCARD, facts.DEFAULT})
+
+    def _find_unbound(self, file: FileChange, link: Link, subject: Subject, words: str) -> None:
+        """The file's own uses of an import that went. One of another package resolved to nothing before, too."""
+        unit, name = self._now.project.unit(file.path), link.name
+        if not unit or name in unit.children or any(one.name == name for one in unit.outline.links):
+            return
+        judge, now = Judge(self._view, subject, ()), self._now.by_line(file.path, name)
+        may_come_unseen = unit.language.namespaces in ("declared", "global") or facts.WILDCARD in unit.links
+        for mention in mentions_in(self._view.index, file.path, name):
+            meanings = now.get(mention.line, [])
+            if not mention.has("bare") or any(one.status == "resolved" for one in meanings):
+                continue
+            if meanings or judge.parsed(mention, (), is_imported=True) == "likely":
+                cause, certain = f"{name} {words} {file.path}", bool(meanings) and not may_come_unseen
+                self._findings.add(file.path, mention.line, cause, file.path, certain=certain)
+
+    def _find_uses(self, removal: _Removal) -> None:
+        findings, subject = self._findings, removal.subject
+        accountant, account = findings.accountant, Account(subject.name)
+        namesakes = accountant.namesakes(subject.name)
+        definitions = {(node.file_path, node.line) for node in namesakes}
+        judge = Judge(self._view, subject, namesakes)
+        for path, mentions in accountant.mentions(account, subject.path):
+            is_parsed = accountant.is_parsed(path)
+            whole_file = judge.by_file(path, is_parsed=is_parsed)
+            if whole_file or not is_parsed:
+                for one in mentions:
+                    account.add(one, whole_file or judge.unparsed(one))
+                continue
+            now = self._now.by_line(path, subject.name)
+            all_found = all(one.status == "resolved" for found in now.values() for one in found)
+            before = {} if all_found else self._before.by_line(path, subject.name)
+            is_imported = any(one.is_import for found in now.values() for one in found)
+            for one in mentions:
+                meanings = now.get(one.line, [])
+                if lost := _lost(before.get(one.line, []), meanings):
+                    # A base from another package may have a member of that name.
+                    self._add(removal, one, certain=not (subject.owner and "outside" in lost))
+                elif (path, one.line) in definitions and len(one.occurrences) == 1:
+                    account.add(one, "other_symbols")
+                else:
+                    account.add(one, judge.parsed(one, meanings, is_imported=is_imported))
+        if account.unread:
+            findings.is_late()
+        if removal.is_gone:
+            self._report_unresolved(removal, account)
+        else:
+            for one in account.likely:
+                if not namesakes or _names_file(one, subject):
+                    self._add(removal, one, certain=False)
+
+    def _report_unresolved(self, removal: _Removal, account: Account) -> None:
+        findings = self._findings
+        findings.accounts.append(account)
+        for one in account.likely:
+            self._add(removal, one, certain=False)
+        if lines := account.others.get("unknown_receivers"):
+            findings.skip(
+                f"`{account.name}` is used on values of unknown type, on {counted(len(lines), 'line')} far from"
+                f" {removal.title}: search_code lists them."
+            )
+        if skipped := unsearched_files(self._view, removal.subject.language, minified=False):
+            findings.skip(f"Too large or unreadable, so not searched: {skipped}.")
+
+    def _add(self, removal: _Removal, mention: Mention, *, certain: bool) -> None:
+        self._findings.add(
+            mention.path, mention.line, removal.cause, removal.changed_path, removal.title, certain=certain
+        )
+
+
+def _lost(before: list[Meaning], now: list[Meaning]) -> set[str]:
+    """What has become of the uses on one line that resolved, and no longer do."""
+    pairs = zip(before, now, strict=False)
+    return {new.status for old, new in pairs if old.status == "resolved" and new.status != "resolved"}
+
+
+def _names_file(mention: Mention, subject: Subject) -> bool:
+    """Whether a string such as `"package.module.name"` looks for the name where it was."""
+    stem = telling_name(subject.path)
+    return any(one.form == "quoted" and one.receiver == stem for one in mention.occurrences)
+
+
+def _cause(file: FileChange, title: str, successor: SymbolChange | None, *, is_kept: bool) -> str:
+    if is_kept and file.change == "renamed":
+        return f"{file.old.path} was moved to {file.path}"
+    if is_kept:
+        return f"{title} is no longer exported by {file.path}"
+    if successor is None:
+        return f"{title} was removed from {file.old.path}"
+    if successor.file is file:
+        return f"{title} was renamed to {successor.title} in {file.path}"
+    return f"{title} was moved from {file.old.path} to {successor.file.path}"

@@ -1,0 +1,145 @@
+"""One text of a file, parsed for comparison with another."""
+
+import contextlib
+import functools
+import re
+from dataclasses import dataclass, field
+
+from msgspec import msgpack
+
+from ctxdeck.engine.api.changes import Change
+from ctxdeck.engine.graph.resolution.units import plain_name
+from ctxdeck.engine.syntax import facts
+from ctxdeck.engine.syntax.facts import Detail, Facts, Outline, Symbol
+from ctxdeck.engine.syntax.model import Parsed, Signature
+from ctxdeck.engine.syntax.parse import parse_source
+from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS
+from ctxdeck.engine.workspace.decoding import decode
+from ctxdeck.engine.workspace.notebooks import NotANotebook, read_notebook
+from ctxdeck.engine.workspace.secrets import redact_secrets
+
+TOP_LEVEL = "(module)"
+REMEMBERED_TEXTS = 128
+
+_COMMENT = re.compile(r"\s*(?:#|//|/\*|\*)")
+
+Key = tuple[str, ...]
+"""The names from the top of the file down to a definition."""
+
+
+@dataclass(frozen=True)
+class Definition:
+    key: Key
+    symbol: Symbol
+    detail: Detail
+    signatures: list[Signature] = field(default_factory=list)
+    """Several if it has overload declarations."""
+    own_lines: list[str] = field(default_factory=list)
+    """Without those of the definitions inside it, so that a changed method is not a changed class."""
+
+    @property
+    def header(self) -> object:
+        """A long signature's text is cut, so its parameters are compared too."""
+        if self.symbol.kind not in CALLABLE_KINDS:
+            return None
+        return self.detail.signature, [one.parameters for one in self.signatures]
+
+
+@dataclass(frozen=True)
+class Version:
+    path: str
+    lines: list[str]
+    outline: Outline | None = None
+    """None if the text is not parsed."""
+    keys: list[Key] = field(default_factory=list)
+    """One for each symbol of the outline, hidden ones included."""
+    definitions: list[Definition] = field(default_factory=list)
+    error_line: int = 0
+    failure: str = ""
+    """Why a text in a language that we parse has no outline."""
+
+    @functools.cached_property
+    def by_key(self) -> dict[Key, list[Definition]]:
+        grouped: dict[Key, list[Definition]] = {}
+        for one in self.definitions:
+            grouped.setdefault(one.key, []).append(one)
+        return grouped
+
+
+@dataclass(frozen=True)
+class FileChange:
+    """A file that does not exist has a version without lines."""
+
+    change: Change
+    old: Version
+    new: Version
+
+    @property
+    def path(self) -> str:
+        return self.new.path
+
+
+def title_of(key: Key) -> str:
+    return ".".join(key[-2:])
+
+
+def as_indexed(path: str, raw: bytes, *, redact: bool) -> str:
+    """The text that the index would hold, so that equal code compares equal."""
+    text = decode(raw) or ""
+    if path.lower().endswith(".ipynb"):
+        with contextlib.suppress(NotANotebook):
+            text = read_notebook(text)[0]
+    return redact_secrets(text) if redact else text
+
+
+@functools.lru_cache(REMEMBERED_TEXTS)
+def read_version(path: str, text: str) -> Version:
+    """An agent asks again and again while it works, and most texts stay the same."""
+    if not text:
+        return Version(path, [])
+    lines = text.removesuffix("\n").split("\n")
+    parsed = parse_source(path, text, with_signatures=True)
+    if not parsed.facts:
+        return Version(path, lines, failure=parsed.note)
+    stored = msgpack.decode(parsed.facts, type=Facts)
+    outline = msgpack.decode(stored.outline, type=Outline)
+    keys = _keys(outline)
+    found = [Definition((TOP_LEVEL,), Symbol(TOP_LEVEL, "module", -1), Detail(1, len(lines), 1))]
+    signatures = _signatures_by_name(parsed)
+    for key, symbol, detail in zip(keys, outline.symbols, stored.details, strict=True):
+        if detail and not symbol.flags & facts.HIDDEN:
+            own = [one for one in signatures.get(symbol.name, ()) if detail.start <= one.line <= detail.line]
+            found.append(Definition(key, symbol, detail, own))
+    _share_out(lines, found)
+    return Version(path, lines, outline, keys, found, parsed.error_line)
+
+
+def _keys(outline: Outline) -> list[Key]:
+    keys: list[Key] = []
+    for symbol in outline.symbols:
+        outer = keys[symbol.parent] if 0 <= symbol.parent < len(keys) else ()
+        name = plain_name(symbol.name) if symbol.kind == "extension" else symbol.name
+        own = () if symbol.kind == "namespace" else filter(None, (plain_name(symbol.owner), name))
+        keys.append((*outer, *own))
+    return keys
+
+
+def _signatures_by_name(parsed: Parsed) -> dict[str, list[Signature]]:
+    grouped: dict[str, list[Signature]] = {}
+    for one in parsed.signatures:
+        grouped.setdefault(one.name, []).append(one)
+    return grouped
+
+
+def _share_out(lines: list[str], definitions: list[Definition]) -> None:
+    """Each line goes to the innermost definition that holds it, and a comment to the one below it."""
+    owners = [definitions[0]] * len(lines)
+    for one in sorted(definitions[1:], key=lambda one: one.detail.start - one.detail.end):
+        first = one.detail.start
+        while 1 < first <= len(lines) and _COMMENT.match(lines[first - 2]):
+            first -= 1
+        for number in range(first, min(one.detail.end, len(lines)) + 1):
+            owners[number - 1] = one
+    for line, owner in zip(lines, owners, strict=True):
+        if line.strip():
+            owner.own_lines.append(line.rstrip())

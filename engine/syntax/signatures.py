@@ -1,0 +1,59 @@
+"""What each function of a file accepts, read only when two versions of the file are compared."""
+
+from tree_sitter import Node
+
+from ctxdeck.engine.syntax.grammar import Captures
+from ctxdeck.engine.syntax.model import Parameter, Signature
+from ctxdeck.engine.syntax.scan import Scan
+from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, Definition
+
+
+def read_signatures(scan: Scan) -> list[Signature]:
+    return [_signature(scan, one) for one in scan.definitions if one.kind in CALLABLE_KINDS]
+
+
+def first_error_line(root: Node) -> int:
+    """0 if the grammar accepts the whole file."""
+    if not root.has_error:
+        return 0
+    node = root
+    while not node.is_error and (inner := next((one for one in node.children if one.has_error), None)):
+        node = inner
+    return node.start_point[0] + 1
+
+
+def _signature(scan: Scan, function: Definition) -> Signature:
+    parameters: list[Parameter] = []
+    for name, node, captures in function.parameters:
+        is_after_rest = any(one.collects for one in parameters)
+        parameters.append(_parameter(scan, name, node, captures, is_after_rest=is_after_rest))
+    first = function.parameters[0][1].start_byte if function.parameters else function.body_start
+    words = scan.source[function.start : max(first, function.name_start)].replace(b"(", b" ").split()
+    return Signature(
+        function.name, function.line, parameters, _type(scan, function.captures), b"async" in words
+    )
+
+
+def _parameter(scan: Scan, name: str, node: Node, captures: Captures, *, is_after_rest: bool) -> Parameter:
+    text, siblings = scan.text(node), node.parent.children if node.parent else []
+    before = {one.type for one in siblings if one.start_byte < node.start_byte}
+    after = {one.type for one in siblings if one.start_byte > node.start_byte}
+    is_block = node.type == "block_parameter"
+    has_default = any(child.type in ("=", "?", "equals_value_clause") for child in node.children)
+    is_rest = "rest" in captures or text.startswith(("*", "...")) or text.endswith("...")
+    return Parameter(
+        name.lstrip("$"),
+        _type(scan, captures),
+        optional=is_block or has_default or "optional" in captures or bool(node.child_by_field_name("value")),
+        collects="named" if text.startswith("**") else "positional" if is_rest else "",
+        by_position=not (
+            is_block or is_after_rest or node.type == "keyword_parameter" or "keyword_separator" in before
+        ),
+        by_name="positional_separator" not in after,
+    )
+
+
+def _type(scan: Scan, captures: Captures) -> str:
+    """Without its layout, which a formatter may change."""
+    written = "".join(scan.text(captures["type"][0]).split()) if "type" in captures else ""
+    return written.removeprefix(":").replace("'", '"')
