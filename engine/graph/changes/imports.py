@@ -47,6 +47,7 @@ def check_imports(
             return
         if file.change in ("modified", "renamed"):
             _check_own_imports(findings, before, file)
+            _check_unused_imports(findings, file)
         if file.old.path not in view.index.files and file.change in ("deleted", "renamed"):
             _check_paths_in_text(findings, file)
 
@@ -86,6 +87,21 @@ def _check_own_imports(findings: Findings, before: Meanings, file: FileChange) -
         if before.of_link(file.old.path, Link(link.name, value, -1, link.line)).status == "resolved":
             cause = _cause(file) if is_same else f"An import in {file.path} was changed, and leads nowhere"
             findings.add(file.path, link.line, cause, file.path, certain=is_same)
+
+
+def _check_unused_imports(findings: Findings, file: FileChange) -> None:
+    """Go refuses to compile a file that no longer uses one."""
+    if not file.old.outline or file.old.outline.language != "go":
+        return
+    old_text = "\n".join(file.old.lines)
+    for link in findings.accountant.meanings.links(file.path):
+        use = re.compile(rf"\b{re.escape(link.name)}\.\w")
+        if link.name.isidentifier() and use.search(old_text):
+            mentions = mentions_in(findings.view.index, file.path, link.name)
+            if not any(one.has("bare") and use.search(one.text) for one in mentions):
+                findings.add(
+                    file.path, link.line, f"`{link.name}` is no longer used", file.path, certain=True
+                )
 
 
 def _check_paths_in_text(findings: Findings, file: FileChange) -> None:
