@@ -2,8 +2,8 @@
 
     python -m benchmarks.breakage CHECKOUT... [--typescript node_modules/typescript] [--go PROGRAM]
 
-Each edit renames or deletes one definition outside the tests, drawn from the checker's own list. A file is broken if the
-checker (mypy, TypeScript or go/types) finds a new error in it. A quarter as many edits again are meant to be harmless.
+Each edit renames or deletes one definition outside the tests, drawn from the checker's own list. A file is broken if
+the checker (mypy, TypeScript or go/types) finds a new error in it. A further quarter are meant to be harmless.
 The checkouts are copied, never changed. A missed target exits 1.
 """
 
@@ -57,7 +57,9 @@ def score(root, edits, verbose):
             named = {one["path"] for one in answer.data["broken"] if f"{Path(one['path']).name}:" in text}
             certain = {one["path"] for one in answer.data["broken"] if one["certain"]}
             kind = "breaking" if broken else "harmless" if edit["kind"] in ("rename", "delete") else "benign"
-            counts.update({kind: 1, f"{kind} {verdict}": 1, "files": len(broken), "named": len(named & broken)})
+            counts.update(
+                {kind: 1, f"{kind} {verdict}": 1, "files": len(broken), "named": len(named & broken)}
+            )
             counts.update({"listed": len(named), "certain": len(certain), "right": len(certain & broken)})
             if verbose and (broken - named or certain - broken or (not broken and verdict != "clear")):
                 print(f"--- {edit['kind']} {edit['title']}: missed {sorted(broken - named)},", end=" ")
@@ -92,7 +94,9 @@ def main():
     parser.add_argument("--typescript", type=Path, help="the folder of the typescript package")
     parser.add_argument("--go", default="go")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the checkers' verdicts between runs")
-    parser.add_argument("--verbose", action="store_true", help="show each answer that the checker disagrees with")
+    parser.add_argument(
+        "--verbose", action="store_true", help="show each answer that the checker disagrees with"
+    )
     options, results = parser.parse_args(), {}
     for number, checkout in enumerate(options.checkouts):
         count = len(range(number, options.edits, len(options.checkouts)))

@@ -27,7 +27,9 @@ class Program:
     """It prints the definitions as a line of JSON, then the errors for each line that it reads."""
 
     def __init__(self, command):
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8")
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
+        )
         self._definitions = json.loads(self._process.stdout.readline())
 
     def definitions(self):
@@ -48,7 +50,9 @@ class Mypy:
         self._root = root
         self._folder = tempfile.TemporaryDirectory()
         packages = [file.parent for file in (*root.glob("src/*/__init__.py"), *root.glob("*/__init__.py"))]
-        files = {file for package in packages for file in package.rglob("*.py")} | set(root.glob("tests/*.py"))
+        files = {file for package in packages for file in package.rglob("*.py")} | set(
+            root.glob("tests/*.py")
+        )
         self._paths = sorted(file.relative_to(root).as_posix() for file in files)
         options = "--check-untyped-defs --ignore-missing-imports --no-site-packages --config-file="
         self._run("start", "--", *options.split())

@@ -30,24 +30,40 @@ class ReadWriteLock:
     @contextlib.contextmanager
     def reading(self) -> Iterator[None]:
         """May be nested."""
+        self._begin_reading()
+        try:
+            yield
+        finally:
+            self._end_reading()
+
+    @contextlib.contextmanager
+    def released(self) -> Iterator[None]:
+        """Inside `reading`: lets writers in, for long work on what has been copied."""
+        self._end_reading()
+        try:
+            yield
+        finally:
+            self._begin_reading()
+
+    def _begin_reading(self) -> None:
         me = threading.get_ident()
         with self._changed:
             if me not in self._readers and (self._waiting_writers or self._writing):
                 self._changed.wait_for(lambda: not self._waiting_writers, self._courtesy)
                 self._changed.wait_for(lambda: not self._writing)
             self._readers[me] = self._readers.get(me, 0) + 1
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._readers[me] -= 1
-                if not self._readers[me]:
-                    del self._readers[me]
-                    self._in_the_way.discard(me)
-                    if self._waiting_writers and not self._in_the_way:
-                        self._in_the_way = set(self._readers)
-                        self._courtesy = min(2 * self._courtesy, MAX_COURTESY_SECONDS)
-                    self._changed.notify_all()
+
+    def _end_reading(self) -> None:
+        me = threading.get_ident()
+        with self._changed:
+            self._readers[me] -= 1
+            if not self._readers[me]:
+                del self._readers[me]
+                self._in_the_way.discard(me)
+                if self._waiting_writers and not self._in_the_way:
+                    self._in_the_way = set(self._readers)
+                    self._courtesy = min(2 * self._courtesy, MAX_COURTESY_SECONDS)
+                self._changed.notify_all()
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:

@@ -1,10 +1,12 @@
 """Deadlines and slow builds, on an engine inside the test's process so that neither takes long."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.graph.architecture import report
 from ctxdeck.engine.graph.cypher import running
 from ctxdeck.engine.graph.store import Graph
 from ctxdeck.engine.graph.tools import selecting
@@ -63,3 +65,20 @@ def test_a_failed_sync_is_reported_and_tried_again(call, repo, monkeypatch):
         assert "building the graph failed: no room" in call("read_symbol", name="later").text
     call("reindex")
     assert call("read_symbol", name="later").data.status == "ok"
+
+
+def test_an_edit_is_indexed_while_the_architecture_is_worked_out(call, repo, monkeypatch):
+    has_begun, may_end, hotspots = threading.Event(), threading.Event(), report.ASPECTS["hotspots"]
+    monkeypatch.setitem(
+        report.ASPECTS, "hotspots", lambda *given: has_begun.set() or (may_end.wait() and hotspots(*given))
+    )
+    with ThreadPoolExecutor() as pool:
+        overview = pool.submit(call, "get_architecture")
+        try:
+            assert has_begun.wait(60)
+            repo.write("b.py", "def later():\n    pass\n")
+            reply = call("read_symbol", name="later")
+            assert (reply.data.status, reply.data.stale) == ("ok", False)
+        finally:
+            may_end.set()
+        assert "1 file" in overview.result().text

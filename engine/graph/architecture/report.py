@@ -7,7 +7,6 @@ from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.graph.architecture import coupling, inventory
 from ctxdeck.engine.graph.architecture.selection import Listing, Selection
 from ctxdeck.engine.graph.tools.formatting import MAX_TEXT_CHARS, most_that_fit
-from ctxdeck.engine.graph.tools.view import View
 
 ENTRIES_IN_AN_OVERVIEW = 12
 ENTRIES_WHEN_NAMED = 60
@@ -30,8 +29,7 @@ ASPECTS: dict[str, Callable[[Selection, int], Listing]] = {
 OVERVIEW = ("languages", "structure", "packages", "entry_points", "routes", "hotspots", "dependencies")
 
 
-def architecture(view: View, params: ArchitectureParams) -> tuple[Architecture, str]:
-    selection = Selection(view, params.path)
+def architecture(selection: Selection, params: ArchitectureParams) -> tuple[Architecture, str]:
     asked: list[str] = list(params.aspects or ["overview"])
     implied = ASPECTS if "all" in asked else OVERVIEW if "overview" in asked else ()
     limits = {
@@ -41,7 +39,9 @@ def architecture(view: View, params: ArchitectureParams) -> tuple[Architecture, 
         if name in asked or name in implied
     }
     listings = {name: ASPECTS[name](selection, limit) for name, limit in limits.items()}
-    heading = f"{selection.scope or view.index.project.name}: {counted(len(selection.files), 'file')}"
+    heading = (
+        f"{selection.scope or selection.view.index.project.name}: {counted(len(selection.files), 'file')}"
+    )
     others = ", ".join(name for name in ASPECTS if name not in listings)
 
     def render(most: int) -> str:

@@ -1,11 +1,13 @@
 """The part of the project that is being described, and the facts that several aspects need."""
 
 from collections import Counter
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
 from ctxdeck.engine.index.explaining import not_indexed
+from ctxdeck.engine.index.index import Index
 from ctxdeck.engine.index.records import FileRecord, Role
 
 # A package that holds more of the code than this is described by its parts.
@@ -26,17 +28,20 @@ class Listing(NamedTuple):
     inline: bool = False
 
 
+def select_files(index: Index, path: str, is_inside: Callable[[str], bool]) -> tuple[str, list[FileRecord]]:
+    """The folder and its files: all that is needed of the index, which can then be let go."""
+    scope, records = index.project.relative(path.strip()), index.files
+    files = [records[one] for one in sorted(records) if records[one].indexed and is_inside(one)]
+    if scope and not files:
+        raise not_indexed(index, scope)
+    return scope, files
+
+
 class Selection:
-    def __init__(self, view: View, path: str) -> None:
+    def __init__(self, view: View, scope: str, files: list[FileRecord]) -> None:
         self.view = view
-        self.scope = view.index.project.relative(path.strip())
-        inside = view.text.path_matcher(path)
-        records = view.index.files
-        self.files: list[FileRecord] = [
-            records[one] for one in sorted(records) if records[one].indexed and inside(one)
-        ]
-        if self.scope and not self.files:
-            raise not_indexed(view.index, self.scope)
+        self.scope = scope
+        self.files = files
         self.paths = listed(record.path for record in self.files)
 
     @cached_property

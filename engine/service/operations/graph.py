@@ -20,6 +20,7 @@ from ctxdeck.engine.graph.tools.relating import related
 from ctxdeck.engine.graph.tools.tracing import trace
 from ctxdeck.engine.index.records import CHUNK_ID_BYTES
 from ctxdeck.engine.search.expanding import locate
+from ctxdeck.engine.search.filters import path_matcher
 from ctxdeck.engine.service.graph import GraphKeeper
 from ctxdeck.engine.service.graph_view import ask_graph
 from ctxdeck.engine.service.registry import Call, Reply, operation
@@ -96,8 +97,13 @@ def related_context(call: Call, params: RelatedParams) -> Reply[RelatedCode]:
 def get_architecture(call: Call, params: ArchitectureParams) -> Reply[Architecture]:
     """Get oriented in a project: languages, packages, entry points, routes, hotspots, layers, cycles and more."""
     from ctxdeck.engine.graph.architecture.report import architecture
+    from ctxdeck.engine.graph.architecture.selection import Selection, select_files
 
-    return ask_graph(call, params, lambda view: architecture(view, params))
+    index = call.engine.index
+    scope, files = select_files(index, params.path, path_matcher(index.project, params.path))
+    # This takes seconds on a large project, and needs only a snapshot of the graph. Edits go on meanwhile.
+    with index.contents.lock.released():
+        return ask_graph(call, params, lambda view: architecture(Selection(view, scope, files), params))
 
 
 @operation(tool="extra", reads="graph")
