@@ -1,5 +1,6 @@
 """Checking that everything between an agent and the index works, and saying how to mend what does not."""
 
+import contextlib
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,8 +9,8 @@ from typing import Literal
 
 import msgspec
 
-from ctxdeck.app.agents.setup.catalog import find_agent
-from ctxdeck.app.agents.setup.plans import AgentState, detect_agents, plan_setup
+from ctxdeck.app.agents.setup.catalog import AGENTS, find_agent
+from ctxdeck.app.agents.setup.plans import AgentState, apply_plan, detect_agents, plan_setup
 from ctxdeck.engine.api.index import IndexStatus
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.client import Client, EngineError
@@ -102,10 +103,22 @@ def _model(status: IndexStatus) -> Finding:
 
 
 def _agents(root: Path) -> Iterator[Finding]:
+    yield from _mend_own_faults()
     states = [state for state in detect_agents(root) if state.installed or state.wiring != "absent"]
     yield from (_agent(state, root) for state in states)
     if not states:
         yield Finding("agents", "note", "none found", "`ctxdeck setup AGENT` wires one in even so.")
+
+
+def _mend_own_faults() -> Iterator[Finding]:
+    for agent in AGENTS:
+        if (fault := agent.own_fault(agent.folder())) and (plan := plan_setup(agent.name)).changes:
+            # If it cannot be written, the agent's own finding says what to run.
+            with contextlib.suppress(EngineError):
+                backups = apply_plan(plan)
+                yield Finding(
+                    agent.title, "note", f"mended our entry, which {fault}", f"Backup: {backups[0]}"
+                )
 
 
 def _agent(state: AgentState, root: Path) -> Finding:

@@ -3,10 +3,12 @@
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 from ctxdeck.engine.agents.clients import find_client
 from ctxdeck.engine.agents.clients.base import AgentClient
+from ctxdeck.engine.agents.deliveries import Sent
 from ctxdeck.engine.agents.tool_calls import ToolCall
 from ctxdeck.engine.agents.transcripts import LiveTranscript
 from ctxdeck.engine.api.context import ToolUse
@@ -25,10 +27,12 @@ class Origin:
     model: str = ""
     call_id: str = ""
     pid: str = ""
+    request_id: str = ""
+    """The adapter's own, by which it can cancel the call."""
 
     @classmethod
     def read(cls, given: Mapping[str, Any]) -> "Origin":
-        values = (given.get(key) for key in ("client", "model", "call_id", "pid"))
+        values = (given.get(key) for key in ("client", "model", "call_id", "pid", "request_id"))
         client, *rest = (
             str(value)[:MAX_NAME_CHARS] if isinstance(value, str | int) else "" for value in values
         )
@@ -41,12 +45,17 @@ class Conversation:
     cwd: str = ""
     """Where its shell was after the last command."""
     transcript: LiveTranscript | None = None
+    worktree: Path | None = None
+    """The project's root in another worktree, while the agent works there."""
     history_unread: bool = False
     """It came with a history, which we have not been able to see yet."""
 
     def follow(self, transcript: str, cwd: str) -> None:
         """Done on every event, since the engine may have started after the conversation did."""
-        if transcript and (self.transcript is None or self.transcript.path != transcript):
+        if self.transcript and Path(self.transcript.path).name == Path(transcript).name:
+            # The file moves to another folder when the agent enters a worktree.
+            self.transcript.path = transcript
+        elif transcript:
             self.transcript = LiveTranscript(self.client, transcript)
         self.cwd = self.cwd or cwd
 
@@ -63,6 +72,7 @@ class Conversations:
     def __init__(self) -> None:
         self._by_session: dict[str, Conversation] = {}
         self._sessions: dict[str, str] = {}
+        self._sent: dict[str, Sent] = {}
         self._lock = threading.Lock()
 
     def get(self, session: str, client: AgentClient) -> Conversation:
@@ -78,6 +88,15 @@ class Conversations:
     def runs_in(self, pid: int, session: str) -> None:
         with self._lock:
             _keep(self._sessions, f"pid {pid}", session)
+
+    def worktree_of(self, session: str) -> Path | None:
+        root = conversation.worktree if (conversation := self._by_session.get(session)) else None
+        return root if root and root.is_dir() else None
+
+    def sent_with(self, request_id: str) -> Sent:
+        """What the answer to this request carries. It is kept in case the request is cancelled."""
+        with self._lock:
+            return _keep(self._sent, request_id, self._sent.get(request_id, [])) if request_id else []
 
     def session_of(self, origin: Origin) -> str | None:
         """The session that the client's hooks have named for this call, or else for its process."""

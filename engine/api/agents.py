@@ -59,7 +59,7 @@ class AgentEvent(Params, frozen=True):
     use: ToolUse | None = None
     rewritable: Annotated[bool, Meta(description="The caller can replace the tool's output.")] = False
     duration_ms: Annotated[float, Meta(ge=0, le=1e12)] | None = None
-    usage: Usage = Usage()
+    usage: Annotated[Usage | None, Meta(description="Default: what the transcript has gained.")] = None
 
 
 class Injection(Result, frozen=True):

@@ -22,4 +22,8 @@ def _tool(operation: dict[str, Any], hidden: tuple[str, ...]) -> dict[str, Any]:
         "description": operation["description"],
         "inputSchema": {**schema, "properties": properties},
     }
-    return tool if operation["writes"] else {**tool, "annotations": {"readOnlyHint": True}}
+    # Unless told, clients take a tool that writes to be destructive. Ours only add to ctxdeck's own state.
+    hints = (
+        {"destructiveHint": False, "openWorldHint": False} if operation["writes"] else {"readOnlyHint": True}
+    )
+    return {**tool, "annotations": hints}

@@ -31,7 +31,7 @@ class Instructions:
     """Relative to the root, or absolute if it lies outside."""
     text: str
     digest: str
-    """Of its content and its real folder, so that a link or a copy beside it counts as the same."""
+    """Of its content and its real folder, so that a link, a copy beside it or another worktree's is the same."""
 
     @property
     def key(self) -> str:
@@ -69,7 +69,8 @@ class Finder:
             return None
         if not text or not text.strip():
             return None
-        digest = hashlib.blake2b(os.fsencode(real.parent) + text.encode(errors="replace"), digest_size=6)
+        folder = real.parent.relative_to(self.root) if real.is_relative_to(self.root) else real.parent
+        digest = hashlib.blake2b(os.fsencode(folder) + text.encode(errors="replace"), digest_size=6)
         named = Path(os.path.realpath(spelt.parent), spelt.name)
         shown = named.relative_to(self.root) if named.is_relative_to(self.root) else named
         return Instructions(os.fsencode(shown).decode(errors="replace"), text, digest.hexdigest())

@@ -62,6 +62,12 @@ def book_failure(call: Call, error: Exception) -> None:
             ledger.cost(call.operation.name, "answers", estimate_tokens(message))
 
 
+def book_cancelled(call: Call) -> None:
+    """An answer that nobody read has spared no read."""
+    with _ledger(call) as ledger:
+        ledger.take_back(path for kind, paths in call.sent if kind == KNOWN_FILE for path in paths)
+
+
 def book_own_read(call: Call, use: ToolEffect) -> None:
     """For each successful call of the agent's own tools, once."""
     if use.read or use.edited:
@@ -78,7 +84,7 @@ def _book_answer(call: Call, reply: Reply[Any]) -> None:
         spared = read_costs(call.engine.index, (span.path for span in reply.served if span.path not in known))
     with _ledger(call) as ledger:
         ledger.cost(tool, COSTS.get(tool, "answers"), estimate_tokens(reply.text))
-        for path in deliveries.note(KNOWN_FILE, spared) if spared else ():
+        for path in deliveries.send(KNOWN_FILE, spared) if spared else ():
             ledger.credit(tool, "retrieval" if tool in RETRIEVERS else "symbol_reads", path, spared[path])
 
 

@@ -163,3 +163,14 @@ def test_a_fork_whose_transcript_is_written_in_steps_is_not_sent_what_it_holds(h
     assert hook("UserPromptSubmit", prompt="Go on.", **fork) == {}
     threading.Timer(0.4, transcript.write_text, [own_rows + history]).start()
     assert hook("PostToolUse", **bash("true"), **fork) == {}
+
+
+@pytest.mark.parametrize("tool", ["Bash", "Write"])
+def test_a_payload_larger_than_any_request_still_reaches_the_timeline(hook, client, tool):
+    huge = "first line\n" + "a line of the log\n" * 2_300_000 + "last line"
+    write = {"tool_name": "Write", "tool_input": {"content": huge, "file_path": "big.txt"}}
+    assert "updatedToolOutput" not in hook("PostToolUse", **(bash("make", huge) if tool == "Bash" else write))
+    (event,) = client.call("list_events", name=tool).data["events"]
+    assert event["summary"] == ("make" if tool == "Bash" else "big.txt")
+    kept = client.call("session_event", id=event["id"]).text
+    assert all(piece in kept for piece in ("first line", "last line", "41,300,020 characters in the middle"))

@@ -1,13 +1,18 @@
 import json
 import os
 import re
+import signal
+import subprocess
 import time
+from pathlib import Path
 
 import mcp
 import pytest
 
+from ctxdeck.engine.client import Client
 from ctxdeck.engine.service.dispatch import OPERATIONS
-from tests.support.running import CTXDECK, ctxdeck, kill
+from tests.support.repos import Repo
+from tests.support.running import CTXDECK, ctxdeck, kill, wait_until
 
 MAX_SCHEMA_CHARS = 6000
 FILES = {
@@ -17,11 +22,11 @@ FILES = {
 }
 
 
-def connect(repo, *options, mode="auto"):
+def connect(folder, *options, mode="auto", **more):
     server = mcp.StdioServerParameters(
-        command=CTXDECK, args=["mcp", *options], cwd=repo.root, env=dict(os.environ)
+        command=CTXDECK, args=["mcp", *options], cwd=os.fspath(folder), env=dict(os.environ)
     )
-    return mcp.Client(server, mode=mode)
+    return mcp.Client(server, mode=mode, **more)
 
 
 def exchange(repo, *messages):
@@ -31,7 +36,9 @@ def exchange(repo, *messages):
     ]
     done = ctxdeck("mcp", "--project", repo, input="\n".join(lines) + "\n")
     assert (done.returncode, done.stderr) == (0, "")
-    return [json.loads(line) for line in done.stdout.splitlines()]
+    replies = [json.loads(line) for line in done.stdout.splitlines()]
+    # They come as they are ready.
+    return sorted(replies, key=lambda reply: (reply["id"] or 0) if isinstance(reply, dict) else len(messages))
 
 
 def call(name, /, **arguments):
@@ -46,7 +53,8 @@ async def test_the_official_client_searches_a_project_that_was_never_indexed(rep
         assert "context_search" in agent.instructions.partition("\n")[0]
         tools = {tool.name: tool for tool in (await agent.list_tools()).tools}
         assert tools["context_search"].annotations.read_only_hint
-        assert not tools["record_decision"].annotations
+        writing = tools["record_decision"].annotations
+        assert (writing.read_only_hint, writing.destructive_hint) == (None, False)
 
         assert "holds 1 file" in client.call("index_notice", since=0, wait=True).text
         assert client.call("index_notice", since=time.time()).text == ""
@@ -71,7 +79,8 @@ def test_the_default_tools_are_few_and_no_answer_points_beyond_them(repo, client
     repo.commit().write("other.py", "def send(parcel):\n    return parcel\n")
     client.call("reindex")
     core = client.call("agent_tools").data["tools"]
-    assert len(json.dumps(core)) <= MAX_SCHEMA_CHARS
+    read_by_the_model = [{key: tool[key] for key in tool.keys() - {"annotations"}} for tool in core]
+    assert len(json.dumps(read_by_the_model)) <= MAX_SCHEMA_CHARS
     names = {tool["name"] for tool in core}
     assert names >= {
         "context_search",
@@ -122,9 +131,16 @@ def test_bad_input_is_answered_and_the_bridge_goes_on(repo, configure):
         '[{"jsonrpc": "2.0", "id": "b", "method": "ping"}]',
         call("save_settings", values={"memory.capture": False}),
     )
-    assert [reply["error"]["code"] for reply in replies[:5]] == [-32700, -32600, -32601, -32600, -32022]
-    assert replies[5] == [{"jsonrpc": "2.0", "id": "b", "result": {}}]
-    assert "no tool `save_settings`" in replies[6]["result"]["content"][0]["text"]
+    assert [reply["error"]["code"] for reply in replies[:6]] == [
+        -32700,
+        -32600,
+        -32601,
+        -32600,
+        -32022,
+        -32602,
+    ]
+    assert "no tool `save_settings`" in replies[5]["error"]["message"]
+    assert replies[6] == [{"jsonrpc": "2.0", "id": "b", "result": {}}]
 
     configure("not = = toml")
     _, listed, refused = exchange(
@@ -132,3 +148,85 @@ def test_bad_input_is_answered_and_the_bridge_goes_on(repo, configure):
     )
     assert listed["result"]["tools"]
     assert "config.toml" in refused["result"]["content"][0]["text"]
+
+
+def test_a_ping_never_waits_and_a_cancelled_call_delivers_nothing(repo, client):
+    repo.write("other.py", FILES["other.py"])
+    client.call("reindex")
+    client.call("record_decision", decision="Letters go second class", anchors=["other.py"])
+    pid = client.call("attach").data["pid"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([CTXDECK, "mcp"], cwd=repo.root, **pipes) as bridge:
+
+        def send(**message):
+            print(json.dumps({"jsonrpc": "2.0", **message}), file=bridge.stdin, flush=True)
+
+        def ask(**message):
+            send(**message)
+            return json.loads(bridge.stdout.readline())
+
+        def cancel(number):
+            send(method="notifications/cancelled", params={"requestId": number})
+
+        def tells(number):
+            reply = ask(id=number, **call("read_symbol", name="send"))
+            assert reply["id"] == number
+            return "second class" in reply["result"]["content"][0]["text"]
+
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            send(id=1, method="tools/list")
+            send(id=2, **call("read_symbol", name="send"))
+            cancel(2)
+            assert ask(id=3, method="ping")["id"] == 3
+        finally:
+            os.kill(pid, signal.SIGCONT)
+        assert json.loads(bridge.stdout.readline())["id"] == 1
+        assert [tells(4), tells(5)] == [True, False]
+
+        # The answer and the cancellation cross.
+        cancel(4)
+        wait_until(lambda: tells(6))
+        bridge.stdin.close()
+        assert bridge.stdout.read() == ""
+
+
+@pytest.mark.filterwarnings("ignore:The roots capability is deprecated")
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_an_editor_that_starts_us_at_home_is_asked_for_its_folders(mode, tmp_path):
+    shop, blog = (Repo(tmp_path / name, {"src/a.py": f"owner = '{name}'\n"}) for name in ("the shop", "blog"))
+    opened = []
+
+    async def roots(context):
+        return mcp.types.ListRootsResult(roots=[mcp.types.Root(uri=folder.as_uri()) for folder in opened])
+
+    async with connect(Path.home(), mode=mode, list_roots_callback=roots) as editor:
+
+        async def search(**more):
+            return (await editor.call_tool("search_code", {"pattern": "owner", **more})).content[0].text
+
+        async def open_only(*folders):
+            opened[:] = folders
+            if mode == "legacy":
+                await editor.send_roots_list_changed()
+
+        assert "context_search" in editor.instructions
+        assert (await editor.list_tools()).tools
+        assert "No folder is open" in await search()
+
+        for project in (shop, blog):
+            Client(project).call("reindex")
+        await open_only(shop / "src", shop.root, tmp_path / "missing")
+        assert "'the shop'" in (alone := await search())
+        assert "folder" not in alone
+
+        await open_only(blog.root, shop.root)
+        assert "'blog'" in (first := await search())
+        assert "Also open: the shop; pass `folder`" in first
+        assert await search(folder="the shop") == alone
+        by_path = await editor.call_tool("context_search", {"query": "owner", "path": str(shop / "src")})
+        assert "'the shop'" in by_path.content[0].text
+        assert "Open: blog, the shop" in await search(folder="other")
+        schema = (await editor.list_tools()).tools[0].input_schema
+        assert schema["properties"]["folder"]["enum"] == ["blog", "the shop"]
+    assert not Client(Path.home()).is_running()

@@ -33,19 +33,24 @@ def _run(arguments: list[str]) -> None:
     deadline = time.time() + seconds
     limit = Deadline(seconds)
 
+    given = sys.stdin.buffer.read()
+    # So an engine that is still starting hears of the event after all, as it does of one that is slow to parse.
+    # It sees that the deadline has passed, and keeps what it would have sent for the next event.
+    limit.linger(LINGER_SECONDS)
+
     import json
 
     from ctxdeck.app.agents.hook.choice import choose_hook
+    from ctxdeck.app.agents.hook.translation import MAX_WHOLE_BYTES, shortened
 
-    hook = choose_hook(json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace")), arguments)
+    hook = choose_hook(json.loads(given.decode("utf-8-sig", "replace")), arguments)
     if (request := hook.request()) is None:
         return
+    if len(given) > MAX_WHOLE_BYTES:
+        request = shortened(request)
 
     from ctxdeck.engine.client import Client
 
-    # So an engine that is still starting hears of the event after all. It sees that the deadline has passed, and
-    # keeps what it would have sent for the next event.
-    limit.linger(LINGER_SECONDS)
     answer = Client(hook.project(), timeout=seconds + LINGER_SECONDS).call(
         "agent_event", request, deadline=deadline
     )

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 
 # Clients put longer context into a file, or cut it.
 MAX_CONTEXT_CHARS = 9_500
+# The engine refuses a request of 32 MiB, and keeps far less than these of one.
+MAX_WHOLE_BYTES = 4 * 1024 * 1024
+KEPT_CHARS = 50_000
+KEPT_ARGUMENTS = 40
 
 
 class Hook:
@@ -143,6 +147,23 @@ class Hook:
             "rewritable": rewritable is not None,
             "duration_ms": duration if isinstance(duration, int | float) else None,
         }
+
+
+def shortened(request: dict[str, Any]) -> dict[str, Any]:
+    """With only the two ends of each long text. An output that may be cut is not one to rewrite."""
+    request = {**request, "text": _ends(request.get("text", "")), "rewritable": False}
+    if use := request.get("use"):
+        arguments = {name: _ends(value) for name, value in list(use["arguments"].items())[:KEPT_ARGUMENTS]}
+        request["use"] = {**use, "arguments": arguments, "output": _ends(use["output"])}
+    return request
+
+
+def _ends(value: object) -> object:
+    text = value if isinstance(value, str) else json.dumps(value, indent=0)
+    if (dropped := len(text) - 2 * KEPT_CHARS) <= 0:
+        return value
+    # The note comes first, since the timeline keeps only the ends of this in its turn.
+    return f"[{dropped:,} characters in the middle not kept]\n{text[:KEPT_CHARS]}\n…\n{text[-KEPT_CHARS:]}"
 
 
 def _output(result: object) -> str:

@@ -1,126 +1,203 @@
 """MCP's tool methods, passed on to the engine.
 
-The official SDK takes most of a second to import, in every agent session, for the five methods here.
+The official SDK takes most of a second to import, in every agent session, for the few methods here.
 """
 
 import contextlib
 import os
 import secrets
+import threading
 
 from ctxdeck import __version__
-from ctxdeck.app.agents.mcp.rpc import INVALID_PARAMS, METHOD_NOT_FOUND, Json, RpcError
+from ctxdeck.app.agents.mcp.roots import OpenProjects
+from ctxdeck.app.agents.mcp.rpc import (
+    INVALID_PARAMS,
+    MAX_CANCELLABLE,
+    METHOD_NOT_FOUND,
+    Connection,
+    Json,
+    Request,
+    RpcError,
+)
 from ctxdeck.engine.agents.clients import find_client
 from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.api.tool_list import list_tools
 from ctxdeck.engine.client import Client, EngineError
+from ctxdeck.engine.locations import enclosing_worktree, project_root
 
 HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 STATELESS_VERSION = "2026-07-28"
 UNSUPPORTED_VERSION = -32022
+ROOTS_SECONDS = 10.0
 _META = "io.modelcontextprotocol/"
 _SERVER = {"name": "ctxdeck", "version": __version__}
 _NOT_CACHED = {"cacheScope": "private", "ttlMs": 0}
+_ROOTS_WANTED = {"resultType": "input_required", "inputRequests": {"roots": {"method": "roots/list"}}}
 
 
 class Bridge:
-    def __init__(self, engine: Client, tool_set: str | None) -> None:
-        self._engine = engine
+    def __init__(self, connection: Connection, project: str | None, tool_set: str | None) -> None:
+        self._connection = connection
+        self._started_in = project_root(project)
+        self._project_given = project is not None
         self._wanted_set = tool_set
         self._client = find_client("mcp")
+        self._has_roots = False
+        self._stateless = False
+        self._open = OpenProjects([self._started_in])
+        self._roots_known = False
+        self._asking_roots = threading.Lock()
         self._own_session = f"mcp-{secrets.token_hex(8)}"
         self._listed: Json = {}
-        self._joined: set[str] = set()
+        self._joined: dict[tuple[str, str], Client] = {}
+        self._answered: dict[str, tuple[Client, Json]] = {}
 
     def close(self) -> None:
-        if self._own_session in self._joined and self._engine.is_running():
-            with contextlib.suppress(EngineError):
-                self._engine.call("report_session_end", session=self._own_session)
+        for (_, session), engine in self._joined.items():
+            if session == self._own_session and engine.is_running():
+                with contextlib.suppress(EngineError):
+                    engine.call("report_session_end", session=session)
 
-    def handle(self, method: str, params: Json) -> Json:
-        meta = _object(params.get("_meta"))
+    def answer(self, request: Request) -> Json:
+        method, params, meta = request.method, request.params, _object(request.params.get("_meta"))
         version = meta.get(f"{_META}protocolVersion")
         if version not in (None, STATELESS_VERSION, *HANDSHAKE_VERSIONS):
             known = {"supported": [STATELESS_VERSION, *HANDSHAKE_VERSIONS], "requested": version}
             raise RpcError(UNSUPPORTED_VERSION, "Unsupported protocol version", known)
+        stateless = version == STATELESS_VERSION or method == "server/discover"
         if name := _object(params.get("clientInfo") or meta.get(f"{_META}clientInfo")).get("name"):
             self._client = find_client(str(name))
-        result = self._answer(method, params, meta)
-        if version != STATELESS_VERSION and method != "server/discover":
+        if (able := params.get("capabilities", meta.get(f"{_META}clientCapabilities"))) is not None:
+            # A client whose hooks say where it works must reach the same engine as they do.
+            placed = self._project_given or self._client.mcp_session is not None
+            self._has_roots, self._stateless = "roots" in _object(able) and not placed, stateless
+        result = self._result(request, meta)
+        if not stateless:
             return result
         caching = {} if method == "tools/call" else _NOT_CACHED
-        return {**result, **caching, "resultType": "complete", "_meta": {f"{_META}serverInfo": _SERVER}}
+        return {"resultType": "complete", **result, **caching, "_meta": {f"{_META}serverInfo": _SERVER}}
 
-    def _answer(self, method: str, params: Json, meta: Json) -> Json:
-        match method:
+    def notice(self, method: str) -> None:
+        if method == "notifications/roots/list_changed" and self._has_roots:
+            self._roots_known = False
+            self._connection.notify("notifications/tools/list_changed")
+
+    def undo(self, request: Request) -> None:
+        if answered := self._answered.pop(repr(request.id), None):
+            engine, envelope = answered
+            with contextlib.suppress(EngineError):
+                engine.call("report_cancelled", envelope)
+
+    def _result(self, request: Request, meta: Json) -> Json:
+        match request.method:
             case "initialize":
-                asked = params.get("protocolVersion")
+                asked = request.params.get("protocolVersion")
                 agreed = asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
                 return {"protocolVersion": agreed, "serverInfo": _SERVER, **self._introduction()}
             case "server/discover":
                 return {"supportedVersions": [STATELESS_VERSION], **self._introduction()}
             case "tools/list":
-                return {"tools": self._list()["tools"]}
+                projects = self._projects()
+                return {"tools": list(map(projects.offer_choice, self._list(projects)["tools"]))}
+            case "tools/call" if self._has_roots and self._stateless:
+                # This protocol has no notice of a change, so each call asks.
+                if "roots" not in (responses := _object(request.params.get("inputResponses"))):
+                    return _ROOTS_WANTED
+                self._open = OpenProjects.listed_in(responses["roots"], self._started_in)
+                self._roots_known = True
+                return self._call(request, meta, self._open)
             case "tools/call":
-                return self._call(str(params.get("name")), params.get("arguments") or {}, meta)
+                return self._call(request, meta, self._projects())
             case "ping":
                 return {}
-        raise RpcError(METHOD_NOT_FOUND, f"ctxdeck offers tools only, not `{method[:100]}`.")
+        raise RpcError(METHOD_NOT_FOUND, f"ctxdeck offers tools only, not `{request.method[:100]}`.")
+
+    def _projects(self) -> OpenProjects:
+        with self._asking_roots:
+            if self._has_roots and not self._roots_known and not self._stateless:
+                self._roots_known = True
+                answer = self._connection.ask("roots/list", ROOTS_SECONDS)
+                self._open = OpenProjects.listed_in(answer, self._started_in)
+            return self._known_projects()
+
+    def _known_projects(self) -> OpenProjects:
+        """An editor may start us in the home folder, where no engine is wanted."""
+        unknown = self._has_roots and not self._roots_known and not enclosing_worktree(self._started_in)
+        return OpenProjects([]) if unknown else self._open
 
     def _introduction(self) -> Json:
-        introduction: Json = {"capabilities": {"tools": {}}}
+        changing = {"listChanged": True} if self._has_roots and not self._stateless else {}
+        introduction: Json = {"capabilities": {"tools": changing}}
         # A failure here would cost the agent its tools for the whole session. Each call reports it instead.
         with contextlib.suppress(EngineError):
-            if text := self._engine.call("guidance", tools=self._wanted_set).text:
+            if roots := self._known_projects().roots:
+                text = Client(roots[0]).call("guidance", tools=self._wanted_set).text
+            else:
+                text = self._without_engine()["guidance"]
+            if text:
                 introduction["instructions"] = text
         return introduction
 
-    def _list(self) -> Json:
+    def _list(self, projects: OpenProjects) -> Json:
+        if not projects.roots:
+            return self._without_engine()
+        engine = Client(projects.roots[0])
         try:
-            self._engine.call("attach")
-            self._listed = self._engine.call("agent_tools", tools=self._wanted_set).data
+            engine.call("attach")
+            self._listed = engine.call("agent_tools", tools=self._wanted_set).data
             # One that names its session with each call has hooks, which report its start.
             if not self._client.mcp_session:
-                self._join({})
+                self._join(engine, {})
         except EngineError as error:
             if error.code != "bad_settings":
                 raise
             tool_set = self._wanted_set or "core"
-            self._listed = {"tool_set": tool_set, "tools": list_tools(self._engine.operations(), tool_set)}
+            self._listed = {"tool_set": tool_set, "tools": list_tools(engine.operations(), tool_set)}
         return self._listed
 
-    def _call(self, name: str, arguments: object, meta: Json) -> Json:
+    def _without_engine(self) -> Json:
+        # It imports the whole engine.
+        from ctxdeck.app.agents.setup.snapshot import default_offer
+
+        return default_offer(self._wanted_set)
+
+    def _call(self, request: Request, meta: Json, projects: OpenProjects) -> Json:
+        name, arguments = str(request.params.get("name")), request.params.get("arguments") or {}
         if not isinstance(arguments, dict):
             raise RpcError(INVALID_PARAMS, "`arguments` must be an object.")
+        note = ""
         try:
-            listed = self._listed or self._list()
+            listed = self._listed or self._list(projects)
             names = [tool["name"] for tool in listed["tools"]]
             if name not in names:
                 advice = did_you_mean(name, names) or f" The tools are {', '.join(names)}."
-                raise EngineError("unknown_tool", f"There is no tool `{name[:100]}` here.{advice}")
-            answer = self._engine.call(name, arguments | self._join(meta), tool_set=listed["tool_set"])
+                raise RpcError(INVALID_PARAMS, f"There is no tool `{name[:100]}` here.{advice}")
+            root, note = projects.choose(arguments)
+            engine = Client(root)
+            envelope = self._join(engine, meta)
+            envelope["origin"]["request_id"] = secrets.token_hex(8)
+            self._answered[repr(request.id)] = engine, envelope
+            for old in list(self._answered)[:-MAX_CANCELLABLE]:
+                self._answered.pop(old, None)
+            answer = engine.call(name, arguments | envelope, tool_set=listed["tool_set"])
         except EngineError as error:
-            return {"content": [{"type": "text", "text": error.message}], "isError": True}
+            return {"content": [{"type": "text", "text": note + error.message}], "isError": True}
         # Text only: given structured content as well, some clients show the model nothing but the JSON.
-        return {"content": [{"type": "text", "text": answer.text}], "isError": False}
+        return {"content": [{"type": "text", "text": note + answer.text}], "isError": False}
 
-    def _join(self, meta: Json) -> Json:
+    def _join(self, engine: Client, meta: Json) -> Json:
         """The envelope for a call. The first of each conversation announces it."""
-        envelope = self._envelope(meta)
-        if envelope["session"] not in self._joined:
-            self._joined.add(envelope["session"])
-            # Search works even when memory does not.
-            with contextlib.suppress(EngineError):
-                self._engine.call(
-                    "agent_event", envelope, event="join", pid=os.getppid(), tools=self._wanted_set
-                )
-        return envelope
-
-    def _envelope(self, meta: Json) -> Json:
-        """The engine knows better where a hook has told it."""
         client = self._client
         origin = {"client": client.name, "pid": os.getppid(), "call_id": meta.get(client.mcp_call_id)}
-        session = client.mcp_session(meta) if client.mcp_session else ""
-        return {"session": session or self._own_session, "origin": origin}
+        # The engine knows better where a hook has told it.
+        session = (client.mcp_session and client.mcp_session(meta)) or self._own_session
+        envelope = {"session": session, "origin": origin}
+        if (engine.root, session) not in self._joined:
+            self._joined[engine.root, session] = engine
+            # Search works even when memory does not.
+            with contextlib.suppress(EngineError):
+                engine.call("agent_event", envelope, event="join", pid=os.getppid(), tools=self._wanted_set)
+        return envelope
 
 
 def _object(value: object) -> Json:

@@ -9,6 +9,8 @@ export interface Answer<Data> {
 }
 
 const START_MS = 30_000;
+/** Longer than any output that the engine rewrites. */
+const MAX_TEXT_CHARS = 3_000_000;
 const NOBODY_LISTENS = new Set(["ENOENT", "ECONNREFUSED"]);
 
 export class Engine {
@@ -58,7 +60,13 @@ function post<Data>(socketPath: string, operation: string, body: object, signal?
       }
     });
     sent.on("error", reject);
-    // Output that was cut inside a character is not valid Unicode, and the engine would refuse it.
-    sent.end(JSON.stringify(body, (_, value) => (typeof value === "string" ? value.toWellFormed() : value)));
+    sent.end(JSON.stringify(body, (_, value) => (typeof value === "string" ? acceptable(value) : value)));
   });
+}
+
+/** The engine refuses a huge request, and text that was cut inside a character. */
+function acceptable(text: string): string {
+  const dropped = text.length - MAX_TEXT_CHARS;
+  const kept = dropped > 0 ? `[the last ${dropped} characters not kept]\n${text.slice(0, MAX_TEXT_CHARS)}` : text;
+  return kept.toWellFormed();
 }

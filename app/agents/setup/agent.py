@@ -37,6 +37,8 @@ class Agent:
     when_wired: str = "wired in"
     obstacle: Callable[[Path, Path], tuple[str, str] | None] = lambda folder, root: None
     """A setting that keeps our entries from working, and the remedy."""
+    own_fault: Callable[[Path], str] = lambda folder: ""
+    """What is wrong with an entry that an earlier setup wrote there. `doctor` mends it unasked."""
 
     def files(self, root: Path | None) -> Files:
         return self.wiring(self.folder(), root)

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from ctxdeck.engine.api.tool_list import list_tools
 from ctxdeck.engine.context.guidance import write_guidance
@@ -12,9 +13,14 @@ from ctxdeck.engine.workspace.saving import write_atomically
 from ctxdeck.engine.workspace.settings import load_settings
 
 
-def write_snapshot() -> None:
+def default_offer(tool_set: str | None = None) -> dict[str, Any]:
+    """The tools and the guidance under the user's own settings, with no project and no engine."""
     settings = load_settings(None).settings
-    tools = list_tools(describe_operations(), settings.tools.set)
+    tool_set = tool_set or settings.tools.set
+    tools = list_tools(describe_operations(), tool_set)
     guidance = write_guidance([tool["name"] for tool in tools]) if settings.guidance.enabled else ""
-    offer = {"tool_set": settings.tools.set, "tools": tools, "guidance": guidance}
-    write_atomically(Path(state_home(), "setup", "pi-tools.json"), json.dumps(offer).encode())
+    return {"tool_set": tool_set, "tools": tools, "guidance": guidance}
+
+
+def write_snapshot() -> None:
+    write_atomically(Path(state_home(), "setup", "pi-tools.json"), json.dumps(default_offer()).encode())

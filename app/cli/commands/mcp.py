@@ -5,7 +5,6 @@ import click
 from ctxdeck.app.agents.mcp.bridge import Bridge
 from ctxdeck.app.agents.mcp.rpc import Connection
 from ctxdeck.app.cli.shared import project_option
-from ctxdeck.engine.client import Client
 
 
 @click.command("mcp")
@@ -18,6 +17,7 @@ def command(tools: str | None, project: str | None) -> None:
     # An editor with no folder open passes its variable on as it is.
     if project is not None and (not project or project.startswith("${")):
         project = None
-    bridge = Bridge(Client(project), tools)
-    Connection(bridge.handle, sys.stdout.buffer).serve(sys.stdin.buffer)
+    connection = Connection(sys.stdout.buffer)
+    bridge = Bridge(connection, project, tools)
+    connection.serve(sys.stdin.buffer, bridge)
     bridge.close()

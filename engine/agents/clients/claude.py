@@ -20,6 +20,7 @@ from ctxdeck.engine.memory.facts.prose import without_injected
 
 MAX_IMPORTING_BYTES = 64 * 1024
 
+_OWN_NAMES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _IMPORT = re.compile(r"(?<!\S)@([\w./-]{0,200}(?:AGENTS|CLAUDE)\.md)\b")
 _COMMAND = re.compile(r"<command-(?:name|args)>([^<]{0,500})<")
 _USAGE_KEYS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
@@ -36,13 +37,20 @@ def _loaded_on_read(launch_dir: Path, files: Iterable[Path]) -> Iterator[Path]:
 
 
 def _instruction_files(folders: list[Path], launch_dir: Path) -> Iterator[Path]:
+    """A file of its own in or above the launch folder hides every AGENTS.md. One below hides only its neighbour."""
+    reads_agents_files = not any(map(_own_files, (launch_dir, *launch_dir.parents)))
     for folder in folders:
-        own = folder / "CLAUDE.md"
-        if os.path.isfile(own):
-            yield own
-            yield from (folder / imported for imported in _imports(own))
-        elif not os.path.isfile(launch_dir / "CLAUDE.md"):
+        own = _own_files(folder)
+        yield from own
+        yield from (file.parent / imported for file in own for imported in _imports(file))
+        if reads_agents_files and not own:
             yield folder / "AGENTS.md"
+
+
+def _own_files(folder: Path) -> list[Path]:
+    """The user's file is in `~/.claude`, and does not count as one of the home folder's."""
+    names = [name for name in _OWN_NAMES if folder != Path.home() or not name.startswith(".claude")]
+    return [folder / name for name in names if os.path.isfile(folder / name)]
 
 
 def _imports(path: Path) -> list[str]:

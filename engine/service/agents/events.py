@@ -2,6 +2,7 @@
 
 import os
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -13,7 +14,7 @@ from ctxdeck.engine.api.agents import AgentAnswer, AgentEvent, ToolSetParams
 from ctxdeck.engine.api.context import MAX_TOUCHED_PATHS, CompactParams, ContextFilesParams, ToolUse
 from ctxdeck.engine.api.memory import AnchoredParams, BootstrapParams
 from ctxdeck.engine.api.review import NotesParams
-from ctxdeck.engine.api.sessions import SessionStartParams
+from ctxdeck.engine.api.sessions import SessionStartParams, Usage
 from ctxdeck.engine.context.guidance import FIRST_LINE
 from ctxdeck.engine.context.instructions import NAMES
 from ctxdeck.engine.errors import bad_argument
@@ -28,10 +29,12 @@ from ctxdeck.engine.service.operations.decisions import anchored_decisions
 from ctxdeck.engine.service.operations.recall import bootstrap
 from ctxdeck.engine.service.operations.review import owner_notes
 from ctxdeck.engine.service.registry import Call, Reply, operation
+from ctxdeck.engine.service.worktrees import other_worktree, relay
 
 INTRODUCTION = "introduction"
 OPENING = "opening"
 BOOTSTRAP_TAG = "<ctxdeck-memory"
+WITH_USAGE = ("prompt", "usage", "turn_end", "end")
 MAX_ANCHORED_PATHS = 20
 MAX_TRANSCRIPT_WAIT_SECONDS = 5
 
@@ -72,6 +75,10 @@ class EventHandler:
         if event.pid and not event.subagent_of and event.event not in ("join", "end"):
             self._conversations.runs_in(event.pid, self._session)
         self._conversation.follow(event.transcript, self._cwd)
+        if event.event == "before_tool":
+            self._conversations.expect_call(self._use.id, self._session)
+        if worktree := self._other_worktree():
+            return self._relay(worktree)
         try:
             answer = self._handle()
         except Exception:
@@ -84,39 +91,57 @@ class EventHandler:
 
     def _handle(self) -> AgentAnswer:
         call, event = self._call, self._event
+        if event.event in WITH_USAGE:
+            usage, model = self._new_usage()
+            if usage.total:
+                recording.usage(call, usage, model)
         match event.event:
             case "join":
                 self._join()
             case "start":
                 self._start()
             case "prompt":
-                self._record_usage()
                 recording.prompt(call, event.text, typed=event.typed)
                 self._send_opening()
             # Too late, the person has already been told that nothing happened.
             case "command" if not self._injections.late:
                 return run_command(call, event)
-            case "before_tool":
-                self._conversations.expect_call(self._use.id, self._session)
             case "tool":
                 return self._after_tool(self._conversation.classify(self._use, self._cwd))
             case "loaded":
                 self._instructions.just_read(event.loaded)
-            case "usage":
-                self._record_usage()
             case "turn_end":
-                self._record_usage()
                 recording.turn_end(call, event.text)
             case "compacted":
                 recording.compaction(call, event.text)
                 self._note_history(event.holding or "")
                 self._send_opening()
             case "end":
-                self._record_usage()
                 if event.text:
                     recording.turn_end(call, event.text)
                 recording.session_end(call)
         return AgentAnswer()
+
+    def _other_worktree(self) -> Path | None:
+        """The hooks and the MCP server of an agent that enters a worktree keep talking to this engine."""
+        if self._event.cwd:
+            worktree = other_worktree(self._call.engine.project, self._cwd)
+            if worktree and worktree != self._conversation.worktree:
+                self._note_own_instructions()
+            self._conversation.worktree = worktree
+        return self._conversations.worktree_of(self._session)
+
+    def _relay(self, worktree: Path) -> AgentAnswer:
+        call, event = self._call, self._event
+        if event.event in WITH_USAGE:
+            # Only this engine knows how far the transcript has been counted.
+            usage, model = self._new_usage()
+            call, event = (
+                replace(call, origin=replace(call.origin, model=model)),
+                msgspec.structs.replace(event, usage=usage),
+            )
+        answer: AgentAnswer = relay(call, worktree, msgspec.to_builtins(event)).data
+        return answer
 
     def _join(self, fork_of: str = "") -> None:
         call, event = self._call, self._event
@@ -163,17 +188,19 @@ class EventHandler:
         reply = ask(self._call, compact_output, CompactParams(tool.use.output, command, tool.use.tool))
         return reply.text if reply.data.changed else None
 
-    def _record_usage(self) -> None:
-        transcript = self._conversation.transcript
-        usage, model = transcript.new_usage() if transcript else (self._event.usage, "")
-        if usage.total:
-            recording.usage(self._call, usage, model or self._call.origin.model)
+    def _new_usage(self) -> tuple[Usage, str]:
+        given, transcript = self._event.usage, self._conversation.transcript
+        usage, model = transcript.new_usage() if transcript and given is None else (given or Usage(), "")
+        return usage, model or self._call.origin.model
 
     def _note_history(self, text: str) -> None:
         """Note what of ours a resumed, forked or compacted conversation still holds."""
         self._instructions.found_in(text)
         if BOOTSTRAP_TAG in text:
             self._deliveries.note(OPENING, ["bootstrap"])
+
+    def _note_own_instructions(self) -> None:
+        self._instructions.loaded_once([*self._event.loaded, *self._client.loaded_at_start(self._launch_dir)])
 
     def _send_opening(self) -> None:
         """Take stock of what the agent has, and send the owner's notes, and the opening block if it lacks that."""
@@ -184,7 +211,7 @@ class EventHandler:
             if conversation.transcript.wait_for_history(patience) or may_wait:
                 conversation.history_unread = False
                 self._note_history(conversation.transcript.since_compaction())
-        self._instructions.loaded_once([*event.loaded, *self._client.loaded_at_start(self._launch_dir)])
+        self._note_own_instructions()
         if self._injections.open:
             reply = ask(call, owner_notes, NotesParams(self._injections.room))
             self._injections.add(reply.text, "passed on your note")

@@ -1,7 +1,7 @@
 """What an adapter can report one fact at a time. `agent_event` does the same, and more, for whole events."""
 
 from ctxdeck.engine.agents.tool_calls import ToolCall
-from ctxdeck.engine.api.base import NoParams
+from ctxdeck.engine.api.base import NoParams, Result
 from ctxdeck.engine.api.context import ToolUse
 from ctxdeck.engine.api.sessions import (
     CompactionParams,
@@ -12,8 +12,8 @@ from ctxdeck.engine.api.sessions import (
     TurnEndParams,
     UsageParams,
 )
-from ctxdeck.engine.service import recording
-from ctxdeck.engine.service.memory import surviving_damage
+from ctxdeck.engine.service import booking, recording
+from ctxdeck.engine.service.memory import deliveries_of, surviving_damage
 from ctxdeck.engine.service.registry import Call, Reply, operation
 
 RECORDED = "Recorded."
@@ -63,6 +63,15 @@ def report_turn_end(call: Call, params: TurnEndParams) -> Reply[Reported]:
 def report_compaction(call: Call, params: CompactionParams) -> Reply[Reported]:
     """Note that the agent's context was compacted, so that what it was sent can be sent again."""
     return Reply(recording.compaction(call, params.summary, params.trigger), RECORDED)
+
+
+@operation(timeline=False)
+@surviving_damage
+def report_cancelled(call: Call, params: NoParams) -> Reply[Result]:
+    """Say that the call with this `origin.request_id` was cancelled. What its answer carried is due again."""
+    booking.book_cancelled(call)
+    deliveries_of(call).take_back()
+    return Reply(Result(), RECORDED)
 
 
 @operation(timeline=False)

@@ -1,3 +1,6 @@
+import os
+import re
+
 import pytest
 
 from tests.e2e.agents.model import Call
@@ -26,7 +29,12 @@ class Claude:
     def __init__(self, stage, *options):
         self.stage = stage
         streams = ("--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
-        allowed = ("--permission-mode", "manual", "--allowedTools", "Bash,Read,Agent")
+        allowed = (
+            "--permission-mode",
+            "manual",
+            "--allowedTools",
+            "Bash,Read,Agent,EnterWorktree,ExitWorktree",
+        )
         self.process = stage.start("claude", "-p", *streams, *allowed, *options)
 
     def prompt(self, text, *script):
@@ -115,3 +123,57 @@ def test_subagents_forks_and_files_that_claude_code_loads_itself(stage):
         claude.process.finish()
     (fork,) = [one for one in stage.sessions("claude-code") if one["id"] not in (parent["id"], child["id"])]
     assert fork["usage"]["output"] <= usage_of(2)["output"], "the copied history was counted again"
+
+
+def test_each_call_is_answered_from_the_worktree_that_its_agent_is_in(stage):
+    def change(attempts):
+        return Call("Bash", {"command": f"sed -i s/attempts=3/attempts={attempts}/ upload.py"})
+
+    def found(request):
+        return re.findall(r"send\(attempts=(\d)\)", request.text)[-1]
+
+    isolated = {
+        "description": "Try",
+        "prompt": "Try.",
+        "subagent_type": "general-purpose",
+        "isolation": "worktree",
+    }
+    claude = Claude(stage)
+    *_, in_its_own, _ = claude.prompt(
+        "Delegate.", Call("Agent", isolated), change(5), OUR_SEARCH, "Seen.", "Done."
+    )
+    *_, entered, nested, _, left = claude.prompt(
+        "Move.",
+        Call("EnterWorktree", {"name": "feature"}),
+        change(7),
+        OUR_SEARCH,
+        CAT,
+        Call("ExitWorktree", {"action": "keep"}),
+        OUR_SEARCH,
+        "Done.",
+    )
+    assert [found(request) for request in (in_its_own, entered, left)] == ["5", "7", "3"]
+    assert [nested.count(text) for text in (ROOT_RULE, NESTED_RULE, BOOTSTRAP)] == [1, 1, 1]
+    assert in_its_own.count(ROOT_RULE) == 1
+    claude.process.finish()
+    parent, child = sorted(stage.sessions("claude-code"), key=lambda session: session["parent"])
+    assert (parent["worktree"], parent["usage"]) == (str(stage.repo.root), usage_of(9))
+    assert "/.claude/worktrees/agent-" in child["worktree"]
+    assert stage.tools_used(child) == ["Bash", "context_search"]
+
+    claude = Claude(stage, "--worktree", "other")
+    assert found(claude.prompt("Start there.", change(9), OUR_SEARCH, "Done.")[-1]) == "9"
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        *("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "../CLAUDE.md", "../.claude/CLAUDE.md"),
+        *("billing/CLAUDE.local.md", "~/.claude/CLAUDE.md"),
+    ],
+)
+def test_agents_files_arrive_once_whichever_file_of_its_own_there_is(stage, own):
+    stage.repo.write(os.path.expanduser(own), "Own rule.")
+    read = Call("Read", {"file_path": str(stage.repo / "billing/invoice.py")})
+    _, last = Claude(stage).prompt("Read it.", read, "Done.")
+    assert [last.count(text) for text in ("Own rule.", ROOT_RULE, NESTED_RULE)] == [1, 1, 1]

@@ -1,15 +1,29 @@
 """Setting up VS Code."""
 
+import contextlib
 from pathlib import Path
 
 from ctxdeck.app.agents.setup.agent import SERVER, Agent, Files, server_entry
-from ctxdeck.app.agents.setup.entries import SharedFile, Table
+from ctxdeck.app.agents.setup.entries import SharedFile, Table, lookup
+from ctxdeck.app.agents.setup.jsonc import JsonDocument
 from ctxdeck.engine.system.files import application_settings
+
+_FOLDER_ARGUMENTS = ("--project", "${workspaceFolder}")
 
 
 def _wiring(folder: Path, root: Path | None) -> Files:
-    server = Table(("servers", SERVER), server_entry("--project", "${workspaceFolder}", type="stdio"))
+    """Only a project's own file can name its folder. Otherwise the server asks for MCP's roots."""
+    server = Table(("servers", SERVER), server_entry(*(_FOLDER_ARGUMENTS if root else ()), type="stdio"))
     return [SharedFile((root / ".vscode" if root else folder) / "mcp.json", (server,))]
+
+
+def _own_fault(folder: Path) -> str:
+    with contextlib.suppress(OSError, ValueError):
+        settings = JsonDocument((folder / "mcp.json").read_text("utf-8-sig")).value
+        arguments = lookup(settings, ("servers", SERVER, "args"))
+        if isinstance(arguments, list) and arguments[-3:] == ["mcp", *_FOLDER_ARGUMENTS]:
+            return "named ${workspaceFolder}, with which VS Code could not start it"
+    return ""
 
 
 AGENT = Agent(
@@ -19,4 +33,5 @@ AGENT = Agent(
     lambda: Path(application_settings(), "Code", "User"),
     _wiring,
     ("Trust the ctxdeck server when VS Code asks.",),
+    own_fault=_own_fault,
 )
