@@ -6,7 +6,9 @@ from ctxdeck.engine.graph.routes import complete_paths, store_routes
 from ctxdeck.engine.storage.driver import sqlite3
 
 INSERT_CONTAINMENT = "INSERT INTO edges (source, target, type) VALUES (?, ?, ?)"
-_INSERT_EDGE = "INSERT INTO edges VALUES (?, ?, ?, nullif(?, 0), ?, nullif(?, ''), nullif(?, 0))"
+_INSERT_EDGE = (
+    "INSERT INTO edges VALUES (?, ?, ?, nullif(?, 0), ?, nullif(?, ''), nullif(?, ''), nullif(?, 0))"
+)
 _HANDLERS = "SELECT source FROM edges WHERE type = 'HANDLES' AND target IN (SELECT node FROM routes)"
 
 
@@ -24,6 +26,10 @@ class Edges:
             run("INSERT INTO unresolved VALUES (?, ?, ?, ?, ?)", one.unresolved)
             run("INSERT INTO external_imports VALUES (?, ?, ?, ?)", one.external_imports)
             self._db.execute("INSERT INTO lookups (rowid, keys) VALUES (?, ?)", (one.file, one.lookups))
+            if one.aliases:
+                run("INSERT INTO aliases VALUES (?, ?, ?, ?)", one.aliases)
+            if one.failure:
+                self._db.execute("INSERT INTO incomplete VALUES (?, ?)", (one.file, one.failure))
             if one.routes:
                 self._routes_changed = True
                 store_routes(self._db, one.routes)
@@ -35,6 +41,8 @@ class Edges:
         db.execute("DELETE FROM edges WHERE made_by = ?", (file_id,))
         db.execute("DELETE FROM unresolved WHERE source BETWEEN ? AND ?", nodes)
         db.execute("DELETE FROM external_imports WHERE source BETWEEN ? AND ?", nodes)
+        db.execute("DELETE FROM aliases WHERE file = ?", (file_id,))
+        db.execute("DELETE FROM incomplete WHERE file = ?", (file_id,))
         db.execute("DELETE FROM lookups WHERE rowid = ?", (file_id,))
         db.execute("DELETE FROM nodes WHERE id BETWEEN ? AND ?", id_range(file_id, FIRST_ROUTE_SLOT))
         db.execute("DELETE FROM routes WHERE node BETWEEN ? AND ?", nodes)

@@ -12,10 +12,11 @@ from ctxdeck.engine.syntax.scopes import TYPE_KINDS
 
 # The driver binds None and booleans many times more slowly than text and numbers.
 INSERT_NODE = """INSERT INTO nodes (
-    id, label, name, qualified_name, file_path, language, parent_id, parent_class, is_test, start_line, end_line,
-    line, signature, docstring, return_type, visibility, is_entry_point, complexity, param_count, params, decorators
+    id, label, name, qualified_name, file_path, language, parent_id, parent_class, is_test, assigned,
+    start_line, end_line, line, signature, docstring, return_type, visibility, is_entry_point,
+    complexity, param_count, params, decorators
 ) VALUES (
-    ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, nullif(?, ''), nullif(?, ''), nullif(?, ''), nullif(?, ''),
+    ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, nullif(?, ''), nullif(?, ''), nullif(?, ''), nullif(?, ''),
     ?, nullif(?, -1), nullif(?, -1), nullif(?, ''), nullif(?, '')
 )"""
 
@@ -73,6 +74,7 @@ def node_rows(project: str, unit: Unit, parsed: Facts) -> Iterator[tuple[object,
             unit.base,
             "",
             in_tests,
+            0,
         ),
         *astuple(parsed.module),
     )
@@ -83,12 +85,13 @@ def node_rows(project: str, unit: Unit, parsed: Facts) -> Iterator[tuple[object,
         full = qualified[each] = (
             f"{qualified[each.outer]}.{joined(plain_name(owner), name) if owner else name}"
         )
-        if detail:
+        if detail := detail or parsed.assigned.get(each.position):
             parent = _shown_parent(each)
             yield (
                 *(each.id, _LABELS.get(each.kind, "Function"), name, full, path, language),
                 *(parent.id if parent else unit.base, each.holder_name),
                 1 if each.flags & facts.TEST else in_tests,
+                1 if each.flags & facts.ASSIGNED else 0,
                 *astuple(detail),
             )
 

@@ -1,21 +1,28 @@
 """Resolving one file into rows. It only reads the graph, so any process can do it."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from typing import NamedTuple
 from zlib import crc32
 
 from msgspec import Struct, msgpack
 
 from ctxdeck.engine.graph.nodes import containment
+from ctxdeck.engine.graph.resolution.calls import Calls, Targets
 from ctxdeck.engine.graph.resolution.linker import Edge, Linker
-from ctxdeck.engine.graph.resolution.project import Project
+from ctxdeck.engine.graph.resolution.project import Project, TimeLimitError
+from ctxdeck.engine.graph.resolution.references import References
 from ctxdeck.engine.graph.resolution.resolver import Resolver
-from ctxdeck.engine.graph.resolution.units import SLOT_BITS
+from ctxdeck.engine.graph.resolution.units import SLOT_BITS, Def, Unit
+from ctxdeck.engine.graph.resolution.values import Value, defs_of
 from ctxdeck.engine.graph.routes import RouteRows, link_routes
 from ctxdeck.engine.storage.driver import sqlite3
-from ctxdeck.engine.syntax.facts import Uses
+from ctxdeck.engine.syntax import facts
+from ctxdeck.engine.syntax.facts import Call, Link, Reference, Uses
 
 log = logging.getLogger(__name__)
+
+CALL = "call"
 
 _USES = msgpack.Decoder(Uses)
 
@@ -26,8 +33,22 @@ class Resolution(Struct, frozen=True, array_like=True, gc=False):
     edges: list[Edge]
     unresolved: list[tuple[int, str, int, int, int]]
     external_imports: list[tuple[int, str, str, int]]
+    aliases: list[tuple[str, int, int, int]]
     routes: RouteRows | None
     lookups: str
+    failure: str
+    """Why some of its edges are missing, if any are."""
+
+
+class Site(NamedTuple):
+    line: int
+    name: str
+    kind: str
+    """`CALL`, or one of the kinds in `facts`."""
+    scope: Def | None
+    value: Value
+    targets: Targets
+    use: Call | Reference | Link
 
 
 def lookup_tokens(keys: Iterable[str]) -> list[str]:
@@ -41,16 +62,48 @@ class FileResolver:
         self._project = project
         self._resolver = Resolver(project)
 
-    def resolve(self, path: str) -> Resolution:
-        """For a file that has an outline."""
+    def _start(self, path: str) -> tuple[Unit, Uses]:
         self._project.start_file()
         unit = self._project.unit(path)
         assert unit
-        file_id = unit.base >> SLOT_BITS
-        uses = _USES.decode(
-            self._db.execute("SELECT uses FROM uses WHERE file = ?", (file_id,)).fetchone()[0]
-        )
-        linker, routes = Linker(self._resolver, unit), None
+        row = self._db.execute("SELECT uses FROM uses WHERE file = ?", (unit.base >> SLOT_BITS,)).fetchone()
+        return unit, _USES.decode(row[0])
+
+    def sites(self, path: str, names: Container[str]) -> list[Site]:
+        """What each use of these names in a file with an outline leads to now. It may raise `TimeLimitError`."""
+        unit, uses = self._start(path)
+        rules, references = self._resolver.rules(unit), References(self._resolver, unit)
+        sites, imported = [], set[str]()
+        for link in unit.outline.links:
+            value, kind = rules.follow(link, unit), facts.EXPORT if link.exported else facts.IMPORT
+            imported.update(each.unit.path for each in defs_of(value))
+            if (name := link.value[-1]) in names or link.name in names:
+                targets = references.targets(value, kind)
+                sites.append(
+                    Site(
+                        link.name_line or link.line, name, kind, unit.scope(link.scope), value, targets, link
+                    )
+                )
+        calls = Calls(self._resolver, unit, imported)
+        for call in uses.calls:
+            if call.name in names or call.callee[-1] in names:
+                scope = unit.scope(call.scope)
+                value = rules.callee(call, unit, scope)
+                sites.append(Site(call.line, call.name, CALL, scope, value, calls.targets(call, scope), call))
+        for each in uses.references:
+            if each.expr[-1] in names:
+                scope = unit.scope(each.scope)
+                value = references.value(each.expr, each.kind, scope)
+                targets = references.targets(value, each.kind)
+                sites += [
+                    Site(line, each.expr[-1], each.kind, scope, value, targets, each) for line in each.lines
+                ]
+        return sites
+
+    def resolve(self, path: str) -> Resolution:
+        """For a file that has an outline."""
+        unit, uses = self._start(path)
+        linker, routes, failure = Linker(self._resolver, unit), None, ""
         try:
             linker.link(uses)
             if uses.routes or uses.mounts:
@@ -58,15 +111,20 @@ class FileResolver:
                 link_routes(routes, self._resolver, unit, uses, linker)
         except sqlite3.Error:
             raise
-        except Exception:
+        except TimeLimitError as error:
+            failure = str(error)
+        except Exception as error:
+            failure = f"resolving failed ({type(error).__name__})"
             # Code that defeats the resolver must cost the rest of one file's edges, not the whole graph.
             log.exception("Could not resolve all of %s", path)
         return Resolution(
-            file_id,
+            unit.base >> SLOT_BITS,
             list(containment(unit)),
             linker.edges,
             [(*call, count) for call, count in linker.unresolved.items()],
             list(linker.external_imports.values()),
+            linker.aliases,
             routes,
             " ".join(lookup_tokens(self._project.keys)),
+            failure,
         )

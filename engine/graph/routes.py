@@ -5,9 +5,9 @@ from msgspec import Struct
 from ctxdeck.engine.graph.nodes import module_name
 from ctxdeck.engine.graph.resolution.linker import Linker, caller_of
 from ctxdeck.engine.graph.resolution.paths import is_test
-from ctxdeck.engine.graph.resolution.resolver import Resolver, preferred_callee
+from ctxdeck.engine.graph.resolution.resolver import Resolver
 from ctxdeck.engine.graph.resolution.units import FIRST_ROUTE_SLOT, SLOT_BITS, Def, Unit
-from ctxdeck.engine.graph.resolution.values import defs_of
+from ctxdeck.engine.graph.resolution.values import Choice, callee_of, defs_of
 from ctxdeck.engine.storage.driver import sqlite3
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Expr, Route, Uses
@@ -63,8 +63,8 @@ def link_routes(rows: RouteRows, resolver: Resolver, unit: Unit, uses: Uses, lin
 def _handler(resolver: Resolver, route: Route, unit: Unit) -> Def | None:
     if isinstance(route.handler, int):
         return caller_of(unit.defs[route.handler])
-    found = defs_of(resolver.evaluate(route.handler, unit, unit.scope(route.scope)))
-    handler = preferred_callee(found) if found else None
+    found = resolver.evaluate(route.handler, unit, unit.scope(route.scope))
+    handler = callee_of(found) if isinstance(found, Def | Choice) else None
     return handler if handler and not handler.flags & facts.HIDDEN else None
 
 

@@ -1,11 +1,11 @@
-"""The tables of `graph.db`. Readers use `nodes`, `edges`, `unresolved` and `external_imports`.
+"""The tables of `graph.db`. Readers use `nodes`, `edges`, `unresolved`, `external_imports`, `aliases` and `incomplete`.
 
 A node keeps its id while its file is edited, but ids depend on the order of edits: sort answers by path and
 line. The nodes of one file have neighbouring ids.
 """
 
 # Raise this when the tables change, or when resolution would give other edges for the same facts.
-FORMAT = 4
+FORMAT = 5
 
 LABELS = {
     "Project": "the root folder",
@@ -19,7 +19,7 @@ LABELS = {
     "Function": "a function, a macro with parameters, a test callback or an inline route handler",
     "Method": "a function that belongs to a type or object, constructors included",
     "Variable": "a top-level variable or constant",
-    "Field": "a variable, property or enum member declared in a type",
+    "Field": "a variable, property or enum member of a type, or a key of a top-level object",
     "Route": "an HTTP route, named like `GET /users/<id>`",
 }
 
@@ -30,10 +30,11 @@ EDGE_TYPES = {
     "DEFINES_METHOD": "a type -> its Method, which may be in another file",
     "IMPORTS": "Module -> Module",
     "CALLS": "Function, Method or Module -> what it calls, one edge for each call; constructing calls the Class",
-    "CALL_REFERENCE": "Function, Method or Module -> a Function or Method that it passes as an argument",
+    "CALL_REFERENCE": "a symbol -> a Function or Method that it names without calling, or that is stored in it",
+    "REFERENCES": "a symbol or Module -> a symbol that it uses in another way, one edge for each line and `kind`",
     "INHERITS": "a type -> its base",
     "IMPLEMENTS": "a type -> an Interface",
-    "OVERRIDE": "Method -> the Method of a base or interface that it replaces",
+    "OVERRIDE": "Method or Field -> the member of a base or interface that it replaces",
     "DECORATES": "a decorator or annotation -> the symbol that carries it",
     "USES_TYPE": "Function or Method -> a type in its signature",
     "TESTS": "a test -> a symbol outside the tests that it calls directly",
@@ -67,7 +68,8 @@ CREATE TABLE nodes (
     params TEXT,                    -- JSON list of names without self, so it lines up with edges.args
     decorators TEXT,                -- JSON list of their texts; NULL if there are none
     method TEXT,                    -- Route: GET, POST, ... or ANY
-    path TEXT                       -- Route: with the prefixes of its routers
+    path TEXT,                      -- Route: with the prefixes of its routers
+    assigned INTEGER NOT NULL DEFAULT 0         -- a Field without a declaration, whose lines belong to another symbol
 );
 
 CREATE TABLE edges (
@@ -77,6 +79,9 @@ CREATE TABLE edges (
     line INTEGER,                   -- for a call, the line of the called name; NULL for containment
     confidence TEXT NOT NULL DEFAULT 'resolved',  -- 'resolved' by scope and type, or 'guessed' by name
     args TEXT,                      -- CALLS: JSON list of the arguments as written, each cut short
+    -- REFERENCES: read, write, type, base, raise, catch, decorator, import or export.
+    -- CALLS: NULL, or raise, property (reading or setting it runs it) or indirect (through a variable or wrapper).
+    kind TEXT,
     -- The file whose resolution made the edge, where that is not just the file of `source`.
     made_by INTEGER
 );
@@ -99,6 +104,12 @@ CREATE TABLE external_imports (
     line INTEGER NOT NULL,
     PRIMARY KEY (source, module)
 ) WITHOUT ROWID;
+
+-- The other names under which symbols are exported, and where.
+CREATE TABLE aliases (name TEXT NOT NULL, node INTEGER NOT NULL, file INTEGER NOT NULL, line INTEGER NOT NULL);
+
+-- The files whose resolution stopped early, so that some of their edges are missing.
+CREATE TABLE incomplete (file INTEGER PRIMARY KEY, reason TEXT NOT NULL);
 
 -- The rest is the resolver's own.
 
@@ -141,5 +152,7 @@ EDGE_INDEXES = (
     "CREATE INDEX edges_in ON edges (target, type, source)",
     "CREATE INDEX edges_by_maker ON edges (made_by) WHERE made_by IS NOT NULL",
     "CREATE INDEX unresolved_by_name ON unresolved (name)",
+    "CREATE INDEX aliases_by_name ON aliases (name)",
+    "CREATE INDEX aliases_by_file ON aliases (file)",
     "CREATE INDEX mounts_by_file ON mounts (file)",
 )

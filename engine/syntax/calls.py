@@ -15,25 +15,15 @@ from ctxdeck.engine.syntax.scan import Occurrence, Scan
 _MAX_ARGUMENT_CHARS = 60
 MAX_ARGUMENTS = 24
 _LAST_NAME = re.compile(r"([\w$#]+[?!]?)\s*(?:(?:::)?<.*>|\[.*\])?\s*$", re.DOTALL)
-_REFERENCE = re.compile(r"(?:\w+=|&)?([A-Za-z_][\w.:]*+)", re.ASCII)
-_SEPARATOR = re.compile(r"\.|::")
 _LABEL = re.compile(rb"\w+\s*(?::(?!:)|=(?![=>]))\s*")
 # Most argument lists can be split at their commas without visiting their nodes.
 _PLAIN_ARGUMENTS = re.compile(rb"""\((?:[\w .,=*&+-]++|"[^"\\,\n]*+"|'[^'\\,\n]*+'|(?<=-)>)*+\)""")
 
-_Arguments = tuple[str, int, tuple[list[str], ...]]
-"""Their texts as JSON, their number, and the dotted names among them."""
-
-
-def _describe(texts: list[str], count: int) -> _Arguments:
-    names = [_SEPARATOR.split(found[1]) for text in texts if (found := _REFERENCE.fullmatch(text))]
-    return as_json(texts), count, tuple(names)
-
 
 @lru_cache(maxsize=4096)
-def _plain_arguments(text: bytes) -> _Arguments:
+def _plain_arguments(text: bytes) -> tuple[str, int]:
     texts = list(filter(None, map(str.strip, text[1:-1].decode("utf-8", "replace").split(","))))
-    return _describe(texts, len(texts))
+    return as_json(texts), len(texts)
 
 
 class CallReader:
@@ -61,39 +51,35 @@ class CallReader:
         start, end = named.byte_range
         text = self._source[start if end - start < 120 else end - 120 : end].decode("utf-8", "replace")
         name = text.rpartition(".")[2]
+        name_end = end
         if not name.isidentifier():
             last = _LAST_NAME.search(text)
             if last is None:
                 return None
-            name = last[1]
+            name, name_end = last[1], end - len(text[last.end(1) :].encode())
+        marks = self._scan.marks
+        raises = marks.get(end) == facts.RAISE
+        marks[name_end] = facts.IGNORED
         callee = expressions.callee(found)
         # An unreadable receiver still leaves the member's name, which a local variable does not have.
         if len(callee) == 1 and callee[0][0] in "?!" and found.role != "new":
             is_member = end - found.node.start_byte > len(name.encode())
             callee = (*callee, name) if is_member else callee
-        arguments, count, values = self._arguments(found, end)
+        arguments, count, values = self._arguments(found)
         position = self._positions[scope.definition.index] if scope.definition else -1
-        return Call(
-            callee, name, position, named.end_point[0] + 1, arguments, count, values, "reference" in captures
-        )
+        line = named.end_point[0] + 1
+        return Call(callee, name, position, line, arguments, count, values, "passed" in captures, raises)
 
-    def _arguments(self, call: Occurrence, at: int) -> tuple[str, int, tuple[Expr, ...]]:
+    def _arguments(self, call: Occurrence) -> tuple[str, int, tuple[Expr, ...]]:
         if self._overloads:
             nodes = _argument_nodes(call)
             values = tuple([self._value(node, call) for node in nodes[:MAX_ARGUMENTS]])
             return as_json(self._texts(nodes)), len(nodes), values
         start, end = call.captures["arguments"][0].byte_range if "arguments" in call.captures else (0, 0)
         if end - start <= _MAX_ARGUMENT_CHARS and _PLAIN_ARGUMENTS.fullmatch(self._source, start, end):
-            texts, count, names = _plain_arguments(self._source[start:end])
-        else:
-            nodes = _argument_nodes(call)
-            texts, count, names = _describe(self._texts(nodes), len(nodes))
-        references = []
-        for dotted in names:
-            value = self._expressions.dotted(dotted, call.scope, at)
-            if value[0][0] not in "?!" and value[-1].isidentifier() and facts.CALL not in value:
-                references.append(value)
-        return texts, count, tuple(references)
+            return *_plain_arguments(self._source[start:end]), ()
+        nodes = _argument_nodes(call)
+        return as_json(self._texts(nodes)), len(nodes), ()
 
     def _texts(self, nodes: list[Node]) -> list[str]:
         texts = []

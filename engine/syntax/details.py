@@ -8,8 +8,8 @@ from tree_sitter import Node
 
 from ctxdeck.engine.syntax.facts import Detail
 from ctxdeck.engine.syntax.languages import Language
-from ctxdeck.engine.syntax.scan import Scan
-from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, Definition
+from ctxdeck.engine.syntax.scan import Occurrence, Scan
+from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, Definition, last_line
 
 _MAX_SIGNATURE_CHARS = 400
 _MAX_VALUE_CHARS = 120
@@ -55,6 +55,23 @@ def docstring(scan: Scan, node: Node | None) -> str:
 def _cut(doc: str) -> str:
     doc = doc.replace("\r", "").strip()
     return doc if len(doc) <= _MAX_DOC_CHARS else doc[: _MAX_DOC_CHARS - 1] + "…"
+
+
+def assigned_detail(scan: Scan, found: Occurrence, name: Node, language: Language) -> Detail:
+    start, end = found.node.byte_range
+    text = scan.source[start : min(end, start + 4 * _MAX_VALUE_CHARS)].decode("utf-8", "replace")
+    declared = found.captures.get("type")
+    is_private = scan.text(name).startswith(("#", "@", "_" if language.visibility == "underscore" else "#"))
+    return Detail(
+        found.node.start_point[0] + 1,
+        last_line(found.node),
+        name.start_point[0] + 1,
+        one_line(text, _MAX_VALUE_CHARS),
+        declared_type=one_line(scan.text(declared[0]), _MAX_VALUE_CHARS).removeprefix(": ")
+        if declared
+        else "",
+        visibility="private" if is_private or text.startswith("private ") else "public",
+    )
 
 
 class Header:

@@ -20,6 +20,7 @@ from ctxdeck.engine.syntax.scopes import Binding, Definition, Scope
 
 _MAX_STEPS = 40
 _MAX_DEPTH = 50
+_MAX_WRAPPERS = 5
 _MAX_TYPE_CHARS = 300
 _MAX_PATH_BYTES = 100
 
@@ -75,6 +76,7 @@ class Expressions:
                 wholes.append(found)
             else:
                 self._wholes[start] = [end], [found]
+        self._calls_by_end = {call.node.end_byte: call for call in scan.calls}
         # Inner calls first, so that a long chain never recurses far.
         for found in found_in_order:
             if found.role != "cast":
@@ -107,7 +109,9 @@ class Expressions:
 
     def declared(self, captures: Captures, scope: Scope) -> Expr:
         """The value of a variable, parameter or cast: by its declared type if it has one."""
-        if "rest" in captures:
+        if "literal" in captures and scope.function:
+            return (facts.OBJECT,)
+        if "rest" in captures or "literal" in captures:
             return (facts.LITERAL + "collection",)
         if "type" in captures and (text := self.type_text(captures["type"][0])) not in _INFERRED_TYPES:
             expr: Expr = (facts.TYPED + text,)
@@ -119,6 +123,8 @@ class Expressions:
             expr = (facts.MODULE + self._scan.text(captures["module"][0]).strip("'\"`"),)
         else:
             return NOTHING_KNOWN
+        if "element" in captures:
+            expr = (*expr, facts.INDEX)
         if "entered" in captures:
             return (*expr, facts.ENTER)
         return (*expr, self._scan.text(captures["key"][0])) if "key" in captures else expr
@@ -140,15 +146,37 @@ class Expressions:
         expr = self._steps(root, at, end)
         return expr if len(expr) <= _MAX_STEPS else (facts.UNKNOWN, expr[-1])
 
+    def wrapped(self, value: Node, scope: Scope) -> Expr:
+        """The name that calls are wrapped around, as `f` in `memo(connect(options)(f))`."""
+        for _ in range(_MAX_WRAPPERS):
+            call = self._calls_by_end.get(value.end_byte)
+            if call is None or call.node.start_byte != value.start_byte or "arguments" not in call.captures:
+                break
+            arguments = [each for each in call.captures["arguments"][0].named_children if not each.is_extra]
+            if not arguments:
+                break
+            value = arguments[0]
+            if _DOTTED.fullmatch(self._source, *value.byte_range):
+                return self.of(value, scope)
+        return ()
+
+    def ending_at(self, end: int) -> Expr | None:
+        """The result of the call that ends at a byte."""
+        call = self._calls_by_end.get(end)
+        return call and self.result(self.whole(call.node.start_byte, end) or call)
+
     def dotted(self, names: Sequence[str], scope: Scope, at: int) -> Expr:
-        root = self.name(names[0], scope, at)
+        root, _ = self.named(names[0], scope, at)
         return root if len(names) == 1 else (*root, *names[1:_MAX_STEPS])
 
-    def name(self, name: str, scope: Scope, at: int) -> Expr:
+    def named(self, name: str, scope: Scope, at: int) -> tuple[Expr, bool]:
+        """What a name stands for, and whether it is a local or a keyword rather than a symbol's name."""
         binding = self.binding(name, scope, at)
-        if binding is None or binding.definition:
-            return self._words.get(name) or ((facts.THIS, name) if name[0] == "@" else (name,))
-        return binding.value or self._value(binding)
+        if binding is not None and not binding.definition:
+            return binding.value or self._value(binding), True
+        if name in self._words:
+            return self._words[name], True
+        return (facts.THIS, name) if name[0] == "@" else (name,), False
 
     def binding(self, name: str, scope: Scope | None, at: int) -> Binding | None:
         """The local binding in force at a place: the last before it, or one that a closure sees later."""
@@ -209,7 +237,7 @@ class Expressions:
         source = self._source
         while True:
             if whole := self.whole(at, min(end, limit)):
-                return self._result(whole), whole.node.end_byte
+                return self.result(whole), whole.node.end_byte
             prefix = _PREFIX.match(source, at, end)
             if prefix is None:
                 break
@@ -220,9 +248,9 @@ class Expressions:
         if root is None:
             return NOTHING_KNOWN, -1
         name = root[2].decode("utf-8", "replace")
-        return (facts.MODULE, name) if root[1] else self.name(name, scope, at), root.end()
+        return (facts.MODULE, name) if root[1] else self.named(name, scope, at)[0], root.end()
 
-    def _result(self, whole: Occurrence) -> Expr:
+    def result(self, whole: Occurrence) -> Expr:
         if whole.role == "cast":
             return self.declared(whole.captures, whole.scope)
         callee = self.callee(whole)

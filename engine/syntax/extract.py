@@ -11,11 +11,10 @@ from ctxdeck.engine.syntax.expressions import Expressions
 from ctxdeck.engine.syntax.facts import Detail, Expr, Facts, Link, Outline, Uses
 from ctxdeck.engine.syntax.languages import Language
 from ctxdeck.engine.syntax.links import links_of, spelled_modules
+from ctxdeck.engine.syntax.references import DECORATOR_NAME, ReferenceReader
 from ctxdeck.engine.syntax.routes.reader import find_routes
 from ctxdeck.engine.syntax.scan import Scan
 from ctxdeck.engine.syntax.symbols import Symbols
-
-_DECORATOR_NAME = re.compile(rb"@([\w.]+)")
 
 
 def extract(scan: Scan, language: Language, line_count: int) -> tuple[bytes, list[str]]:
@@ -24,19 +23,23 @@ def extract(scan: Scan, language: Language, line_count: int) -> tuple[bytes, lis
     symbols = Symbols(scan, expressions, language)
     positions = symbols.positions
     links = links_of(scan, expressions, language, positions)
+    if symbols.wraps_default:
+        links = [link for link in links if not (link.exported and link.name == facts.DEFAULT)]
     if symbols.default_export not in ("", facts.DEFAULT):
         links.append(Link(facts.DEFAULT, (symbols.default_export,), -1, 0, exported=True))
     modules = spelled_modules(links, language)
     package = ".".join(re.findall(r"\w+", scan.text(scan.packages[-1]))) if scan.packages else ""
     calls = CallReader(scan, expressions, language, positions).all()
+    references, stores = ReferenceReader(scan, expressions, language, positions).all()
     routes, mounts = find_routes(scan, expressions, language, positions)
     guard = language.main_guard.encode()
     is_script = scan.source.startswith(b"#!/") or bool(guard and b"\n" + guard in scan.source)
     encoded = Facts(
         msgpack.encode(Outline(language.name, package, symbols.symbols, links)),
-        msgpack.encode(Uses(calls, _decorators(scan, positions), routes, mounts)),
+        msgpack.encode(Uses(calls, _decorators(scan, positions), routes, mounts, references, stores)),
         Detail(1, max(1, line_count), 1, doc=docstring(scan, scan.file_doc), is_entry_point=int(is_script)),
         symbols.details,
+        symbols.assigned,
     )
     return msgpack.encode(encoded), modules
 
@@ -46,5 +49,5 @@ def _decorators(scan: Scan, positions: list[int]) -> list[tuple[int, Expr]]:
         (positions[definition.index], tuple(name[1].decode().strip(".").split(".")))
         for definition in scan.definitions
         for node in definition.decorators
-        if (name := _DECORATOR_NAME.match(scan.source, node.start_byte)) and name[1].strip(b".")
+        if (name := DECORATOR_NAME.match(scan.source, node.start_byte)) and name[1].strip(b".")
     ]

@@ -19,6 +19,8 @@ UNKNOWN = "?"
 THIS = "^"
 THIS_TYPE = "^^"
 SUPER = "<"
+OBJECT = "{"
+"""An object literal inside a function, whose methods are symbols of that function."""
 
 # Steps, besides the names of members.
 CALL = "()"
@@ -44,6 +46,24 @@ DISTINCT = 128
 """An alias that is a type of its own, as in Go."""
 EXTENDS = 256
 """A static method that also counts as a member of its first parameter's type."""
+ASSIGNED = 512
+"""A field that no declaration shows: it is assigned in a method, or is a key of an object literal."""
+
+# How a name is used. All but the last three are kinds of edges too.
+READ = "read"
+WRITE = "write"
+TYPE = "type"
+BASE = "base"
+RAISE = "raise"
+CATCH = "catch"
+DECORATOR = "decorator"
+IMPORT = "import"
+EXPORT = "export"
+KEY = "key"
+"""A field that is given its value by name, as an object is made."""
+CALLED = "called"
+"""A call of which only the name is known, as in the body of a C macro."""
+IGNORED = ""
 
 ANY_NUMBER = 99
 WILDCARD = "*"
@@ -65,6 +85,8 @@ class Symbol(msgspec.Struct, frozen=True, array_like=True, gc=False):
     allowed: int = 0
     """The least and the most arguments that it takes."""
     parameter_types: tuple[str, ...] = ()
+    wraps: Expr = ()
+    """The name that a variable's value was made from, as `f` in `cached(f)`."""
 
 
 class Link(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -75,6 +97,8 @@ class Link(msgspec.Struct, frozen=True, array_like=True, gc=False):
     scope: int
     line: int
     exported: bool = False
+    name_line: int = 0
+    """Where the name that it takes from another module stands; 0 if it takes none."""
 
 
 class Outline(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -112,9 +136,27 @@ class Call(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """Their texts, as a JSON list."""
     count: int
     values: tuple[Expr, ...] = ()
-    """Every argument in a language with overloads; elsewhere, those that might name a function."""
+    """Its arguments, in a language with overloads."""
     is_reference: bool = False
     """Names a function without calling it, like Java's `Type::method`."""
+    raises: bool = False
+
+
+class Reference(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """A name that is not local, and is neither declared nor called here. It is the last step of `expr`."""
+
+    expr: Expr
+    scope: int
+    kind: str
+    lines: list[int]
+
+
+class Store(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """Something that may be a function is put into a field or a table."""
+
+    holder: Expr
+    value: Expr
+    scope: int
 
 
 class Route(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -145,6 +187,8 @@ class Uses(msgspec.Struct, frozen=True, array_like=True, gc=False):
     decorators: list[tuple[int, Expr]]
     routes: list[Route]
     mounts: list[Mount]
+    references: list[Reference]
+    stores: list[Store]
 
 
 class Facts(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -154,4 +198,6 @@ class Facts(msgspec.Struct, frozen=True, array_like=True, gc=False):
     uses: bytes
     module: Detail
     details: list[Detail | None]
-    """One for each symbol; None for a hidden one."""
+    """One for each symbol; None for one that is hidden or assigned, since it has no lines of its own."""
+    assigned: dict[int, Detail]
+    """By position, for the first assignment of each assigned field."""

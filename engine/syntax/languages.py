@@ -33,6 +33,8 @@ class Language(NamedTuple):
     """The word for the current object as its base type."""
     constructors: str = ""
     """The names that make a method a constructor."""
+    selectors: str = "."
+    """What may stand before the name of a member."""
     separator: str = "."
     """Between the parts of an imported path."""
     visibility: str = "public"
@@ -71,23 +73,24 @@ _ROWS = (
     Language("go", "go", "tree_sitter_go", "go:Go", "folder", routes="go", manifests="go.mod", base="",
              visibility="capital"),
     Language("rust", "rs", "tree_sitter_rust", "rust:Rust", routes="axum", manifests="Cargo.toml", this="self Self",
-             base="", separator="::", visibility="private", relative_paths=True),
+             base="", selectors=". ::", separator="::", visibility="private", relative_paths=True),
     Language("java", "java", "tree_sitter_java", "java:Java", "declared", "jvm", "spring", this="this",
              constructors=TYPE_NAME, visibility="package", implicit_this=True, overloads=True),
     Language("kotlin", "kt kts", "tree_sitter_kotlin", "kotlin:Kotlin", "declared", "jvm", "spring", this="this",
-             constructors="constructor", implicit_this=True, overloads=True),
+             constructors="constructor", selectors=". ::", implicit_this=True, overloads=True),
     Language("csharp", "cs csx", "tree_sitter_c_sharp", "csharp:CSharp", "declared", this="this", base="base",
              constructors=TYPE_NAME, visibility="private", implicit_this=True, overloads=True),
     Language("php", "php phtml", "tree_sitter_php:language_php", "php:Php", "declared", this="$this self static",
-             base="parent", constructors="__construct", separator="\\"),
-    Language("c", "c h", "tree_sitter_c", "c:C", "global", "c", base="", visibility="static",
+             base="parent", constructors="__construct",
+             selectors="-> :: \\", separator="\\"),
+    Language("c", "c h", "tree_sitter_c", "c:C", "global", "c", base="", selectors=". ->", visibility="static",
              dialect=("cpp", r"^[ \t]*(?:namespace\s+[\w{]|template\s*<|class\s+\w[^;\n]*$|public:)")),
     Language("cpp", "cpp cc cxx c++ hpp hh hxx h++ ipp tpp inl cu cuh", "tree_sitter_cpp", "c:Cpp", "global", "c",
-             this="this", base="", constructors=TYPE_NAME, separator="::", visibility="static", implicit_this=True,
-             overloads=True),
+             this="this", base="", constructors=TYPE_NAME, selectors=". -> ::", separator="::", visibility="static",
+             implicit_this=True, overloads=True),
     Language("ruby", "rb rake gemspec ru", "tree_sitter_ruby", "ruby:Ruby", "global",
              file_names="gemfile rakefile podfile vagrantfile", main_guard="if __FILE__ ==", this="self",
-             constructors="initialize", implicit_this=True, bare_calls=True),
+             constructors="initialize", selectors=". ::", implicit_this=True, bare_calls=True),
     Language("swift", "swift", "tree_sitter_swift", "swift:Swift", "global", this="self Self", constructors="init",
              visibility="internal", implicit_this=True, overloads=True),
     Language("markdown", "md markdown mdx mdc"),

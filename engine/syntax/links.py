@@ -9,7 +9,7 @@ from ctxdeck.engine.syntax.facts import Expr, Link
 from ctxdeck.engine.syntax.languages import Language
 from ctxdeck.engine.syntax.scan import Occurrence, Scan
 
-_USE_TOKEN = re.compile(r"//.*|/\*.*?\*/|([\w$]+|[{},*=])")
+_USE_TOKEN = re.compile(r"//.*|/\*.*?\*/|([\w$]+|[{},*=\n])")
 _USE_KEYWORDS = frozenset({"import", "use", "using", "static", "global", "function", "const", "namespace"})
 _GO_VERSION = re.compile(r"[/.]v\d+$")
 
@@ -24,11 +24,19 @@ def links_of(scan: Scan, expressions: Expressions, language: Language, positions
             definition = definition.outer
         scope = positions[definition.index] if definition else -1
         line = found.node.start_point[0] + 1
-        pairs = (
-            _used_paths(scan, found, language) if found.role == "use" else _named(scan, expressions, found)
-        )
         exported = found.role == "export" or "everywhere" in found.captures
-        links += [Link(name, value, scope, line, exported) for name, value in pairs]
+        if found.role == "use":
+            paths = _used_paths(scan, found, language)
+            links += [Link(name, value, scope, line, exported, at) for name, value, at in paths]
+        else:
+            captures = found.captures
+            named = captures.get("key") or captures.get("name") or captures.get("as")
+            is_taken = "module" in captures or found.role == "require"
+            at = named[0].start_point[0] + 1 if named and is_taken else 0
+            links += [
+                Link(name, value, scope, line, exported, at)
+                for name, value in _named(scan, expressions, found)
+            ]
     return links
 
 
@@ -74,8 +82,8 @@ def _named(scan: Scan, expressions: Expressions, found: Occurrence) -> Iterator[
         yield alias, (root,)
 
 
-def _used_paths(scan: Scan, found: Occurrence, language: Language) -> Iterator[tuple[str, Expr]]:
-    """Reads `a.b.C`, `a.b.*`, `A = b.C` and trees like `a::{b, c as d}`."""
+def _used_paths(scan: Scan, found: Occurrence, language: Language) -> Iterator[tuple[str, Expr, int]]:
+    """Reads `a.b.C`, `a.b.*`, `A = b.C` and trees like `a::{b, c as d}`, with the line on which each path ends."""
     root = [] if language.relative_paths else [facts.MODULE]
     tokens = [token for token in _USE_TOKEN.findall(scan.text(found.node)) if token]
     while not language.relative_paths and len(tokens) > 1 and tokens[0] in _USE_KEYWORDS:
@@ -83,9 +91,12 @@ def _used_paths(scan: Scan, found: Occurrence, language: Language) -> Iterator[t
     prefixes: list[list[str]] = [root]
     path: list[str] = []
     name = facts.WILDCARD if "all" in found.captures else ""
+    line = name_line = found.node.start_point[0] + 1
     stream = iter([*tokens, ","])
     for token in stream:
-        if token == "{":
+        if token == "\n":
+            line += 1
+        elif token == "{":
             prefixes.append(prefixes[-1] + path)
             path = []
         elif token == "=":
@@ -97,9 +108,10 @@ def _used_paths(scan: Scan, found: Occurrence, language: Language) -> Iterator[t
         elif token in ",}":
             full = prefixes[-1] + ([] if path == ["self"] and len(prefixes) > 1 else path)
             if (path or name) and full:
-                yield name or full[-1], tuple(full)
+                yield name or full[-1], tuple(full), name_line
             path, name = [], ""
             if token == "}" and len(prefixes) > 1:
                 prefixes.pop()
         else:
             path.append(token)
+            name_line = line

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from msgspec import Struct
 from tree_sitter import Node
 
+from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.grammar import Captures, Match
 from ctxdeck.engine.syntax.lines import Span
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS, Binding, Definition, Scope, last_line
@@ -17,6 +18,26 @@ from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS, Binding, De
 _DEFINITIONS = {*TYPE_KINDS, *CALLABLE_KINDS, "namespace", "extension", "field", "type_parameter"}
 _VARIABLES = {"variable", "assignment", "reassignment", "local"}
 _NAMING = {*_DEFINITIONS, *_VARIABLES, "parameter"}
+# These name something that is declared elsewhere.
+_NOT_DECLARING = ("reassignment", "extension")
+_COLLECTED = {
+    "cast": "casts",
+    "import": "imports",
+    "use": "imports",
+    "export": "exports",
+    "attribute": "attributes",
+    "entry": "attributes",
+    "words": "words",
+    "store": "stores",
+}
+_MARKS = {
+    "written": facts.WRITE,
+    "raised": facts.RAISE,
+    "caught": facts.CATCH,
+    "typed": facts.TYPE,
+    "applied": facts.DECORATOR,
+    "label": facts.IGNORED,
+}
 _REQUIRE = re.compile(rb"require\([^()]*\)[\w.]*")
 _MAX_NAME_CHARS = 100
 # Definitions nested deeper than this are left inside their parent, which bounds all later recursion.
@@ -36,6 +57,7 @@ class Scan:
         self.file = Scope(len(source) + 1, None)
         self._scopes = [self.file]
         self._doc_comments: set[int] = set()
+        self._globals: set[tuple[Scope, str]] = set()
         self.definitions: list[Definition] = []
         self.top_level: list[Definition] = []
         self.calls: list[Occurrence] = []
@@ -43,6 +65,15 @@ class Scan:
         self.imports: list[Occurrence] = []
         self.exports: list[Occurrence] = []
         self.attributes: list[Occurrence] = []
+        self.names: list[Node] = []
+        """Every name that may refer to something."""
+        self.marks: dict[int, str] = {}
+        """How a name is used, by the byte at which it ends."""
+        self.members: list[Occurrence] = []
+        self.words: list[Occurrence] = []
+        self.stores: list[Occurrence] = []
+        self.opened: list[tuple[int, Scope]] = []
+        """Each scope with its first byte, in order."""
         self.packages: list[Node] = []
         self.comments: list[Span] = []
         self.file_doc: Node | None = None
@@ -68,7 +99,14 @@ class Scan:
         roles: dict[int, tuple[str, bool, _Handler]] = {}
         events = []
         claimed: dict[int, int] = {}
+        names, marks = self.names, self.marks
         for order, (pattern, captures) in enumerate(matches):
+            # Most matches are plain names, which need no scope yet.
+            if "reference" in captures:
+                names += captures["reference"]
+                if "typed" in captures:
+                    marks.setdefault(names[-1].end_byte, facts.TYPE)
+                continue
             known = roles.get(pattern)
             if known is None:
                 role = next(name for name in captures if name in _HANDLERS)
@@ -78,10 +116,13 @@ class Scan:
             name_at = -1
             if known[1]:
                 # Where several patterns match one name, the first in the query file wins.
-                name_at = captures["name"][0].start_byte if "name" in captures else start
+                name_at, name_end = captures["name"][0].byte_range if "name" in captures else (start, end)
                 if name_at in claimed and claimed[name_at] <= pattern:
                     continue
                 claimed[name_at] = pattern
+                is_name = "name" in captures or not (node.child_count or "value" in captures)
+                if is_name and known[0] not in _NOT_DECLARING and "anonymous" not in captures:
+                    marks[name_end] = facts.IGNORED
             events.append((start, -end, pattern, order, name_at, known, node, captures))
         events.sort()
         scope = self.file
@@ -94,7 +135,9 @@ class Scan:
                 # One node can declare several names, as `int a, b;` does.
                 if start == scope.start and -negative_end == scope.end:
                     scope = scope.parent or self.file
-            scope = handler(self, role, node, captures, scope) or scope
+            if inner := handler(self, role, node, captures, scope):
+                scope = inner
+                self.opened.append((start, inner))
 
     def _is_after_blank(self, node: Node) -> bool:
         """Some styles leave one blank line between a `/** */` comment and what it describes."""
@@ -115,7 +158,7 @@ class Scan:
 
     def _define(self, kind: str, node: Node, captures: Captures, scope: Scope) -> Scope | None:
         outer = scope.definition
-        if outer and outer.depth >= _MAX_NESTING:
+        if outer and (outer.depth >= _MAX_NESTING or ("top" in captures and scope.function)):
             return None
         name = self._name(kind, node, captures)
         if "anonymous" in captures:
@@ -160,15 +203,19 @@ class Scan:
         if role == "variable" and scope is self.file and self._is_import(captures):
             self.imports.append(Occurrence("require", node, captures, scope))
             return None
+        if "key" in captures:
+            self._member("member", captures["key"][0], captures, scope)
         if role in ("variable", "assignment"):
             kind = scope.kind if isinstance(scope, Definition) else "block"
             if scope is self.file or kind == "namespace":
                 return self._define("variable", node, captures, scope)
             if kind in TYPE_KINDS or kind == "extension":
                 return self._define("field", node, captures, scope)
-        if role == "reassignment" and self.text(captures["name"][0]) not in scope.bindings:
-            return None
         name = captures["name"][0] if "name" in captures else node
+        is_outer = role == "reassignment" and self.text(name) not in scope.bindings
+        if is_outer or (self._globals and (scope, self.text(name)) in self._globals):
+            self.marks[name.end_byte] = facts.WRITE
+            return None
         last = captures.get("value") or captures.get("iterable")
         since = last[0].end_byte if last and last[0].start_byte > name.start_byte else name.start_byte
         scope.bind(self.text(name), Binding(since, captures, scope, reassigns=role.endswith("assignment")))
@@ -197,8 +244,19 @@ class Scan:
         self.calls.append(Occurrence(role, node, captures, scope))
 
     def _collect(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
-        found = {"cast": self.casts, "export": self.exports, "attribute": self.attributes}
-        found.get(role, self.imports).append(Occurrence(role, node, captures, scope))
+        getattr(self, _COLLECTED[role]).append(Occurrence(role, node, captures, scope))
+
+    def _member(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
+        self.members.append(Occurrence(role, node, captures, scope))
+        if "shared" not in captures:
+            self.marks[node.end_byte] = facts.IGNORED
+
+    def _mark(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
+        if self.marks.get(node.end_byte) != facts.IGNORED:
+            self.marks[node.end_byte] = _MARKS[role]
+
+    def _global(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
+        self._globals.add((scope, self.text(node)))
 
     def _package(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
         self.packages.append(node)
@@ -252,7 +310,10 @@ _HANDLERS: dict[str, _Handler] = {
     **dict.fromkeys(_VARIABLES, Scan._variable),
     **dict.fromkeys(("scope", "closure"), Scan._scope),
     **dict.fromkeys(("call", "new"), Scan._call),
-    **dict.fromkeys(("cast", "import", "use", "export", "attribute"), Scan._collect),
+    **dict.fromkeys(_COLLECTED, Scan._collect),
+    **dict.fromkeys(("member", "initialised"), Scan._member),
+    **dict.fromkeys(_MARKS, Scan._mark),
+    "global": Scan._global,
     **dict.fromkeys(("comment", "decorator", "prefix"), Scan._lead),
     "parameter": Scan._parameter,
     "package": Scan._package,

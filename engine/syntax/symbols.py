@@ -5,12 +5,13 @@ import re
 from msgspec.structs import replace
 
 from ctxdeck.engine.syntax import facts
-from ctxdeck.engine.syntax.details import Header
+from ctxdeck.engine.syntax.details import Header, assigned_detail
 from ctxdeck.engine.syntax.expressions import NULL, Expressions
 from ctxdeck.engine.syntax.facts import NOTHING_KNOWN, Detail, Expr, Symbol
+from ctxdeck.engine.syntax.grammar import Captures
 from ctxdeck.engine.syntax.languages import Language
-from ctxdeck.engine.syntax.scan import Scan
-from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS, Definition
+from ctxdeck.engine.syntax.scan import Occurrence, Scan
+from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS, Definition, Scope
 
 _HIDDEN_KINDS = ("namespace", "extension", "type_parameter")
 _PROPERTY_DECORATOR = re.compile(r"@[\w.]*(?:property|\.setter|\.deleter)$")
@@ -35,12 +36,18 @@ class Symbols:
         self.details: list[Detail | None] = []
         self.positions: list[int] = []
         """The symbol of each definition. Overload signatures share their implementation's."""
+        self.assigned: dict[int, Detail] = {}
         self.default_export = ""
+        self.wraps_default = False
+        self._sigil = "$" * language.this.startswith("$")
         self._by_name: dict[tuple[int, str], int] = {}
         self._signature_only: set[int] = set()
         for definition in scan.definitions:
             self.positions.append(self._add(definition))
-        self._add_attributes()
+        for found in scan.attributes:
+            self._add_attribute(found)
+        for found in scan.exports:
+            self._add_wrapped_default(found)
 
     def _add(self, definition: Definition) -> int:
         header = Header(self._scan, definition, self._language)
@@ -88,7 +95,10 @@ class Symbols:
                 bases = (definition.name,)
             if "value" in captures and kind == "variable" and value[-1] == facts.INDEX:
                 value = self._subscripted_type(definition) or value
-            return Symbol(definition.name, kind, parent, flags, value, bases, owner), []
+            wraps = (
+                self._wrapped(captures, definition.parent or definition) if value[-1] == facts.CALL else ()
+            )
+            return Symbol(definition.name, kind, parent, flags, value, bases, owner, wraps=wraps), []
         parameters = definition.parameters
         if parameters and (expressions.receiver(definition) or "receiver" in parameters[0][2]):
             parameters = parameters[1:]
@@ -167,25 +177,37 @@ class Symbols:
                 returned = value
         return returned
 
-    def _add_attributes(self) -> None:
-        """Assignments such as `self.store = Store()` give a type's members their values."""
-        expressions = self._expressions
-        for found in self._scan.attributes:
-            node, captures, scope = found.node, found.captures, found.scope
-            method = scope.function
-            if "object" in captures and expressions.of(captures["object"][0], scope) not in _OWN:
-                continue
-            while method and method.outer and method.outer.kind in CALLABLE_KINDS:
-                method = method.outer
-            holder = method.outer if method and method.outer else method or scope.definition
-            if holder is None:
-                continue
-            name = self._scan.text(captures["name"][0] if "name" in captures else node).lstrip("$")
-            value = expressions.declared(captures, scope)
-            symbol = Symbol(name, "field", self.positions[holder.index], facts.HIDDEN, value)
-            position = self._by_name.setdefault((symbol.parent, name), len(self.symbols))
-            if position == len(self.symbols):
-                self.symbols.append(symbol)
-                self.details.append(None)
-            elif value != (facts.THIS, name):
-                self._merge(position, symbol, None)
+    def _add_attribute(self, found: Occurrence) -> None:
+        """Assignments such as `self.store = Store()`, and the keys of a variable's object, make fields."""
+        expressions, captures, scope = self._expressions, found.captures, found.scope
+        if "object" in captures and expressions.of(captures["object"][0], scope) not in _OWN:
+            return
+        method = scope.function
+        while method and method.outer and method.outer.kind in CALLABLE_KINDS:
+            method = method.outer
+        holder = method.outer if method and method.outer else method or scope.definition
+        if holder is None or (found.role == "entry" and (holder is not scope or holder.kind != "variable")):
+            return
+        named = captures["name"][0] if "name" in captures else found.node
+        name = self._scan.text(named).removeprefix(self._sigil)
+        parent, value = self.positions[holder.index], expressions.declared(captures, scope)
+        flags = facts.ASSIGNED | self.symbols[parent].flags & facts.TEST
+        symbol = Symbol(name, "field", parent, flags, value, wraps=self._wrapped(captures, scope))
+        position = self._by_name.setdefault((parent, name), len(self.symbols))
+        if position == len(self.symbols):
+            self.symbols.append(symbol)
+            self.details.append(None)
+            self.assigned[position] = assigned_detail(self._scan, found, named, self._language)
+        elif value != (facts.THIS, name):
+            self._merge(position, symbol, None)
+
+    def _add_wrapped_default(self, found: Occurrence) -> None:
+        """`export default memo(Panel)` counts as a variable, so that its users lead to what it wraps."""
+        if "as" not in found.captures and (wraps := self._wrapped(found.captures, found.scope)):
+            value = self._expressions.declared(found.captures, found.scope)
+            self.symbols.append(Symbol(facts.DEFAULT, "variable", -1, facts.HIDDEN, value, wraps=wraps))
+            self.details.append(None)
+            self.wraps_default = True
+
+    def _wrapped(self, captures: Captures, scope: Scope) -> Expr:
+        return self._expressions.wrapped(captures["value"][0], scope) if "value" in captures else ()

@@ -36,6 +36,13 @@ UNTRACEABLE = words(
     "list sorted reversed tuple iter enumerate zip chain field Field"
 )
 
+# Functions that give back one which calls their first argument.
+WRAPPING_FUNCTIONS = words(
+    "memo forwardRef observer connect withRouter useCallback debounce throttle memoize once promisify styled "
+    "partial partialmethod lru_cache cache lazy staticmethod classmethod wraps sync_to_async async_to_sync "
+    "login_required csrf_exempt"
+)
+
 PRIMITIVES = words("string int long short byte char bool float double decimal object")
 
 NEUTRAL_BASES = words("object Object Generic Protocol ABC Send Sync Sized")

@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
-from ctxdeck.engine.graph.resolution.overloads import best_overloads
+from ctxdeck.engine.graph.resolution.builtins import ELEMENT_METHODS, WRAPPING_FUNCTIONS
+from ctxdeck.engine.graph.resolution.overloads import Overloads
 from ctxdeck.engine.graph.resolution.paths import is_test, shared_depth
-from ctxdeck.engine.graph.resolution.resolver import Resolver, preferred_callee
+from ctxdeck.engine.graph.resolution.project import MAX_NAMESAKES
+from ctxdeck.engine.graph.resolution.resolver import Resolver
 from ctxdeck.engine.graph.resolution.units import HOLDS_VALUE, Def, Unit
 from ctxdeck.engine.graph.resolution.values import (
     Choice,
@@ -14,10 +16,11 @@ from ctxdeck.engine.graph.resolution.values import (
     Space,
     Super,
     Value,
+    callee_of,
     defs_of,
 )
 from ctxdeck.engine.syntax import facts
-from ctxdeck.engine.syntax.facts import Call
+from ctxdeck.engine.syntax.facts import Call, Expr
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
 
 MAX_GUESSES = 3
@@ -25,9 +28,15 @@ _NEVER_GUESSED = facts.HIDDEN | facts.PROPERTY | facts.UNBOUND
 
 
 class Targets(NamedTuple):
-    nodes: tuple[int, ...] = ()
+    defs: tuple[Def, ...] = ()
+    """Hidden ones too."""
     sure: bool = False
     external: bool = False
+    indirect: bool = False
+    through: Def | None = None
+    """The variable, field or property that the call names, where that is not among `defs`."""
+    wrapped: "Targets | None" = None
+    """What the called variable was made from."""
 
 
 _EXTERNAL = Targets(external=True)
@@ -44,15 +53,25 @@ class Calls:
         self._rules = resolver.rules(unit)
         self._imported = imported
         self._guesses: dict[tuple[str, int], Targets] = {}
+        # By identity, since hashing a choice takes as long as it is. Keeping it keeps its id unique.
+        self._overloads: dict[int, tuple[Choice, Overloads]] = {}
         self._own_methods: dict[str, list[Def]] = {}
         for each in unit.defs:
             if each.kind == "method" and not each.flags & _NEVER_GUESSED:
                 self._own_methods.setdefault(each.name, []).append(each)
 
     def targets(self, call: Call, scope: Def | None) -> Targets:
+        callee = call.callee
         value = self._rules.callee(call, self._unit, scope)
+        found = _NONE if value is None else self._of_value(value, call, scope, 0)
+        if found.defs:
+            is_local = callee[-1] != call.name and callee[-1].isidentifier()
+            is_passed_on = call.name in self._rules.forwarding and found.defs[0].name != call.name
+            return found._replace(indirect=True) if is_local or is_passed_on else found
+        if table := self._table(callee, scope):
+            return Targets((table,), True, indirect=True)
         if value is not None:
-            return self._of_value(value, call, scope, 0)
+            return found
         is_member = len(call.callee) > 1 and call.callee[-1] == call.name
         if is_member or (call.callee == (call.name,) and self._rules.hidden_receivers):
             key = call.name, call.count if self._rules.exact_arity else 0
@@ -75,7 +94,7 @@ class Calls:
                 if self._rules.calls_instances:
                     return _EXTERNAL
                 base = next(iter(resolver.members.bases(value.of)), None)
-                return Targets((base.id,), True) if isinstance(base, Def) else _EXTERNAL
+                return Targets((base,), True) if isinstance(base, Def) else _EXTERNAL
             case Instance():
                 if value.own and not self._rules.calls_instances:
                     return self._of_symbols(value.of, call, scope, depth)
@@ -88,33 +107,65 @@ class Calls:
         return _NONE
 
     def _of_symbols(self, value: Def | Choice, call: Call, scope: Def | None, depth: int) -> Targets:
-        defs = defs_of(value)
-        chosen = preferred_callee(defs)
+        chosen = callee_of(value)
         self._project.keys.add(chosen.key)
         if chosen.is_read:
-            held = self._resolver.value_of(chosen)
-            is_shown = not chosen.flags & facts.HIDDEN and chosen.kind in HOLDS_VALUE
-            # What a factory made, as in `_ = lazy(gettext)`, is known by its variable's name.
-            is_alias = chosen.symbol.value[-1:] != (facts.CALL,) and (defs_of(held) or isinstance(held, Unit))
-            if is_alias or not is_shown:
-                return self._of_value(held, call, scope, depth + 1)
-            return Targets((chosen.id,), True)
-        sure = not isinstance(value, Choice) or value.sure
-        rivals = [chosen]
-        if chosen.kind in CALLABLE_KINDS and len(defs) > 1:
-            rivals = [each for each in defs if each.kind in CALLABLE_KINDS]
-            if self._unit.language.overloads:
-                rivals = best_overloads(self._resolver, rivals, call, self._unit, scope)
-                sure = sure and len(rivals) == 1
-            elif sure:
-                # Trait methods of one name, or definitions under different build conditions.
-                own = [each for each in rivals if each.outer and each.outer.kind == "extension"]
-                sure = len(own) < 2 or not own[0].outer or not own[0].outer.symbol.bases
-                rivals = rivals[:1] if sure else own
-        elif chosen.kind not in CALLABLE_KINDS and chosen.kind not in TYPE_KINDS:
+            return self._of_variable(chosen, call, scope, depth)
+        if chosen.kind not in CALLABLE_KINDS and chosen.kind not in TYPE_KINDS:
             return _NONE
-        nodes = tuple(each.id for each in rivals[:MAX_GUESSES] if not each.flags & facts.HIDDEN)
-        return Targets(nodes, sure)
+        if isinstance(value, Def):
+            return Targets((value,), True)
+        rivals, sure = value.functions or [chosen], value.sure
+        if len(rivals) > 1 and self._unit.language.overloads:
+            if id(value) not in self._overloads:
+                self._overloads[id(value)] = value, Overloads(self._resolver, rivals)
+            rivals = self._overloads[id(value)][1].best(call, self._unit, scope)
+            sure = sure and len(rivals) == 1
+        elif sure and len(rivals) > 1:
+            # Trait methods of one name, or definitions under different build conditions.
+            own = [each for each in rivals[:MAX_NAMESAKES] if each.outer and each.outer.kind == "extension"]
+            sure = len(own) < 2 or not own[0].outer or not own[0].outer.symbol.bases
+            rivals = rivals[:1] if sure else own
+        return Targets(tuple(rivals[:MAX_GUESSES]), sure)
+
+    def _of_variable(self, variable: Def, call: Call, scope: Def | None, depth: int) -> Targets:
+        held = self._resolver.value_of(variable)
+        is_declared = not variable.flags & (facts.HIDDEN | facts.ASSIGNED) and variable.kind in HOLDS_VALUE
+        # What a factory made, as in `_ = lazy(gettext)`, is known by its variable's name.
+        is_alias = variable.symbol.value[-1:] != (facts.CALL,) and (defs_of(held) or isinstance(held, Unit))
+        if self._unit.language.bare_calls and not is_declared:
+            return Targets((variable,), True)
+        if is_alias or not is_declared:
+            found = self._of_value(held, call, scope, depth + 1)
+            if found.defs or variable.kind not in HOLDS_VALUE:
+                return found._replace(indirect=True, through=variable)
+        return Targets((variable,), True, wrapped=self._wrapped(variable, call, scope, depth))
+
+    def _wrapped(self, variable: Def, call: Call, scope: Def | None, depth: int) -> Targets | None:
+        """Any call may keep its argument to call it later, but only the well-known wrappers are sure to."""
+        if not variable.symbol.wraps:
+            return None
+        inner = self._resolver.evaluate(variable.symbol.wraps, variable.unit, variable.outer)
+        found = self._of_value(inner, call, scope, depth + 1) if defs_of(inner) else _NONE
+        found = found.wrapped or found
+        if not found.defs or found.defs[0].is_read:
+            return None
+        is_known = not WRAPPING_FUNCTIONS.isdisjoint(variable.symbol.value)
+        return Targets(found.defs, found.sure and is_known, indirect=True)
+
+    def _table(self, callee: Expr, scope: Def | None) -> Def | None:
+        """The variable or field that the called function is taken out of."""
+        if callee[-1] in (facts.INDEX, facts.ELEMENT):
+            head = callee[:-1]
+        elif callee[-1] == facts.CALL and len(callee) > 2 and callee[-2] in ELEMENT_METHODS:
+            head = callee[:-2]
+        else:
+            return None
+        found = self._resolver.evaluate(head, self._unit, scope)
+        if not isinstance(found, Def):
+            return None
+        self._project.keys.add(found.key)
+        return found if found.kind in HOLDS_VALUE else None
 
     def _guess(self, name: str, count: int) -> Targets:
         """The few methods of that name; or if there are many, those in the nearest files."""
@@ -122,17 +173,13 @@ class Calls:
         if name in self._rules.common_methods:
             return _NONE
         found = self._project.remember(("guess", family, name), self._candidates, name, family) or []
-        found = [
-            *(each for each in self._rules.namesakes_in_scope(name, self._unit) if each not in found),
-            *found,
-        ]
-        own = [each for each in self._own_methods.get(name, ()) if each not in found]
+        in_scope = self._rules.namesakes_in_scope(name, self._unit)
+        found = [*(each for each in in_scope if each not in found), *found]
         # Helpers among the tests are candidates only within their own file, as are very common names.
-        found = found + [each for each in own if not found or is_test(self._unit.path)]
+        if not found or is_test(self._unit.path):
+            found = list(dict.fromkeys(found + self._own_methods.get(name, [])))
         found = [each for each in found if count <= each.symbol.allowed]
-        return Targets(
-            tuple(each.id for each in (found if len(found) <= MAX_GUESSES else self._nearest(found)))
-        )
+        return Targets(tuple(found if len(found) <= MAX_GUESSES else self._nearest(found)))
 
     def _candidates(self, name: str, family: str) -> list[Def]:
         found = [each for each in self._rules.namesakes(name, family) if _may_be_meant(each)]

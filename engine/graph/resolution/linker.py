@@ -2,20 +2,27 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from ctxdeck.engine.graph.resolution.calls import Calls, Targets
 from ctxdeck.engine.graph.resolution.paths import is_test, stem_of
-from ctxdeck.engine.graph.resolution.resolver import Resolver, preferred_callee
+from ctxdeck.engine.graph.resolution.project import TimeLimitError
+from ctxdeck.engine.graph.resolution.references import References
+from ctxdeck.engine.graph.resolution.resolver import Resolver
 from ctxdeck.engine.graph.resolution.type_text import read_type
-from ctxdeck.engine.graph.resolution.units import MODULE_SLOT, SLOT_BITS, Def, Unit
-from ctxdeck.engine.graph.resolution.values import Outside, Space, Value, defs_of
+from ctxdeck.engine.graph.resolution.units import HOLDS_VALUE, MODULE_SLOT, SLOT_BITS, Def, Unit
+from ctxdeck.engine.graph.resolution.values import Choice, Outside, Space, Value, callee_of, defs_of
 from ctxdeck.engine.syntax import facts
-from ctxdeck.engine.syntax.facts import Call, Link, Uses
+from ctxdeck.engine.syntax.facts import Call, Link, Reference, Store, Uses
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
 
-Edge = tuple[int, int, str, int, str, str, int]
+Edge = tuple[int, int, str, int, str, str, str, int]
 """A row of `edges`, with zero or an empty text for NULL."""
 
+INDIRECT = "indirect"
+PROPERTY = "property"
+
+_CONFIDENCE = ("guessed", "resolved")
 _TEST_AFFIX = re.compile(r"^(?:test|spec)[_-]?|[_-]?(?:tests?|spec)$", re.IGNORECASE)
 _MAX_TYPE_DEPTH = 3
 
@@ -24,6 +31,19 @@ def caller_of(scope: Def | None) -> Def | None:
     while scope and (scope.kind not in CALLABLE_KINDS or scope.flags & facts.HIDDEN):
         scope = scope.outer
     return scope
+
+
+def _edge_for(target: Def, kind: str) -> tuple[str, str]:
+    """The type and the kind of the edge that a use of a symbol makes."""
+    if kind in (facts.READ, facts.CALLED, facts.WRITE, facts.KEY):
+        if target.flags & facts.PROPERTY:
+            return "CALLS", PROPERTY
+        if target.kind in CALLABLE_KINDS and kind != facts.WRITE:
+            return ("CALLS", "") if kind == facts.CALLED else ("CALL_REFERENCE", "")
+        if kind in (facts.WRITE, facts.KEY):
+            return "REFERENCES", facts.WRITE
+        return "REFERENCES", facts.TYPE if target.kind in TYPE_KINDS else facts.READ
+    return "REFERENCES", kind
 
 
 class Linker:
@@ -35,26 +55,57 @@ class Linker:
         self._in_tests = is_test(unit.path)
         self._imported: set[str] = set()
         self._once: set[tuple[int, int, str]] = set()
+        self._known_calls: dict[object, Targets] = {}
+        self._called: set[tuple[int, int]] = set()
+        self._referred: dict[Edge, None] = {}
+        self._inherited: dict[object, dict[object, Def]] = {}
+        self.calls = Calls(resolver, unit, self._imported)
+        self.references = References(resolver, unit)
         self.edges: list[Edge] = []
+        self.aliases: list[tuple[str, int, int, int]] = []
         self.unresolved: Counter[tuple[int, str, int, int]] = Counter()
         self.external_imports: dict[str, tuple[int, str, str, int]] = {}
 
     def link(self, uses: Uses) -> None:
+        """If it stops early, the edges so far stand, and the calls that it has not reached count as unresolved."""
+        calls = iter(uses.calls)
+        try:
+            self._link(uses, calls)
+        except TimeLimitError:
+            for call in calls:
+                self.leave_unresolved(call)
+            raise
+        finally:
+            self.edges += self._referred
+
+    def _link(self, uses: Uses, calls: Iterator[Call]) -> None:
         resolver, unit = self._resolver, self._unit
         for link in unit.outline.links:
             self._import(link)
-        self._calls(uses.calls)
+            self._named_link(link)
+        for call in calls:
+            try:
+                self._call(call)
+            except TimeLimitError:
+                self.leave_unresolved(call)
+                raise
+        for reference in uses.references:
+            self._reference(reference)
+        for store in uses.stores:
+            self._store(store)
         for each in unit.defs:
+            self._project.step()
             if each.kind in CALLABLE_KINDS:
                 self._function(each)
             elif each.kind in TYPE_KINDS or each.kind == "extension":
                 self._type(each)
+            elif each.kind == "field":
+                self._field(each)
         for position, name in uses.decorators:
             decorated = unit.defs[position]
-            if (found := defs_of(resolver.evaluate(name, unit, decorated.outer))) and found[
-                0
-            ] is not decorated:
-                self._relate(preferred_callee(found), decorated, "DECORATES")
+            found = resolver.evaluate(name, unit, decorated.outer)
+            if isinstance(found, Def | Choice) and defs_of(found)[0] is not decorated:
+                self._relate(callee_of(found), decorated, "DECORATES")
         self._imports_by_use()
 
     def add(self, source: int, target: int, kind: str, line: int = 0, sure: bool = True) -> None:
@@ -63,7 +114,7 @@ class Linker:
             self._once.add((source, target, kind))
             file_id = self._unit.base >> SLOT_BITS
             made_by = 0 if source >> SLOT_BITS == file_id else file_id
-            self.edges.append((source, target, kind, line, "resolved" if sure else "guessed", "", made_by))
+            self.edges.append((source, target, kind, line, _CONFIDENCE[sure], "", "", made_by))
 
     def _relate(self, source: Def, target: Def, kind: str, sure: bool = True) -> None:
         self._project.keys.update((source.key, target.key))
@@ -115,7 +166,11 @@ class Linker:
     def _imports_by_use(self) -> None:
         """Where a whole namespace is in sight, a file imports those that it turns out to use."""
         unit, project = self._unit, self._project
-        sure = {edge[1] for edge in self.edges if edge[4] == "resolved" and edge[2] != "OVERRIDE"}
+        sure = {
+            edge[1]
+            for edge in (*self.edges, *self._referred)
+            if edge[4] == "resolved" and edge[2] != "OVERRIDE"
+        }
         used = sorted({project.path_of(node) for node in sure} - {unit.path})
         if self._rules.imports_by_use:
             for path in used:
@@ -126,52 +181,103 @@ class Linker:
                 if stem_of(path).rpartition("/")[2].lstrip("_") == subject and not is_test(path):
                     self.add(unit.base, project.module_id(path) - MODULE_SLOT, "TESTS_FILE")
 
-    def _calls(self, calls: list[Call]) -> None:
-        unit = self._unit
-        finder = Calls(self._resolver, unit, self._imported)
-        known: dict[object, Targets] = {}
-        overloads = unit.language.overloads
-        for call in calls:
-            scope = unit.defs[call.scope] if call.scope >= 0 else None
-            key = (
-                call.callee,
-                call.scope,
-                call.name,
-                (call.values, call.is_reference) if overloads else None,
-            )
-            targets = known.get(key)
-            if targets is None:
-                targets = known[key] = finder.targets(call, scope)
-            caller = caller_of(scope)
-            source = caller.id if caller else unit.module_id
-            if call.is_reference:
-                for node in targets.nodes:
-                    self.add(source, node, "CALL_REFERENCE", call.line, targets.sure)
-                continue
-            confidence = "resolved" if targets.sure else "guessed"
-            for node in targets.nodes:
-                self.edges.append((source, node, "CALLS", call.line, confidence, call.arguments, 0))
+    def _call(self, call: Call) -> None:
+        scope = self._unit.scope(call.scope)
+        overloads = (call.values, call.is_reference) if self._unit.language.overloads else None
+        key = call.callee, call.scope, call.name, overloads
+        targets = self._known_calls.get(key)
+        if targets is None:
+            self._project.step()
+            targets = self._known_calls[key] = self.calls.targets(call, scope)
+        if call.is_reference:
+            self._refer(scope, targets, facts.READ, (call.line,))
+            return
+        kind = facts.RAISE if call.raises else INDIRECT if targets.indirect else ""
+        is_linked = self._add_calls(scope, targets, kind, call.line, call.arguments)
+        if targets.wrapped:
+            is_linked |= self._add_calls(scope, targets.wrapped, INDIRECT, call.line, call.arguments)
+        if targets.through:
+            self._refer(scope, Targets((targets.through,), True), facts.READ, (call.line,))
+        if not is_linked:
+            self.leave_unresolved(call, targets.external)
+
+    def leave_unresolved(self, call: Call, external: bool = False) -> None:
+        caller = caller_of(self._unit.scope(call.scope))
+        self.unresolved[
+            caller.id if caller else self._unit.module_id, call.name, call.line, int(external)
+        ] += 1
+
+    def _add_calls(self, scope: Def | None, targets: Targets, kind: str, line: int, arguments: str) -> bool:
+        is_linked = False
+        for target in targets.defs:
+            if not target.flags & facts.HIDDEN:
+                caller, is_linked = caller_of(scope), True
+                source = caller.id if caller else self._unit.module_id
+                self.edges.append(
+                    (source, target.id, "CALLS", line, _CONFIDENCE[targets.sure], arguments, kind, 0)
+                )
+                self._called.add((target.id, line))
                 if caller and (self._in_tests or caller.flags & facts.TEST):
-                    self._tests(caller, node, call.line, targets.sure)
-            if not targets.nodes:
-                self.unresolved[source, call.name, call.line, int(targets.external)] += 1
-            if call.values and self._rules.functions_are_values:
-                self._references(call, scope, source)
+                    self._tests(caller, target.id, line, targets.sure)
+        return is_linked
+
+    def _reference(self, reference: Reference) -> None:
+        self._project.step()
+        scope, kind = self._unit.scope(reference.scope), reference.kind
+        targets = self.references.targets(self.references.value(reference.expr, kind, scope), kind)
+        if targets.defs:
+            self._refer(scope, targets, kind, reference.lines)
+
+    def _refer(self, scope: Def | None, targets: Targets, kind: str, lines: Sequence[int]) -> None:
+        shown = scope
+        while shown and shown.flags & facts.HIDDEN:
+            shown = shown.outer
+        for target in targets.defs:
+            if target.flags & facts.HIDDEN or (target is scope and kind == facts.BASE):
+                continue
+            source = shown
+            edge_type, edge_kind = _edge_for(target, kind)
+            if edge_type == "CALL_REFERENCE":
+                source = caller_of(scope) or shown
+            source_id, confidence = source.id if source else self._unit.module_id, _CONFIDENCE[targets.sure]
+            for line in lines:
+                if (target.id, line) in self._called:
+                    continue
+                if edge_type == "CALLS":
+                    self._add_calls(scope, Targets((target,), targets.sure), edge_kind, line, "")
+                else:
+                    self._referred[source_id, target.id, edge_type, line, confidence, "", edge_kind, 0] = None
+
+    def _store(self, store: Store) -> None:
+        """What calls the field or table may be calling the function."""
+        references, scope = self.references, self._unit.scope(store.scope)
+        for function in references.targets(references.value(store.value, facts.READ, scope), facts.READ).defs:
+            if function.kind in CALLABLE_KINDS and not function.is_read and store.holder[-1].isidentifier():
+                holders = references.targets(references.value(store.holder, facts.WRITE, scope), facts.WRITE)
+                for holder in holders.defs:
+                    if holder.kind in HOLDS_VALUE:
+                        self._relate(holder, function, "CALL_REFERENCE", holders.sure)
+
+    def _named_link(self, link: Link) -> None:
+        """The symbol that an import or export names, and the other name that it may give it."""
+        rules, unit = self._rules, self._unit
+        kind = facts.EXPORT if link.exported else facts.IMPORT
+        is_alias = link.name not in ("", facts.WILDCARD, facts.DEFAULT) and rules.is_public(link, unit)
+        if not (link.name_line or is_alias):
+            return
+        targets = self.references.targets(rules.follow(link, unit), kind)
+        if link.name_line:
+            self._refer(unit.scope(link.scope), targets, kind, (link.name_line,))
+        for target in targets.defs if is_alias else ():
+            if target.name != link.name and not target.flags & facts.HIDDEN:
+                self.aliases.append(
+                    (link.name, target.id, unit.base >> SLOT_BITS, link.name_line or link.line)
+                )
 
     def _tests(self, test: Def, node: int, line: int, sure: bool) -> None:
         path = self._project.path_of(node)
         if not is_test(path) and not (path == self._unit.path and self._unit.by_id[node].flags & facts.TEST):
             self.add(test.id, node, "TESTS", line, sure)
-
-    def _references(self, call: Call, scope: Def | None, source: int) -> None:
-        for expr in call.values:
-            if expr[-1].isidentifier() and (
-                found := defs_of(self._resolver.evaluate(expr, self._unit, scope))
-            ):
-                self._project.keys.add(found[0].key)
-                is_function = all(each.kind in CALLABLE_KINDS for each in found)
-                if is_function and not found[0].flags & (facts.HIDDEN | facts.PROPERTY):
-                    self.add(source, found[0].id, "CALL_REFERENCE", call.line)
 
     def _function(self, function: Def) -> None:
         if function.flags & facts.HIDDEN:
@@ -193,12 +299,23 @@ class Linker:
             self._uses_type(function, symbol.value[0][1:], 0)
 
     def _overridden(self, method: Def, holder: Def) -> Def | None:
-        found = self._rules.overridden(method, holder)
-        found = [
-            each for each in found if each.kind == "method" and each.symbol.allowed == method.symbol.allowed
-        ]
-        same = [each for each in found if each.symbol.parameter_types == method.symbol.parameter_types]
-        return next(iter(same or found), None)
+        key = holder, method.outer, method.name
+        if key not in self._inherited:
+            # The first with the same parameters, or else with as many.
+            index = self._inherited[key] = {}
+            for each in self._rules.overridden(method, holder):
+                if each.kind == "method":
+                    index.setdefault((each.symbol.allowed, each.symbol.parameter_types), each)
+                    index.setdefault((each.symbol.allowed, None), each)
+        index, symbol = self._inherited[key], method.symbol
+        return index.get((symbol.allowed, symbol.parameter_types)) or index.get((symbol.allowed, None))
+
+    def _field(self, field: Def) -> None:
+        holder = field.outer
+        if holder and holder.symbol.bases and holder.kind in TYPE_KINDS:
+            for each in defs_of(self._resolver.members.find(holder, field.name, True))[:1]:
+                if each.is_read:
+                    self._relate(field, each, "OVERRIDE")
 
     def _uses_type(self, function: Def, text: str, depth: int) -> None:
         if not text or depth > _MAX_TYPE_DEPTH:

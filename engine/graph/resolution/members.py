@@ -8,6 +8,8 @@ from ctxdeck.engine.graph.resolution.values import Either, Instance, Outside, Va
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
 
+_UNDECLARED = facts.HIDDEN | facts.ASSIGNED
+
 
 class Members:
     def __init__(self, resolver: Evaluator) -> None:
@@ -51,7 +53,7 @@ class Members:
             if isinstance(each, Def):
                 found += self.own(each, name)
                 # `self.x = ...` in a subclass says less than a property or method of a base.
-                if found and not gathers and not all(member.flags & facts.HIDDEN for member in found):
+                if found and not gathers and not all(member.flags & _UNDECLARED for member in found):
                     break
         shown = [each for each in found if not (each.flags & facts.HIDDEN and each.kind in CALLABLE_KINDS)]
         return rules.among_members(shown or found)
@@ -64,7 +66,7 @@ class Members:
             found = [each for each in found if each.kind == "field"]
         if self._resolver.rules(unit).closed_types:
             return found
-        return found + [each for each in self._elsewhere(holder, name) if each not in found]
+        return list(dict.fromkeys(found + self._elsewhere(holder, name)))
 
     def _elsewhere(self, holder: Def, name: str) -> list[Def]:
         nodes = self._project.named(name, f"{holder.unit.family}.{holder.name}")

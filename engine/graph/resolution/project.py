@@ -1,7 +1,11 @@
 """The resolver's only view of other files. It notes each look-up, so an edit can find what it affects."""
 
+import math
 from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
+from time import thread_time
 from typing import Any, TypeVar
 
 from msgspec import msgpack
@@ -17,6 +21,9 @@ MAX_NAMESAKES = 64
 # Loaded symbols and remembered answers are dropped between files when there are more than this.
 _MAX_HELD = 200_000
 _MAX_DEPTH = 48
+FILE_SECONDS = 5.0
+"""The CPU time that resolving one file may take, so a busy machine changes nothing."""
+_STEPS_PER_CLOCK = 64
 
 _OUTLINE = msgpack.Decoder(Outline)
 _SLOTS = msgpack.Decoder(list[int])
@@ -57,6 +64,10 @@ def table(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
+class TimeLimitError(Exception):
+    """Resolving one file used up its time."""
+
+
 class Project:
     """Lives for one sync."""
 
@@ -76,8 +87,17 @@ class Project:
         self._pending: set[Hashable] = set()
         self._cuts = 0
         self._held = 0
+        self._steps = 0
+        self._deadline = math.inf
+
+    def step(self) -> None:
+        """To be called for each piece of work. The clock costs a system call, so it is not always read."""
+        self._steps += 1
+        if not self._steps % _STEPS_PER_CLOCK and thread_time() > self._deadline:
+            raise TimeLimitError(f"resolving took more than {FILE_SECONDS:g} seconds")
 
     def start_file(self) -> None:
+        self._steps, self._deadline = 0, thread_time() + FILE_SECONDS
         self.keys = set()
         self._partial.clear()
         if self._held + len(self._answers) + len(self._names) > _MAX_HELD:
@@ -107,6 +127,7 @@ class Project:
         if key in self._pending or key in self._partial or len(self._pending) > _MAX_DEPTH:
             self._cuts += 1
             return self._partial.get(key)
+        self.step()
         outer, cuts = self.keys, self._cuts
         inner = self.keys = set()
         self._pending.add(key)
@@ -186,10 +207,10 @@ class Project:
     def definitions(self, nodes: list[int]) -> list[Def]:
         """In the order of their paths, then of their places in the file."""
         found: list[Def] = []
-        for path in dict.fromkeys(map(self.path_of, nodes)):
+        for path, group in groupby(nodes, self.path_of):
             if unit := self._load(path):
-                own = [unit.by_id[node] for node in nodes if node in unit.by_id]
-                found += sorted(own, key=unit.defs.index) if len(own) > 1 else own
+                own = [unit.by_id[node] for node in group]
+                found += sorted(own, key=attrgetter("position")) if len(own) > 1 else own
                 self.keys.add(own[0].key)
         return found
 

@@ -20,6 +20,8 @@ from ctxdeck.engine.graph.resolution.values import (
     Space,
     Super,
     Value,
+    Written,
+    callee_of,
     defs_of,
     one_of,
 )
@@ -28,7 +30,6 @@ from ctxdeck.engine.syntax.facts import Expr
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
 
 _OBJECT = Outside("Collection")
-_NOT_VALUES = ("interface", "alias", "namespace")
 
 
 class Resolver:
@@ -57,6 +58,8 @@ class Resolver:
                 return None if root == "!null" else Outside(root[1:].capitalize())
             case facts.UNKNOWN:
                 return None
+            case facts.OBJECT:
+                return scope and Written(scope)
             case facts.THIS | facts.SUPER:
                 this = self.members.this(scope)
                 if this is None or root == facts.THIS_TYPE:
@@ -76,18 +79,20 @@ class Resolver:
             elif step in (facts.INDEX, facts.ELEMENT, facts.ENTER):
                 value = self._inner(value, step, receiver)
             else:
-                if defs_of(value):
-                    own = self._own_member(value, step)
-                    if own:
-                        receiver, value = value, own
-                        continue
-                    value = self.types.specialised(self.settle(value), receiver)
-                receiver, value = value, self.member(value, step, unit)
-        if isinstance(receiver, Instance) and isinstance(value, Def) and value.kind == "field":
+                receiver, value = self.select(value, step, unit, receiver)
+        if isinstance(receiver, Instance) and isinstance(value, Def) and value.is_read:
             held = self.value_of(value)
             filled = self.types.specialised(held, receiver)
             return value if filled == held else filled
         return value
+
+    def select(self, value: Value, name: str, unit: Unit, receiver: Value = None) -> tuple[Value, Value]:
+        """What a member is looked for in, and the member. `receiver` is what `value` was reached through."""
+        if isinstance(value, Def | Choice):
+            if own := self._own_member(value, name):
+                return value, own
+            value = self.types.specialised(self.settle(value), receiver)
+        return value, self.member(value, name, unit)
 
     def _own_member(self, value: Value, name: str) -> Value:
         """A member given to a variable itself, as JavaScript does with `app.use = function`."""
@@ -113,22 +118,23 @@ class Resolver:
             return None
         scope = outer if definition.kind in HOLDS_VALUE else definition
         rules = self.rules(definition.unit)
-        if definition.kind == "field" and definition.flags & facts.HIDDEN and rules.class_body_scope:
+        if definition.flags & facts.ASSIGNED and rules.class_body_scope:
             # It was assigned inside a method, where the names of the class body are out of sight.
             scope = definition
         value = self.evaluate(expr, definition.unit, scope)
         held = self.settle(value)
+        if held is None and outer and definition.kind == "field" and rules.class_body_scope:
+            # An assignment or `x = None` in a subclass may say less than the base does.
+            return self.settle(self.members.find(outer, definition.name, True))
         is_object = isinstance(value, Def) and value.kind == "variable" and rules.has_objects
         # Such an object has its members on the variable that it was written into.
         return value if is_object and held in (None, _OBJECT) else held
 
     def settle(self, value: Value) -> Value:
         """Reads a variable, field or property; anything else is itself."""
-        defs = defs_of(value)
-        for each in defs:
-            if each.is_read and not any(other.kind == "class" for other in defs):
-                return self.value_of(each)
-        return value
+        if isinstance(value, Def):
+            return self.value_of(value) if value.is_read else value
+        return self.value_of(value.variable) if isinstance(value, Choice) and value.variable else value
 
     def member(self, value: Value, name: str, user: Unit | None = None) -> Value:
         match value:
@@ -150,6 +156,17 @@ class Resolver:
                 return self.members.find(value.of, name, True) or self._missing(value.of, name, certain=True)
             case Either():
                 return self._of_either(value, name, user)
+            case Written():
+                return self._of_written(value, name)
+        return None
+
+    def _of_written(self, value: Written, name: str) -> Value:
+        """A function of that name counts too, since `{ name }` is how one is handed out."""
+        self.project.keys.add(f"{value.scope.unit.path}:{name}")
+        for around in value.scope.outward():
+            found = [each for each in around.children.get(name, ()) if each.kind in ("method", "function")]
+            if found and around.kind not in TYPE_KINDS:
+                return one_of(found, len(found) == 1)
         return None
 
     def _of_instance(self, instance: Instance, name: str) -> Value:
@@ -211,7 +228,7 @@ class Resolver:
         """What calling something gives."""
         match callee:
             case Def() | Choice():
-                return self._result_of_symbols(defs_of(callee), receiver)
+                return self._result_of_symbols(callee)
             case Returns():
                 return callee.result
             case Outside():
@@ -235,11 +252,11 @@ class Resolver:
             return self.types.specialised(self.result(self.value_of(callee.of)), callee)
         return None
 
-    def _result_of_symbols(self, defs: tuple[Def, ...], receiver: Value) -> Value:
-        chosen = preferred_callee(defs)
+    def _result_of_symbols(self, callee: Def | Choice) -> Value:
+        chosen = callee_of(callee)
         if chosen.kind in TYPE_KINDS:
             return self.types.instance(chosen)
-        return self.rules(chosen.unit).result(chosen, defs)
+        return self.rules(chosen.unit).result(chosen, defs_of(callee))
 
     def _inner(self, value: Value, step: str, receiver: Value) -> Value:
         """Subscripts, iterates over or enters a value."""
@@ -268,16 +285,6 @@ _PROTOCOLS = {
     facts.ELEMENT: ("__iter__", "__aiter__", "iterator", "GetEnumerator"),
     facts.ENTER: ("__enter__", "__aenter__"),
 }
-
-
-def preferred_callee(defs: tuple[Def, ...]) -> Def:
-    """Of namesakes, the one that a call means: a function before a class, a variable or a mere type."""
-    if len(defs) == 1:
-        return defs[0]
-    return min(
-        defs,
-        key=lambda each: (each.kind not in CALLABLE_KINDS, each.kind in _NOT_VALUES, not each.symbol.bases),
-    )
 
 
 def _element(container: Outside) -> Value:

@@ -54,6 +54,7 @@ class Evaluator(Protocol):
     def rules(self, unit: Unit) -> "Rules": ...
     def evaluate(self, expr: Expr, unit: Unit, scope: Def | None, is_callee: bool = False) -> Value: ...
     def walk(self, value: Value, steps: Sequence[str], unit: Unit) -> Value: ...
+    def select(self, value: Value, name: str, unit: Unit) -> tuple[Value, Value]: ...
     def member(self, value: Value, name: str, user: Unit | None = None) -> Value: ...
     def value_of(self, definition: Def) -> Value: ...
     def settle(self, value: Value) -> Value: ...
@@ -89,6 +90,8 @@ class Rules(ABC):
     """Whole namespaces are in sight, so a file imports those files that it turns out to use."""
     unwraps = False
     """Wrappers such as `Option<T>` stand for what they hold, so their methods give it back."""
+    forwarding: frozenset[str] = frozenset()
+    """Members that run the function they belong to, as a task's `delay` does."""
     class_literal = ""
     """The member that gives a type as an object of the library."""
     class_types: tuple[str, ...] = ()
@@ -128,15 +131,27 @@ class Rules(ABC):
         """Whether one file must import another for that to exist at all, which makes no cycle to be broken."""
         return False
 
+    def is_public(self, link: Link, unit: Unit) -> bool:
+        """Whether other files are meant to use the name that an import or export gives."""
+        return link.exported
+
     # Names
 
     def find(self, name: str, unit: Unit, scope: Def | None, is_type: bool = False) -> Value:
         """Through the scopes around a use, then its file. With `is_type`, what cannot be a type is passed over."""
         self.project.keys.add(f"{unit.path}:{name}")
         around = scope
+        # A field's value is written in the body of its type, where it does not yet hide a namesake.
+        innermost = (
+            scope.outer if scope and scope.kind == "field" and not scope.flags & facts.ASSIGNED else scope
+        )
         while around:
-            found = self._in_scope(name, around, around is scope)
-            if found is not None and not (is_type and self.is_no_type(found)):
+            found = self._in_scope(name, around, around is innermost)
+            if (
+                found is not None
+                and (found is not scope or scope is innermost)
+                and not (is_type and self.is_no_type(found))
+            ):
                 return found
             around = around.outer
         namespace = scope
@@ -164,7 +179,10 @@ class Rules(ABC):
         elif scope.kind == "namespace":
             if own and not language.namespaces:
                 return one_of(own)
-        elif own and (own[0].kind == "type_parameter" or (is_innermost and self.class_body_scope)):
+        elif own and (
+            own[0].kind == "type_parameter"
+            or (is_innermost and self.class_body_scope and not own[0].flags & facts.ASSIGNED)
+        ):
             return own[0]
         if language.implicit_this and (scope.kind in _HAS_MEMBERS or scope.symbol.owner):
             holder = self.resolver.members.this(scope)
@@ -259,6 +277,8 @@ class Rules(ABC):
 
     def special_member(self, value: Def | Instance, name: str) -> Value:
         """A member that the language itself gives to a symbol, or to an object that lacks it."""
+        if isinstance(value, Def) and value.kind in CALLABLE_KINDS and name in self.forwarding:
+            return value
         is_wrapper = self.unwraps and isinstance(value, Instance) and name in builtins.UNWRAPPING_METHODS
         return Returns(value) if is_wrapper else None
 
@@ -286,6 +306,14 @@ class Rules(ABC):
         return []
 
     # Calls
+
+    def referent(self, expr: Expr, kind: str, receiver: Value, unit: Unit, scope: Def | None) -> Value:
+        """The symbol that a reference names. `receiver` is the value of all but its last step."""
+        if kind == facts.TYPE and all(step.isidentifier() for step in expr):
+            return self.resolver.types.symbol(expr, unit, scope)
+        if len(expr) == 1:
+            return self.find(expr[0], unit, scope)
+        return receiver and self.resolver.select(receiver, expr[-1], unit)[1]
 
     def callee(self, call: Call, unit: Unit, scope: Def | None) -> Value:
         return self.resolver.evaluate(call.callee, unit, scope, True)

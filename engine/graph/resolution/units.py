@@ -44,13 +44,14 @@ def joined(*names: str) -> str:
 class Def:
     """A symbol in its place."""
 
-    __slots__ = ("children", "flags", "id", "kind", "links", "name", "outer", "symbol", "unit")
+    __slots__ = ("children", "flags", "id", "kind", "links", "name", "outer", "position", "symbol", "unit")
 
     def __init__(self, unit: "Unit", symbol: Symbol, node: int, outer: "Def | None") -> None:
         self.unit = unit
         self.symbol = symbol
         self.id = node
         self.outer = outer
+        self.position = len(unit.defs)
         self.name = symbol.name
         self.kind = symbol.kind
         self.flags = symbol.flags
@@ -166,7 +167,7 @@ class Unit:
                 continue
             if each.symbol.owner or (outer and (outer.kind == "extension" or outer.flags & facts.OPEN)):
                 yield each.name, f"{family}.{plain_name(each.symbol.owner) or each.holder_name}", each.id
-            elif each.flags & facts.HIDDEN:
+            elif each.flags & (facts.HIDDEN | facts.ASSIGNED):
                 continue
             elif shared and (outer is None or outer.kind == "namespace"):
                 if not each.flags & facts.FILE_ONLY or self.path.endswith(_HEADER_SUFFIXES):
@@ -179,7 +180,7 @@ class Unit:
         seen: dict[str, list[object]] = {}
         for each in self.defs:
             symbol = each.symbol
-            shape = (symbol.value, symbol.bases, symbol.owner, symbol.required, symbol.allowed)
+            shape = (symbol.value, symbol.bases, symbol.owner, symbol.required, symbol.allowed, symbol.wraps)
             seen.setdefault(each.name, []).append((each.id, each.flags, shape, symbol.parameter_types))
             # Type parameters count by their order, and a structural interface by all its methods.
             if each.outer and (

@@ -1,18 +1,46 @@
 """What an expression can turn out to be. None stands for unknown."""
 
+from functools import cached_property
 from typing import TypeAlias
 
 from msgspec import Struct
 
 from ctxdeck.engine.graph.resolution.units import Def, Unit
 from ctxdeck.engine.syntax.languages import LANGUAGES
+from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS
+
+_NOT_VALUES = ("interface", "alias", "namespace")
 
 
-class Choice(Struct, frozen=True):
+class Choice(Struct, frozen=True, dict=True):
     """Symbols that share a name: overloads, or a type and a value."""
 
     defs: tuple[Def, ...]
     sure: bool = True
+
+    # There may be thousands of overloads, each used as often.
+
+    @cached_property
+    def callee(self) -> Def:
+        """The one that a call means: a function before a class, a variable or a mere type."""
+        return min(
+            self.defs,
+            key=lambda each: (
+                each.kind not in CALLABLE_KINDS,
+                each.kind in _NOT_VALUES,
+                not each.symbol.bases,
+            ),
+        )
+
+    @cached_property
+    def functions(self) -> list[Def]:
+        return [each for each in self.defs if each.kind in CALLABLE_KINDS]
+
+    @cached_property
+    def variable(self) -> Def | None:
+        """The one that is read, unless a class hides it."""
+        is_class = any(each.kind == "class" for each in self.defs)
+        return None if is_class else next((each for each in self.defs if each.is_read), None)
 
 
 class Instance(Struct, frozen=True):
@@ -58,6 +86,12 @@ class Outside(Struct, frozen=True):
     arguments: "tuple[Value, ...]" = ()
 
 
+class Written(Struct, frozen=True):
+    """An object literal inside a function. Its methods are symbols of that function."""
+
+    scope: Def
+
+
 class Returns(Struct, frozen=True):
     """A function of which only the result is known."""
 
@@ -65,7 +99,7 @@ class Returns(Struct, frozen=True):
 
 
 Value: TypeAlias = (
-    Def | Unit | Choice | Instance | Super | Either | Package | Space | Outside | Returns | None
+    Def | Unit | Choice | Instance | Super | Either | Package | Space | Outside | Returns | Written | None
 )
 
 OUTSIDE = Outside()
@@ -82,3 +116,7 @@ def defs_of(value: Value) -> tuple[Def, ...]:
     if isinstance(value, Def):
         return (value,)
     return value.defs if isinstance(value, Choice) else ()
+
+
+def callee_of(value: Def | Choice) -> Def:
+    return value if isinstance(value, Def) else value.callee

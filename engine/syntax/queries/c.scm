@@ -10,6 +10,9 @@
  (#match? @name "^[A-Z_]*TEST[A-Z_]*$"))
 ((function_definition type: (type_identifier) @name declarator: (parenthesized_declarator) @title body: (_) @body) @test
  (#match? @name "^[A-Z_]*TEST[A-Z_]*$"))
+; A macro that opens a function, such as COMMAND(name) { ... }
+((function_definition type: (type_identifier) @_m declarator: (parenthesized_declarator (identifier) @name) body: (_) @body) @function @top
+ (#match? @_m "^[A-Z][A-Z0-9_]+$") (#not-match? @_m "TEST"))
 (function_definition type: (_) @type
   declarator: [(function_declarator declarator: (identifier) @name)
                (pointer_declarator declarator: (function_declarator declarator: (identifier) @name))
@@ -56,3 +59,14 @@
 
 [(if_statement) (for_statement) (while_statement) (do_statement) (case_statement) (conditional_expression)] @branch
 (binary_expression operator: ["&&" "||"] @branch)
+
+(identifier) @reference
+(type_identifier) @reference @typed
+(field_expression field: (field_identifier) @reference)
+(preproc_arg) @words
+(declaration type: (_) @type declarator: (init_declarator
+  value: (initializer_list (initializer_pair designator: (field_designator (_) @initialised @key) value: (_) @stored))))
+(declaration type: (_) @type declarator: (init_declarator declarator: (array_declarator) value: (initializer_list
+  (initializer_list (initializer_pair designator: (field_designator (_) @initialised @key) value: (_) @stored)))))
+[(assignment_expression left: (_) @written) (update_expression argument: (_) @written)]
+(assignment_expression left: (_) @store right: [(identifier) (pointer_expression)] @stored)

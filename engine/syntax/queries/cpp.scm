@@ -46,3 +46,9 @@
  (#match? @_f "_cast$|^make_(unique|shared)$"))
 
 [(for_range_loop) (catch_clause)] @branch
+
+[(namespace_identifier) (this)] @reference
+(field_initializer . (field_identifier) @reference)
+(field_initializer . (field_identifier) @written)
+(throw_statement (call_expression function: (_) @raised))
+(catch_clause parameters: (parameter_list (parameter_declaration type: (_) @caught)))

@@ -53,3 +53,14 @@
 [(if_statement) (for_statement) (foreach_statement) (while_statement) (do_statement) (switch_section)
  (switch_expression_arm) (catch_clause) (conditional_expression)] @branch
 (binary_expression operator: ["&&" "||" "??"] @branch)
+
+(identifier) @reference
+[(variable_declaration type: (identifier) @typed) (parameter type: (identifier) @typed) (property_declaration type: (identifier) @typed)
+ (method_declaration returns: (identifier) @typed) (type_argument_list (identifier) @typed) (nullable_type (identifier) @typed)]
+(object_creation_expression type: (_) @type
+  initializer: (initializer_expression (assignment_expression left: (identifier) @initialised @key right: (_) @stored)))
+[(argument name: (_) @label) (attribute_argument name: (_) @label) (tuple_element name: (_) @label)]
+(attribute name: (_) @applied)
+(assignment_expression left: (_) @written)
+[(throw_statement (object_creation_expression type: (_) @raised)) (throw_expression (object_creation_expression type: (_) @raised))]
+(catch_declaration type: (_) @caught)

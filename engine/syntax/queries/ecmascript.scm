@@ -18,6 +18,12 @@
  (#any-of? @name "get" "post" "put" "patch" "delete" "head" "options" "all")
  (#match? @title "^.[/*]"))
 
+; A function that is written inside a wrapper goes by its variable's name.
+((variable_declarator name: (identifier) @name
+   value: (call_expression function: [(identifier) @_f (member_expression property: (_) @_f)]
+                           arguments: (arguments . [(arrow_function body: (_) @body) (function_expression body: (_) @body)]))) @function
+ (#any-of? @_f "memo" "forwardRef" "observer" "useCallback" "debounce" "throttle" "memoize" "once" "cache"))
+
 (import_statement (import_clause (identifier) @as @default) source: (_) @module) @import
 (import_statement (import_clause (namespace_import (identifier) @as)) source: (_) @module) @import
 (import_statement (import_clause (named_imports (import_specifier name: (_) @name alias: (_)? @as)))
@@ -53,12 +59,11 @@
 (variable_declarator name: (object_pattern (shorthand_property_identifier_pattern) @name @key @variable) value: (_) @value)
 (variable_declarator name: (object_pattern (pair_pattern key: (_) @key value: (identifier) @name @variable)) value: (_) @value)
 (variable_declarator value: (object (shorthand_property_identifier) @value @field @hidden))
-(variable_declarator value: (object (pair key: (property_identifier) @name
-                                          value: [(identifier) (member_expression) (new_expression)] @value) @field @hidden))
+(variable_declarator value: (object (pair key: (property_identifier) @name value: (_) @value) @entry))
 (for_in_statement left: (identifier) @name @local "of" right: (_) @iterable)
 (for_in_statement left: (identifier) @local)
-(array_pattern (identifier) @local)
-(pair_pattern value: (identifier) @local)
+(array_pattern [(identifier) @local (assignment_pattern left: (identifier) @local) (rest_pattern (identifier) @local)])
+(pair_pattern value: [(identifier) @local (assignment_pattern left: (identifier) @local)])
 (object_assignment_pattern left: (shorthand_property_identifier_pattern) @local)
 (object_pattern (shorthand_property_identifier_pattern) @local)
 (object_pattern (rest_pattern (identifier) @local))
@@ -73,7 +78,11 @@
 (call_expression function: (_) @callee arguments: (_) @arguments) @call
 (new_expression constructor: (_) @callee arguments: (_)? @arguments) @new
 (binary_expression operator: ["||" "??"] right: (new_expression) @value) @cast
+(object . (_)) @cast @literal
+((call_expression function: (_) @_f arguments: (arguments . (arrow_function body: (call_expression function: (import)) @value))) @cast
+ (#match? @_f "(?i)lazy|dynamic|async|loadable"))
 (return_statement (_) @return)
+(arrow_function body: [(parenthesized_expression) (call_expression) (new_expression) (member_expression)] @return)
 
 (comment) @comment
 (decorator) @decorator
@@ -81,3 +90,12 @@
 [(if_statement) (for_statement) (for_in_statement) (while_statement) (do_statement) (switch_case) (catch_clause)
  (ternary_expression)] @branch
 (binary_expression operator: ["&&" "||" "??"] @branch)
+
+[(identifier) (shorthand_property_identifier) (this) (super)] @reference
+(member_expression property: (_) @reference)
+(function_expression name: (_) @label)
+[(assignment_expression left: (member_expression) @written) (augmented_assignment_expression left: (_) @written)
+ (update_expression argument: (_) @written)]
+(assignment_expression left: [(member_expression) (subscript_expression)] @store
+                       right: [(identifier) (member_expression) (array) (object)] @stored)
+(throw_statement [(new_expression constructor: (_) @raised) (call_expression function: (_) @raised)])

@@ -34,6 +34,7 @@
 (short_var_declaration left: (expression_list (identifier) @local))
 (range_clause left: (expression_list (_) . (identifier) @name @local) right: (_) @iterable)
 (range_clause left: (expression_list (identifier) @local))
+(receive_statement left: (expression_list (identifier) @local))
 (type_switch_statement alias: (expression_list (identifier) @local))
 
 [(func_literal) (function_type)] @closure
@@ -49,3 +50,15 @@
 
 [(if_statement) (for_statement) (expression_case) (type_case) (communication_case)] @branch
 (binary_expression operator: ["&&" "||"] @branch)
+
+[(identifier) (package_identifier)] @reference
+(type_identifier) @reference @typed
+(selector_expression field: (_) @reference)
+(composite_literal type: [(type_identifier) (qualified_type) (generic_type) (struct_type)] @type
+  body: (literal_value (keyed_element . (literal_element (identifier) @initialised @key) (_) @stored)))
+(composite_literal type: [(slice_type) (array_type) (implicit_length_array_type) (map_type)] @type @element
+  body: (literal_value [(literal_element (literal_value (keyed_element . (literal_element (identifier) @initialised @key) (_) @stored)))
+                        (keyed_element (literal_element (literal_value
+                          (keyed_element . (literal_element (identifier) @initialised @key) (_) @stored))))]))
+[(assignment_statement left: (expression_list (_) @written)) (inc_statement (_) @written) (dec_statement (_) @written)]
+(assignment_statement left: (expression_list . (_) @store .) right: (expression_list . [(identifier) (selector_expression)] @stored .))

@@ -36,7 +36,7 @@
 (method_invocation object: (_) name: (_) @callee arguments: (_) @arguments) @call
 (object_creation_expression type: (_) @callee arguments: (_) @arguments) @new
 (explicit_constructor_invocation constructor: (_) @callee arguments: (_) @arguments) @call
-(method_reference (identifier) @callee .) @call @reference
+(method_reference (identifier) @callee .) @call @passed
 (cast_expression type: (_) @type) @cast
 
 [(line_comment) (block_comment)] @comment
@@ -45,3 +45,12 @@
 [(if_statement) (for_statement) (enhanced_for_statement) (while_statement) (do_statement) (switch_label)
  (catch_clause) (ternary_expression)] @branch
 (binary_expression operator: ["&&" "||"] @branch)
+
+[(identifier) (this) (super)] @reference
+(type_identifier) @reference @typed
+(switch_expression condition: (_) @value body: (switch_block (_ (switch_label (identifier) @member @key @shared))))
+[(element_value_pair key: (_) @label) (labeled_statement . (identifier) @label) (break_statement (identifier) @label)
+ (continue_statement (identifier) @label) (annotation_type_element_declaration name: (_) @label)]
+[(assignment_expression left: (_) @written) (update_expression (_) @written)]
+(throw_statement (object_creation_expression type: (_) @raised))
+(catch_type (_) @caught)

@@ -50,7 +50,7 @@
 (call_expression . [(identifier) (navigation_expression)] @callee . (type_arguments)? . (annotated_lambda) @trailing) @call
 (call_expression . (call_expression) @value . (annotated_lambda)) @cast
 (infix_expression . (_) . (identifier) @callee . (_) @trailing) @call
-((callable_reference . "::" (identifier) @callee @never_local) @call @reference)
+((callable_reference . "::" (identifier) @callee @never_local) @call @passed)
 (delegation_specifier (constructor_invocation (user_type) @callee (value_arguments) @arguments) @new)
 (object_literal "object" @key
   (delegation_specifiers . (delegation_specifier [(user_type) @type (_ . (user_type) @type)]))) @cast
@@ -62,3 +62,11 @@
 
 [(if_expression) (for_statement) (while_statement) (do_while_statement) (when_entry) (catch_block)] @branch
 (binary_expression operator: ["&&" "||" "?:"] @branch)
+
+[(identifier) (this_expression)] @reference
+(user_type (identifier) @typed)
+(call_expression . (_) @value @constructed (value_arguments (value_argument . (identifier) @initialised @key . "=")))
+(value_argument . (identifier) @label . "=")
+(assignment left: (_) @written)
+(throw_expression (call_expression . (_) @raised))
+(catch_block (user_type (identifier) @caught .))

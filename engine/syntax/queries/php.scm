@@ -41,3 +41,14 @@
 [(if_statement) (else_if_clause) (for_statement) (foreach_statement) (while_statement) (do_statement)
  (case_statement) (match_conditional_expression) (catch_clause) (conditional_expression)] @branch
 (binary_expression operator: ["&&" "||" "??" "and" "or"] @branch)
+
+[(name) (variable_name) (relative_scope)] @reference
+(named_type (_) @typed)
+(scoped_property_access_expression scope: (_) @value name: (variable_name (name) @member @key))
+(argument name: (_) @label)
+[(assignment_expression left: (member_access_expression) @written) (augmented_assignment_expression left: (_) @written)]
+(throw_expression (object_creation_expression [(name) (qualified_name)] @raised))
+(catch_clause type: (type_list (_) @caught))
+; A callable that is written as [$this, 'method'] or [Type::class, 'method'].
+(array_creation_expression . (array_element_initializer . [(variable_name) @value (class_constant_access_expression . (_) @value)] .)
+                           . (array_element_initializer . (string (string_content) @member @key) .) .)

@@ -16,12 +16,16 @@
 (assignment left: (identifier) @name type: (_)? @type right: (_)? @value) @assignment @subscriptable
 (assignment left: (attribute object: (identifier) @object attribute: (_) @name) type: (_)? @type right: (_)? @value) @attribute
 (assignment left: [(pattern_list (identifier) @name) (tuple_pattern (identifier) @name)]) @assignment
+(assignment left: (pattern_list (attribute object: (identifier) @object attribute: (_) @name) @attribute))
 (named_expression name: (_) @name value: (_) @value) @local
 (for_statement left: (identifier) @name @local right: (_) @iterable)
 (for_statement left: (pattern_list (identifier) @local))
 (for_in_clause left: (identifier) @name @local right: (_) @iterable)
 (for_in_clause left: (pattern_list (identifier) @local))
-(tuple_pattern (identifier) @local)
+[(tuple_pattern (identifier) @local) (list_pattern (identifier) @local) (pattern_list (list_splat_pattern (identifier) @local))
+ (lambda_parameters [(list_splat_pattern (identifier) @local) (dictionary_splat_pattern (identifier) @local)])
+ (as_pattern_target (tuple (identifier) @local)) (case_pattern (dotted_name . (identifier) @local .))]
+(global_statement (identifier) @global)
 (with_item value: (as_pattern . (_) @value alias: (as_pattern_target (identifier) @name @local)) @entered)
 (except_clause value: (as_pattern . (_) @type alias: (as_pattern_target (identifier) @name @local)))
 
@@ -45,3 +49,17 @@
 
 [(if_statement) (elif_clause) (for_statement) (while_statement) (except_clause) (case_clause)
  (conditional_expression) (boolean_operator) (for_in_clause) (if_clause)] @branch
+
+(identifier) @reference
+(call function: (_) @value @constructed arguments: (argument_list (keyword_argument name: (_) @initialised @key)))
+(class_definition superclasses: (argument_list (keyword_argument name: (_) @label)))
+(keyword_pattern . (identifier) @label)
+[(assignment left: [(attribute) @written (pattern_list (attribute) @written)]) (augmented_assignment left: (_) @written)
+ (delete_statement (attribute) @written)]
+(assignment left: [(attribute) (subscript)] @store right: [(identifier) (attribute) (dictionary) (list) (tuple)] @stored)
+(raise_statement . [(identifier) @raised (attribute) @raised (call function: (_) @raised)])
+(except_clause value: [(identifier) @caught (attribute) @caught (tuple (_) @caught)
+                       (as_pattern . [(identifier) @caught (attribute) @caught (tuple (_) @caught)])])
+(type (string (string_content) @words @quoted))
+((module (expression_statement (_ left: (identifier) @_all right: (_ (string (string_content) @words @listed)))))
+ (#eq? @_all "__all__"))

@@ -47,3 +47,13 @@
 [(if) (elsif) (unless) (while) (until) (for) (when) (rescue) (conditional) (if_modifier) (unless_modifier)
  (while_modifier) (until_modifier)] @branch
 (binary operator: ["&&" "||" "and" "or"] @branch)
+
+[(identifier) (constant) (instance_variable) (self)] @reference
+[(assignment left: (instance_variable) @written) (operator_assignment left: (instance_variable) @written)]
+((call !receiver method: (identifier) @_m arguments: (argument_list . [(constant) @raised (scope_resolution) @raised (call method: (_) @raised)]))
+ (#any-of? @_m "raise" "fail"))
+(exceptions (_) @caught)
+; Methods that are named by a symbol: callbacks, their conditions, and reflection.
+((call method: (identifier) @_m arguments: (argument_list (simple_symbol) @words))
+ (#match? @_m "^((skip_|prepend_)?(before|after|around)_\\w+|validate|helper_method|alias_method|method|send|public_send|try)$"))
+((pair key: (hash_key_symbol) @_k value: (simple_symbol) @words) (#any-of? @_k "if" "unless" "with"))

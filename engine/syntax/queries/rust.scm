@@ -38,7 +38,8 @@
 ((let_condition pattern: (tuple_struct_pattern type: (_) @_t . (identifier) @name @local) value: (_) @value)
  (#any-of? @_t "Some" "Ok"))
 (for_expression pattern: (identifier) @name @local value: (_) @iterable)
-(tuple_pattern (identifier) @local)
+[(tuple_pattern (identifier) @local) (ref_pattern (identifier) @local) (mut_pattern (identifier) @local)
+ (reference_pattern (identifier) @local) (slice_pattern (identifier) @local) (field_pattern pattern: (identifier) @local)]
 (tuple_struct_pattern type: (_) (identifier) @local)
 (field_pattern name: (shorthand_field_identifier) @local)
 
@@ -57,3 +58,12 @@
 
 [(if_expression) (for_expression) (while_expression) (loop_expression) (match_arm)] @branch
 (binary_expression operator: ["&&" "||"] @branch)
+
+[(identifier) (self) (super) (crate)] @reference
+(type_identifier) @reference @typed
+(field_expression field: (field_identifier) @reference)
+(struct_expression name: (_) @type body: (field_initializer_list (field_initializer field: (_) @initialised @key value: (_) @stored)))
+(struct_expression name: (_) @type body: (field_initializer_list (shorthand_field_initializer (identifier) @initialised @key @shared)))
+(struct_pattern type: (_) @type (field_pattern name: (_) @member @key))
+[(lifetime (identifier) @label) (label (identifier) @label) (attribute . (identifier) @label)]
+[(assignment_expression left: (_) @written) (compound_assignment_expr left: (_) @written)]

@@ -38,3 +38,8 @@
 
 [(if_statement) (guard_statement) (for_statement) (while_statement) (repeat_while_statement) (switch_entry)
  (catch_block) (ternary_expression) (conjunction_expression) (disjunction_expression)] @branch
+
+[(simple_identifier) (self_expression)] @reference
+(type_identifier) @reference @typed
+[(value_argument_label (simple_identifier) @label) (parameter external_name: (_) @label) (pattern bound_identifier: (_) @label)]
+(assignment target: (_) @written)

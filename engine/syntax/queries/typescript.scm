@@ -1,3 +1,7 @@
+(required_parameter pattern: (object_pattern [(shorthand_property_identifier_pattern) @name @key @local
+                             (object_assignment_pattern left: (shorthand_property_identifier_pattern) @name @key @local)
+                             (pair_pattern key: (property_identifier) @key value: (identifier) @name @local)])
+   type: (_) @type)
 ; include ecmascript
 
 (function_declaration name: (_) @name return_type: (_)? @type body: (_) @body) @function
@@ -39,7 +43,8 @@
 (interface_body (property_signature name: (_) @name type: (_)? @type) @field)
 (type_alias_declaration value: (object_type (property_signature name: (_) @name type: (_)? @type) @field))
 (type_alias_declaration value: (intersection_type (object_type (property_signature name: (_) @name type: (_)? @type) @field)))
-(variable_declarator value: (object (pair key: (property_identifier) @name value: (as_expression) @value) @field @hidden))
+(variable_declarator value: [(as_expression . (object (pair key: (property_identifier) @name value: (_) @value) @entry))
+                             (satisfies_expression . (object (pair key: (property_identifier) @name value: (_) @value) @entry))])
 (type_parameter name: (_) @name constraint: (constraint (_) @type)?) @type_parameter
 (extends_clause) @base
 (implements_clause (_) @base)
@@ -55,3 +60,7 @@
 
 ((as_expression (_) (_) @type) @cast (#not-eq? @type "const"))
 (satisfies_expression . (_) @value) @cast
+
+(type_identifier) @reference @typed
+[(index_signature name: (_) @label) (mapped_type_clause name: (_) @label) (infer_type . (type_identifier) @label)]
+(variable_declarator type: (_) @type value: (object (pair key: (property_identifier) @initialised @key value: (_) @stored)))

@@ -71,8 +71,10 @@ def contents(graph):
         named[node[0]] = tuple(values[key] for key in ("label", "qualified_name", "file_path", "line"))
     parent = columns.index("parent_id")
     found = [(*node[1:parent], node[parent] and named[node[parent]], *node[parent + 1 :]) for node in nodes]
-    query = "SELECT source, target, type, line, confidence, args FROM edges"
+    query = "SELECT source, target, type, line, confidence, args, kind FROM edges"
     found += [(named[source], named[target], *rest) for source, target, *rest in rows(graph, query)]
     for table in ("unresolved", "external_imports"):
         found += [(table, named[source], *rest) for source, *rest in rows(graph, f"SELECT * FROM {table}")]
+    query = "SELECT node, name, path, line FROM aliases JOIN files ON id = file"
+    found += [(named[node], *rest) for node, *rest in rows(graph, query)]
     return sorted(map(repr, found))

@@ -2,14 +2,18 @@
 
 import re
 
-from ctxdeck.engine.graph.resolution.languages.javascript_manifests import Manifests, entry_points
+from ctxdeck.engine.graph.resolution.languages.javascript_manifests import (
+    Manifests,
+    entry_points,
+    split_package,
+)
 from ctxdeck.engine.graph.resolution.languages.modules import FileModules
 from ctxdeck.engine.graph.resolution.paths import within
 from ctxdeck.engine.graph.resolution.rules import Evaluator
 from ctxdeck.engine.graph.resolution.units import Def, Unit
 from ctxdeck.engine.graph.resolution.values import Instance, Outside, Package, Returns, Value, defs_of, one_of
 from ctxdeck.engine.syntax import facts
-from ctxdeck.engine.syntax.facts import WILDCARD
+from ctxdeck.engine.syntax.facts import WILDCARD, Expr
 from ctxdeck.engine.syntax.scopes import TYPE_KINDS
 
 _SCRIPT_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
@@ -19,6 +23,7 @@ _BUILD_FOLDER = re.compile(r"^(?:\./)?(?:dist|build|lib|out)/(?:(?:esm|cjs|types
 
 class TypeScript(FileModules):
     has_objects = aliases_have_members = True
+    forwarding = frozenset({"call", "apply"})
     standard_packages = (
         "node:.*|assert|buffer|child_process|crypto|events|fs|https?|net|os|path|process|querystring"
         "|stream|url|util|zlib"
@@ -36,10 +41,11 @@ class TypeScript(FileModules):
         for path in self._manifests.aliases(folder).expand(name):
             if unit := self._script(path):
                 return unit
-        parts = name.split("/")
-        length = 2 if name.startswith("@") else 1
-        home = self._manifests.packages().get("/".join(parts[:length]))
-        return None if home is None else self._package_entry(home, "/".join(parts[length:]))
+        if name.startswith("#"):
+            return next(filter(None, map(self._script, self._manifests.imports(folder, name))), None)
+        package, subpath = split_package(name)
+        home = self._manifests.packages().get(package)
+        return None if home is None else self._package_entry(home, subpath)
 
     def _script(self, path: str) -> Unit | None:
         stem, index = _COMPILED_SUFFIX.sub("", path), within(path, "index")
@@ -55,7 +61,7 @@ class TypeScript(FileModules):
         return next(filter(None, map(self._script, candidates)), None)
 
     def package_of(self, module: str) -> str:
-        return "/".join(module.split("/")[: 2 if module.startswith("@") else 1])
+        return split_package(module)[0]
 
     def undeclared(self, name: str, unit: Unit) -> Value:
         return unit if name == "exports" else Outside(name)
@@ -84,6 +90,27 @@ class TypeScript(FileModules):
         if found or WILDCARD in unit.exports:
             return found
         return one_of([each for each in own if each.kind == "method" or unit.path.endswith(".d.ts")])
+
+    def evaluate(self, root: Value, expr: Expr, unit: Unit, scope: Def | None, is_callee: bool) -> Value:
+        value = super().evaluate(root, expr, unit, scope, is_callee)
+        return value if len(expr) < 2 or defs_of(value) else self._action(root, expr[-1]) or value
+
+    def referent(self, expr: Expr, kind: str, receiver: Value, unit: Unit, scope: Def | None) -> Value:
+        value = super().referent(expr, kind, receiver, unit, scope)
+        if isinstance(value, Unit):
+            # In JavaScript it is most likely what `require` gave: the value of `module.exports`.
+            return self.in_module(value, facts.DEFAULT) if self.types_are_values else value
+        if len(expr) < 2 or defs_of(value) or not expr[0].isidentifier():
+            return value
+        return self._action(self.find(expr[0], unit, scope), expr[-1]) or value
+
+    def _action(self, store: Value, name: str) -> Value:
+        """A store or a slice hands out the functions that were written in the call that made it."""
+        if not isinstance(store, Def) or store.kind != "variable":
+            return None
+        self.project.keys.update((store.key, f"{store.unit.path}:{name}"))
+        found = [each for each in store.children.get(name, ()) if each.kind == "method"]
+        return one_of(found, len(found) == 1) if store.symbol.value[-1] == facts.CALL else None
 
     def this(self, scope: Def) -> Def | None:
         """Also the object that a method is written in, or what a constructor function makes."""

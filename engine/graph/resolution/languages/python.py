@@ -4,18 +4,21 @@ import posixpath
 import sys
 from collections.abc import Iterator
 
+from ctxdeck.engine.graph.resolution import builtins
 from ctxdeck.engine.graph.resolution.languages.modules import FileModules
 from ctxdeck.engine.graph.resolution.paths import ancestors, shared_depth, within
 from ctxdeck.engine.graph.resolution.rules import first_of_ours
 from ctxdeck.engine.graph.resolution.units import Def, Unit
 from ctxdeck.engine.graph.resolution.values import Instance, Package, Value
-from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Link
 
 
 class Python(FileModules):
     closed_types = class_body_scope = calls_instances = types_are_values = True
     class_types = ("type", "Type")
+    forwarding = builtins.words(
+        "delay apply_async apply delay_on_commit s si send remote spawn enqueue defer"
+    )
     standard_packages = "|".join(sys.stdlib_module_names)
 
     def _at(self, path: str) -> Unit | Package | None:
@@ -75,8 +78,7 @@ class Python(FileModules):
 
     def among_members(self, found: list[Def]) -> Value:
         methods = [each for each in found if each.kind != "field"]
-        known = methods or [each for each in found if each.symbol.value[0] != facts.UNKNOWN] or found
-        return known[0] if known else None
+        return (methods or found)[0] if found else None
 
     def target_of(self, link: Link, unit: Unit) -> Value:
         root, *steps = link.value
@@ -98,4 +100,9 @@ class Python(FileModules):
         return self._at(within(unit.folder, name)) if is_package else None
 
     def special_member(self, value: Def | Instance, name: str) -> Value:
-        return value.of if name == "__class__" and isinstance(value, Instance) else None
+        if name == "__class__" and isinstance(value, Instance):
+            return value.of
+        return super().special_member(value, name)
+
+    def is_public(self, link: Link, unit: Unit) -> bool:
+        return link.scope < 0 and unit.path.rpartition("/")[2].startswith("__init__.")

@@ -2,6 +2,7 @@
 
 import posixpath
 
+from ctxdeck.engine.graph.resolution import builtins
 from ctxdeck.engine.graph.resolution.languages.namespaces import SharedNamespaces
 from ctxdeck.engine.graph.resolution.units import Def, Unit
 from ctxdeck.engine.graph.resolution.values import Instance, Outside, Value
@@ -12,6 +13,7 @@ from ctxdeck.engine.syntax.scopes import TYPE_KINDS
 
 class Ruby(SharedNamespaces):
     hidden_receivers = last_base_first = types_are_values = True
+    forwarding = builtins.words("perform_later perform_now perform_async perform_in perform_at")
 
     def find_module(self, name: str, importer: Unit) -> Value:
         name = name.removesuffix(".rb") + ".rb"
@@ -24,7 +26,11 @@ class Ruby(SharedNamespaces):
         return self.nearest(on_load_path, importer)
 
     def special_member(self, value: Def | Instance, name: str) -> Value:
-        return value if name == "new" and isinstance(value, Def) and value.kind in TYPE_KINDS else None
+        if not isinstance(value, Def) or value.kind not in TYPE_KINDS:
+            return None
+        if name in self.forwarding:
+            return self.resolver.members.find(value, "perform")
+        return value if name == "new" else None
 
     def result(self, chosen: Def, namesakes: tuple[Def, ...]) -> Value:
         """Reading an attribute looks like calling it."""

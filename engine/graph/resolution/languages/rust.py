@@ -44,6 +44,10 @@ class Rust(FileModules):
         roots = (within(folder, name) for folder in ancestors(unit.folder) for name in _ROOTS)
         return self.project.first(*roots) or unit
 
+    def is_public(self, link: Link, unit: Unit) -> bool:
+        """`pub` is not recorded, but a crate's own names are given in its root and in `mod.rs`."""
+        return link.scope < 0 and posixpath.basename(unit.path) in ("mod.rs", *_ROOTS)
+
     def undeclared(self, name: str, unit: Unit) -> Value:
         home = self.project.folders_by_name("Cargo.toml", _crate_name).get(name)
         return (home is not None and self.project.unit(within(home, "src/lib.rs"))) or Outside(name)
