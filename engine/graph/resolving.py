@@ -63,7 +63,7 @@ class FileResolver:
         self._resolver = Resolver(project)
 
     def _start(self, path: str) -> tuple[Unit, Uses]:
-        self._project.start_file()
+        self._project.start_file(timed=True)
         unit = self._project.unit(path)
         assert unit
         row = self._db.execute("SELECT uses FROM uses WHERE file = ?", (unit.base >> SLOT_BITS,)).fetchone()

@@ -10,7 +10,7 @@ from ctxdeck.engine.index.records import Analysis, FileRecord, Outline
 from ctxdeck.engine.storage.database import Database
 from ctxdeck.engine.storage.sqlite import Connection
 
-FORMAT = 3
+FORMAT = 4
 """Raise it when the schema changes, or the way in which chunks, terms or graph facts are made."""
 
 _CONTENT_TABLES = ("texts", "outlines", "facts", "chunks", "postings")

@@ -163,7 +163,7 @@ class Expressions:
     def ending_at(self, end: int) -> Expr | None:
         """The result of the call that ends at a byte."""
         call = self._calls_by_end.get(end)
-        return call and self.result(self.whole(call.node.start_byte, end) or call)
+        return self.result(self.whole(call.node.start_byte, end) or call) if call else None
 
     def dotted(self, names: Sequence[str], scope: Scope, at: int) -> Expr:
         root, _ = self.named(names[0], scope, at)

@@ -74,7 +74,7 @@ class ReferenceReader:
         for found in self._scan.exports:
             for node in found.captures.get("as", ()):
                 marks[node.end_byte] = facts.IGNORED
-            for node in found.captures.get("name") or found.captures.get("value", ()):
+            for node in found.captures.get("name") or found.captures.get("value") or ():
                 marks.setdefault(node.end_byte, facts.EXPORT)
 
     def _outside_imports(self) -> list[Node]:

@@ -191,4 +191,4 @@ def test_related_code_takes_a_hit_or_a_file(shop):
 
 def test_a_decorator_names_what_its_inner_function_calls(shop):
     text = shop.call("trace_path", function_name="route", direction="outbound").text
-    assert "0 callees\nIts inner functions call enrol." in text
+    assert "inner @6 [passed as a value]\n  wrap.py:1 enrol @5\nIts inner functions call enrol." in text

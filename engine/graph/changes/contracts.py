@@ -178,7 +178,8 @@ class Contracts:
             ]
         yield from view.rows(
             "SELECT n.file_path, min(e.line) FROM edges e CROSS JOIN nodes n ON n.id = e.source"
-            f" WHERE e.target IN {EACH} AND e.type IN {sql_list(types)} AND e.line GROUP BY 1",
+            f" WHERE e.target IN {EACH} AND e.type IN {sql_list(types)} AND e.line"
+            " AND ifnull(e.kind, '') NOT IN ('import', 'export') GROUP BY 1",
             listed(one.id for one in targets),
         )
 

@@ -72,7 +72,11 @@ NODE_PROPERTIES = {
     "in_degree": (_DEGREE.format(near="target", far="source"), NUMBER),
     "out_degree": (_DEGREE.format(near="source", far="target"), NUMBER),
 }
-EDGE_PROPERTIES = {**_columns(TEXT, "type confidence"), **_columns(NUMBER, "line"), **_columns(TEXTS, "args")}
+EDGE_PROPERTIES = {
+    **_columns(TEXT, "type confidence kind"),
+    **_columns(NUMBER, "line"),
+    **_columns(TEXTS, "args"),
+}
 
 
 @dataclass

@@ -96,8 +96,8 @@ class Project:
         if not self._steps % _STEPS_PER_CLOCK and thread_time() > self._deadline:
             raise TimeLimitError(f"resolving took more than {FILE_SECONDS:g} seconds")
 
-    def start_file(self) -> None:
-        self._steps, self._deadline = 0, thread_time() + FILE_SECONDS
+    def start_file(self, *, timed: bool = False) -> None:
+        self._steps, self._deadline = 0, thread_time() + FILE_SECONDS if timed else math.inf
         self.keys = set()
         self._partial.clear()
         if self._held + len(self._answers) + len(self._names) > _MAX_HELD:

@@ -106,7 +106,9 @@ def _named(view: View, name: str) -> list[Node]:
         return view.nodes(
             "file_path = ? AND +label IN ('File', 'Module')", indexed_file(view.index, path).path
         )
-    if exact := view.nodes("name = ?1 OR qualified_name = ?1", name):
+    if exact := view.nodes(
+        "name = ?1 OR qualified_name = ?1 OR id IN (SELECT node FROM aliases WHERE name = ?1)", name
+    ):
         files = listed(node.file_path for node in exact if node.label == "File")
         return exact + view.nodes(f"file_path IN {EACH} AND +label = 'Module'", files)
     if place := _LOCATION.fullmatch(name):
@@ -171,7 +173,9 @@ def nodes_at(view: View, path: str, start: int, end: int, title: str = "") -> li
             return renamed
         if title.replace(".", "_").isidentifier():
             return []
-    symbols = [node for node in nodes if node.label not in ("Module", "Route")]
+    symbols = [
+        node for node in nodes if node.label not in ("Module", "Route") and (title or not node.assigned)
+    ]
     if exact := [node for node in symbols if (node.start_line, node.end_line) == (start, end)]:
         return exact
     # A search hit takes in the comment above its definition.
@@ -197,7 +201,12 @@ def _serving(view: View, nodes: list[Node], method: str, path: str) -> list[Node
 
 
 def _preferred(nodes: list[Node]) -> list[Node]:
-    """A name means a symbol sooner than a file, and a class sooner than its constructors."""
+    """A name means a symbol sooner than a file, and a class sooner than its constructors.
+
+    Attributes are often named after what they hold, so one is meant only if nothing declared has the name.
+    """
+    if any(not node.assigned and node.label not in PLACES for node in nodes):
+        nodes = [node for node in nodes if not node.assigned]
     for labels in (PLACES, PLACES[:-1]):
         if kept := [node for node in nodes if node.label not in labels]:
             types = {node.name for node in kept if node.label in TYPES}

@@ -55,6 +55,7 @@ class Node(NamedTuple):
     decorators: str | None
     method: str | None
     path: str | None
+    assigned: int
 
     @property
     def title(self) -> str:

@@ -112,7 +112,7 @@ class _Outliner:
             "SELECT n.file_path, n.start_line, n.name, n.id, n.parent_id, n.label, n.visibility,"
             " n.end_line - n.start_line, n.is_test FROM nodes n CROSS JOIN nodes p ON p.id = n.parent_id"
             f" WHERE n.file_path IN {EACH} AND +n.label NOT IN {sql_list(PLACES)} {'' if self._one_file else brief}"
-            " AND NOT (n.is_test AND n.label IN ('Field', 'Route'))",
+            " AND NOT n.assigned AND NOT (n.is_test AND n.label IN ('Field', 'Route'))",
             listed(paths),
         )
         return sorted(map(_Candidate._make, rows))

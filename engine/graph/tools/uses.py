@@ -69,7 +69,7 @@ class Uses:
 
     def _references(self, roots: Sequence[Node]) -> list[tuple[Use, bool]]:
         rows = self._view.rows(
-            f"SELECT DISTINCT '', e.line, e.confidence, {NODE_COLUMNS} FROM edges e"
+            f"SELECT DISTINCT e.kind, e.line, e.confidence, {NODE_COLUMNS} FROM edges e"
             f" CROSS JOIN nodes n ON n.id = e.source WHERE e.target IN {EACH} AND e.type = 'REFERENCES'",
             listed(root.id for root in roots),
         )

@@ -90,7 +90,7 @@ class Walk:
         near, far = ("target", "source") if self.inbound else ("source", "target")
         query = (
             f"SELECT e.{near}, n.id, n.file_path, ifnull(n.start_line, 0), n.name, n.is_test, e.type, e.confidence,"
-            f" ifnull(e.line, 0), ifnull(e.args, '[]'), ifnull(NULL, '') FROM edges e"
+            f" ifnull(e.line, 0), ifnull(e.args, '[]'), ifnull(e.kind, '') FROM edges e"
             f" CROSS JOIN nodes n ON n.id = e.{far} WHERE e.{near} IN {EACH} AND e.type IN {EACH}"
         )
         rows = self.view.rows(query, listed(ends), listed(self.types))
@@ -99,7 +99,7 @@ class Walk:
             held = [
                 node.id for node in frontier if (self.with_uses_of_roots if at_root else node.label in VALUES)
             ]
-            uses = f"{query} AND NULL NOT IN ('import', 'export')"
+            uses = f"{query} AND e.kind NOT IN ('import', 'export')"
             rows += self.view.rows(uses, listed(held), listed(["REFERENCES"])) if held else []
         to_super = self._overriding(
             [at for at, group in ends.items() if any(end.overridden for end in group)]

@@ -7,7 +7,9 @@ import pytest
 from ctxdeck.engine.syntax.languages import LANGUAGES, language_of
 from tests.graph.resolution.projects import CASES, calls_by_line, edges, read_case, rows, short
 
-NAMES = sorted(path.stem for path in CASES.glob("*.txt") if not path.stem.startswith(("routes", "references")))
+NAMES = sorted(
+    path.stem for path in CASES.glob("*.txt") if not path.stem.startswith(("routes", "references"))
+)
 SYMBOLS = "SELECT label, qualified_name FROM nodes WHERE label NOT IN ('Project', 'Folder', 'File', 'Module')"
 
 
