@@ -22,7 +22,7 @@ from ctxdeck.engine.context.terminal import settle
 
 ROOT = Path(__file__).resolve().parents[1]
 HEADER = shlex.quote(f"{sysconfig.get_path('include')}/Python.h")
-TESTS = "tests/context/test_pruning.py tests/context/test_directories.py"
+TESTS = "tests/context/test_pruning.py tests/agents/test_directories.py"
 WARNINGS = "-fsyntax-only -Wall -Wextra -Wconversion -Wpadded -Wundef -xc"
 COMMANDS = {
     "pytest": f"pytest {TESTS}",

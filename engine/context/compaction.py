@@ -1,10 +1,12 @@
 """Making command output shorter without losing a value. `notation.expand` is the way back."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
 
 from ctxdeck.engine.agents import shell
 from ctxdeck.engine.context import notation
+from ctxdeck.engine.context.logs import is_log
 from ctxdeck.engine.context.matches import Located, locate
 from ctxdeck.engine.context.merging import fold
 from ctxdeck.engine.context.terminal import settle
@@ -20,6 +22,9 @@ def compact(text: str, command: str = "") -> str:
         return text
     settled = settle(text)
     searched = shell.only_runs(command, shell.SEARCHERS)
+    if not searched and not is_log(settled, command):
+        # Only a program that draws on a terminal prints these. A file's line ends must stay.
+        return min(text, settled, key=len) if re.search(r"\x1b\[|\r(?!\n)", text) else text
     return min(text, settled, rewrite(settled, searched=searched), key=len)
 
 

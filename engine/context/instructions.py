@@ -3,13 +3,17 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from ctxdeck.engine.api.context import ContextFile
 from ctxdeck.engine.workspace.decoding import decode
+from ctxdeck.engine.workspace.foreign import PACKAGE_FOLDERS
+from ctxdeck.engine.workspace.listing import Lister, parent_of
+from ctxdeck.engine.workspace.project import Project
 from ctxdeck.engine.workspace.secrets import is_secret_file, redact_secrets
+from ctxdeck.engine.workspace.stamps import FOLDER
 
 NAMES = ("AGENTS.md", "CLAUDE.md")
 MAX_FILE_BYTES = 64 * 1024
@@ -42,14 +46,17 @@ class Instructions:
 class Finder:
     root: Path
     inside_only: bool
+    is_foreign: Callable[[str], bool] = lambda path: False
+    """Whether a file inside the root lies in somebody else's code."""
 
-    def governing(self, paths: Iterable[str]) -> list[Instructions]:
-        """Deepest first, each once."""
+    def governing(self, paths: Iterable[str], held: Container[str] = ()) -> list[Instructions]:
+        """Deepest first, each once, and none whose digest is held."""
         folders = {folder for path in paths for folder in self._folders_above(path)}
         found: dict[str, Instructions] = {}
         for folder in sorted(folders, key=lambda folder: (-len(folder.parts), folder)):
             for name in NAMES:
-                if file := self.read(folder / name):
+                file = self.read(folder / name)
+                if file and file.digest not in held and self._governs(folder, name):
                     found.setdefault(file.digest, file)
         return list(found.values())
 
@@ -75,6 +82,17 @@ class Finder:
         shown = named.relative_to(self.root) if named.is_relative_to(self.root) else named
         return Instructions(os.fsencode(shown).decode(errors="replace"), text, digest.hexdigest())
 
+    def _governs(self, folder: Path, name: str) -> bool:
+        try:
+            # Some file systems would give us `agents.md`, a page about agents.
+            if name not in os.listdir(folder):
+                return False
+        except OSError:
+            return False
+        if not folder.is_relative_to(self.root):
+            return not set(PACKAGE_FOLDERS).intersection(folder.parts)
+        return folder == self.root or not self.is_foreign((folder / name).relative_to(self.root).as_posix())
+
     def _folders_above(self, path: str) -> Iterator[Path]:
         if "\0" in path:
             return
@@ -84,6 +102,22 @@ class Finder:
             yield folder
             if folder == self.root:
                 return
+
+
+def in_foreign_folder(project: Project, path: str) -> bool:
+    """Whether the project has no file in that folder. Its owner may well keep the file itself out of git."""
+    folder = parent_of(path)
+    # The files of a submodule are listed only from its top.
+    nested = [
+        above.as_posix() for above in Path(path).parents[:-1] if (project.root / above / ".git").exists()
+    ]
+    lister = Lister(project, ())
+    for scope in nested[-1:] or (path, folder):
+        if any(
+            name.startswith(f"{folder}/") and stamp != FOLDER for name, stamp in lister.files({scope}).items()
+        ):
+            return False
+    return True
 
 
 def fit(files: list[Instructions], max_chars: int) -> list[tuple[Instructions, ContextFile]]:

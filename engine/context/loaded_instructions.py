@@ -19,7 +19,7 @@ class LoadedInstructions:
     def deliver(self, paths: Iterable[str], max_chars: int) -> list[tuple[Instructions, ContextFile]]:
         """The files that govern these paths and that the session lacks. They now count as sent."""
         held = {key.partition(" ")[0] for key in self._deliveries.held(SENT) | self._deliveries.held(OWN)}
-        wanted = fit([file for file in self._finder.governing(paths) if file.digest not in held], max_chars)
+        wanted = fit(self._finder.governing(paths, held), max_chars)
         won = self._note(SENT, [file for file, _ in wanted])
         return [(file, served) for file, served in wanted if file.key in won]
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ctxdeck.engine.context.notation import MAX_PATH_CHARS, VERBATIM, is_path
 
 _MATCH = re.compile(r":\d+:|::(?=\w)")
+_ANY_MATCH = re.compile(r"(?:^|:)(?=(\d{1,9}):)")
 _CONTEXT = re.compile(r"-(?=\d+-)")
 
 
@@ -14,7 +15,6 @@ class Located:
     path: str
     rest: str
     """The line as it stands under its file's heading."""
-    is_context: bool = False
 
 
 def locate(lines: list[str], *, searched: bool) -> list[Located | None]:
@@ -24,6 +24,26 @@ def locate(lines: list[str], *, searched: bool) -> list[Located | None]:
     if searched and not paths:
         return [_as_unnumbered(line) for line in lines]
     return [_as_context(line, paths, match) or match for line, match in zip(lines, matches, strict=True)]
+
+
+def context_lines(lines: list[str]) -> set[int]:
+    """The positions of lines that surely are context: their path and numbers run on from a match's."""
+    found: set[int] = set()
+    for position, line in enumerate(lines):
+        for match in _ANY_MATCH.finditer(line, 0, MAX_PATH_CHARS):
+            prefix = f"{line[: match.start()]}-" if match[0] else ""
+            for step in (-1, 1):
+                at = position + step
+                while 0 <= at < len(lines) and _is_context(lines[at], prefix, int(match[1]) + at - position):
+                    found.add(at)
+                    at += step
+    return found
+
+
+def _is_context(line: str, prefix: str, number: int) -> bool:
+    # `2-setup.md:5:hit` is a match, even after a line 1.
+    doubtful = line.endswith(VERBATIM) or re.match(r"\S*?\.\w+:\d+:", line[:MAX_PATH_CHARS])
+    return line.startswith(f"{prefix}{number}-") and not doubtful
 
 
 def _as_match(line: str) -> Located | None:
@@ -42,7 +62,7 @@ def _as_context(line: str, paths: set[str], match: Located | None) -> Located | 
     if paths and not line.endswith(VERBATIM):
         for found in _CONTEXT.finditer(line, 0, len(match.path) if match else MAX_PATH_CHARS):
             if line[: found.start()] in paths:
-                return Located(line[: found.start()], line[found.end() :], is_context=True)
+                return Located(line[: found.start()], line[found.end() :])
     return None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ctxdeck.engine.context import notation
 from ctxdeck.engine.context.terminal import TROUBLE
-from ctxdeck.engine.context.verbatim import is_code
+from ctxdeck.engine.context.verbatim import is_code, is_setting
 
 MAX_LINE_CHARS = 1000
 MIN_SHARED_CHARS = 4
@@ -48,7 +48,7 @@ def _variants(
 ) -> tuple[str, int]:
     first = lines[start]
     frame = _shared_frame(first, lines[start + 1], pieces) if start + 1 < len(lines) else None
-    if frame is None or is_code(first):
+    if frame is None or is_code(first) or is_setting(first):
         return first, 1
     prefix, suffix = frame
     values = []

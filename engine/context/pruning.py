@@ -9,7 +9,7 @@ from ctxdeck.engine.agents.tool_calls import OWN_SEARCHES, ToolCall
 from ctxdeck.engine.api.context import Prune, PruneReason, ToolUse, Turn
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.context import notation
-from ctxdeck.engine.context.matches import locate
+from ctxdeck.engine.context.matches import context_lines
 from ctxdeck.engine.tokens import estimate_tokens
 
 # A change makes the provider read everything after it again, at full price. So a batch must remove this
@@ -26,7 +26,6 @@ _OWN_FOUND_NOTHING = re.compile(
     r"(?:No (?:match|result|symbol|node)|\[query confidence: low; no good match)[^\n]*"
 )
 _CONTEXT_OPTION = re.compile(r"-[a-zA-Z]*[ABC]\d*|-\d+|--(?:after-|before-)?context(?:=\d+)?")
-_BARE_CONTEXT = re.compile(r"\d+-")
 
 
 def plan_pruning(turns: list[Turn], cwd: str, *, resumed: bool) -> list[Prune]:
@@ -78,16 +77,11 @@ def _without_context(call: ToolCall) -> str | None:
     if not _asked_for_context(call):
         return None
     lines = call.use.output.split("\n")
-    places = locate(lines, searched=False)
-    kept = [
-        line
-        for line, place in zip(lines, places, strict=True)
-        if not (place.is_context if place else line == notation.GAP or _BARE_CONTEXT.match(line))
-    ]
-    dropped = len(lines) - len(kept) - lines.count(notation.GAP)
-    if not dropped or not any(kept):
+    context = context_lines(lines)
+    if not context:
         return None
-    note = f"[{counted(dropped, 'context line')} pruned; search again to see them]"
+    kept = [line for at, line in enumerate(lines) if at not in context and line != notation.GAP]
+    note = f"[{counted(len(context), 'context line')} pruned; search again to see them]"
     return "\n".join(kept).rstrip("\n") + f"\n{note}"
 
 

@@ -26,6 +26,7 @@ _CODE = re.compile(
     )""",
     re.VERBOSE,
 )
+_SETTING = re.compile(r"""\s*+- |\s++[\w."'-]++: |[\w.-]++(?:: |=)\S*+$""")
 _LOCATED = re.compile(r"[^\s:]+[:-]\d+[:-]")
 
 
@@ -37,6 +38,11 @@ def must_stay(text: str, command: str) -> bool:
     if _DIFF.search(plain) or _is_json(plain.strip()):
         return True
     return not any(source.program in shell.SEARCHERS for source in sources) and _is_source(plain)
+
+
+def is_setting(line: str) -> bool:
+    """As in a YAML, INI or `.env` file, where merged values would read as valid, and mean something else."""
+    return _SETTING.match(line) is not None
 
 
 def is_code(line: str) -> bool:

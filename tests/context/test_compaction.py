@@ -123,3 +123,47 @@ def test_the_command_is_a_filter_that_keeps_bytes_which_are_not_text():
     done = subprocess.run([CTXDECK, "compact"], input=b"\xff\n" + SIMILAR.encode(), capture_output=True)
     assert done.stdout == b"\xff\nworker finished job {0, 1, 2, 3, 4, 5, 6, 7, 8} cleanly\n"
     assert ctxdeck("compact", "--command", "cat x", input=SIMILAR).stdout == SIMILAR
+
+
+HOSTS = "".join(f"  - host: {name}\r\n" for name in ("alpha", "beta", "gamma", "delta"))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *(r"find . -name '*.yml' -exec cat {} \;", "fd -e yml -x cat", "perl -ne print a.yml", "./show.sh"),
+        *("python -c 'print(open(\"a\").read())'", "python ls", "ruby -pe '' a", "dd if=a", "gzip -dc a.gz"),
+        *("docker exec web cat a", "docker run test cat a", "kubectl get cm -o yaml", "ssh web cat a"),
+        *(
+            "make show-config",
+            "npm run print",
+            "uv run cat a",
+            "cargo run",
+            "ls | parallel cat",
+            "make | cat - a",
+        ),
+        *('echo "$(cat a)"', 'while read l; do echo "$l"; done < a', "make && unzip -p a.zip a", "X=1"),
+    ],
+)
+def test_what_may_be_a_files_text_is_left_as_it_is(command):
+    text = SIMILAR + HOSTS + "the same line again\n" * 9 + "src/long/name.py:1:a\nsrc/long/name.py:2:b\n"
+    assert compact(text, command) == text
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("cd a && make -j 4 test V=1", "uv run python -m pytest -x | tail", "npm run test:unit", "npx jest"),
+        *("./gradlew :app:build", "cargo test run", "docker compose logs web", "find . -name '*.py' | sort"),
+        "for n in 1 2; do echo $n; done",
+    ],
+)
+def test_a_log_is_merged_but_not_the_settings_in_it(command):
+    settings = HOSTS.replace("\r", "") + "HOST=alpha\nHOST=beta\nHOST=gamma\n"
+    assert compact(SIMILAR + settings, command) == compact(SIMILAR) + settings != SIMILAR + settings
+
+
+def test_an_unknown_program_loses_only_its_drawing_unless_it_prints_log_lines():
+    assert compact(f"\x1b[1mcopy 10%\rcopy 100%\n{SIMILAR}", "./sync") == f"copy 100%\n{SIMILAR}"
+    log = "".join(f"2026-01-01 12:00:00,123 INFO {line}\n" for line in SIMILAR.splitlines())
+    assert compact(log, "./serve").count("\n") == 1

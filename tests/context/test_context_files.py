@@ -1,7 +1,11 @@
+import os
+
 import pytest
 
 from ctxdeck.engine.agents.clients.claude import CLIENT as CLAUDE
 from ctxdeck.engine.context.instructions import MAX_FILE_BYTES, Finder, fit, keys_in, wording
+from tests.memory.inprocess import InProcess
+from tests.support.repos import Repo
 
 SECRET = "ghp_" + "a1B2" * 9
 
@@ -97,3 +101,36 @@ def test_writing_through_the_shell_brings_a_folders_instructions(repo, client):
     use = {"id": "1", "tool": "Bash", "arguments": {"command": "echo 'x = 1' > a/new.py"}}
     answer = client.call("agent_event", session="one", event="tool", use=use)
     assert any("Rules of a" in injection["text"] for injection in answer.data["injections"])
+
+
+def test_somebody_elses_code_gives_no_instructions(repo):
+    theirs = ("node_modules/dep", "vendor/dep", "env/lib/dep", "web/node_modules/dep", "clone", "module/out")
+    ours = ("personal", "vendor/patched", "module/src")
+    repo.write(".gitignore", "/node_modules\nvendor/\npersonal/AGENTS.md\n")
+    repo.write("env/pyvenv.cfg", "home = /usr")
+    module = Repo(repo / "module", {".gitignore": "out/"})
+    for folder in (*theirs, *ours):
+        repo.write(f"{folder}/AGENTS.md", f"Rules of {folder}.")
+        repo.write(f"{folder}/index.js", "x")
+    Repo(repo / "clone")
+    module.commit()
+    repo.git("add", "--force", "vendor/patched", "module")
+
+    with InProcess(repo) as engine:
+
+        def gives_rules(folder):
+            use = {"id": folder, "tool": "Bash", "arguments": {"command": f"cat {folder}/index.js"}}
+            return "Rules of" in engine.call("agent_event", session="s", event="tool", use=use).text
+
+        assert tuple(filter(gives_rules, (*theirs, *ours))) == ours
+
+
+def test_a_page_about_agents_is_no_instruction_file_where_case_is_ignored(repo, monkeypatch):
+    repo.write("docs/agents.md", "How to set up an agent.")
+    for name in ("isfile", "realpath"):
+        real = getattr(os.path, name)
+        monkeypatch.setattr(
+            os.path, name, lambda path, real=real: real(str(path).replace("AGENTS", "agents"))
+        )
+    assert Finder(repo.root, True).read("docs/AGENTS.md")
+    assert governing(repo, "docs/page.md") == []

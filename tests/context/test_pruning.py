@@ -2,6 +2,7 @@ import pytest
 
 from ctxdeck.engine.api.context import ToolUse, Turn
 from ctxdeck.engine.context.compaction import compact
+from ctxdeck.engine.context.notation import expand
 from ctxdeck.engine.context.pruning import plan_pruning
 
 FILLER = "a line that stands around the match and says rather little"
@@ -101,3 +102,17 @@ def test_the_engine_knows_its_own_empty_answers_and_the_switch(repo, client, con
     assert planned["tokens_before"] > planned["tokens_after"] == 0
     configure("[context]\nprune = false\n")
     assert client.call("prune_plan", turns=[{"calls": calls}, {}]).data["prunes"] == []
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["001-init.sql", "3-setup.md", "2024-01-01-post.md", "01-intro/a b.py", "a.py-3-x.py", "12-Makefile"],
+)
+def test_no_match_is_taken_for_context_whatever_its_file_is_called(path):
+    found = f"a.py:2:hit\n{path}:7:hit\n{path}-8-{FILLER}\n--\n{path}-19-{FILLER}\n{path}:20:hit"
+    for output in (found, compact(found, "grep")):
+        trimmed = plan([use("bash", output, command="grep -rn -C1 hit")], [])["old"].output
+        assert expand(trimmed).split("\n")[:-1] == ["a.py:2:hit", f"{path}:7:hit", f"{path}:20:hit"]
+    headed = f"{path}\n1-{FILLER}\n2:hit\n3-{FILLER}"
+    trimmed = plan([use("bash", headed, command="rg --heading -n -C1 hit")], [])["old"].output
+    assert trimmed.startswith(f"{path}\n2:hit\n[2 context")

@@ -184,7 +184,9 @@ class EventHandler:
         wanted = self._event.rewritable and self._call.settings.context.compact_output
         if not wanted or self._injections.late or tool.kind not in ("shell", "search", "list"):
             return None
-        command = "grep" if tool.kind == "search" else tool.command
+        command = {"search": "grep", "list": "ls"}.get(tool.kind, tool.command)
+        if not command:
+            return None
         reply = ask(self._call, compact_output, CompactParams(tool.use.output, command, tool.use.tool))
         return reply.text if reply.data.changed else None
 

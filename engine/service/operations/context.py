@@ -1,5 +1,7 @@
 """Keeping an agent's context small: output compaction, pruning, and instruction files on demand."""
 
+from functools import partial
+
 from ctxdeck.engine.agents.deliveries import Deliveries
 from ctxdeck.engine.api.context import (
     Compacted,
@@ -13,7 +15,7 @@ from ctxdeck.engine.api.context import (
 )
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.context.compaction import compact
-from ctxdeck.engine.context.instructions import PREAMBLE, Finder, fit, wording
+from ctxdeck.engine.context.instructions import PREAMBLE, Finder, fit, in_foreign_folder, wording
 from ctxdeck.engine.context.loaded_instructions import LoadedInstructions
 from ctxdeck.engine.context.pruning import plan_pruning
 from ctxdeck.engine.service.memory import memory_of, surviving_damage
@@ -72,4 +74,7 @@ def instructions_of(call: Call, session: str) -> LoadedInstructions:
 
 
 def _finder(call: Call) -> Finder:
-    return Finder(call.engine.project.root, call.settings.context_files.working_dir_only)
+    project = call.engine.project
+    return Finder(
+        project.root, call.settings.context_files.working_dir_only, partial(in_foreign_folder, project)
+    )
