@@ -18,7 +18,7 @@ class OwnersMemoryPane(MemoryPane):
 class ImportingSessionsPane(SessionsPane):
     def import_transcripts(self) -> tuple[str, list[str]]:
         from ctxdeck.app.local_memory import LocalMemory
-        from ctxdeck.engine.agents.importing import find_transcripts
+        from ctxdeck.engine.agents.transcript_files import find_transcripts
 
         root = self.link.client.root
         with LocalMemory(root).importer() as importer:

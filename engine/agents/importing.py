@@ -1,17 +1,16 @@
 """Putting past conversations into the timeline, each of them once."""
 
 import os
-import re
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from ctxdeck.engine.agents.clients import CLIENTS
-from ctxdeck.engine.agents.clients.base import AgentClient
 from ctxdeck.engine.agents.tool_calls import ToolCall
+from ctxdeck.engine.agents.transcript_files import MAX_LINE_CHARS, Batch, TranscriptFile
 from ctxdeck.engine.agents.transcript_rows import TranscriptEvent
 from ctxdeck.engine.agents.transcripts import Reader
 from ctxdeck.engine.api.context import ToolUse
@@ -23,31 +22,13 @@ from ctxdeck.engine.memory.facts.capture import Capture
 from ctxdeck.engine.memory.forgetting import session_mark
 from ctxdeck.engine.memory.privacy import Scrubber
 from ctxdeck.engine.memory.recall import DAY
-from ctxdeck.engine.memory.sessions.recorder import Recorder, ScrubbedEvent, scrub_event
+from ctxdeck.engine.memory.sessions.recorder import Recorder, ScrubbedEvent, prompt_line, scrub_event
+from ctxdeck.engine.memory.sessions.timeline import get_session
 from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.storage.sqlite import Connection
-from ctxdeck.engine.workspace.decoding import decode
 
-MAX_TRANSCRIPT_BYTES = 256 * 1024 * 1024
-
-
-@dataclass(frozen=True)
-class TranscriptFile:
-    client: AgentClient
-    path: Path
-
-
-def find_transcripts(root: Path) -> Iterator[TranscriptFile]:
-    """Those whose folder is named after the project or a folder in it. Their own `cwd` has the last word."""
-    # Claude Code cuts a long name short.
-    wanted = _dashed(str(root))[:150]
-    for client in CLIENTS:
-        for folder in (
-            sorted(client.transcript_folder().expanduser().glob("*")) if client.transcript_folder else ()
-        ):
-            if _dashed(folder.name).startswith(wanted):
-                paths = (*sorted(folder.glob("*.jsonl")), *sorted(folder.glob("*/subagents/*.jsonl")))
-                yield from (TranscriptFile(client, path) for path in paths)
+# A prompt that was recorded live is dated a little later than in its transcript.
+LIVE_LAG_SECONDS = 5.0
 
 
 @dataclass
@@ -68,6 +49,32 @@ class ImportReport:
         return f"Imported {counted(self.sessions, 'session')}: {amounts}.{captured}{known}"
 
 
+@dataclass
+class _FileImport:
+    reader: Reader
+    main: str
+    keeper: str
+    """The session whose row says how much of the file is in."""
+    stored: int
+    copying: bool
+    """So far, the file may be repeating another session."""
+    forked_from: str = ""
+    position: int = 0
+    sessions: set[str] = field(default_factory=set)
+    said: dict[str, str] = field(default_factory=dict)
+
+    def skip_known(self, batch: Batch) -> bool:
+        """Drop the events that are in already. False if none is left."""
+        new = []
+        for event in batch.events:
+            if self.position >= self.stored:
+                new.append(event)
+            # Stored positions do not count these.
+            self.position += event.kind != "queued"
+        batch.events = new
+        return bool(new)
+
+
 class Importer:
     def __init__(
         self, store: MemoryStore, profile: MemoryStore, root: Path, settings: MemorySettings
@@ -81,34 +88,38 @@ class Importer:
     def run(self, files: Iterable[TranscriptFile]) -> ImportReport:
         for file in files:
             try:
-                reader, events = _read(file)
+                with file.open() as (reader, batches):
+                    self._add(file, reader, batches)
             except (OSError, ValueError) as error:
                 reason = error.strerror if isinstance(error, OSError) else error
                 self._report.problems.append(f"Skipped {file.path}: {reason}.")
                 continue
             if reader.bad_lines:
-                lines = counted(reader.bad_lines, "line")
-                self._report.problems.append(f"Passed over {lines} of {file.path}: not a JSON object.")
-            if events and self._is_ours(reader.cwd):
-                self._add(file.path, reader, events)
+                lines, limit = counted(reader.bad_lines, "line"), MAX_LINE_CHARS >> 20
+                cause = f"not a JSON object, or longer than {limit} MiB"
+                self._report.problems.append(f"Passed over {lines} of {file.path}: {cause}.")
         return self._report
 
-    def _add(self, path: Path, reader: Reader, events: list[TranscriptEvent]) -> None:
-        """Continues where the last import of it stopped, a turn at a time so that live agents never wait."""
-        stem = path.stem.encode(errors="replace").decode()
-        session, parent = reader.session or stem, ""
-        if path.parent.name == "subagents":
-            session, parent = f"{session}/{stem.removeprefix('agent-')}", session
+    def _add(self, file: TranscriptFile, reader: Reader, batches: Iterator[Batch]) -> None:
+        """Continues where the last import of it stopped, a batch at a time so that live agents never wait."""
+        first = next(batches, None)
+        if first is None or not self._is_ours(reader.cwd):
+            return
+        main = file.session(reader)
         with self._store.read() as db:
-            done = _progress(db, session)
-        if done is None or done >= len(events):
+            keeper = _session_of(main, first)
+            stored = None if records.was_forgotten(db, session_mark(main)) else _progress(db, keeper)
+        if stored is None:
             self._report.unchanged += 1
             return
-        self._report.sessions += 1
-        for turn in _by_turn(events[done:]):
-            if not self._add_turn(reader, session, parent, turn, done):
-                return
-            done += len(turn)
+        state = _FileImport(reader, main, keeper, stored, copying=not stored)
+        for batch in chain([first], batches):
+            if not state.skip_known(batch) or _is_local_command(batch) or self._is_copy(state, batch):
+                continue
+            if not self._write(state, batch):
+                break
+        self._report.sessions += len(state.sessions)
+        self._report.unchanged += bool(stored and not state.sessions)
 
     def _is_ours(self, cwd: str) -> bool:
         """`app-old` beside `app` has a folder name that begins the same, and a nested repository is its own."""
@@ -116,71 +127,78 @@ class Importer:
         inside = Path(folder).is_relative_to(self._root)
         return inside and enclosing_worktree(folder) == enclosing_worktree(str(self._root))
 
-    def _add_turn(
-        self, reader: Reader, session: str, parent: str, turn: list[TranscriptEvent], done: int
-    ) -> bool:
-        settings = self._settings
-        if turn[-1].at < time.time() - settings.payload_days * DAY:
+    def _is_copy(self, state: _FileImport, batch: Batch) -> bool:
+        """A fork begins with turns of another session, dated as they were. No client always marks them."""
+        if batch.subagent or not state.copying:
+            return bool(state.forked_from and state.copying)
+        reader, prompt = state.reader, batch.prompt
+        early = batch.events[0].at < reader.started
+        with self._store.read() as db:
+            named = reader.forked_from if early else ""
+            if named and (get_session(db, named) or records.was_forgotten(db, session_mark(named))):
+                source = named
+            elif prompt:
+                line = prompt_line(Scrubber(self._settings.redact_pii), prompt.text)
+                source = _session_with(db, line, prompt.at, LIVE_LAG_SECONDS if early else 0)
+            else:
+                # The rest of a turn, or what a compaction has left of the history.
+                return bool(state.forked_from) or (
+                    early and not state.sessions and batch.events[0].kind == "compaction"
+                )
+        state.forked_from, state.copying = source or state.forked_from, bool(source)
+        return bool(source)
+
+    def _write(self, state: _FileImport, batch: Batch) -> bool:
+        """False if another import, or a live agent, has got there first."""
+        settings, events, prompt = self._settings, batch.events, batch.prompt
+        if events[-1].at < time.time() - settings.payload_days * DAY:
             settings = replace(settings, payload_days=0)
-        entries = [self._entry(settings, each) for each in turn if each.kind == "call"]
-        said = [each.text for each in turn if each.kind == "said"]
+        calls = [self._scrubbed(settings, each) for each in events if each.kind == "call"]
+        session = _session_of(state.main, batch)
+        said = ["" if prompt else state.said.get(session, ""), *(e.text for e in events if e.kind == "said")]
+        state.said[session], reply = said[-1], said[-1] if batch.ends_turn else ""
         with self._store.write() as db:
-            if _progress(db, session) != done:
+            if _progress(db, state.keeper) != state.stored:
                 return False
-            recorder = Recorder(db, settings, session, turn[0].at)
-            recorder.describe(client=reader.client.name, parent=parent, branch=reader.branch)
-            recorder.describe(worktree=str(self._root), imported=done + len(turn))
-            _replay(recorder, turn, iter(entries))
-            recorder.end_turn(said[-1] if said else "")
+            if _progress(db, session) is None:
+                return True
+            recorder = Recorder(db, settings, session, events[0].at)
+            parent = state.main if batch.subagent else state.forked_from
+            recorder.describe(client=state.reader.client.name, parent=parent, branch=state.reader.branch)
+            recorder.describe(worktree=str(self._root))
+            _replay(recorder, batch, iter(calls))
+            recorder.end_turn(reply)
             recorder.end_session()
-            number = recorder.turn_number
-        self._report.turns += turn[0].kind == "prompt"
-        self._report.calls += len(entries)
+            number, stored = recorder.turn_number, max(1, state.position)
+            db.conn.execute(
+                "UPDATE sessions SET imported = ? WHERE id IN (?, ?)", [stored, session, state.keeper]
+            )
+            state.stored = _progress(db, state.keeper) or 0
+        state.sessions.add(session)
+        self._report.turns += prompt is not None
+        self._report.calls += len(calls)
         if settings.capture:
             scrub = Scrubber(settings.redact_pii)
-            capture = Capture(self._store, self._profile, scrub, session, number, turn[0].at)
+            capture = Capture(self._store, self._profile, scrub, session, number, events[0].at)
             # A subagent's prompt was written by a model.
-            if turn[0].kind == "prompt" and not parent:
-                self._report.captured += capture.from_user(turn[0].text)
-            self._report.captured += capture.from_agent(said[-1] if said else "", lambda _: [])
+            if prompt and not batch.subagent:
+                self._report.captured += capture.from_user(prompt.text)
+            self._report.captured += capture.from_agent(reply, lambda _: [])
         return True
 
-    def _entry(self, settings: MemorySettings, call: TranscriptEvent) -> ScrubbedEvent:
-        use = ToolCall(ToolUse(call.id, call.name, call.arguments), str(self._root / call.cwd)).effect(
-            self._root
-        )
-        return scrub_event(settings, "tool", use, call.arguments, call.text)
+    def _scrubbed(self, settings: MemorySettings, call: TranscriptEvent) -> ScrubbedEvent:
+        tool = ToolCall(ToolUse(call.id, call.name, call.arguments, call.text), str(self._root / call.cwd))
+        return scrub_event(settings, "tool", tool.effect(self._root), call.arguments, call.text)
 
 
-def _read(file: TranscriptFile) -> tuple[Reader, list[TranscriptEvent]]:
-    """Each response's usage comes once, and each call with its result. A file that grows only adds to them."""
-    if not file.path.is_file():
-        raise ValueError("it is not a file")
-    if file.path.stat().st_size > MAX_TRANSCRIPT_BYTES:
-        raise ValueError(f"it is larger than {MAX_TRANSCRIPT_BYTES >> 20} MiB")
-    if (text := decode(file.path.read_bytes())) is None:
-        raise ValueError("it is not text")
-    reader, events = Reader(file.client, file.path.stat().st_mtime), []
-    calls: dict[str, TranscriptEvent] = {}
-    responses: dict[str, TranscriptEvent] = {}
-    # Not `splitlines`: JSON strings may hold U+2028 as it is.
-    for event in reader.events(text.split("\n")):
-        if event.kind == "call":
-            calls[event.id] = event
-        elif event.kind == "result":
-            if call := calls.pop(event.id, None):
-                call.duration_ms = max(0.0, event.at - call.at) * 1000
-                call.at, call.text, call.failed = event.at, event.text, event.failed
-                events.append(call)
-        elif event.kind == "usage" and event.id and responses.setdefault(event.id, event) is not event:
-            responses[event.id].usage = event.usage
-        else:
-            events.append(event)
-    return reader, events
+def _session_of(main: str, batch: Batch) -> str:
+    return f"{main}/{batch.subagent}" if batch.subagent else main
 
 
-def _dashed(path: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]+", "-", path).strip("-")
+def _is_local_command(batch: Batch) -> bool:
+    """Such as `/clear` or `/model`, which no model answered."""
+    only = batch.events[0]
+    return len(batch.events) == 1 and only.kind == "prompt" and only.text.startswith("/") and batch.ends_turn
 
 
 def _progress(db: Connection, session: str) -> int | None:
@@ -191,21 +209,17 @@ def _progress(db: Connection, session: str) -> int | None:
     return 0 if row is None else int(row[0]) or None
 
 
-def _by_turn(events: list[TranscriptEvent]) -> list[list[TranscriptEvent]]:
-    turns: list[list[TranscriptEvent]] = []
-    for event in events:
-        if not turns or event.kind == "prompt":
-            turns.append([])
-        turns[-1].append(event)
-    return turns
+def _session_with(db: Connection, prompt: str, at: float, lag: float) -> str:
+    found = "SELECT session FROM turns WHERE started BETWEEN ? AND ? AND prompt = ?"
+    return next((session for (session,) in db.conn.execute(found, [at - lag, at + lag, prompt])), "")
 
 
-def _replay(recorder: Recorder, turn: list[TranscriptEvent], entries: Iterator[ScrubbedEvent]) -> None:
-    if turn[0].kind != "prompt":
+def _replay(recorder: Recorder, batch: Batch, calls: Iterator[ScrubbedEvent]) -> None:
+    if not batch.prompt:
         recorder.reopen_turn()
-    for each in turn:
+    for each in batch.events:
         recorder.advance(each.at)
-        if each.kind == "prompt":
+        if each is batch.prompt:
             recorder.prompt(each.text)
         elif each.kind == "usage":
             recorder.add_usage(each.usage, each.name)
@@ -213,5 +227,5 @@ def _replay(recorder: Recorder, turn: list[TranscriptEvent], entries: Iterator[S
             recorder.compaction(each.name, each.text)
         elif each.kind == "call":
             recorder.reported_call(
-                next(entries), duration_ms=each.duration_ms, failed=each.failed, call_id=each.id
+                next(calls), duration_ms=each.duration_ms, failed=each.failed, call_id=each.id
             )

@@ -12,7 +12,8 @@ Json = dict[str, Any]
 
 @dataclass
 class TranscriptEvent:
-    kind: Literal["prompt", "said", "usage", "call", "result", "compaction"]
+    kind: Literal["prompt", "queued", "said", "usage", "call", "result", "compaction"]
+    """`queued` is a message that was typed while the agent worked. Several rows may tell of one."""
     text: str = ""
     name: str = ""
     """Of the tool or the model, or what set off a compaction."""
@@ -24,6 +25,7 @@ class TranscriptEvent:
     # The reader fills in the rest.
     at: float = 0
     cwd: str = ""
+    subagent: str = ""
     duration_ms: float | None = None
 
 
@@ -31,6 +33,7 @@ class TranscriptEvent:
 class Row:
     events: list[TranscriptEvent] = field(default_factory=list)
     session: str = ""
+    subagent: str = ""
     forked_from: str = ""
     cwd: str = ""
     branch: str = ""

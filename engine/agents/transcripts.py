@@ -30,6 +30,8 @@ class Reader:
         self.client = client
         self.session = self.forked_from = self.cwd = self.branch = ""
         self.bad_lines = 0
+        self.started = 0.0
+        """The first date in the file."""
         self._at = min(max(undated, 0), LAST_MOMENT)
         self._shell_cwd = ""
 
@@ -44,15 +46,15 @@ class Reader:
                 self.bad_lines += 1
                 continue
             row = self._read(given)
-            self._at = _moment(text_at(given, "timestamp")) or self._at
+            dated = _moment(text_at(given, "timestamp"))
+            self.started, self._at = self.started or dated, dated or self._at
             self._shell_cwd = row.cwd.replace("\0", "") or self._shell_cwd
             self.cwd = self.cwd or self._shell_cwd
             self.branch = row.branch[:MAX_ID_CHARS] or self.branch
-            # A forked file begins with rows of the session that it came from.
-            self.session = row.session[:MAX_ID_CHARS] or self.session
+            self.session = self.session or row.session[:MAX_ID_CHARS]
             self.forked_from = row.forked_from[:MAX_ID_CHARS] or self.forked_from
             for event in row.events:
-                event.at, event.cwd = self._at, self._shell_cwd
+                event.at, event.cwd, event.subagent = self._at, self._shell_cwd, row.subagent[:MAX_ID_CHARS]
                 event.id, event.name = event.id[:MAX_ID_CHARS], event.name[:MAX_ID_CHARS]
                 yield event
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from ctxdeck.app.cli.group import cli
 from ctxdeck.app.local_memory import LocalMemory
-from ctxdeck.engine.agents.importing import find_transcripts
+from ctxdeck.engine.agents.transcript_files import find_transcripts
 from ctxdeck.engine.memory.transfer import dump_memory
 from tests.memory.inprocess import InProcess
 from tests.support.repos import Repo

@@ -29,9 +29,9 @@ def command(file: Path | None, project: str | None, as_json: bool) -> None:
 
 def _import_transcripts(root: str) -> tuple[object, str]:
     from ctxdeck.app.local_memory import LocalMemory
-    from ctxdeck.engine.agents.importing import find_transcripts
+    from ctxdeck.engine.agents.transcript_files import find_transcripts
 
-    paths = list(find_transcripts(Path(root)))
+    paths = find_transcripts(Path(root))
     quiet = not (paths and sys.stderr.isatty())
     with (
         LocalMemory(root).importer() as importer,

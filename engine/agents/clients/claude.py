@@ -64,17 +64,22 @@ def _imports(path: Path) -> list[str]:
 
 def _read_row(row: Json) -> Row:
     session, cwd, branch = (text_at(row, key) for key in ("sessionId", "cwd", "gitBranch"))
-    return Row(list(_events(row)), session=session, cwd=cwd, branch=branch)
+    # Before 2.0, subagents wrote into their parent's file, without an id.
+    subagent = (text_at(row, "agentId") or "sidechain") if row.get("isSidechain") else ""
+    return Row(list(_events(row)), session, subagent, cwd=cwd, branch=branch)
 
 
 def _events(row: Json) -> Iterator[TranscriptEvent]:
     message = object_at(row, "message")
-    role = text_at(message, "role") or text_at(row, "type")
+    # Rows of other types may hold a copy of a message.
+    role = text_at(row, "type") or "assistant"
     if text_at(row, "subtype") == "compact_boundary":
         yield TranscriptEvent("compaction", name=text_at(object_at(row, "compactMetadata"), "trigger"))
+    elif text := _queued_message(row):
+        yield TranscriptEvent("queued", text)
     elif role == "user":
         yield from _from_user(row, message)
-    elif (role == "assistant" or "usage" in message) and text_at(message, "model") != "<synthetic>":
+    elif role == "assistant" and message and text_at(message, "model") != "<synthetic>":
         usage = usage_at(message, _USAGE_KEYS)
         yield TranscriptEvent("usage", name=text_at(message, "model"), id=text_at(message, "id"), usage=usage)
         if text := content_of(message):
@@ -82,6 +87,18 @@ def _events(row: Json) -> Iterator[TranscriptEvent]:
         for block in blocks_of(message, "tool_use"):
             name, arguments = text_at(block, "name"), object_at(block, "input")
             yield TranscriptEvent("call", name=name, id=text_at(block, "id"), arguments=arguments)
+
+
+def _queued_message(row: Json) -> str:
+    """One that was handed to the model in the middle of a turn. One that waited for its end is a `user` row."""
+    attachment, text = object_at(row, "attachment"), ""
+    if text_at(row, "operation") == "remove" and text_at(row, "reason") in ("", "absorbed_mid_turn"):
+        text = content_of(row)
+    elif text_at(attachment, "type") == "queued_command" and not attachment.get("isMeta"):
+        by_person = text_at(object_at(attachment, "origin"), "kind") in ("", "human")
+        if by_person and text_at(attachment, "commandMode") in ("", "prompt"):
+            text = content_of({"content": attachment.get("prompt")})
+    return text if without_injected(text).strip() else ""
 
 
 def _from_user(row: Json, message: Json) -> Iterator[TranscriptEvent]:

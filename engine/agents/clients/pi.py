@@ -1,6 +1,7 @@
 """pi. Its extension reports its usage and the instruction files that it has loaded."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,12 +18,17 @@ from ctxdeck.engine.agents.transcript_rows import (
 )
 
 _USAGE_KEYS = ("input", "output", "cacheRead", "cacheWrite")
+_SKILL = re.compile(r'\A<skill name="([^"\n]{1,200})"[^\n]*>\n.*\n</skill>', re.DOTALL)
+_ATTACHED = re.compile(r'^<file name="([^"\n]{1,1000})">.*?(?:</file>\n?|\Z)', re.DOTALL | re.MULTILINE)
 
 
 def _read_row(row: Json) -> Row:
     match text_at(row, "type"):
         case "session":
-            return Row(session=text_at(row, "id"), cwd=text_at(row, "cwd"))
+            parent = Path(text_at(row, "parentSession") or text_at(row, "branchedFrom")).stem.rpartition("_")[
+                2
+            ]
+            return Row(session=text_at(row, "id"), forked_from=parent, cwd=text_at(row, "cwd"))
         case "compaction":
             return Row([TranscriptEvent("compaction", text_at(row, "summary"))])
         case "message":
@@ -33,7 +39,7 @@ def _read_row(row: Json) -> Row:
 def _events(message: Json) -> Iterator[TranscriptEvent]:
     role, text = text_at(message, "role"), content_of(message)
     if role == "user" and text:
-        yield TranscriptEvent("prompt", text)
+        yield TranscriptEvent("prompt", _as_typed(text))
     elif role == "toolResult":
         failed = bool(message.get("isError"))
         yield TranscriptEvent("result", text, id=text_at(message, "toolCallId"), failed=failed)
@@ -44,6 +50,11 @@ def _events(message: Json) -> Iterator[TranscriptEvent]:
         for block in blocks_of(message, "toolCall"):
             name, arguments = text_at(block, "name"), object_at(block, "arguments")
             yield TranscriptEvent("call", name=name, id=text_at(block, "id"), arguments=arguments)
+
+
+def _as_typed(prompt: str) -> str:
+    """pi stores a skill's text, or an attached file's, as if the user had written it."""
+    return _ATTACHED.sub(r"@\1\n", _SKILL.sub(r"/skill:\1", prompt))
 
 
 CLIENT = AgentClient(

@@ -97,6 +97,10 @@ def _last_turn(db: Connection, session: str) -> _Turn | None:
     return _Turn(*row) if row else None
 
 
+def prompt_line(scrub: Scrubber, text: str) -> str:
+    return scrub.line(without_injected(text).strip() or text, MAX_PROMPT_CHARS) or "(empty)"
+
+
 def turn_of_next_call(db: Connection, session: str, now: float) -> int:
     turn = _last_turn(db, session)
     return turn.number + (not turn.takes_calls(now)) if turn else 1
@@ -133,7 +137,7 @@ class Recorder:
 
     def prompt(self, text: str) -> None:
         said = without_injected(text).strip() or text
-        line = self._scrub.line(said, MAX_PROMPT_CHARS) or "(empty)"
+        line = prompt_line(self._scrub, text)
         turn = self._last_turn()
         # What came before the first prompt, such as the opening block, belongs to that prompt's turn.
         if turn is None or turn.ended or turn.prompt or turn.calls:
