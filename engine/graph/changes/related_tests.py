@@ -22,7 +22,7 @@ from ctxdeck.engine.index.terms import joined, parts_of, stem, telling_name
 
 MAX_WORDS = 60
 MAX_FILES_WITH_A_WORD = 12
-MAX_LINES_WITH_A_WORD = 30
+SURROUNDINGS_WEIGHT = 0.25
 _WEIGHTS: dict[FoundBy, float] = {"changed": 10, "call": 4, "name": 3, "text": 2, "import": 1}
 _WORD = re.compile(r"[^\W\d]\w{3,}")
 _AFFIXES = ("test", "tests", "spec", "unittest", "it")
@@ -43,6 +43,7 @@ class TestFinder:
     def __init__(self, view: View) -> None:
         self._view = view
         self._files: dict[str, TestFile] = {}
+        self._tests_in = functools.cache(self._load_tests)
         self._with_word = functools.cache(self._test_files_with)
 
     def find(
@@ -69,29 +70,20 @@ class TestFinder:
         return sorted(self._files.values(), key=lambda file: (-file.score, file.path))
 
     def _by_text(self, changes: Sequence[SymbolChange]) -> None:
-        view = self._view
-        for word, language in list(dict.fromkeys(_telling_words(changes)))[:MAX_WORDS]:
-            paths = [
-                p
-                for p in self._with_word(word)
-                if family_of(view.index.files[p].language) == family_of(language)
-            ]
+        index = self._view.index
+        words: dict[tuple[str, str], float] = {}
+        for word, family, weight in _telling_words(changes):
+            words.setdefault((word, family), weight)
+        for (word, family), weight in list(words.items())[:MAX_WORDS]:
+            paths = [one for one in self._with_word(word) if family_of(index.files[one].language) == family]
             for path in paths if len(paths) <= MAX_FILES_WITH_A_WORD else ():
-                named = [
-                    node
-                    for node in self._tests_in(path)
-                    if joined(parts_of(word)) in _run_together(node.name)
-                ]
-                lines = [one.line for one in mentions_in(view.index, path, word)][:MAX_LINES_WITH_A_WORD]
-                if named:
-                    self._add_test(self._add(path, "name", 1 / len(paths), word), named, "name", word)
-                if lines:
-                    holders = [
-                        n
-                        for n in self._tests_in(path)
-                        if any(n.start_line <= at <= n.end_line for at in lines)
-                    ]
-                    self._add_test(self._add(path, "text", 1 / len(paths), word), holders, "text", word)
+                tests, share = self._tests_in(path), weight / len(paths)
+                if named := [node for node in tests if joined(parts_of(word)) in _run_together(node.name)]:
+                    self._add_test(self._add(path, "name", share, word), named, "name", word)
+                lines = [one.line for one in mentions_in(index, path, word) if not one.has("comment")]
+                if lines and (weight == 1 or (tests and is_distinctive(word))):
+                    holders = [n for n in tests if any(n.start_line <= at <= n.end_line for at in lines)]
+                    self._add_test(self._add(path, "text", share, word), holders, "text", word)
 
     def _by_name(self, paths: Sequence[str]) -> None:
         by_subject = self._view.memo.get("tests by subject", self._tests_by_subject)
@@ -101,6 +93,7 @@ class TestFinder:
             )
             found = by_subject.get(_subject(telling_name(path)), ())
             found = [one for one in found if family in ("", family_of(self._view.index.files[one].language))]
+            found = list(filter(self._tests_in, found[: 10 * MAX_FILES_WITH_A_WORD]))
             folders = set(path.split("/")[:-1])
             closeness = {one: len(folders.intersection(re.split("[/_]", one))) for one in found}
             closest = [one for one in found if closeness[one] == max(closeness.values())]
@@ -140,7 +133,7 @@ class TestFinder:
     def _test_files_with(self, word: str) -> list[str]:
         return list(filter(self._is_test, files_with(self._view.index, word)))
 
-    def _tests_in(self, path: str) -> list[Node]:
+    def _load_tests(self, path: str) -> list[Node]:
         """Not the groups that hold them."""
         nodes = [one for one in self._view.nodes("file_path = ?", path) if is_test_case(one, called=False)]
         tests = {one.id for one in nodes if " " in one.name}
@@ -172,14 +165,24 @@ def _run_together(name: str) -> str:
     return "".join(parts_of(name))
 
 
-def _telling_words(changes: Sequence[SymbolChange]) -> Iterator[tuple[str, str]]:
-    """The changed symbols' names, then the rare words of the lines that came and went. Each with its language."""
-    languages = [(one.file.new.outline or one.file.old.outline) for one in changes]
-    known = [(one, outline.language) for one, outline in zip(changes, languages, strict=True) if outline]
-    for change, language in known:
+def _telling_words(changes: Sequence[SymbolChange]) -> Iterator[tuple[str, str, float]]:
+    """Each with its family of languages and its weight.
+
+    First the symbols' names, then the rare words of the lines that came and went, then what surrounds those.
+    """
+    outlines = [one.file.new.outline or one.file.old.outline for one in changes]
+    known = [(one, family_of(each.language)) for one, each in zip(changes, outlines, strict=True) if each]
+    for change, family in known:
         names = change.definition.key[-2:][::-1]
-        yield from ((name, language) for name in names if name != TOP_LEVEL and not name.endswith("__"))
-    for change, language in known:
+        yield from ((name, family, 1) for name in names if name != TOP_LEVEL and not name.endswith("__"))
+    for change, family in known:
         old, new = (set(one.own_lines if one else ()) for one in (change.old, change.new))
-        for line in sorted(old ^ new):
-            yield from ((word, language) for word in _WORD.findall(line) if is_distinctive(word))
+        yield from ((word, family, 1) for word in _rare_words(sorted(old ^ new)))
+    for change, family in known:
+        body = change.definition.own_lines if change.title != TOP_LEVEL else []
+        words = (telling_name(change.file.path), *_rare_words(body))
+        yield from ((word, family, SURROUNDINGS_WEIGHT) for word in words)
+
+
+def _rare_words(lines: Sequence[str]) -> Iterator[str]:
+    return filter(is_distinctive, _WORD.findall("\n".join(lines)))
