@@ -44,7 +44,7 @@ class Program:
 
 
 class Mypy:
-    """Its daemon, on the package and the tests. Other packages are left unknown."""
+    """On the package and the tests. Other packages are left unknown. Its daemon keeps errors after an undo."""
 
     def __init__(self, root):
         self._root = root
@@ -54,24 +54,19 @@ class Mypy:
             root.glob("tests/*.py")
         )
         self._paths = sorted(file.relative_to(root).as_posix() for file in files)
-        options = "--check-untyped-defs --ignore-missing-imports --no-site-packages --config-file="
-        self._run("start", "--", *options.split())
 
     def definitions(self):
         return [one for path in self._paths for one in _python_definitions(self._root, path)]
 
     def errors(self):
-        done = self._run("check", *self._paths)
+        options = "--check-untyped-defs --ignore-missing-imports --no-site-packages --config-file="
+        command = [sys.executable, "-m", "mypy", *options.split(), "--cache-dir", self._folder.name]
+        done = subprocess.run([*command, *self._paths], cwd=self._root, capture_output=True, encoding="utf-8")
         assert done.returncode < 2 and not done.stderr, done.stdout + done.stderr
         return Counter(re.findall(r"^(.+?):\d+: error: .*\[([\w-]+)\]$", done.stdout, re.MULTILINE))
 
     def close(self):
-        self._run("stop")
         self._folder.cleanup()
-
-    def _run(self, *arguments):
-        command = [sys.executable, "-m", "mypy.dmypy", "--status-file", Path(self._folder.name, "status")]
-        return subprocess.run([*command, *arguments], cwd=self._root, capture_output=True, encoding="utf-8")
 
 
 def _python_definitions(root, path):

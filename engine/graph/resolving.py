@@ -60,7 +60,7 @@ class FileResolver:
     def __init__(self, db: sqlite3.Connection, project: Project) -> None:
         self._db = db
         self._project = project
-        self._resolver = Resolver(project)
+        self.resolver = Resolver(project)
 
     def _start(self, path: str) -> tuple[Unit, Uses]:
         self._project.start_file(timed=True)
@@ -72,7 +72,7 @@ class FileResolver:
     def sites(self, path: str, names: Container[str]) -> list[Site]:
         """What each use of these names in a file with an outline leads to now. It may raise `TimeLimitError`."""
         unit, uses = self._start(path)
-        rules, references = self._resolver.rules(unit), References(self._resolver, unit)
+        rules, references = self.resolver.rules(unit), References(self.resolver, unit)
         sites, imported = [], set[str]()
         for link in unit.outline.links:
             value, kind = rules.follow(link, unit), facts.EXPORT if link.exported else facts.IMPORT
@@ -84,7 +84,7 @@ class FileResolver:
                         link.name_line or link.line, name, kind, unit.scope(link.scope), value, targets, link
                     )
                 )
-        calls = Calls(self._resolver, unit, imported)
+        calls = Calls(self.resolver, unit, imported)
         for call in uses.calls:
             if call.name in names or call.callee[-1] in names:
                 scope = unit.scope(call.scope)
@@ -103,12 +103,12 @@ class FileResolver:
     def resolve(self, path: str) -> Resolution:
         """For a file that has an outline."""
         unit, uses = self._start(path)
-        linker, routes, failure = Linker(self._resolver, unit), None, ""
+        linker, routes, failure = Linker(self.resolver, unit), None, ""
         try:
             linker.link(uses)
             if uses.routes or uses.mounts:
                 routes = RouteRows([], [], [])
-                link_routes(routes, self._resolver, unit, uses, linker)
+                link_routes(routes, self.resolver, unit, uses, linker)
         except sqlite3.Error:
             raise
         except TimeLimitError as error:

@@ -132,3 +132,25 @@ def test_so_does_a_cypher_query_for_it(client, query):
 def test_other_queries_get_no_such_note(client):
     query = "MATCH (f:Function)<-[:CALLS]-(c) WHERE NOT c.is_test AND f.param_count = 0 RETURN f"
     assert client.call("query_graph", query=query).text.endswith("(1 row)")
+
+
+def test_uses_are_given_by_kind(client):
+    assert inbound(client, "MailError").text.split("\n")[1:] == [
+        "1 caller",
+        " shop/mail.py:8 Outbox.flush_queue [raise]",
+        "2 other uses in 1 file",
+        " catch (1):",
+        "  shop/use.py:6 attempt",
+        " import (1):",
+        "  shop/use.py:1",
+    ]
+    assert [(use["kind"], use["symbol"]) for use in inbound(client, "LIMIT").data["uses"]] == [
+        ("read", "send_receipt"),
+        ("read", "attempt"),
+        ("import", "(module)"),
+    ]
+
+
+@pytest.mark.parametrize("name", ["notify", "shop.notify"])
+def test_an_export_alias_leads_to_its_symbol(client, name):
+    assert inbound(client, name).data["symbol"]["name"] == "send_receipt"

@@ -41,7 +41,7 @@ def check_imports(
                 through = before.of_link(path, Link("", link.value[:1], link.scope, link.line)).paths
                 cause = next((gone[one] for one in (*through, *was.paths) if one in gone), None)
                 if cause and was.status == "resolved":
-                    findings.add(path, link.line, _cause(cause), cause.path, certain=True)
+                    findings.add(path, was.line, _cause(cause), cause.path, certain=True)
     for file in files:
         if findings.is_late():
             return
@@ -86,7 +86,7 @@ def _check_own_imports(findings: Findings, before: Meanings, file: FileChange) -
         value = link.value if is_same else old.value
         if before.of_link(file.old.path, Link(link.name, value, -1, link.line)).status == "resolved":
             cause = _cause(file) if is_same else f"An import in {file.path} was changed, and leads nowhere"
-            findings.add(file.path, link.line, cause, file.path, certain=is_same)
+            findings.add(file.path, link.name_line or link.line, cause, file.path, certain=is_same)
 
 
 def _check_unused_imports(findings: Findings, file: FileChange) -> None:

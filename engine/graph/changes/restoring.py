@@ -68,7 +68,7 @@ class RestoredProject(Project):
         slots += range(first_free, first_free + len(symbols) - len(slots))
         bound = set(map(_binding, outline.links))
         # Line 0 marks a link as one that the file's text does not have.
-        links = [replace(link, scope=positions[link.scope], line=0) for link in old.links]
+        links = [replace(link, scope=positions[link.scope], line=0, name_line=0) for link in old.links]
         links = self.removed_links[path] = [link for link in links if _binding(link) not in bound]
         self._outlines[path] = replace(outline, symbols=symbols, links=[*outline.links, *links]), slots
         for name, home, node in Unit(path, file_id, *self._outlines[path]).published(lambda each: False):

@@ -18,6 +18,7 @@ from ctxdeck.engine.graph.tools.mentions import Mention, files_with, mentions_in
 from ctxdeck.engine.graph.tools.nodes import CALLABLES, PLACES, Node, sql_list
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
 from ctxdeck.engine.index.records import Role
+from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.languages import language_of
 
 SECONDS = 2.0
@@ -117,9 +118,12 @@ class Accountant:
                     meanings = self.meanings.by_line(path, subject.name) if meanings is None else meanings
                     here = meanings.get(one.line, [])
                     imported = any(each.is_import for found in meanings.values() for each in found)
-                    ours = next((each for each in here if own.intersection(each.nodes)), None)
+                    ours = next(
+                        (each for each in here if own.intersection(each.nodes) and each.kind != facts.KEY),
+                        None,
+                    )
                     if ours and ours.status == "resolved":
-                        use, kind = as_use(view, path, one.line), "import" if ours.is_import else "read"
+                        use, kind = as_use(view, path, one.line), ours.kind
                         account.resolved.append(replace(use, kind=kind, text="", confidence="resolved"))
                     else:
                         account.add(one, judge.parsed(one, here, is_imported=imported))

@@ -16,11 +16,8 @@ MAX_NAMES = 8
 _OTHER_USES = (
     ("HANDLES", True, "Handles"),
     ("OVERRIDE", True, "Overrides"),
-    ("DECORATES", True, "Decorates"),
     ("OVERRIDE", False, "Overridden by"),
-    ("INHERITS", False, "Extended by"),
     ("IMPLEMENTS", False, "Implemented by"),
-    ("USES_TYPE", False, "In the signature of"),
     ("IMPORTS", False, "Imported by"),
 )
 

@@ -32,7 +32,7 @@ def centrality(view: View, ids: Iterable[int]) -> dict[int, float]:
     everyone = listed({*wanted, *(method for _, method in methods)})
     votes: dict[int, list[float]] = defaultdict(list)
     for near, far, types in (
-        ("target", "source", (*USES, "IMPORTS")),
+        ("target", "source", (*(one for one in USES if one != "REFERENCES"), "IMPORTS")),
         ("source", "target", ("DECORATES", "HANDLES")),
     ):
         for used, weight, users in view.rows(

@@ -12,6 +12,7 @@ from ctxdeck.engine.graph.tools.http import route_matches
 from ctxdeck.engine.graph.tools.nodes import CALLABLES, PLACES, TYPES, Node, known_label, sql_list
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
 from ctxdeck.engine.index.explaining import indexed_file
+from ctxdeck.engine.index.terms import telling_name
 from ctxdeck.engine.syntax.languages import language_of
 
 MAX_CANDIDATES = 20
@@ -141,7 +142,18 @@ def _dotted(view: View, name: str) -> list[Node]:
     # A package often re-exports from its modules, so some parts of the path may be left out.
     loose = [node for node in nodes if _in_order(outer, node) and node.parent_class in (None, outer[-1])]
     # The project's name leads every path, and is often that of its main package too.
-    return [node for node in loose if _in_order(outer, node, 1)] or loose or _inherited(view, outer[-1], last)
+    return (
+        [node for node in loose if _in_order(outer, node, 1)]
+        or loose
+        or _inherited(view, outer[-1], last)
+        or _aliased(view, outer[-1], last)
+    )
+
+
+def _aliased(view: View, module: str, alias: str) -> list[Node]:
+    query = "SELECT node, path FROM aliases CROSS JOIN files ON files.id = file WHERE name = ?"
+    ids = [node for node, path in view.rows(query, alias) if module in (telling_name(path), *path.split("/"))]
+    return list(view.by_id(ids).values())
 
 
 def _in_order(parts: list[str], node: Node, start: int = 0) -> bool:

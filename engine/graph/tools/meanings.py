@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from msgspec import msgpack
-
-from ctxdeck.engine.graph.resolution.project import Project
-from ctxdeck.engine.graph.resolution.resolver import Resolver
-from ctxdeck.engine.graph.resolution.units import SLOT_BITS, Unit
+from ctxdeck.engine.graph.resolution.project import Project, TimeLimitError
+from ctxdeck.engine.graph.resolution.units import Unit
 from ctxdeck.engine.graph.resolution.values import Choice, Outside, Package, Returns, Space, Value, defs_of
+from ctxdeck.engine.graph.resolving import FileResolver
 from ctxdeck.engine.graph.tools.nodes import Node
 from ctxdeck.engine.graph.tools.view import View
-from ctxdeck.engine.syntax.facts import Link, Uses
+from ctxdeck.engine.syntax.facts import Call, Expr, Link, Reference
 
 Status = Literal["resolved", "outside", "unknown"]
 
@@ -22,6 +20,7 @@ class Meaning(NamedTuple):
     nodes: tuple[int, ...] = ()
     paths: tuple[str, ...] = ()
     """The files of the symbols or the module that it means."""
+    kind: str = ""
     is_import: bool = False
 
 
@@ -33,9 +32,9 @@ class Meanings:
     """For one answer."""
 
     def __init__(self, view: View, project: Project | None = None) -> None:
-        self._view = view
         self.project = project or Project(view.db, view.index.project.name, file_ids(view), view.index.text)
-        self._resolver = Resolver(self.project)
+        self._files = FileResolver(view.db, self.project)
+        self._resolver = self._files.resolver
 
     def by_line(self, path: str, name: str) -> dict[int, list[Meaning]]:
         """Of the calls, references and imports that are written with this name. Local variables have none."""
@@ -51,27 +50,29 @@ class Meanings:
     def of_link(self, path: str, link: Link) -> Meaning:
         unit = self.project.unit(path)
         assert unit
+        self.project.start_file()
         value = self._resolver.rules(unit).follow(link, unit)
-        return self._meaning(link.line, value, unit)._replace(is_import=True)
+        return self._meaning(link.name_line or link.line, value, unit)._replace(is_import=True)
 
     def has_outside_base(self, node: Node) -> bool:
+        self.project.start_file()
         unit = self.project.unit(node.file_path)
         found = unit.by_id.get(node.id) if unit else None
         return found is not None and self._resolver.members.has_outside_base(found)
 
     def _of_name(self, path: str, name: str) -> Iterator[Meaning]:
-        self.project.start_file()
         unit = self.project.unit(path)
-        if unit is None:
-            return
-        for link in unit.outline.links:
-            if link.line and name in (link.name, link.value[-1]):
-                yield self.of_link(path, link)
-        ((stored,),) = self._view.rows("SELECT uses FROM uses WHERE file = ?", unit.base >> SLOT_BITS)
-        for call in msgpack.decode(stored, type=Uses).calls:
-            if call.name == name == call.callee[-1]:
-                value = self._resolver.rules(unit).callee(call, unit, unit.scope(call.scope))
-                yield self._meaning(call.line, value, unit)
+        try:
+            sites = self._files.sites(path, (name,)) if unit else []
+        except TimeLimitError:
+            sites = []
+        for site in sites:
+            use = site.use
+            # A local variable stands for its value, so a call of one may bear another name.
+            is_written_so = isinstance(use, Link) or name == site.name == _expression(use)[-1]
+            if unit and site.line and is_written_so:
+                meaning = self._meaning(site.line, site.value, unit)
+                yield meaning._replace(kind=site.kind, is_import=isinstance(use, Link))
 
     def _meaning(self, line: int, value: Value, user: Unit) -> Meaning:
         if defs := defs_of(value):
@@ -86,3 +87,7 @@ class Meanings:
         if isinstance(value, Outside | Space | Returns):
             return Meaning(line, "outside")
         return Meaning(line, "unknown" if value is None else "resolved")
+
+
+def _expression(use: Call | Reference) -> Expr:
+    return use.callee if isinstance(use, Call) else use.expr

@@ -17,7 +17,7 @@ VALUES = ("Variable", "Field")
 PLACES = ("Project", "Folder", "File", "Module")
 
 # Edges from a user to what it uses.
-USES = ("CALLS", "CALL_REFERENCE", "INHERITS", "IMPLEMENTS", "USES_TYPE")
+USES = ("CALLS", "CALL_REFERENCE", "INHERITS", "IMPLEMENTS", "USES_TYPE", "REFERENCES")
 METADATA = (
     "language",
     "docstring",

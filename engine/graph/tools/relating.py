@@ -21,6 +21,7 @@ _RELATIONS = {
     "IMPLEMENTS": ("interface", "implementation"),
     "OVERRIDE": ("overridden", "override"),
     "USES_TYPE": ("type used", "uses the type"),
+    "REFERENCES": ("used", "user"),
     "DECORATES": ("decorated", "decorator"),
     "HANDLES": ("route", "handler"),
     "IMPORTS": ("imported", "importer"),
@@ -71,6 +72,7 @@ def _links(view: View, frontier: list[Node]) -> Iterator[tuple[int, str, str]]:
     rows = []
     for side, (near, far) in enumerate((("source", "target"), ("target", "source"))):
         query = f"SELECT DISTINCT confidence, type, {side}, {far} FROM edges WHERE {near} IN {EACH} AND type IN {EACH}"
+        query += " AND ifnull(kind, '') NOT IN ('import', 'export')"
         rows += view.rows(query, listed(node.id for node in frontier), listed(_RELATIONS))
     rows.sort(key=lambda row: (row[0] == "guessed", _ORDER.index(row[1]), row[2]))
     return ((other, _RELATIONS[kind][side], confidence) for confidence, kind, side, other in rows)

@@ -10,7 +10,7 @@ import msgspec
 from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.graph import Symbol
 from ctxdeck.engine.api.index import Source
-from ctxdeck.engine.graph.tools.nodes import CALLABLES, METADATA, NODE_COLUMNS, Node
+from ctxdeck.engine.graph.tools.nodes import METADATA, NODE_COLUMNS, TYPES, Node
 from ctxdeck.engine.index.index import Index
 from ctxdeck.engine.storage.sqlite import sqlite3
 
@@ -91,13 +91,11 @@ class View:
 
     def around(self, path: str, line: int) -> list[Node]:
         """The definitions that hold a line, from the innermost to the Module."""
-        nodes = self.nodes(
-            "file_path = ? AND +label != 'Route' AND ? BETWEEN start_line AND end_line", path, line
+        condition = (
+            "file_path = ? AND +label != 'Route' AND NOT assigned AND ? BETWEEN start_line AND end_line"
         )
-        # An attribute is a Field where a method assigns it, but the line is the method's.
-        in_function = any(node.label in CALLABLES for node in nodes)
-        nodes = [node for node in reversed(nodes) if not (in_function and node.label == "Field")]
-        return sorted(nodes, key=lambda node: (node.label == "Module", node.lines))
+        nodes = self.nodes(condition, path, line)
+        return sorted(nodes, key=lambda node: (node.label == "Module", node.lines, node.label in TYPES))
 
     def cite(self, node: Node, fields: Iterable[str] = ()) -> Symbol:
         """The node for an answer, whose file is then checked for changes."""
