@@ -5,7 +5,6 @@ python -m benchmarks.retrieval EXAM... --checkouts DIR [--held-out DIR] [--sembl
 
 import argparse
 import contextlib
-import json
 import statistics
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,7 @@ from pathlib import Path
 from benchmarks.harness import median_ms, print_table, timed, wait_for_vectors
 from benchmarks.retrieval.exam import Question, load_exam, mean_by_repository, strangers
 from benchmarks.retrieval.peer import Semble
-from benchmarks.retrieval.state import add_state_arguments, use_state
+from benchmarks.retrieval.state import add_state_arguments, held_out_setting, use_state
 from ctxdeck.engine.client import Client
 from ctxdeck.engine.search.query import read_query
 from ctxdeck.engine.tokens import estimate_tokens
@@ -60,11 +59,7 @@ def ask_semble(semble, repository, question):
 def sit_exam(repositories, options):
     ours, unrelated, theirs = [], [], []
     for repository in repositories:
-        settings = list(options.set)
-        if options.held_out:
-            weights = Path(options.held_out, f"{repository.name}.json").resolve()
-            settings.append(f"retrieval.weights = {json.dumps(str(weights))}")
-        use_state(options, settings)
+        use_state(options, [*options.set, *held_out_setting(options, repository.name)])
         client = Client(repository.root, timeout=None)
         try:
             client.call("reindex")
@@ -131,7 +126,7 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add_state_arguments(parser)
-    parser.add_argument("--held-out", metavar="DIR", help="score each repository with its weights from `fit`")
+    parser.add_argument("exams", nargs="+", metavar="EXAM", help="a folder with repos.json and annotations/")
     parser.add_argument("--semble", metavar="PYTHON", help="run semble too, with this interpreter")
     parser.add_argument("--set", action="append", default=[], metavar="SETTING", help="a line of TOML")
     parser.add_argument("--own-only", action="store_true", help="put no other repository's questions")

@@ -32,6 +32,8 @@ class Question:
     category: str
     targets: tuple[Target, ...]
     """Relative to the indexed root."""
+    kind: str | None = None
+    """The filter that it is asked with."""
 
     def ndcg(self, hits):
         """`hits` are (path, start_line, end_line)."""

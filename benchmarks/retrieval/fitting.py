@@ -1,70 +1,125 @@
 """Fitting the weights: softmax models for files and chunks, logistic ones for the query's form and confidence."""
 
 import numpy as np
+from msgspec.structs import replace
 
-from ctxdeck.engine.search.confidence import indicators
+from ctxdeck.engine.search.confidence import match_indicators
 from ctxdeck.engine.search.ranking import SignalRanking
-from ctxdeck.engine.search.signals import CHUNK_SIGNALS, FILE_SIGNALS, Profile, Weights, probability
+from ctxdeck.engine.search.signals import (
+    ALL_SIGNALS,
+    CHUNK_SIGNALS,
+    FILE_SIGNALS,
+    Profile,
+    SignalKind,
+    Weights,
+)
 
 # How strongly each kind of weight is pulled back to its prior. There are only a few hundred questions.
-FILE_PULL, CHUNK_PULL, FORM_PULL, CONFIDENCE_PULL = 3.0, 1.5, 0.3, 0.7
+FILE_PULL, DEFINITION_PULL, REPORT_PULL, FORM_PULL, CONFIDENCE_PULL = 3.0, 1.5, 2.0, 0.3, 0.7
+DESCRIBED_PULL = 6.0
 _SIDELINED = ("test", "example", "docs", "ancillary", "changelog")
+# A report names paths and quotes messages in passing, so there these start low and are fitted like the rest.
+_REPORT_PRIORS = {"named_path": 1.0, "named_line": 1.0, "quotation": 0.0, "chunk_quotation": 0.0}
 # Calling a good answer "no good match" costs more than the opposite.
-ANSWERED_WEIGHT = 1.5
+ANSWERED_WEIGHT, ANSWERED_REPORT_WEIGHT = 1.5, 4.0
 STEPS = 10
+# The unlikely chunks of a sample add time and nothing else.
+CHUNKS_FITTED = 250
 
 
 def fit_weights(samples):
-    """`samples` is what `collect` returns."""
-    own = [sample for sample in samples[False] if not sample.is_stranger]
-    form = _logistic(
-        [sample.evidence.query.form() for sample in own], [sample.wants_lines for sample in own], FORM_PULL
-    )
-    words_only = _fit_profile(samples[False], form)
-    return Weights(form, words_only, _fit_profile(samples[True], form) if samples[True] else words_only)
+    usable = [sample for sample in samples if sample.measured]
+    reports = [sample for sample in usable if sample.measured.report]
+    short = [sample for sample in usable if not sample.measured.report]
+    words = [sample for sample in short if not sample.measured.has_vectors]
+    own = [sample for sample in words if not sample.is_stranger]
+    form = _logistic([sample.form for sample in own], [sample.wants_lines for sample in own], FORM_PULL)
+    words_only = _fit_profile(words, form, Profile({}, {}, {}))
+    # Fewer repositories may have vectors, so that fit starts from the one without them.
+    embedded = [sample for sample in short if sample.measured.has_vectors]
+    with_vectors = _fit_profile(embedded, form, words_only) if embedded else words_only
+    return Weights(form, words_only, with_vectors, _fit_reports(reports, form) if reports else None)
 
 
-def specificity(weights_of_form, sample):
-    return probability(weights_of_form, sample.evidence.query.form())
-
-
-def _fit_profile(samples, form):
+def _fit_profile(samples, form, start):
     usable = [sample for sample in samples if not sample.is_stranger and sample.right_files.any()]
-    profile = Profile(_fit_files(usable), _fit_chunks(usable), {})
-    weights = Weights(form, profile, profile)
-    rows, answered = [], []
+    firmness = 3 if start.file else 1
+    files = _fit_signals(FILE_SIGNALS, _file_groups(usable), start.file, firmness * FILE_PULL, every=True)
+    described = [sample for sample in usable if sample.wants_lines and sample.right_chunks.any()]
+    groups = [
+        (sample.measured.chunks.values.T[inside], sample.right_chunks[inside])
+        for sample in described
+        if (inside := sample.right_files[sample.measured.candidates.owners]).any()
+    ]
+    chunks = _fit_signals(CHUNK_SIGNALS, groups, start.chunk, firmness * DEFINITION_PULL, every=False)
+    # For a description the files are weighed again, now that it is known how good their definitions are.
+    draft = Profile(files, chunks, {})
+    weights, kinds = (
+        Weights(form, draft, draft),
+        FILE_SIGNALS | {"definitions": SignalKind("", start.definitions)},
+    )
+    groups = _file_groups(
+        described, lambda one: [SignalRanking(one.measured, weights, one.form).definition_points]
+    )
+    chunks |= _fit_signals(kinds, groups, files, DESCRIBED_PULL, every=False)
+    definitions = chunks.pop("definitions")
+    return _with_confidence(Profile(files, chunks, {}, definitions), samples, form, ANSWERED_WEIGHT)
+
+
+def _fit_reports(samples, form):
+    start = Profile(
+        {},
+        {name: kind.prior / 3 for name, kind in (FILE_SIGNALS | CHUNK_SIGNALS).items() if not kind.fixed}
+        | _REPORT_PRIORS,
+        {},
+    )
+    groups = _chunk_groups([sample for sample in samples if not sample.is_stranger], start)
+    chunks = _fit_signals(ALL_SIGNALS, groups, start.chunk, REPORT_PULL, every=True, free=_REPORT_PRIORS)
+    return _with_confidence(Profile({}, chunks, {}, 1.0), samples, form, ANSWERED_REPORT_WEIGHT)
+
+
+def _with_confidence(profile, samples, form, answered_weight):
+    weights, rows, answered = Weights(form, profile, profile, profile), [], []
     for sample in samples:
-        if sample.measured and not sample.evidence.query.identifier:
-            ranking = SignalRanking(sample.measured, weights, specificity(form, sample))
+        if not sample.is_identifier:
+            ranking = SignalRanking(sample.measured, weights, sample.form)
             if sample.is_stranger or sample.right_files[np.argsort(-ranking.file_points)[:3]].any():
-                rows.append(indicators(sample.evidence, sample.measured, ranking))
+                rows.append(sample.indicators | match_indicators(ranking))
                 answered.append(not sample.is_stranger)
-    return Profile(profile.file, profile.chunk, _logistic(rows, answered, CONFIDENCE_PULL, ANSWERED_WEIGHT))
+    return replace(profile, confidence=_logistic(rows, answered, CONFIDENCE_PULL, answered_weight))
 
 
-def _fit_files(samples):
+def _is_code(sample):
     """Nearly every answer in the exams is code. Tests and docs are left out, or fitting would learn to bury them."""
+    return sum(sample.measured.files[name] for name in _SIDELINED) == 0
+
+
+def _file_groups(samples, more=lambda sample: ()):
+    return [
+        (np.vstack([sample.measured.files.values, *more(sample)]).T[is_code], sample.right_files[is_code])
+        for sample in samples
+        if sample.right_files[is_code := _is_code(sample)].any()
+    ]
+
+
+def _chunk_groups(samples, start):
     groups = []
     for sample in samples:
-        files = sample.measured.files
-        is_code = sum(files[name] for name in _SIDELINED) == 0
-        if sample.right_files[is_code].any():
-            groups.append((files.values.T[is_code], sample.right_files[is_code]))
-    return _fit_signals(FILE_SIGNALS, groups, FILE_PULL, every=True)
+        measured, owners = sample.measured, sample.measured.candidates.owners
+        tables = [measured.files.values[:, owners], measured.chunks.values]
+        values = np.vstack([*tables, *([measured.report.values] if measured.report else [])]).T
+        points = values @ np.concatenate(start.for_definitions)[: values.shape[1]]
+        kept = sample.right_chunks.copy()
+        kept[np.argsort(-points)[:CHUNKS_FITTED]] = True
+        kept &= _is_code(sample)[owners]
+        if sample.right_chunks[kept].any():
+            groups.append((values[kept], sample.right_chunks[kept]))
+    return groups
 
 
-def _fit_chunks(samples):
-    groups = []
-    for sample in samples:
-        inside = sample.right_files[sample.measured.candidates.owners]
-        if sample.wants_lines and sample.right_chunks.any():
-            groups.append((sample.measured.chunks.values.T[inside], sample.right_chunks[inside]))
-    return _fit_signals(CHUNK_SIGNALS, groups, CHUNK_PULL, every=False)
-
-
-def _fit_signals(kinds, groups, pull, *, every):
-    priors = np.array([kind.prior for kind in kinds.values()])
-    pulls = np.array([1e6 if kind.fixed else pull for kind in kinds.values()])
+def _fit_signals(kinds, groups, start, pull, *, every, free=()):
+    priors = np.array([start.get(name, kind.prior) for name, kind in kinds.items()])
+    pulls = np.array([1e6 if kind.fixed and name not in free else pull for name, kind in kinds.items()])
     return dict(zip(kinds, _softmax(groups, priors, pulls, every=every).round(2).tolist(), strict=True))
 
 

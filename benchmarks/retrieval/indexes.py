@@ -44,7 +44,9 @@ def report_indexes(fixes, options):
             if listed.exists() and (
                 targets := msgspec.json.decode(listed.read_bytes(), type=tuple[Target, ...])
             ):
-                index = Index(Project(root, None, copies / fix.id), LiveSettings(root))
+                settings = LiveSettings(root)
+                settings.refresh()
+                index = Index(Project(root, None, copies / fix.id), settings)
                 index.wait_until_loaded()
                 yield fix, targets, index
                 index.close()

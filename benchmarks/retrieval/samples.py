@@ -1,18 +1,15 @@
 """Measuring every signal for an exam's questions, with the engine's own code, so that weights can be fitted."""
 
-import time
 from dataclasses import dataclass
 
 import numpy as np
 
 from benchmarks.retrieval.exam import Question, strangers
-from ctxdeck.engine.index.index import Index
-from ctxdeck.engine.search.candidates import Evidence
+from benchmarks.retrieval.indexes import open_index, report_indexes
+from ctxdeck.engine.search.confidence import query_indicators
+from ctxdeck.engine.search.filters import allowed_files
 from ctxdeck.engine.search.measuring import gather_evidence, measure
 from ctxdeck.engine.search.ranking import Measured
-from ctxdeck.engine.workspace.listing import EVERYTHING
-from ctxdeck.engine.workspace.project import Project
-from ctxdeck.engine.workspace.settings import LiveSettings
 
 
 @dataclass(frozen=True)
@@ -20,12 +17,14 @@ class Sample:
     exam: str
     repository: str
     question: Question
-    evidence: Evidence
-    measured: Measured | None
     is_stranger: bool
     """The question is about another repository."""
-    paths: list[str]
-    """Of the candidate files."""
+    is_identifier: bool
+    form: dict[str, float]
+    indicators: dict[str, float]
+    measured: Measured | None
+    spans: dict[int, tuple[str, int, int]]
+    """Of the candidate chunks, by slot."""
     right_files: np.ndarray
     right_chunks: np.ndarray
 
@@ -33,72 +32,68 @@ class Sample:
     def wants_lines(self):
         return all(target.start_line for target in self.question.targets)
 
-    def hit(self, slot):
-        corpus = self.evidence.contents.corpus
-        path = corpus.records[corpus.chunks["file"][slot]].path
-        return path, corpus.chunks["start"][slot], corpus.chunks["end"][slot]
-
 
 def collect(repositories, *, vectors):
     """Samples without vectors, and with them if `vectors`."""
-    samples = {False: [], True: []}
+    samples = []
     for repository in repositories:
-        index = _open_index(repository.root, vectors)
+        index = open_index(repository.root, vectors=vectors)
         same_exam = [other for other in repositories if other.exam == repository.exam]
+        embedders = [no_vector, index.embedder().embed_query] if vectors else [no_vector]
         for is_stranger, questions in (
             (False, repository.questions),
             (True, strangers(repository, same_exam)),
         ):
-            for question in questions:
-                samples[False].append(_sample(repository, index, question, is_stranger, lambda text: None))
-                if vectors:
-                    samples[True].append(
-                        _sample(repository, index, question, is_stranger, index.embedder().embed_query)
-                    )
+            samples += [
+                measured_sample(repository.exam, repository.name, index, question, is_stranger, embed)
+                for question in questions
+                for embed in embedders
+            ]
         index.close()
     return samples
 
 
-def _open_index(root, vectors):
-    settings = LiveSettings(root)
-    index = Index(Project.open(root, settings.refresh().settings), settings)
-    for job in index.reindex(EVERYTHING, full=False):
-        job.done.wait()
-    while vectors and (report := index.vectors.report())[0] != "ready":
-        if report[0] in ("off", "unavailable"):
-            raise SystemExit(report[2])
-        time.sleep(0.02)
-    return index
+def collect_reports(fixes, options):
+    """Each report on its own commit, and one from another repository beside it."""
+    samples = []
+    for number, (fix, targets, index) in enumerate(report_indexes(fixes, options)):
+        others = [other for other in fixes if other.repository != fix.repository]
+        exam = "Python reports" if targets[0].path.endswith(".py") else "other reports"
+        for one in (fix, *others[number * 7 % max(len(others), 1) :][:1]):
+            question = Question(one.report, "report", targets)
+            samples.append(
+                measured_sample(exam, index.project.name, index, question, one is not fix, no_vector)
+            )
+    return samples
 
 
-def _sample(repository, index, question, is_stranger, embed):
+def no_vector(text):
+    return None
+
+
+def measured_sample(exam, repository, index, question, is_stranger, embed):
     corpus = index.contents.corpus
-    evidence = gather_evidence(index, question.query, corpus.files["alive"], embed)
+    evidence = gather_evidence(index, question.query, allowed_files(index, "", "", question.kind), embed)
     measured = measure(evidence, 10)
-    paths, right_chunks = [], np.zeros(0, bool)
+    paths, spans = [], {}
     if measured:
         candidates = measured.candidates
         paths = [corpus.records[slot].path for slot in candidates.files]
-        spans = zip(
-            candidates.owners,
-            *(corpus.chunks[end][candidates.chunks] for end in ("start", "end")),
-            strict=True,
-        )
-        right_chunks = np.array(
-            [
-                any(target.is_met_by(paths[owner], start, end) for target in question.targets)
-                for owner, start, end in spans
-            ]
-        )
-    right_files = np.array([question.is_right_file(path) for path in paths], bool)
+        ends = [corpus.chunks[end][candidates.chunks].tolist() for end in ("start", "end")]
+        for slot, owner, start, end in zip(candidates.chunks.tolist(), candidates.owners, *ends, strict=True):
+            spans[slot] = paths[owner], start, end
     return Sample(
-        repository.exam,
-        repository.name,
+        exam,
+        repository,
         question,
-        evidence,
-        measured,
         is_stranger,
-        paths,
-        right_files,
-        right_chunks,
+        bool(evidence.query.identifier),
+        evidence.query.form(),
+        query_indicators(evidence),
+        measured,
+        spans,
+        np.array([question.is_right_file(path) for path in paths], bool),
+        np.array(
+            [any(target.is_met_by(*span) for target in question.targets) for span in spans.values()], bool
+        ),
     )

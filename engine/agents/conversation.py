@@ -98,6 +98,11 @@ class Conversations:
         with self._lock:
             return _keep(self._sent, request_id, self._sent.get(request_id, [])) if request_id else []
 
+    def is_sure_of(self, origin: Origin) -> bool:
+        """Whether we know which context a call's result goes to, and will hear when that loses it."""
+        is_named = not origin.client.session_from_hooks or f"call {origin.call_id}" in self._sessions
+        return origin.client.reports_context and is_named
+
     def session_of(self, origin: Origin) -> str | None:
         """The session that the client's hooks have named for this call, or else for its process."""
         if not origin.client.session_from_hooks:

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from ctxdeck.engine.api.base import MAX_PATH_CHARS, MAX_QUERY_CHARS, Params, PathText, Result
+from ctxdeck.engine.api.base import MAX_PATH_CHARS, MAX_QUERY_CHARS, Params, PathText, Result, Span
+from ctxdeck.engine.api.index import Source
 from ctxdeck.engine.api.settings import (
     MAX_TOP_K,
     MIN_ANSWER_TOKENS,
@@ -15,11 +16,24 @@ from ctxdeck.engine.api.settings import (
 
 Confidence = Literal["high", "medium", "low"]
 FileKind = Literal["code", "tests", "docs"]
+PartRole = Literal["hit", "related", "path", "helper", "state", "caller", "test"]
+PartForm = Literal["whole", "cut", "held", "line", "pointer"]
 Query = Annotated[str, Meta(min_length=1, max_length=MAX_QUERY_CHARS)]
+MAX_REPORT_CHARS = 100_000
+MAX_HANDLES = 100
+MAX_MATCHES = 1000
+Handle = Annotated[str, Meta(max_length=MAX_PATH_CHARS)]
 
 
 class SearchParams(Params, frozen=True):
-    query: Annotated[Query, Meta(description="A question, identifier, path or pasted error.")]
+    query: Annotated[
+        str,
+        Meta(
+            min_length=1,
+            max_length=MAX_REPORT_CHARS,
+            description="What the code does, names, or a whole bug report or error.",
+        ),
+    ]
     top_k: Annotated[int, Meta(ge=1, le=MAX_TOP_K)] | None = None
     max_tokens: Annotated[int, Meta(ge=MIN_ANSWER_TOKENS)] | None = None
     path: Annotated[PathText, Meta(description="Only this folder, file or glob.")] = ""
@@ -53,6 +67,21 @@ class Hit(Result, frozen=True):
     points: float
     """The sum of the signals' contributions, by which hits are ordered."""
     signals: list[Signal] = []
+    definition: Span | None = None
+    """The whole definition. The hit's own lines are its best-matching chunk."""
+
+
+class Part(Result, frozen=True):
+    """A definition that the text quotes or names."""
+
+    role: PartRole
+    path: str
+    start_line: int
+    end_line: int
+    symbol: str
+    form: PartForm
+    """`held`: the conversation has it already. `line`: only its use of a hit is quoted."""
+    quoted: list[Span] = []
 
 
 class SearchResult(Result, frozen=True):
@@ -64,11 +93,39 @@ class SearchResult(Result, frozen=True):
     """Estimated size of the text."""
     highlights: list[str]
     """Lower-case pieces of words that matched, for marking in a preview."""
+    parts: list[Part] = []
     stale: bool = False
 
 
 class ExpandParams(Params, frozen=True):
-    id: Annotated[str, Meta(max_length=MAX_PATH_CHARS, description="A hit's id, or path:start-end.")]
+    id: Annotated[
+        Handle | Annotated[list[Handle], Meta(max_length=MAX_HANDLES)],
+        Meta(description="Any number of path:start-end, Class.method, path:name, paths or hit ids."),
+    ]
+
+
+class Sources(Source, frozen=True):
+    """The first place that was read, and the others."""
+
+    more: list[Source] = []
+    truncated: bool = False
+
+
+class EnclosingParams(Params, frozen=True):
+    matches: Annotated[list[Span], Meta(max_length=MAX_MATCHES, description="Each counts by its first line.")]
+
+
+class Enclosing(Result, frozen=True):
+    path: str
+    start_line: int
+    end_line: int
+    symbol: str
+
+
+class EnclosingDefinitions(Result, frozen=True):
+    definitions: list[Enclosing]
+    tokens: int
+    stale: bool = False
 
 
 class GrepParams(Params, frozen=True):
@@ -107,9 +164,12 @@ class FileMatches(Result, frozen=True):
 
 class GrepResult(Result, frozen=True):
     total: int
-    """Matching lines in the whole project, whatever the limit."""
+    """Matching lines in all indexed files, whatever the limit."""
     matches: list[Match]
     files: list[FileMatches]
     complete: bool
     """False if the deadline passed, which makes `total` a lower bound."""
+    unsearched: dict[str, str] = {}
+    """The first skipped files that pass the filters, each with the reason."""
+    unsearched_total: int = 0
     stale: bool = False

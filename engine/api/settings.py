@@ -32,12 +32,18 @@ class Section(msgspec.Struct, frozen=True):
 
 class Retrieval(Section, frozen=True):
     top_k: Annotated[int, _about("Hits per search.", ge=1, le=MAX_TOP_K)] = 10
-    max_tokens: Annotated[int, _about("Budget for an answer's text.", ge=MIN_ANSWER_TOKENS)] = 1000
+    max_tokens: Annotated[int, _about("Budget for an answer's text.", ge=MIN_ANSWER_TOKENS)] = 2400
     ranking: Annotated[RankingMode, _about("Fitted signals, or Reciprocal Rank Fusion.")] = "signals"
     weights: Annotated[str, _about("A file of weights that you fitted. Empty: those shipped.")] = ""
     confidence_threshold: Annotated[float, _share("Hits that score below this stay out of the text.")] = 0.2
-    marginal_ratio: Annotated[float, _share("Hits below this share of the top score get no code.")] = 0.75
-    expand_context: Annotated[bool, _about("Show a hit's enclosing heading and its neighbour.")] = True
+    marginal_ratio: Annotated[float, _share("Hits below this share of the top score get no code.")] = 0.5
+    expand_context: Annotated[bool, _about("Add helpers, constants, callers and tests to hits.")] = True
+    skip_sent_code: Annotated[
+        bool, _about("Refer to code that the conversation holds, and do not resend it.")
+    ] = True
+    grep_definitions: Annotated[
+        bool, _about("After the agent's own grep, name the enclosing definitions.")
+    ] = True
     confidence_high: Annotated[float, _share("An answer is `high` from here up.")] = 0.55
     confidence_low: Annotated[float, _share("An answer is `low` below this.")] = 0.45
     auto_elaborate: Annotated[bool, _about("Also search a variant with the best hits' names.")] = False

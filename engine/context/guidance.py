@@ -5,27 +5,23 @@ from collections.abc import Collection
 # Some clients show nothing but this line.
 FIRST_LINE = (
     "ctxdeck has this project indexed: to find or understand code, call context_search before grep or "
-    "reading whole files."
+    "reading files. One call both finds the code and quotes it."
 )
 # Each piece of advice, after the tools that it names.
 _ADVICE = (
     (
         "context_search",
-        'Ask context_search one thing at a time, in a short phrase or by identifier ("where failed uploads '
-        'are retried"). Skip it if you already know the file and lines, or need every occurrence.',
+        "Give context_search what the code does, in words that it may use, with any names or messages that you "
+        "know; or paste a whole bug report or stack trace. Name two symbols to get the call path between them.",
     ),
     (
         "context_search expand_chunk",
-        "Hits quote current code with path:lines, so there is no need to read them again. A cut is marked: "
-        "pass the hit's id to expand_chunk for the rest. On low confidence, rephrase once in the code's "
-        "own words, then use grep.",
+        "Definitions come whole and current unless marked (cut), with their helpers, constants and callers: edit "
+        "from them, and do not read them again. If something is missing, read all of it in one expand_chunk call "
+        '("a.py:10-80 b.py:5-40 Class.method"). On low confidence, use grep.',
     ),
     ("search_code", "search_code finds every occurrence of a string or regex, as a rename needs."),
-    (
-        "code_map read_symbol",
-        "For a large file or an unknown folder, get the outline from code_map, then fetch only the "
-        "definition that you need with read_symbol.",
-    ),
+    ("code_map read_symbol", "code_map outlines a large file or a folder; read_symbol reads one definition."),
     (
         "trace_path detect_changes",
         "Before changing a function, see its callers with trace_path; afterwards, detect_changes lists what "

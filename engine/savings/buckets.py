@@ -57,7 +57,9 @@ BUCKETS: dict[BucketName, Meaning] = {
         "The whole credit for each file that the agent went on to read itself, even in part.",
         "{after:,} tokens of credit taken back: the agent read the file",
     ),
-    "answers": Meaning("costs", "Answers", "The text of every answer and error that a tool gave."),
+    "answers": Meaning(
+        "costs", "Answers", "The text of every answer and error that a tool gave, and of each note on a grep."
+    ),
     "schemas": Meaning("costs", "Tool schemas", "The schemas of the tools on offer, once a session."),
     "guidance": Meaning("costs", "Guidance", "ctxdeck's part of the system prompt, once a session."),
     "bootstrap": Meaning("costs", "Bootstrap", "The memory that opens a session, each time it is sent."),

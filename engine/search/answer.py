@@ -1,216 +1,220 @@
-"""The text that an agent reads: the best hits as code, the rest as pointers, within a budget."""
+"""The text that an agent reads: the slice as code, who uses it, and pointers to the rest, within a budget."""
 
-import math
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Literal
+import itertools
+from collections import defaultdict
 
 from ctxdeck.engine.api.base import Span
-from ctxdeck.engine.api.settings import CompressionLevel
+from ctxdeck.engine.api.search import Part, PartForm, PartRole
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.index.index import Index
-from ctxdeck.engine.index.passages import context_header
-from ctxdeck.engine.search.excerpts import CUT, Excerpt, Focus, runs
-from ctxdeck.engine.search.quoting import location
-from ctxdeck.engine.syntax.model import Chunk
-from ctxdeck.engine.tokens import estimate_tokens
+from ctxdeck.engine.search.blocks import SIZE_EXPONENT, Block, BlockWriter, Style, cost_of, heading
+from ctxdeck.engine.search.excerpts import CUT
+from ctxdeck.engine.search.neighbours import MAX_EDGES, Symbol, Use
+from ctxdeck.engine.search.slicing import Slice, Wanted
 
-CUT_NOTE = f"[{CUT} marks a cut; expand_chunk gives a hit whole]"
-POINTER_SHARE = 0.25
-MIN_CODE_TOKENS = 110
-MARKER_TOKENS = 32
-SMALL_CHUNK_LINES = 8
-MAX_NEIGHBOUR_TOKENS = 200
-MAX_SYMBOL_CHARS = 80
-MAX_SIBLING_HEADINGS = 8
-
-
-@dataclass
-class Entry:
-    """A hit on its way into the text."""
-
-    id: str
-    path: str
-    chunk: Chunk
-    score: float
-    points: float
-    focus: Focus
-    heading: str
-    shown: Literal["code", "pointer", "hidden"] = "hidden"
+WHOLE_NOTE = "[Each definition above is whole and current: edit from it]"
+CUT_NOTE = "[Whole and current, except those marked (cut): expand_chunk reads any ranges]"
+# The share of the budget that code leaves for the lines around it, and the most that they get.
+MARGIN_SHARE, MAX_MARGIN_TOKENS = 0.2, 240
+CLOSING_TOKENS = 36
+MIN_LINE_TOKENS = 5
+MAX_CALLERS, MAX_TESTS, MAX_UNQUOTED = 3, 2, 4
+MIN_ANNOTATED_NEED = 0.25
+MAX_CALL_CHARS = 110
+_ORDER: tuple[PartRole, ...] = ("hit", "path", "related", "helper", "caller", "state")
 
 
-@dataclass(frozen=True)
-class Style:
-    max_tokens: int
-    level: CompressionLevel
-    expand_context: bool
-    headers: bool
-    summarise: Callable[[Entry], str]
-
-
-@dataclass
 class Answer:
-    index: Index
-    style: Style
-    served: list[Span] = field(default_factory=list)
-    _has_cuts: bool = False
+    def __init__(self, index: Index, style: Style, program: Slice, hits: list[Wanted]) -> None:
+        """`hits` are those that the text may name, best first."""
+        self.parts: list[Part] = []
+        self._index = index
+        self._style = style
+        self._slice = program
+        self._hits = hits
+        self._taken: dict[str, set[int]] = defaultdict(set)
+        self._left = 0
 
-    def write(self, opening: list[str], best: list[Entry], rest: list[Entry], weak: int, hint: str) -> str:
-        """`best` deserve code and `rest` a pointer, as far as the budget goes. `weak` were left out by score."""
-        budget = self.style.max_tokens
-        while True:
-            text = self._attempt(budget, opening, best, rest, weak, hint)
-            excess = estimate_tokens(text) - self.style.max_tokens
-            if excess <= 0:
-                return text
+    def write(self, opening: list[str], weak: int, hint: str) -> str:
+        """`weak` hits were left out by score."""
+        limit = budget = self._style.max_tokens
+        while (excess := cost_of(text := self._attempt(budget, opening, weak, hint)) - 1 - limit) > 0:
             if budget <= 0:
-                return (
-                    text[: len(text) * self.style.max_tokens // (self.style.max_tokens + 2 * excess + 4)]
-                    + CUT
-                )
+                return text[: len(text) * limit // (limit + 2 * excess + 4)] + CUT
             budget -= max(excess, 10)
+        return text
 
-    def _attempt(
-        self, budget: int, opening: list[str], best: list[Entry], rest: list[Entry], weak: int, hint: str
-    ) -> str:
-        self.served, self._has_cuts = [], False
-        entries = [*best, *rest]
-        for entry in entries:
-            entry.shown = "hidden"
-        left = budget - _cost(opening) - min(MARKER_TOKENS, budget // 4)
-        reserved = min(int(left * POINTER_SHARE), _cost([*(entry.heading for entry in rest), hint]))
-        blocks = self._code_blocks(best, left - reserved)
-        left -= _cost(blocks)
-        pointers = self._pointers([entry for entry in entries if entry.shown == "hidden"], left)
-        left -= _cost(pointers)
-        closing = [CUT_NOTE] if self._has_cuts else []
-        if overflow := sum(entry.shown == "hidden" for entry in entries):
-            closing.append(f"[{counted(overflow + weak, 'more hit')}: raise max_tokens]")
+    def _attempt(self, budget: int, opening: list[str], weak: int, hint: str) -> str:
+        self.parts = []
+        self._taken.clear()
+        self._left = budget - cost_of("\n".join(opening)) - min(CLOSING_TOKENS, budget // 3)
+        paths = [line for path in self._slice.paths if (line := self._path_line(path))]
+        blocks = self._choose_blocks(min(int(self._left * MARGIN_SHARE), MAX_MARGIN_TOKENS))
+        notes = {block.wanted: self._users(block.wanted) for block in blocks if self._is_annotated(block)}
+        pointers, unnamed = self._pointers({block.wanted for block in blocks})
+        for wanted, lines in notes.items():
+            lines[:0] = self._unquoted(wanted)
+        closing = []
+        if blocks and self._style.level != "minimal" and budget >= 3 * CLOSING_TOKENS:
+            closing.append(CUT_NOTE if any(block.form == "cut" for block in blocks) else WHOLE_NOTE)
+        if unnamed:
+            closing.append(f"[{counted(unnamed + weak, 'more hit')}: raise max_tokens]")
         elif weak:
             closing.append(f"[{counted(weak, 'weak hit')} not shown]")
-        if hint and _cost([hint]) <= left:
-            closing.append(hint)
-        return "\n\n".join(
-            part for part in ("\n".join(opening), *blocks, "\n".join(pointers + closing)) if part
-        )
+        closing += [hint] if hint and self._spend(hint) else []
+        sections = [[*opening, *paths], *self._sections(blocks, notes), pointers + closing]
+        return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
-    def _code_blocks(self, entries: list[Entry], budget: int) -> list[str]:
-        """Each hit has a share by its likelihood, and what it leaves unspent goes to those after it."""
-        entries = entries[: max(1, budget // (MIN_CODE_TOKENS + 40))]
-        shares = [math.exp((entry.points - entries[0].points) / 2) for entry in entries]
-        blocks = []
-        for position, entry in enumerate(entries):
-            kept_back = 0 if self.style.level == "full" else MIN_CODE_TOKENS * (len(entries) - position - 1)
-            fair = (
-                budget
-                if self.style.level == "full"
-                else int(budget * shares[position] / sum(shares[position:]))
-            )
-            if block := self._block(
-                entry, min(max(fair, MIN_CODE_TOKENS), budget - kept_back), budget - kept_back, position == 0
-            ):
-                entry.shown = "code"
+    def _choose_blocks(self, margin: int) -> list[Block]:
+        """The top hit, then whatever gives the most need for its tokens."""
+        top = self._hits[0] if self._hits else None
+        waiting = [one for one in self._slice.wanted.values() if one.may_quote]
+        waiting.sort(
+            key=lambda one: (one is not top, -one.need / (one.definition.lines + 3) ** (SIZE_EXPONENT / 2))
+        )
+        blocks: list[Block] = []
+        for wanted in waiting:
+            own = wanted.definition
+            least = MIN_LINE_TOKENS * min(own.end - max(own.head, own.start) + 3, 60)
+            is_orphan = wanted.role in ("state", "helper") and not self._is_quoted(wanted.anchor)
+            if wanted is not top and (is_orphan or not self._style.affords(wanted.need, least)):
+                continue
+            writer = BlockWriter(self._index, self._style, wanted)
+            if block := writer.block(self._left - margin, self._taken[own.path], is_top=wanted is top):
                 blocks.append(block)
-                budget -= estimate_tokens(block) + 1
-        if entries and entries[0].shown == "code" and (neighbour := self._neighbour(entries[0], budget)):
-            blocks.insert(1, neighbour)
+                self._left -= block.cost
+                for span in block.spans:
+                    self._taken[own.path].update(range(span.start_line, span.end_line + 1))
         return blocks
 
-    def _block(self, entry: Entry, share: int, limit: int, is_top: bool) -> str:
-        excerpt, level = self._excerpt(entry), self.style.level
-        top = [entry.heading, *self._surroundings(entry)]
-        numbers = excerpt.minimal() if level == "minimal" else excerpt.whole
-        # Uncut code can be used as it is, which is worth going somewhat over a share.
-        allowed = min(limit, share * 3 // 2 if is_top else share)
-        while (cost := estimate_tokens(block := "\n".join(top + excerpt.render(numbers)))) > allowed:
-            if len(numbers) == 1 or (level == "full" and not is_top):
-                return ""
-            allowed = share
-            fewer = excerpt.within(
-                excerpt.size(numbers) * (allowed - _cost(top) - 8) / (cost - _cost(top) + 1)
-            )
-            numbers = fewer if len(fewer) < len(numbers) else numbers[:-1]
-        self.served += [Span(entry.path, first, last) for first, last in runs(numbers)]
-        self._has_cuts |= CUT in block
-        if len(numbers) < len(excerpt.whole) and (summary := self.style.summarise(entry)):
-            return block.replace("\n", f"\nsummary: {summary}\n", 1)
-        return block
-
-    def _excerpt(self, entry: Entry) -> Excerpt:
-        lines, outline = self.index.lines(entry.path), self.index.outline(entry.path)
-        return Excerpt(lines, outline, entry.chunk, entry.focus, context=self.style.expand_context)
-
-    def _surroundings(self, entry: Entry) -> list[str]:
-        """At the full level, the context header; and for a section, the outline of its parent."""
-        outline, chunk = self.index.outline(entry.path), entry.chunk
-        lines = [context_header(entry.path, chunk, outline)] * (
-            self.style.headers and self.style.level == "full"
-        )
-        if chunk.kind == "section" and self.style.expand_context and self.style.level != "minimal":
-            siblings = [
-                one for one in outline.chunks if one.parent == chunk.parent and one.symbol and not one.part
-            ]
-            near = sorted(
-                sorted(siblings, key=lambda one: abs(one.start - chunk.start))[:MAX_SIBLING_HEADINGS],
-                key=lambda one: one.start,
-            )
-            if len(near) > 1:
-                lines.append(
-                    "outline: "
-                    + " | ".join(f"{one.symbol.rpartition(' > ')[2][:40]} :{one.start}" for one in near)
+    def _sections(self, blocks: list[Block], notes: dict[Wanted, list[str]]) -> list[list[str]]:
+        """A file's code stays together, in the order of its lines. The file of the best hit comes first."""
+        rank = {wanted: position for position, wanted in enumerate(self._hits)}
+        blocks = sorted(blocks, key=lambda one: (_ORDER.index(one.wanted.role), rank.get(one.wanted, 0)))
+        files = list(dict.fromkeys(block.wanted.definition.path for block in blocks))
+        blocks.sort(key=lambda one: files.index(one.wanted.definition.path))
+        sections = []
+        for (path, is_state), group in itertools.groupby(blocks, _section_key):
+            own = list(group)
+            for block in own:
+                self._note(block.wanted, block.wanted.role, block.form, block.spans)
+            if is_state:
+                own.sort(key=lambda block: block.wanted.definition.start)
+                sections.append(
+                    [f"{path} (values used above)", *(line for block in own for line in block.body)]
                 )
+            else:
+                sections += [[block.heading, *block.body, *notes.get(block.wanted, ())] for block in own]
+        return sections
+
+    def _is_quoted(self, wanted: Wanted | None) -> bool:
+        if wanted is None:
+            return False
+        own = wanted.definition
+        return (own.head or own.start) in self._taken[own.path] or own.end in self._taken[own.path]
+
+    def _is_annotated(self, block: Block) -> bool:
+        return block.wanted is self._hits[0] or block.wanted.need >= MIN_ANNOTATED_NEED
+
+    def _users(self, wanted: Wanted) -> list[str]:
+        """A line each for its first callers and tests. Those that the search also found come first."""
+        needs = {(one.path, one.head): other.need for one, other in self._slice.wanted.items()}
+        firsts = {use.symbol: use for use in reversed(wanted.users)}.values()
+        users = sorted(
+            firsts,
+            key=lambda use: (
+                use.is_guess,
+                -needs.get((use.symbol.path, use.symbol.line), 0.0),
+                use.symbol.path != wanted.definition.path,
+                use.symbol.path,
+                use.line,
+            ),
+        )
+        lines, left_out = [], 0
+        groups: tuple[tuple[PartRole, int], ...] = (("caller", MAX_CALLERS), ("test", MAX_TESTS))
+        for role, most in groups:
+            own = [use for use in users if bool(use.symbol.is_test) == (role == "test")]
+            shown = [line for use in own[:most] if (line := self._user_line(role, use))]
+            lines += shown
+            left_out += len(own) - len(shown)
+        if left_out:
+            more = f"  and {'over ' * (len(wanted.users) >= MAX_EDGES)}{left_out} more users"
+            lines += [more] if lines and self._spend(more) else []
         return lines
 
-    def _neighbour(self, entry: Entry, budget: int) -> str:
-        """What follows a hit that is small or is cut off in mid-definition, if there is room for all of it."""
-        chunks = self.index.outline(entry.path).chunks
-        following = next((one for one in chunks if one.start > entry.chunk.end), None)
-        if following is None or not self.style.expand_context or self.style.level == "minimal":
+    def _user_line(self, role: PartRole, use: Use) -> str:
+        symbol = use.symbol
+        span = _span(symbol) if symbol.label != "Module" else Span(symbol.path, use.line, use.line)
+        verb = ("perhaps " * use.is_guess) + ("tested" if role == "test" else "used")
+        line = f"  {verb} by {_place(span)} {symbol.title[:80]}"
+        if quotes := role == "caller" and use.line not in self._taken[symbol.path]:
+            code = self._index.lines(symbol.path)[use.line - 1].strip()
+            line += f", line {use.line}: {code[:MAX_CALL_CHARS]}{CUT * (len(code) > MAX_CALL_CHARS)}"
+        if not self._spend(line):
             return ""
-        span = Span(entry.path, following.start, following.end)
-        is_needed = following.part or entry.chunk.end - entry.chunk.start < SMALL_CHUNK_LINES
-        if not is_needed or any(
-            one.path == span.path and span.start_line <= one.start_line <= span.end_line
-            for one in self.served
-        ):
-            return ""
-        excerpt = Excerpt(
-            self.index.lines(entry.path),
-            self.index.outline(entry.path),
-            following,
-            entry.focus,
-            context=False,
+        self.parts.append(
+            Part(
+                role, span.path, span.start_line, span.end_line, symbol.title, "line" if quotes else "pointer"
+            )
         )
-        block = "\n".join(
-            [
-                heading(self.index, entry.path, following, "(follows)"),
-                *excerpt.render(excerpt.whole),
-            ]
-        )
-        if estimate_tokens(block) > (
-            budget if self.style.level == "full" else min(budget, MAX_NEIGHBOUR_TOKENS)
-        ):
-            return ""
-        self.served.append(span)
-        return block
+        return line
 
-    def _pointers(self, entries: list[Entry], budget: int) -> list[str]:
-        pointers = []
-        for entry in entries:
-            summary = self.style.summarise(entry)
-            pointer = f"{entry.heading} summary: {summary}" if summary else entry.heading
-            budget -= _cost([pointer])
-            if budget < 0:
+    def _unquoted(self, wanted: Wanted) -> list[str]:
+        """Where to read the functions that it calls and the answer lacks."""
+        needs = {(one.path, one.head): other.need for one, other in self._slice.wanted.items()}
+        symbols = [
+            use.symbol
+            for use in wanted.uses
+            if use.symbol.kind == "function"
+            and not use.is_guess
+            and use.symbol.line not in self._taken[use.symbol.path]
+        ]
+        symbols.sort(key=lambda symbol: -needs.get((symbol.path, symbol.line), 0.0))
+        named = symbols[:MAX_UNQUOTED]
+        line = "  calls " + ", ".join(f"{_place(_span(one))} {one.name[:60]}" for one in named)
+        line += f" and {len(symbols) - len(named)} more" * (len(symbols) > len(named))
+        if not named or not self._spend(line):
+            return []
+        self.parts += [Part("helper", one.path, one.start, one.end, one.title, "pointer") for one in named]
+        return [line]
+
+    def _path_line(self, path: list[Symbol]) -> str:
+        line = "call path: " + " → ".join(f"{one.title[:80]} ({_place(_span(one))})" for one in path)
+        if cost_of(line) > self._left // 4 or not self._spend(line):
+            return ""
+        self.parts += [Part("path", one.path, one.start, one.end, one.title, "pointer") for one in path]
+        return line
+
+    def _pointers(self, quoted: set[Wanted]) -> tuple[list[str], int]:
+        """The lines, and the number of hits for which there was no room."""
+        waiting, lines = [hit for hit in self._hits if hit not in quoted], list[str]()
+        for hit in waiting:
+            summary = self._style.summarise(hit.definition)
+            line = heading(self._index, hit.definition, hit.label) + f" summary: {summary}" * bool(summary)
+            if not self._spend(line):
                 break
-            entry.shown = "pointer"
-            pointers.append(pointer)
-        return pointers
+            lines.append(line)
+            self._note(hit, "hit", "pointer", [])
+        return ["Not quoted:"] * bool(lines and quoted) + lines, len(waiting) - len(lines)
+
+    def _note(self, wanted: Wanted, role: PartRole, form: PartForm, spans: list[Span]) -> None:
+        own = wanted.definition
+        self.parts.append(Part(role, own.path, own.start, own.end, own.symbol, form, spans))
+
+    def _spend(self, text: str) -> bool:
+        if (cost := cost_of(text)) > self._left:
+            return False
+        self._left -= cost
+        return True
 
 
-def heading(index: Index, path: str, chunk: Chunk, suffix: str) -> str:
-    symbol = CUT + chunk.symbol[-MAX_SYMBOL_CHARS:] if len(chunk.symbol) > MAX_SYMBOL_CHARS else chunk.symbol
-    return f"{location(index, Span(path, chunk.start, chunk.end))} {symbol}".rstrip() + f" {suffix}"
+def _section_key(block: Block) -> tuple[str, bool]:
+    return block.wanted.definition.path, block.wanted.role == "state" and block.form == "whole"
 
 
-def _cost(lines: list[str]) -> int:
-    return estimate_tokens("\n".join(lines)) + 1 if lines else 0
+def _span(symbol: Symbol) -> Span:
+    return Span(symbol.path, symbol.start, symbol.end)
+
+
+def _place(span: Span) -> str:
+    return f"{span.path}:{span.start_line}-{span.end_line}"

@@ -6,15 +6,19 @@ import numpy as np
 
 from ctxdeck.engine.index.contents import Contents
 from ctxdeck.engine.index.postings import Ints, Mask
-from ctxdeck.engine.search.lexical import Lexical
+from ctxdeck.engine.index.records import Role
+from ctxdeck.engine.search.lexical import Lexical, totals
+from ctxdeck.engine.search.phrases import TextMatch
 from ctxdeck.engine.search.places import Named
-from ctxdeck.engine.search.query import Query
+from ctxdeck.engine.search.query import Query, stems_of
 from ctxdeck.engine.search.semantic import Semantic
 from ctxdeck.engine.search.signals import Values
 
 MIN_CANDIDATE_FILES = 30
 MAX_CANDIDATE_CHUNKS = 1200
 SIDELINED_PENALTY = 1.2
+# A report has so many words that the rough score is a poor guide.
+REPORT_WIDENING = 2
 
 
 @dataclass(frozen=True)
@@ -28,8 +32,8 @@ class Evidence:
     named: Named
     allowed: Mask
     """By file slot."""
-    phrases: dict[int, tuple[float, float]]
-    """For the few chunk slots whose text was read: what `Phrases.match` found."""
+    phrases: dict[int, TextMatch]
+    """For the few chunk slots whose text was read."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,10 @@ class Candidates:
     """For each chunk, its file's position in `files`."""
     starts: Ints
     """For each file, the position of its first chunk. Every file has at least one."""
+    definitions: Ints
+    """For each chunk, its definition's position in `openers`."""
+    openers: Ints
+    """For each definition, the slot of its first chunk."""
 
     def best(self, values: Values) -> Values:
         """By file, the highest of its chunks' values."""
@@ -64,7 +72,8 @@ def choose_candidates(evidence: Evidence, wanted: int) -> Candidates:
     )
     for role in evidence.query.wanted_roles:
         promise += 2 * SIDELINED_PENALTY * (corpus.files["role"][eligible] == role)
-    limit = max(MIN_CANDIDATE_FILES, wanted * 3 // 2)
+    widening = REPORT_WIDENING if evidence.query.report else 1
+    limit = max(widening * MIN_CANDIDATE_FILES, wanted * 3 // 2)
     if len(eligible) > limit:
         # Paths break ties, so that the choice does not depend on the order in which files were indexed.
         contenders = np.flatnonzero(promise >= np.partition(promise, -limit)[-limit])
@@ -77,8 +86,12 @@ def choose_candidates(evidence: Evidence, wanted: int) -> Candidates:
     owners = np.arange(len(files)).repeat(counts)
     starts = np.cumsum(counts) - counts
     chunks = np.arange(len(owners)) + (corpus.files["first_chunk"][files] - starts)[owners]
-    candidates = Candidates(files, chunks, owners, starts)
-    return _thinned(evidence, candidates) if len(chunks) > MAX_CANDIDATE_CHUNKS else candidates
+    if len(chunks) > (room := widening * MAX_CANDIDATE_CHUNKS):
+        kept = _most_promising(evidence, chunks, owners, starts, room)
+        chunks, owners = chunks[kept], owners[kept]
+        starts = np.searchsorted(owners, np.arange(len(files)))
+    openers, definitions = np.unique(chunks - corpus.chunks["from_opener"][chunks], return_inverse=True)
+    return Candidates(files, chunks, owners, starts, definitions, openers)
 
 
 def _promise(evidence: Evidence) -> Values:
@@ -96,25 +109,31 @@ def _promise(evidence: Evidence) -> Values:
         for files in (semantic.files.slots, owners[semantic.chunks.slots]):
             # Where a file comes twice, the later, nearer place is the one that is kept.
             promise[files[::-1]] += 1 / np.sqrt(np.arange(len(files), 0, -1))
+    if report := evidence.query.report:
+        title = stems_of(report.title)
+        terms, slots, saturated = lexical.files.postings
+        importance = lexical.files.rarity * [term in title for term in evidence.query.weights]
+        promise += relative(totals(slots, importance[terms] * saturated, corpus.files.size))
+        # Its reproduction matches tests far better than it does code.
+        promise[corpus.files["role"] != Role.CODE] /= 2
     for slot, strength in evidence.named.files.items():
         promise[slot] += 10 * strength
     promise[corpus.files["chunks"] == 0] = 0
     return promise
 
 
-def _thinned(evidence: Evidence, candidates: Candidates) -> Candidates:
+def _most_promising(evidence: Evidence, chunks: Ints, owners: Ints, starts: Ints, room: int) -> Mask:
     """Huge files would cost more than all the rest. Each file keeps its first chunk and its most promising."""
-    lexical, chunks = evidence.lexical, candidates.chunks
-    promise = lexical.chunks.body[chunks] + 100 * lexical.defines[chunks]
-    promise /= np.maximum(candidates.best(promise), 1e-9)[candidates.owners]
-    promise[candidates.starts] = 1
+    lexical, table = evidence.lexical, evidence.contents.corpus.chunks
+    promise = lexical.chunks.body[chunks] + lexical.symbol[chunks]
+    promise /= np.maximum(np.maximum.reduceat(promise, starts), 1e-9)[owners]
+    promise += lexical.defines[chunks]
+    promise[starts] = 1
     if evidence.semantic:
         promise[np.isin(chunks, evidence.semantic.chunks.slots, kind="sort")] = 1
-    for slot, _, _ in evidence.named.lines:
-        promise[candidates.files[candidates.owners] == slot] = 1
-    cutoff = np.partition(promise, -MAX_CANDIDATE_CHUNKS)[-MAX_CANDIDATE_CHUNKS]
-    kept = promise >= max(cutoff, 1e-9)
-    owners = candidates.owners[kept]
-    return Candidates(
-        candidates.files, chunks[kept], owners, np.searchsorted(owners, np.arange(len(candidates.files)))
-    )
+    for slot, line, _ in evidence.named.lines:
+        holds = (table["start"][chunks] <= line) & (line <= table["end"][chunks])
+        promise[holds & (table["file"][chunks] == slot)] = 1
+    cutoff = min(np.partition(promise, -room)[-room], 1.0)
+    kept: Mask = promise >= max(cutoff, 1e-9)
+    return kept

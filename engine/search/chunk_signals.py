@@ -1,17 +1,67 @@
 """Measuring the signals that place the answer within a file."""
 
+import functools
+import itertools
+import math
+
 import numpy as np
 
-from ctxdeck.engine.index.records import CHUNK_KINDS
+from ctxdeck.engine.index.contents import Contents
+from ctxdeck.engine.index.records import CHUNK_KINDS, FileRecord, Role
 from ctxdeck.engine.search.candidates import Candidates, Evidence, relative
-from ctxdeck.engine.search.lexical import totals
+from ctxdeck.engine.search.lexical import TermScores, saturate, totals
 from ctxdeck.engine.search.signals import CHUNK_SIGNALS, SignalTable, Values
 
 MAX_DEFINITIONS_READ = 12
 _FUNCTION, _IMPORTS = CHUNK_KINDS.index("function"), CHUNK_KINDS.index("imports")
 
 
-def measure_chunks(evidence: Evidence, candidates: Candidates) -> SignalTable:
+class DefinitionTerms:
+    """The query's terms in each candidate's whole definition. Every result is by candidate chunk."""
+
+    def __init__(self, evidence: Evidence, candidates: Candidates) -> None:
+        table, lexical = evidence.contents.corpus.chunks, evidence.lexical
+        self._definitions, self._shape = (
+            candidates.definitions,
+            (len(candidates.openers), len(lexical.weights)),
+        )
+        self._position = np.full(table.size, -1)
+        self._position[candidates.chunks] = np.arange(len(candidates.chunks))
+        terms, slots, saturated = lexical.chunks.postings
+        inside = np.flatnonzero(self._position[slots] >= 0)
+        self.postings: TermScores = terms[inside], self._position[slots[inside]], saturated[inside]
+        """With positions among the candidates in place of slots."""
+        cells = self._definitions[self.postings[1]] * self._shape[1] + self.postings[0]
+        counts = totals(cells, lexical.chunks.counts[inside].astype(np.float64), math.prod(self._shape))
+        lengths = np.bincount(self._definitions, table["body_terms"][candidates.chunks])
+        self._saturated = saturate(counts.reshape(self._shape), lengths[:, None], table.mean("body_terms"))
+        # What a definition's class and file are called need not be said in it again.
+        self._held = self._saturated > 0
+        owners, positions, _ = self.among_candidates(lexical.in_owners)
+        self._held[self._definitions[positions], owners] = True
+        files = table["file"][candidates.openers]
+        for terms, slots, _ in (lexical.in_names, lexical.in_folders):
+            in_path = np.zeros((len(candidates.files) + 1, self._shape[1]), np.bool_)
+            row = np.full(evidence.contents.corpus.files.size, -1)
+            row[candidates.files] = np.arange(len(candidates.files))
+            in_path[row[slots], terms] = True
+            self._held |= in_path[row[files]]
+
+    def among_candidates(self, postings: TermScores) -> TermScores:
+        terms, slots, counts = postings
+        inside = self._position[slots] >= 0
+        return terms[inside], self._position[slots[inside]], counts[inside]
+
+    def words(self, importance: Values) -> Values:
+        scores: Values = (self._saturated @ importance)[self._definitions]
+        return scores
+
+    def coverage(self, importance: Values) -> Values:
+        shares: Values = (self._held @ importance / (importance.sum() or 1))[self._definitions]
+        return shares
+
+
+def measure_chunks(evidence: Evidence, candidates: Candidates, terms: DefinitionTerms) -> SignalTable:
     table, scores, slots = evidence.contents.corpus.chunks, evidence.lexical.chunks, candidates.chunks
     signals = SignalTable(CHUNK_SIGNALS, len(slots))
     signals["chunk_words"] = _within_file(candidates, scores.body[slots])
@@ -28,22 +78,57 @@ def measure_chunks(evidence: Evidence, candidates: Candidates) -> SignalTable:
     signals["function"] = kinds == _FUNCTION
     signals["imports"] = kinds == _IMPORTS
     signals["continuation"] = table["continues"][slots]
+    _measure_definitions(evidence, candidates, terms, signals)
     if evidence.semantic:
         signals["chunk_meaning"] = evidence.semantic.chunks.of(slots)
     if evidence.query.identifier:
         _mark_definitions(evidence, candidates, signals)
     else:
-        signals["chunk_rare_words"] = _within_file(candidates, _rare_words(evidence, candidates))
+        signals["chunk_rare_words"] = _within_file(candidates, _rare_words(evidence, candidates, terms))
         for position in np.nonzero(slots[:, None] == np.array(list(evidence.phrases), np.int64))[0].tolist():
-            signals["chunk_phrase"][position], signals["chunk_quotation"][position] = evidence.phrases[
-                slots[position]
-            ]
+            match = evidence.phrases[slots[position]]
+            for name, value in zip(("chunk_phrase", "chunk_quotation", "chunk_line"), match, strict=True):
+                signals[name][position] = value
     for file, line, strength in evidence.named.lines:
         holds = (
             (table["file"][slots] == file) & (table["start"][slots] <= line) & (line <= table["end"][slots])
         )
         signals["named_line"] = np.maximum(signals["named_line"], holds * strength)
     return signals
+
+
+def _measure_definitions(
+    evidence: Evidence, candidates: Candidates, terms: DefinitionTerms, signals: SignalTable
+) -> None:
+    corpus, lexical, slots = evidence.contents.corpus, evidence.lexical, candidates.chunks
+    importance = lexical.weights * lexical.chunks.rarity
+    core = importance * (np.arange(len(importance)) < len(evidence.query.core))
+    signals["definition_words"] = relative(terms.words(importance))
+    signals["definition_coverage"] = terms.coverage(core)
+    signals["definition_pieces"] = np.log(np.bincount(candidates.definitions))[candidates.definitions]
+    found, positions, _ = terms.among_candidates(lexical.in_symbols)
+    matched = totals(positions, np.minimum(lexical.weights, 1)[found], len(slots))
+    signals["symbol_share"] = matched / np.maximum(corpus.chunks["symbol_terms"][slots], 1)
+    signals["symbol_coverage"] = totals(positions, core[found], len(slots)) / (core.sum() or 1)
+    found, positions, _ = terms.among_candidates(lexical.in_owners)
+    signals["owner_words"] = relative(totals(positions, importance[found], len(slots)))
+    if evidence.query.sidelined_roles()[Role.TEST]:
+        records = [corpus.records[slot] for slot in candidates.files.tolist()]
+        if any(record.language == "rust" for record in records):
+            firsts = np.array([_first_test_line(evidence.contents, record) for record in records])
+            signals["inline_test"] = corpus.chunks["end"][slots] >= firsts[candidates.owners]
+
+
+@functools.lru_cache(4096)
+def _first_test_line(contents: Contents, record: FileRecord) -> float:
+    """Rust keeps a file's tests in a module at its end."""
+    lines = contents.lines(record.path) if record.language == "rust" else []
+    opens_tests = (
+        number
+        for number, (line, following) in enumerate(itertools.pairwise(lines), 1)
+        if line == "#[cfg(test)]" and following.startswith("mod ") and following.endswith("{")
+    )
+    return next(opens_tests, math.inf)
 
 
 def _within_file(candidates: Candidates, values: Values) -> Values:
@@ -59,21 +144,17 @@ def _beside(candidates: Candidates, values: Values) -> Values:
     return around / 2
 
 
-def _rare_words(evidence: Evidence, candidates: Candidates) -> Values:
+def _rare_words(evidence: Evidence, candidates: Candidates, found: DefinitionTerms) -> Values:
     """BM25 with each file as its own corpus: a word that is all over a file does not say where to look in it."""
     corpus, weights = evidence.contents.corpus, evidence.lexical.weights
-    terms, slots, saturated = evidence.lexical.chunks.postings
-    position = np.full(corpus.chunks.size, -1)
-    position[candidates.chunks] = np.arange(len(candidates.chunks))
-    inside = np.flatnonzero(position[slots] >= 0)
-    terms, positions = terms[inside], position[slots[inside]]
+    terms, positions, saturated = found.postings
     owners = candidates.owners[positions]
     pairs = owners * len(weights) + terms
     rarity = np.log(
         (corpus.files["chunks"][candidates.files][owners] + 1) / (np.bincount(pairs)[pairs] + 0.5)
     )
     importance = weights * np.sqrt(evidence.lexical.chunks.rarity)
-    return totals(positions, importance[terms] * rarity * saturated[inside], len(candidates.chunks))
+    return totals(positions, importance[terms] * rarity * saturated, len(candidates.chunks))
 
 
 def _mark_definitions(evidence: Evidence, candidates: Candidates, signals: SignalTable) -> None:

@@ -15,19 +15,17 @@ LEADING_FILES = 3
 _OF_THE_TOP_FILE = ("file_coverage", "best_coverage", "name_share", "name_exact", "defines", "phrase")
 
 
-def judge(
-    evidence: Evidence, measured: Measured, ranking: SignalRanking, weights: Weights, *, cosines: bool
-) -> float:
+def judge(evidence: Evidence, ranking: SignalRanking, weights: Weights, *, cosines: bool) -> float:
     """`cosines`: the model is the one that the weights were fitted with, so its cosines can be read as they are."""
-    top = int(ranking.file_points.argmax())
+    measured, top = ranking.measured, int(ranking.file_points.argmax())
     if evidence.query.identifier:
         return _judge_identifier(evidence, measured, top)
-    if STOP_WORDS.issuperset(evidence.query.words):
+    if STOP_WORDS.issuperset(evidence.query.core.values()):
         return ABSENT
     if measured.files["named_path"][top] > 0.5 or measured.files["quotation"][top] > 0.5:
         return CERTAIN
-    profile = weights.profile(cosines and measured.has_vectors)
-    return probability(profile.confidence, indicators(evidence, measured, ranking))
+    profile = weights.profile(vectors=cosines and measured.has_vectors, report=bool(measured.report))
+    return probability(profile.confidence, query_indicators(evidence) | match_indicators(ranking))
 
 
 def _judge_identifier(evidence: Evidence, measured: Measured, top: int) -> float:
@@ -46,9 +44,9 @@ def _judge_identifier(evidence: Evidence, measured: Measured, top: int) -> float
     return POSSIBLE if occurs or measured.files["name_share"][top] == 1 else POSSIBLE / 2
 
 
-def indicators(evidence: Evidence, measured: Measured, ranking: SignalRanking) -> dict[str, float]:
-    """Absolute measures of how well the project matches, for the logistic model."""
-    query, lexical, files = evidence.query, evidence.lexical, measured.files
+def query_indicators(evidence: Evidence) -> dict[str, float]:
+    """For the logistic model: how much of the query the project holds at all."""
+    query, lexical = evidence.query, evidence.lexical
     spread = dict(zip(query.weights, lexical.files.spread.tolist(), strict=True))
     corrected = {stem(word) for word in query.corrections.values()}
     missing = {term: (not spread[term]) + 0.5 * (term in corrected) for term in query.core}
@@ -56,8 +54,6 @@ def indicators(evidence: Evidence, measured: Measured, ranking: SignalRanking) -
     proper = {
         stem(part) for word in words_of(query.text)[1:] if not word.islower() for part in parts_of(word)
     }
-    leaders = np.argsort(-ranking.file_points, kind="stable")[:LEADING_FILES]
-    top = leaders[0]
     values = {
         "always": 1.0,
         "unknown_share": sum(query.weights[term] * lack for term, lack in missing.items()) / total,
@@ -67,14 +63,32 @@ def indicators(evidence: Evidence, measured: Measured, ranking: SignalRanking) -
         "known_identifier": any(spread[term] for term in query.compounds),
         "length": math.log(1 + total),
         "project_size": math.log(1 + min(evidence.contents.corpus.chunks.live, 20_000)) / 5,
+    }
+    if query.report and query.compounds:
+        values["unknown_identifiers"] = sum(not spread[term] for term in query.compounds) / len(
+            query.compounds
+        )
+    if semantic := evidence.semantic:
+        values["nearest_chunk"] = 4 * semantic.chunks.best
+        values["nearest_file"] = 4 * semantic.files.best
+    return values
+
+
+def match_indicators(ranking: SignalRanking) -> dict[str, float]:
+    """For the logistic model: how well the best files match, in absolute terms."""
+    files = ranking.measured.files
+    leaders = np.argsort(-ranking.file_points, kind="stable")[:LEADING_FILES]
+    top = leaders[0]
+    values = {
         "top_file_chance": 1 / float(np.exp(ranking.file_points - ranking.file_points[top]).sum()),
         "leading_coverage": float(files["best_coverage"][leaders].max()),
         "agreement": float(files["file_words"][top] + files["best_chunk"][top] + files["best_symbol"][top])
         / 3,
+        "definition_coverage": float(ranking.measured.chunks["definition_coverage"].max()),
         **{name: float(files[name][top]) for name in _OF_THE_TOP_FILE},
     }
-    if semantic := evidence.semantic:
-        values["nearest_chunk"] = 4 * semantic.chunks.best
-        values["nearest_file"] = 4 * semantic.files.best
+    if ranking.measured.has_vectors:
         values["meaning_agrees"] = float(files["best_meaning"][top])
+    if report := ranking.measured.report:
+        values["title_coverage"] = float(report["title_coverage"].max())
     return values

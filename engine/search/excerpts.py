@@ -1,22 +1,33 @@
-"""Choosing the lines of a chunk that are worth their tokens."""
+"""Choosing the lines of a definition that are worth their tokens."""
 
 import bisect
 import functools
 import itertools
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from ctxdeck.engine.index.records import Outline
+from ctxdeck.engine.search.definitions import Definition
+from ctxdeck.engine.search.phrases import shares_by_line
 from ctxdeck.engine.search.quoting import numbered
-from ctxdeck.engine.syntax.model import Chunk
 
 CUT = "…"
-MAX_SIGNATURE_LINES = 5
+FOLDED = f"{CUT} (comment)"
+MAX_SIGNATURE_LINES = 12
 MAX_LINE_CHARS = 400
 LINE_OVERHEAD_CHARS = 8
 MINIMAL_MATCHES = 3
-MATCH_WORTH = 20.0
+MAX_COMMENT_LINES, MAX_DOCSTRING_LINES = 5, 12
+FOLDED_MATCH = 0.4
+SKELETON_SHARE = 0.12
+# What a line is worth: for a match, which its neighbours share in; for lying in a likely chunk; for being named.
+MATCH_WORTH, MATCH_REACH, PIECE_WORTH, NAMED_WORTH = 20.0, 8, 60.0, 200.0
 COMMENT_WORTH = 0.3
+SECOND_PIECE = 0.25
+_LICENCE = re.compile(r"(?i)copyright|spdx-|@license|licensed under")
 
 
 @dataclass(frozen=True)
@@ -25,57 +36,91 @@ class Focus:
 
     words: Mapping[str, float]
     """Lower-case text to look for, with its share of the query."""
-    lines: frozenset[int] = frozenset()
+    lines: frozenset[tuple[str, int]] = frozenset()
 
 
 class Excerpt:
-    def __init__(
-        self, lines: Sequence[str], outline: Outline, chunk: Chunk, focus: Focus, *, context: bool
-    ) -> None:
+    def __init__(self, lines: Sequence[str], outline: Outline, definition: Definition, focus: Focus) -> None:
         self._lines = lines
         self._outline = outline
-        self._chunk = chunk
+        self._definition = definition
         self._focus = focus
-        self._context = self._enclosing_lines() if context else []
-        self.whole = list(range(chunk.start, chunk.end + 1))
+        self.whole = list(range(definition.start, definition.end + 1))
 
-    def size(self, numbers: Sequence[int]) -> int:
-        return sum(map(self._sizes.__getitem__, numbers))
+    def size(self, numbers: Iterable[int]) -> int:
+        lines = self._lines
+        return sum(min(len(lines[n - 1].lstrip()), MAX_LINE_CHARS) + LINE_OVERHEAD_CHARS for n in numbers)
 
     @functools.cached_property
-    def _sizes(self) -> dict[int, int]:
-        return {
-            n: min(len(self._lines[n - 1].lstrip()), MAX_LINE_CHARS) + LINE_OVERHEAD_CHARS for n in self.whole
-        }
+    def code(self) -> list[int]:
+        """All but licences, and what follows the opening of a long doc comment."""
+        folded: set[int] = set()
+        for first, last in runs(sorted(self._comments)):
+            is_docstring = self._lines[first - 1].lstrip(" \tr").startswith(('"""', "'''"))
+            if first < 5 and _LICENCE.search(" ".join(self._lines[first - 1 : last][:5])):
+                folded.update(range(first, last + 1))
+            elif last - first >= (MAX_DOCSTRING_LINES if is_docstring else MAX_COMMENT_LINES) and (
+                is_docstring or last < self._definition.head or self._definition.kind == "type"
+            ):
+                inner = range(
+                    first + 2 + (len(self._lines[first - 1].strip()) < 5), last + (not is_docstring)
+                )
+                best = max(inner, key=lambda number: self._matches.get(number, 0.0))
+                folded.update(n for n in inner if n != best or self._matches.get(n, 0.0) < FOLDED_MATCH)
+        return [number for number in self.whole if number not in folded] or self.whole
 
-    def within(self, size: float) -> list[int]:
-        """The essentials, then the best unbroken stretch that fits: scattered lines cannot be read as code."""
+    def members(self) -> list[int]:
+        """Of a type: its own lines, and the first line of each member."""
+        own, first = self._definition, self._outline.chunks[self._definition.chunk]
+        kept: set[int] = set()
+        for chunk in itertools.takewhile(lambda one: one.start <= own.end, self._outline.chunks[own.chunk :]):
+            if chunk.head == first.head:
+                kept.update(range(chunk.start, chunk.end + 1))
+            elif chunk.parent == own.chunk:
+                kept.add(chunk.head)
+        return [number for number in self.code if number in kept] or self.code
+
+    def within(self, size: float, pieces: Mapping[tuple[int, int], float], among: list[int]) -> list[int]:
+        """The essentials, the best stretch or two, and the skeleton: scattered lines cannot be read as code."""
         kept: set[int] = set()
         for number in self._essentials():
-            size -= self._sizes[number]
+            size -= self.size([number])
             if size < 0 and kept:
                 return sorted(kept)
             kept.add(number)
-        return self._without_small_gaps(kept.union(self._best_stretch(size, kept)) or {self._chunk.start})
+        has_second = sum(share >= SECOND_PIECE for share in pieces.values()) > 1
+        for share in (0.55, 0.45) if has_second else (1.0,):
+            kept.update(self._best_stretch(share * (1 - SKELETON_SHARE) * size, pieces, among, kept))
+        size *= SKELETON_SHARE
+        for number in self._skeleton(kept):
+            if (size := size - self.size([number])) < 0:
+                break
+            kept.add(number)
+        return self._without_small_gaps(kept or {self._definition.start})
 
     def minimal(self) -> list[int]:
         """The signature, the first line of its description and the best matches."""
-        matches = sorted(self._matches, key=lambda number: -self._matches[number])[:MINIMAL_MATCHES]
-        return self._without_small_gaps({*self._essentials(), *matches} or {self._chunk.start})
+        matches = sorted(self._matches, key=lambda number: (-self._matches[number], number))[:MINIMAL_MATCHES]
+        return self._without_small_gaps({*self._essentials(), *matches} or {self._definition.start})
 
-    def render(self, numbers: list[int]) -> list[str]:
-        """Every gap within the chunk is marked."""
-        rendered = [self._line(number) for number in self._context]
-        previous = self._context[-1] if self._context else self._chunk.start - 1
-        for first, last in runs(numbers):
+    def has_all_code(self, numbers: Iterable[int]) -> bool:
+        return self._is_comment(set(self.whole).difference(numbers))
+
+    def render(self, numbers: list[int], *, context: bool) -> list[str]:
+        """Every gap is marked. `context` adds the lines that open its class or section."""
+        opening = self._enclosing_lines() if context else []
+        rendered = [self._clipped(f"{number} {self._lines[number - 1]}") for number in opening]
+        previous = opening[-1] if opening else self._definition.start - 1
+        for first, last in [*runs(numbers), (self._definition.end + 1, 0)]:
             if first > previous + 1:
-                rendered.append(CUT)
+                rendered.append(FOLDED if self._is_comment(range(previous + 1, first)) else CUT)
             rendered += [self._clipped(line) for line in numbered(self._lines, range(first, last + 1))]
             previous = last
-        return [*rendered, CUT] if previous < self._chunk.end else rendered
+        return rendered
 
-    def _line(self, number: int) -> str:
-        return self._clipped(f"{number} {self._lines[number - 1]}")
+    def _is_comment(self, numbers: Iterable[int]) -> bool:
+        worded = [number for number in numbers if self._lines[number - 1].strip()]
+        return self._comments.issuperset(worded) and (bool(worded) or not isinstance(numbers, range))
 
     def _clipped(self, line: str) -> str:
         if len(line) <= MAX_LINE_CHARS or ("\n" in line and len(line) < 5 * MAX_LINE_CHARS):
@@ -90,65 +135,82 @@ class Excerpt:
         return f"{number} {CUT * bool(start)}{text[start:end]}{CUT * (end < len(text))}"
 
     def _enclosing_lines(self) -> list[int]:
-        """The headings of what the chunk lies in: its class or section, and its own if it is a later piece."""
-        chunk, heads = self._chunk, {self._chunk.head}
+        chunk = self._outline.chunks[self._definition.chunk]
+        heads = {chunk.head}
         while chunk.parent >= 0 and len(heads) < 4:
             chunk = self._outline.chunks[chunk.parent]
             heads.add(chunk.head)
-        return sorted(head for head in heads if 0 < head < self._chunk.start)
+        return sorted(head for head in heads if 0 < head < self._definition.start)
 
     @functools.cached_property
     def _comments(self) -> set[int]:
-        chunk, comments = self._chunk, self._outline.comments
-        first = bisect.bisect_left(comments, chunk.start, key=lambda comment: comment[1])
-        inside = itertools.takewhile(lambda comment: comment[0] <= chunk.end, comments[first:])
-        return {n for start, end in inside for n in range(max(start, chunk.start), min(end, chunk.end) + 1)}
+        own, comments = self._definition, self._outline.comments
+        first = bisect.bisect_left(comments, own.start, key=lambda comment: comment[1])
+        inside = itertools.takewhile(lambda comment: comment[0] <= own.end, comments[first:])
+        return {n for start, end in inside for n in range(max(start, own.start), min(end, own.end) + 1)}
 
     @functools.cached_property
     def _matches(self) -> dict[int, float]:
         """By line, its share of the query."""
-        shares: dict[int, float] = {}
-        lowered = [self._lines[number - 1].lower() for number in self.whole]
-        for word, share in self._focus.words.items():
-            for number in [number for number, text in enumerate(lowered, self._chunk.start) if word in text]:
-                shares[number] = shares.get(number, 0.0) + share
-        return shares
+        own = self._definition
+        shares = shares_by_line("\n".join(self._lines[own.start - 1 : own.end]), self._focus.words)
+        return {own.start + offset: share for offset, share in shares.items()}
+
+    @functools.cached_property
+    def _named(self) -> list[int]:
+        return sorted(line for path, line in self._focus.lines if self._definition.holds(path, line))
 
     def _essentials(self) -> list[int]:
         """Lines that the query names, the signature, and the first line of the description."""
-        named = sorted(line for line in self._focus.lines if line in self._sizes)
         signature = self._signature()
-        worded = (number for number in sorted(self._comments) if len(self._lines[number - 1].strip()) > 8)
-        described = [
-            number for number in itertools.islice(worded, 1) if signature and number <= signature.stop + 1
-        ]
-        return list(dict.fromkeys([*named, *signature, *described]))
+        worded = (n for n in self.code if n in self._comments and len(self._lines[n - 1].strip()) > 8)
+        described = [n for n in itertools.islice(worded, 1) if signature and n <= signature.stop + 1]
+        return list(dict.fromkeys([*self._named, *signature, *described]))
 
-    def _best_stretch(self, size: float, kept: set[int]) -> range:
+    def _best_stretch(
+        self, size: float, pieces: Mapping[tuple[int, int], float], among: list[int], kept: set[int]
+    ) -> list[int]:
         """A match counts by the square of its share, so that one line with the whole query beats many with a word."""
-        costs = [0 if number in kept else self._sizes[number] for number in self.whole]
-        worths = [
-            (MATCH_WORTH * self._matches.get(number, 0.0) ** 2 + cost / 50)
-            * (COMMENT_WORTH if number in self._comments else 1)
-            if cost
-            else MATCH_WORTH * (number in self._focus.lines)
-            for number, cost in zip(self.whole, costs, strict=True)
+        numbers, is_new = np.array(among), np.array([number not in kept for number in among])
+        matches = np.array([self._matches.get(n, 0.0) ** 2 * MATCH_WORTH for n in among])
+        matches *= np.where(np.isin(numbers, list(self._comments)), COMMENT_WORTH, 1)
+        matches += NAMED_WORTH * np.isin(numbers, self._named)
+        spread = np.bartlett(2 * MATCH_REACH + 1) / MATCH_REACH
+        worths = np.convolve(matches, spread)[MATCH_REACH:-MATCH_REACH] + matches
+        for (first, last), share in pieces.items() if self._focus.words else ():
+            worths += PIECE_WORTH * share / (last - first + 1) * ((first <= numbers) & (numbers <= last))
+        spent = np.cumsum([0, *(self.size([number]) for number in among)] * np.append(1, is_new))
+        gained = np.cumsum(np.append(0, worths * is_new))
+        ends = np.searchsorted(spent, spent[:-1] + size, side="right") - 1
+        start = int((gained[ends] - gained[:-1]).round(6).argmax())
+        return among[start : ends[start]]
+
+    def _skeleton(self, kept: set[int]) -> list[int]:
+        """The lines that open the blocks around what is kept, then the outermost blocks nearest to it."""
+        code = [n for n in self.whole if n not in self._comments and self._lines[n - 1].strip()]
+        depths = {n: len(self._lines[n - 1]) - len(self._lines[n - 1].lstrip()) for n in code}
+        around: list[int] = []
+        for first, last in runs(sorted(kept)):
+            depth = next((depths[n] for n in range(first, last + 1) if n in depths), 0)
+            for number in reversed(code[: bisect.bisect_left(code, first)]):
+                if depths[number] < depth:
+                    around.append(number)
+                    depth = depths[number]
+        openers = [
+            number
+            for number, following in itertools.pairwise(code)
+            if depths[following] > depths[number] and number >= self._signature().stop
         ]
-        best, best_worth, first, spent, worth = range(0), 0.0, 0, 0, 0.0
-        for last, cost in enumerate(costs):
-            spent, worth = spent + cost, worth + worths[last]
-            while spent > size and first <= last:
-                spent, worth, first = spent - costs[first], worth - worths[first], first + 1
-            # A later stretch must be clearly better, since reading on from the signature needs no cut.
-            if worth > best_worth * (1.0 if self._chunk.start + first == best.start else 1.15):
-                best, best_worth = range(self._chunk.start + first, self._chunk.start + last + 1), worth
-        return best
+        outermost = min((depths[number] for number in openers), default=0)
+        middle = sorted(kept)[len(kept) // 2] if kept else 0
+        near = sorted((n for n in openers if depths[n] == outermost), key=lambda n: abs(n - middle))
+        return [number for number in dict.fromkeys([*around, *near]) if number not in kept]
 
     def _signature(self) -> range:
-        head, depth = self._chunk.head, 0
-        if not self._chunk.start <= head <= self._chunk.end:
+        head, depth = self._definition.head, 0
+        if not self._definition.start <= head <= self._definition.end:
             return range(0)
-        for number in range(head, min(head + MAX_SIGNATURE_LINES, self._chunk.end + 1)):
+        for number in range(head, min(head + MAX_SIGNATURE_LINES, self._definition.end + 1)):
             depth += self._lines[number - 1].count("(") - self._lines[number - 1].count(")")
             if depth <= 0:
                 return range(head, number + 1)
@@ -156,10 +218,11 @@ class Excerpt:
 
     def _without_small_gaps(self, kept: set[int]) -> list[int]:
         """A marker costs as much as a blank line or a closing brace."""
-        filled, previous = set(kept), self._chunk.start - 1
-        for number in [*sorted(kept), self._chunk.end + 1]:
-            if sum(len(self._lines[between - 1].strip()) for between in range(previous + 1, number)) <= 6:
-                filled.update(range(previous + 1, number))
+        filled, previous = set(kept), self._definition.start - 1
+        for number in [*sorted(kept), self._definition.end + 1]:
+            between = range(previous + 1, number)
+            if len(between) < 5 and sum(len(self._lines[one - 1].strip()) for one in between) <= 6:
+                filled.update(between)
             previous = number
         return sorted(filled)
 

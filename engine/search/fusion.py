@@ -51,5 +51,8 @@ def fuse(evidence: Evidence, count: int) -> list[Ranked]:
             if value
         ]
 
-    order = np.lexsort((corpus.chunks["id"][slots], -points))[:count].tolist()
+    by_points = np.lexsort((corpus.chunks["id"][slots], -points))
+    # A definition takes the place of its best piece.
+    _, firsts = np.unique((slots - corpus.chunks["from_opener"][slots])[by_points], return_index=True)
+    order = by_points[np.sort(firsts)][:count].tolist()
     return [Ranked(int(slots[position]), float(points[position]), explain(position)) for position in order]

@@ -1,12 +1,14 @@
 """Exhaustive search for a literal or a regex, with a true total."""
 
 import bisect
+import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from ctxdeck.engine.api.search import FileMatches, GrepParams, GrepResult, Match
 from ctxdeck.engine.index.definitions import Extent
+from ctxdeck.engine.index.explaining import why
 from ctxdeck.engine.index.index import Index
 from ctxdeck.engine.search.filters import path_matcher
 from ctxdeck.engine.workspace.patterns import compile_pattern
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 
 DEADLINE_SECONDS = 5.0
 MAX_LINE_CHARS = 240
+MAX_UNSEARCHED = 100
 
 
 def grep(index: Index, params: GrepParams) -> GrepResult:
@@ -42,7 +45,25 @@ def grep(index: Index, params: GrepParams) -> GrepResult:
         complete = False
     else:
         complete = True
-    return GrepResult(total, matches, [FileMatches(*count) for count in counts.items()], complete)
+    files = [FileMatches(*count) for count in counts.items()]
+    skipped = _unsearched(
+        index, params, lambda path: wanted(path) and bool(path_filter.search(path, timeout=1))
+    )
+    return GrepResult(total, matches, files, complete, dict(skipped[:MAX_UNSEARCHED]), len(skipped))
+
+
+def _unsearched(index: Index, params: GrepParams, is_wanted: Callable[[str], bool]) -> list[tuple[str, str]]:
+    """Each path with the reason, binary files last. What a link leads to is searched under its own name."""
+    skipped = [
+        (path, record.reason)
+        for path, record in index.files.items()
+        if not record.indexed and not record.reason.startswith("link to ") and is_wanted(path)
+    ]
+    named = index.project.relative(params.file_pattern.strip())
+    if named and not skipped and os.path.exists(index.project.root / named):
+        verdict = why(index, named)
+        skipped += [] if verdict.indexed else [(named, verdict.reason)]
+    return sorted(skipped, key=lambda one: (one[1] == "binary", one[0]))
 
 
 def _remaining(deadline: float) -> float:

@@ -6,9 +6,15 @@ from dataclasses import dataclass, field
 from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.search import GrepParams, GrepResult, Match
 from ctxdeck.engine.api.text import counted
+from ctxdeck.engine.graph.tools.formatting import most_that_fit
 from ctxdeck.engine.index.index import Index
 from ctxdeck.engine.search.grep import DEADLINE_SECONDS, MAX_LINE_CHARS, enclosing_extent
 from ctxdeck.engine.search.quoting import cells_of
+from ctxdeck.engine.search.reading import MAX_READ_CHARS
+
+MAX_LISTED_MATCHES = 2000
+MAX_SYMBOL_LINES = 500
+MAX_NAMED_SKIPS = 4
 
 
 @dataclass
@@ -25,17 +31,30 @@ class GrepText:
         found = f"{counted(result.total, 'matching line')} in {counted(len(result.files), 'file')}"
         if not result.complete:
             found = f"At least {found}: stopped after {DEADLINE_SECONDS:g} s. Simplify or narrow the pattern"
-        self.lines.append(f"{found}." if result.total or not result.complete else "No matches.")
-        offset, limit = self.params.offset, self.params.limit
+        found = f"{found}." if result.total or not result.complete else "No matches."
+        offset = self.params.offset
         if self.params.mode == "files":
-            self.lines += [f"{file.path} ({file.count})" for file in result.files[offset : offset + limit]]
-            rest = len(result.files) - offset - limit
+            listed = [
+                f"{file.path} ({file.count})" for file in result.files[offset : offset + self.params.limit]
+            ]
+            shown = most_that_fit(len(listed), lambda count: "\n".join(listed[:count]), MAX_READ_CHARS)
+            self.lines += listed[:shown]
+            rest, is_full = len(result.files) - offset - shown, shown < len(listed)
         else:
-            for path, matches in itertools.groupby(result.matches, lambda match: match.path):
-                self._add_file(path, list(matches))
-            rest = result.total - offset - limit
+            matches = result.matches[:MAX_LISTED_MATCHES]
+            shown = most_that_fit(len(matches), lambda count: self._listing(matches[:count]), MAX_READ_CHARS)
+            self._listing(matches[:shown])
+            rest, is_full = result.total - offset - shown, shown < len(result.matches)
         if rest > 0:
-            self.lines.append(f"[{rest:,} more: pass offset={offset + limit}, or a higher limit]")
+            self.lines.append(
+                f"[{rest:,} more: pass offset={offset + shown}{'' if is_full else ', or a higher limit'}]"
+            )
+        return "\n".join([found + _unsearched_note(result), *self.lines])
+
+    def _listing(self, matches: list[Match]) -> str:
+        self.lines, self.served = [], []
+        for path, own in itertools.groupby(matches, lambda match: match.path):
+            self._add_file(path, list(own))
         return "\n".join(self.lines)
 
     def _add_file(self, path: str, matches: list[Match]) -> None:
@@ -68,6 +87,9 @@ class GrepText:
 
     def _name_place(self, match: Match) -> None:
         place = f"{match.symbol}{cells_of(self.index, Span(match.path, match.line, match.line))}".strip()
+        if match.symbol:
+            first, last, _ = enclosing_extent(self.index, match.path, match.line)
+            place += f" :{first}-{last}" * (last > first)
         if place != self._heading:
             self._heading = place
             self.lines.append(f" in {place or 'the top level'}")
@@ -78,8 +100,25 @@ class GrepText:
         if params.mode != "full":
             return max(1, match.line - params.context), min(total, match.line + params.context), ""
         first, last, _ = enclosing_extent(self.index, match.path, match.line)
-        if params.full_output or last - first < params.max_symbol_lines:
+        most = MAX_SYMBOL_LINES if params.full_output else min(params.max_symbol_lines, MAX_SYMBOL_LINES)
+        if last - first < most:
             return first, last, ""
-        start = max(first, min(match.line - params.max_symbol_lines // 2, last - params.max_symbol_lines + 1))
-        marker = f"[cut from lines {first}-{last}: pass full_output=true, or a higher max_symbol_lines]"
-        return start, start + params.max_symbol_lines - 1, marker
+        start = max(first, min(match.line - most // 2, last - most + 1))
+        advice = (
+            "expand_chunk reads on"
+            if most == MAX_SYMBOL_LINES
+            else "pass full_output=true, or a higher max_symbol_lines"
+        )
+        return start, start + most - 1, f"[cut from lines {first}-{last}: {advice}]"
+
+
+def _unsearched_note(result: GrepResult) -> str:
+    """Beside matches, binary files go unmentioned: nobody takes a count of lines to cover them."""
+    named = [(path, reason) for path, reason in result.unsearched.items() if reason != "binary"]
+    binary = len(result.unsearched) - len(named)
+    others = result.unsearched_total - len(named[:MAX_NAMED_SKIPS])
+    if not named and (result.total or not binary):
+        return ""
+    parts = [f"{path} ({reason.partition(':')[0].rstrip('.')})" for path, reason in named[:MAX_NAMED_SKIPS]]
+    parts += [counted(others, "other skipped file" if named else "binary file")] * bool(others)
+    return f" Not searched: {', '.join(parts)}."

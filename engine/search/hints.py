@@ -4,8 +4,8 @@ from collections import Counter
 
 from ctxdeck.engine.api.search import Confidence
 from ctxdeck.engine.index.index import Index
-from ctxdeck.engine.search.answer import Entry
 from ctxdeck.engine.search.candidates import Evidence
+from ctxdeck.engine.search.definitions import Definition
 from ctxdeck.engine.search.query import Query
 
 MAX_HINTS = 3
@@ -35,17 +35,17 @@ def verdict(evidence: Evidence, confidence: Confidence, has_hits: bool) -> list[
     return lines
 
 
-def refine_hint(index: Index, query: Query, entries: list[Entry]) -> str:
+def refine_hint(index: Index, query: Query, hits: list[Definition]) -> str:
     """Names in the best files that share words with the query, and that no hit has shown already."""
-    shown = {entry.chunk.symbol.rpartition(".")[2] for entry in entries} | set(query.identifier)
+    shown = {hit.symbol.rpartition(".")[2] for hit in hits} | set(query.identifier)
     words = [word for word in query.highlights if len(word) > 2][:MAX_HINT_WORDS]
     enough = max(1, len(words) if query.identifier else 0)
-    paths = list(dict.fromkeys(entry.path for entry in entries))[:HINT_FILES]
+    paths = list(dict.fromkeys(hit.path for hit in hits))[:HINT_FILES]
     known = {name: name.lower() for path in paths for name in index.outline(path).names if " " not in name}
     overlap = Counter([name for word in words for name, lowered in known.items() if word in lowered])
     names = [name[:60] for name, shared in overlap.most_common() if shared >= enough and name not in shown][
         :MAX_HINTS
     ]
     if not names and not query.identifier:
-        names = list(dict.fromkeys(entry.chunk.symbol[-60:] for entry in entries if entry.chunk.symbol))[:2]
+        names = list(dict.fromkeys(hit.symbol[-60:] for hit in hits if hit.symbol))[:2]
     return f"[refine: {' | '.join(names)}]" if names else ""

@@ -12,8 +12,10 @@ from ctxdeck.engine.index.terms import term_hash
 from ctxdeck.engine.search.query import Query
 from ctxdeck.engine.search.signals import Values
 
-Found = tuple[Ints, Ints, Ints]
+TermCounts = tuple[Ints, Ints, Ints]
 """The term, slot and count of each posting."""
+TermScores = tuple[Ints, Ints, Values]
+"""The same, with each count saturated."""
 
 K1 = 1.6
 LENGTH_NORMALISATION = 0.55
@@ -34,8 +36,10 @@ class Scores:
     spread: Ints
     """By term: how many slots hold it."""
     rarity: Values
-    postings: tuple[Ints, Ints, Values]
-    """The body's term, slot and saturated count."""
+    postings: TermScores
+    """Of the body."""
+    counts: Ints
+    """For each of `postings`."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,10 @@ class Lexical:
     defines: Values
     weights: Values
     """By term."""
+    in_names: TermScores
+    in_folders: TermScores
+    in_symbols: TermScores
+    in_owners: TermScores
 
 
 def score_terms(corpus: Corpus, query: Query) -> Lexical:
@@ -60,17 +68,28 @@ def score_terms(corpus: Corpus, query: Query) -> Lexical:
     *in_files, names, folders = _lookup(
         corpus.files, hashes, (Field.BODY, Field.PROSE, Field.FILE_NAME, Field.FOLDER)
     )
-    *in_chunks, symbols = _lookup(corpus.chunks, hashes, (Field.BODY, Field.PROSE, Field.SYMBOL))
+    *in_chunks, symbols, owners = _lookup(
+        corpus.chunks, hashes, (Field.BODY, Field.PROSE, Field.SYMBOL, Field.OWNER)
+    )
     chunks = _score(corpus.chunks, in_chunks, weights, core, compounds)
+    symbol, in_symbols = _bm25(corpus.chunks, symbols, "symbol_terms", weights * chunks.rarity)
     return Lexical(
         _score(corpus.files, in_files, weights, core, compounds),
         chunks,
         _path_score(corpus.files, names, weights),
         _path_score(corpus.files, folders, weights),
-        _bm25(corpus.chunks, symbols, "symbol_terms", weights * chunks.rarity)[0],
+        symbol,
         _definitions(corpus.chunks, query),
         weights,
+        _once(names),
+        _once(folders),
+        (symbols[0], symbols[1], in_symbols),
+        _once(owners),
     )
+
+
+def _once(found: TermCounts) -> TermScores:
+    return found[0], found[1], np.ones(len(found[0]))
 
 
 def totals(slots: Ints, values: Values, size: int) -> Values:
@@ -79,7 +98,7 @@ def totals(slots: Ints, values: Values, size: int) -> Values:
     return np.bincount(slots, values, size).astype(np.float64, copy=False)
 
 
-def _lookup(table: Table, hashes: list[int], fields: tuple[Field, ...]) -> list[Found]:
+def _lookup(table: Table, hashes: list[int], fields: tuple[Field, ...]) -> list[TermCounts]:
     keys = [one ^ field for field in map(int, fields) for one in hashes]
     positions, slots, counts = table.postings.find(keys, table.alive_filter)
     terms = positions % max(len(hashes), 1)
@@ -94,9 +113,9 @@ def _rarity(spread: Ints, total: int) -> Values:
     return rarity
 
 
-def _score(table: Table, found: list[Found], weights: Values, core: Mask, compounds: Mask) -> Scores:
+def _score(table: Table, found: list[TermCounts], weights: Values, core: Mask, compounds: Mask) -> Scores:
     in_body, in_prose = found
-    terms, slots, _ = in_body
+    terms, slots, counts = in_body
     spread = np.bincount(terms, minlength=len(weights))
     rarity = _rarity(spread, table.live)
     importance = weights * rarity
@@ -105,15 +124,19 @@ def _score(table: Table, found: list[Found], weights: Values, core: Mask, compou
     coverage, identifiers = (
         _share(importance * some, terms, slots, table.size) for some in (core, compounds)
     )
-    return Scores(body, prose, coverage, identifiers, spread, rarity, (terms, slots, saturated))
+    return Scores(body, prose, coverage, identifiers, spread, rarity, (terms, slots, saturated), counts)
 
 
-def _bm25(table: Table, found: Found, lengths: str, importance: Values) -> tuple[Values, Values]:
+def _bm25(table: Table, found: TermCounts, lengths: str, importance: Values) -> tuple[Values, Values]:
     """Each slot's score, and each posting's saturated count."""
     terms, slots, counts = found
-    slope = K1 * LENGTH_NORMALISATION / max(table.mean(lengths), 1.0)
-    saturated = counts / (counts + table[lengths][slots] * slope + K1 * (1 - LENGTH_NORMALISATION))
+    saturated = saturate(counts, table[lengths][slots], table.mean(lengths))
     return totals(slots, importance[terms] * saturated, table.size), saturated
+
+
+def saturate(counts: Ints | Values, lengths: Ints | Values, mean_length: float) -> Values:
+    slope = K1 * LENGTH_NORMALISATION / max(mean_length, 1.0)
+    return counts / (counts + lengths * slope + K1 * (1 - LENGTH_NORMALISATION))
 
 
 def _share(importance: Values, terms: Ints, slots: Ints, size: int) -> Values:
@@ -121,7 +144,7 @@ def _share(importance: Values, terms: Ints, slots: Ints, size: int) -> Values:
     return totals(slots, (importance / total)[terms], size) if total else np.zeros(size)
 
 
-def _path_score(files: Table, found: Found, weights: Values) -> Values:
+def _path_score(files: Table, found: TermCounts, weights: Values) -> Values:
     terms, slots, _ = found
     importance = weights * _rarity(np.bincount(terms, minlength=len(weights)), files.live)
     return totals(slots, importance[terms], files.size)

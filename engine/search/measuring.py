@@ -6,18 +6,20 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+from ctxdeck.engine.index.contents import Contents
 from ctxdeck.engine.index.index import Index
 from ctxdeck.engine.index.postings import Mask
 from ctxdeck.engine.index.terms import words_of
 from ctxdeck.engine.index.vector_column import Floats
 from ctxdeck.engine.search.candidates import Evidence, choose_candidates
-from ctxdeck.engine.search.chunk_signals import measure_chunks
+from ctxdeck.engine.search.chunk_signals import DefinitionTerms, measure_chunks
 from ctxdeck.engine.search.file_signals import measure_files
 from ctxdeck.engine.search.lexical import Lexical, score_terms
 from ctxdeck.engine.search.phrases import match_phrases
 from ctxdeck.engine.search.places import find_places
 from ctxdeck.engine.search.query import MAX_EMBEDDED_CHARS, Query, read_query
 from ctxdeck.engine.search.ranking import Measured
+from ctxdeck.engine.search.report_signals import measure_report
 from ctxdeck.engine.search.semantic import score_meaning
 from ctxdeck.engine.search.spelling import add_relatives, corrections
 
@@ -30,11 +32,14 @@ def gather_evidence(
     index: Index, text: str, allowed: Mask, embed: Callable[[str], Floats | None]
 ) -> Evidence:
     contents = index.contents
+    query = read_query(text, {}, _own_names(index.project.root))
     # The model lets go of the interpreter, so it runs on another core while the words are looked up.
-    early = _EMBEDDING.submit(embed, text.strip()[:MAX_EMBEDDED_CHARS]) if len(text.split()) > 1 else None
-    query, lexical = _look_up(index, text, {})
-    if fixes := corrections(contents, query, lexical):
-        query, lexical = _look_up(index, text, fixes)
+    is_worded = len(text.split(None, 1)) > 1 and not query.report
+    early = _EMBEDDING.submit(embed, text.strip()[:MAX_EMBEDDED_CHARS]) if is_worded else None
+    lexical = _look_up(contents, query)
+    if fixes := {} if query.report else corrections(contents, query, lexical):
+        query = read_query(text, fixes, _own_names(index.project.root))
+        lexical = _look_up(contents, query)
     named = find_places(contents, query.places)
     is_path = bool(named.files) and len(text.split()) == 1
     is_plain_word = query.identifier == [text.strip().lower()] and len(query.words) == 1
@@ -43,16 +48,15 @@ def gather_evidence(
     phrases = match_phrases(contents, query, lexical, allowed)
     # A name or a path says exactly what is wanted, so it is answered without the model, and sooner.
     vector = early.result() if early else None
-    if (fixes and vector is not None) or not (early or query.identifier or is_path):
+    if (fixes and vector is not None) or not (early or query.identifier or is_path or query.report):
         vector = embed(query.corrected_text)
     semantic = None if vector is None else score_meaning(contents.corpus, vector, allowed)
     return Evidence(contents, query, lexical, semantic, named, allowed, phrases)
 
 
-def _look_up(index: Index, text: str, fixes: dict[str, str]) -> tuple[Query, Lexical]:
-    query = read_query(text, fixes, _own_names(index.project.root))
-    add_relatives(index.contents, query)
-    return query, score_terms(index.contents.corpus, query)
+def _look_up(contents: Contents, query: Query) -> Lexical:
+    add_relatives(contents, query)
+    return score_terms(contents.corpus, query)
 
 
 @functools.cache
@@ -75,6 +79,9 @@ def measure(evidence: Evidence, wanted: int) -> Measured | None:
     candidates = choose_candidates(evidence, wanted)
     if not len(candidates.files):
         return None
-    chunks = measure_chunks(evidence, candidates)
+    terms = DefinitionTerms(evidence, candidates)
+    chunks = measure_chunks(evidence, candidates, terms)
     files = measure_files(evidence, candidates, chunks)
-    return Measured(candidates, files, chunks, evidence.semantic is not None)
+    parts = evidence.query.report
+    report = measure_report(evidence, parts, candidates, terms) if parts else None
+    return Measured(candidates, files, chunks, report, evidence.semantic is not None)

@@ -22,7 +22,7 @@ class Named:
 def find_places(contents: Contents, places: list[Place]) -> Named:
     named, strength = Named(), 1.0
     for place in places:
-        paths, certainty = _matching(contents, place.path)
+        paths, certainty = matching_paths(contents, place.path)
         for path in paths:
             slot = contents.corpus.slot_of[path]
             named.files[slot] = max(named.files.get(slot, 0.0), strength * certainty)
@@ -33,7 +33,7 @@ def find_places(contents: Contents, places: list[Place]) -> Named:
     return named
 
 
-def _matching(contents: Contents, spelt: str) -> tuple[list[str], float]:
+def matching_paths(contents: Contents, spelt: str) -> tuple[list[str], float]:
     """The indexed paths that end most like this one, and how surely one of them is meant."""
     given = [part for part in spelt.rstrip(".").split("/") if part not in ("", ".", "..")]
     if not given:

@@ -1,7 +1,9 @@
 """Reading a query: its terms, the names and places in it, and what kind of question it is."""
 
+import itertools
 import math
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -10,6 +12,7 @@ import numpy as np
 from ctxdeck.engine.index.postings import Mask
 from ctxdeck.engine.index.records import Role
 from ctxdeck.engine.index.terms import definition_key, is_cjk, joined, parts_of, stem, terms_of, words_of
+from ctxdeck.engine.search.reports import Report, read_report
 from ctxdeck.engine.search.vocabulary import (
     CHANGE_VERBS,
     EQUIVALENTS,
@@ -19,6 +22,8 @@ from ctxdeck.engine.search.vocabulary import (
 )
 
 MAX_WORDS = 96
+MAX_REPORT_TERMS = 220
+MAX_REPORT_COMPOUNDS = 60
 MAX_EMBEDDED_CHARS = 2000
 FILLER_WEIGHT = 0.35
 JOINED_WEIGHT = 0.6
@@ -92,6 +97,8 @@ class Query:
     mentioned_roles: set[Role] = field(default_factory=set)
     wanted_roles: set[Role] = field(default_factory=set)
     corrections: Mapping[str, str] = field(default_factory=dict)
+    report: Report | None = None
+    """If the query is a bug report, its parts. Then `text` and `words` are its title's."""
 
     def add(self, term: str, weight: float) -> None:
         self.weights[term] = max(weight, self.weights.get(term, 0.0))
@@ -145,7 +152,13 @@ def read_query(
     text: str, corrections: Mapping[str, str] | None = None, fillers: Collection[str] = ()
 ) -> Query:
     """`corrections` replaces misspelt lower-case words. `fillers` say little in this project."""
-    text, fixes = text.strip(), corrections or {}
+    text = text.strip()
+    if report := read_report(text):
+        return _read_report(report, fillers)
+    return _read_question(text, corrections or {}, fillers)
+
+
+def _read_question(text: str, fixes: Mapping[str, str], fillers: Collection[str]) -> Query:
     raw = _clipped(words_of(text))
     split = [[word] if is_cjk(word) else [fixes.get(part, part) for part in parts_of(word)] for word in raw]
     query = Query(text, [part for parts in split for part in parts], corrections=fixes)
@@ -160,6 +173,44 @@ def read_query(
     if query.mentioned_roles and not query.identifier and not _is_change_verb(query.words[0]):
         query.wanted_roles = {role for role, request in _ROLE_REQUESTS.items() if request.search(text)}
     return query
+
+
+def _read_report(report: Report, fillers: Collection[str]) -> Query:
+    """A report asks for the code at fault, whatever it says of tests or docs. A word counts by how often it comes."""
+    query, text = _read_question(report.title, {}, fillers), report.text
+    query.report, query.identifier = report, []
+    query.mentioned_roles, query.wanted_roles = set(), set()
+    of_title, query.weights = query.weights, {}
+    counts, compounds = Counter[str](), Counter[str]()
+    for word, count in Counter(words_of(text)).items():
+        parts = terms_of(word[:200]) if is_cjk(word) else parts_of(word[:200])
+        if len(parts) > 1 and not is_cjk(word):
+            compounds[joined(parts)] += count
+            query.names.setdefault("".join(parts), 0.7)
+        for part in parts:
+            if len(part) > 1 and part not in STOP_WORDS and not part[0].isdigit():
+                counts[stem(part)] += count
+                if len(query.core) < MAX_REPORT_TERMS:
+                    query.core.setdefault(stem(part), part)
+    for term, word in query.core.items():
+        weight = FILLER_WEIGHT if word in FILLER_WORDS or word in fillers else 1.0
+        query.add(term, weight * (1 + math.log(counts[term] or 1)))
+    query.compounds = list(dict.fromkeys([*query.compounds, *compounds]))[:MAX_REPORT_COMPOUNDS]
+    for term in query.compounds:
+        query.add(term, IDENTIFIER_WEIGHT * (1 + math.log(compounds[term] or 1)))
+    for term, weight in of_title.items():
+        query.add(term, weight)
+    query.names = dict(itertools.islice(query.names.items(), MAX_REPORT_TERMS))
+    framed = [Place(frame.path, frame.line) for frame in report.frames]
+    query.places = list(dict.fromkeys([*framed, *_places(text)]))[:MAX_WORDS]
+    return query
+
+
+def stems_of(text: str) -> set[str]:
+    """Every term of a text, with neighbouring words joined as well."""
+    words = words_of(text)
+    pairs = {joined([one.lower(), two.lower()]) for one, two in itertools.pairwise(words[:MAX_WORDS])}
+    return pairs.union(*(terms_of(word[:200]) for word in set(words)))
 
 
 def _clipped(words: list[str]) -> list[str]:

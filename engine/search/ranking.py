@@ -1,5 +1,6 @@
-"""From signals to an order of chunks."""
+"""From signals to an order of definitions."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,11 +8,13 @@ import numpy as np
 from ctxdeck.engine.api.search import Signal
 from ctxdeck.engine.index.postings import Ints, Mask
 from ctxdeck.engine.search.candidates import Candidates
-from ctxdeck.engine.search.signals import SignalTable, Values, Weights
+from ctxdeck.engine.search.lexical import totals
+from ctxdeck.engine.search.signals import SignalTable, Values, Weights, probability
 
 # Keeps a file's other chunks in the running whatever the query looks like, and other files likewise.
 MIN_SPECIFICITY, MAX_SPECIFICITY = 0.001, 0.95
 REPEAT_CAUTION = 3.0
+REPORT_SPECIFICITY = 0.7
 MIN_SHOWN_CONTRIBUTION = 0.0005
 
 
@@ -20,6 +23,7 @@ class Measured:
     candidates: Candidates
     files: SignalTable
     chunks: SignalTable
+    report: SignalTable | None
     has_vectors: bool
 
     def matching(self) -> Mask:
@@ -36,66 +40,110 @@ class Ranked:
 
 
 class SignalRanking:
-    """Orders chunks by the log of the chance that each adds the answer to those above it.
+    """Orders definitions by the log of the chance that each adds the answer to those above it.
 
-    A question about a topic is answered by a file, so only the file's best chunk adds anything. A description of
-    particular lines is answered by one chunk. `specificity` is the chance that the query is of the second kind.
+    A question about a topic is answered by a file, so only the file's best definition adds anything. A description
+    of particular lines is answered by one definition. The query's `form` says how likely it is of the second kind.
     """
 
-    def __init__(self, measured: Measured, weights: Weights, specificity: float) -> None:
-        self._measured = measured
-        candidates = measured.candidates
-        self._file_weights, self._chunk_weights = weights.arrays(measured.has_vectors)
-        self.file_points: Values = self._file_weights @ measured.files.values
-        chunk_points = self._chunk_weights @ measured.chunks.values
-        gaps = chunk_points - candidates.best(chunk_points)[candidates.owners]
-        odds = np.exp(gaps)
-        chance = odds / np.add.reduceat(odds, candidates.starts)[candidates.owners]
-        tops = np.flatnonzero(gaps == 0)
-        self._leaders: Ints = tops[np.searchsorted(tops, candidates.starts)]
+    def __init__(self, measured: Measured, weights: Weights, form: Mapping[str, float]) -> None:
+        self.measured = measured
+        candidates, owners = measured.candidates, measured.candidates.owners
+        self._profile = weights.profile(vectors=measured.has_vectors, report=bool(measured.report))
+        of_files, of_chunks, of_report = self._profile.for_definitions
+        points = of_chunks @ measured.chunks.values
+        if measured.report:
+            points += of_report @ measured.report.values
+        best = candidates.best(points)
+        odds = np.exp(points - best[owners])
+        in_file = np.add.reduceat(odds, candidates.starts)
+        self.definition_points: Values = best + np.log(in_file)
+        """By file, what its definitions come to together."""
+        summed = of_files @ measured.files.values + self._profile.definitions * self.definition_points
+        odds /= in_file[owners]
+        self.file_points: Values = (
+            summed if measured.report else self._profile.for_files @ measured.files.values
+        )
+        self.chunk_chances: Values = odds * np.exp(summed - np.logaddexp.reduce(summed))[owners]
+        """By chunk, the chance that a description of particular lines is about it."""
+        self.chances: Values = totals(candidates.definitions, self.chunk_chances, 0)
+        """The same by definition."""
+        whole = totals(candidates.definitions, odds, 0)[candidates.definitions]
+        self.best_pieces: Ints = _best_in_groups(candidates.definitions, points)
+        """By definition, the position of the chunk that stands for it."""
+        self._is_piece = np.zeros(len(points), np.bool_)
+        self._is_piece[self.best_pieces] = True
+        self._leaders = _best_in_groups(owners, whole * self._is_piece)
         # A topic often has two right files, which makes a repeat dearer than its bare odds say.
-        specificity = min(max(specificity**REPEAT_CAUTION, MIN_SPECIFICITY), MAX_SPECIFICITY)
-        gain = specificity * chance
+        specificity = (
+            REPORT_SPECIFICITY if measured.report else probability(weights.form, form) ** REPEAT_CAUTION
+        )
+        specificity = min(max(specificity, MIN_SPECIFICITY), MAX_SPECIFICITY)
         # Every definition of a name that was asked for is an answer of its own.
-        gain += 0.5 * odds * (measured.chunks["the_definition"] > 0)
-        gain[self._leaders] = specificity * chance[self._leaders] + 1 - specificity
-        self.points: Values = self.file_points[candidates.owners] + np.log(gain + 1e-300)
+        topical = 0.5 * odds * in_file[owners] * (measured.chunks["the_definition"] > 0) + 1e-300
+        topical[self._leaders] = 1 - specificity
+        self._as_topic = self.file_points[owners] + np.log(topical)
+        scale = np.logaddexp.reduce(self.file_points) - np.logaddexp.reduce(summed)
+        self._as_lines = (
+            summed[owners] + np.log(specificity * np.where(self._is_piece, whole, odds) + 1e-300) + scale
+        )
+        self.points: Values = np.logaddexp(self._as_topic, self._as_lines)
 
-    def best(self, count: int, *, explain: bool = False) -> list[Ranked]:
-        eligible = self._measured.matching()
+    def best(self, count: int, *, explain: bool = False, pieces: bool = False) -> list[Ranked]:
+        """With `pieces`, a definition's lesser chunks are listed as well."""
+        eligible = self.measured.matching() & (self._is_piece | pieces)
         eligible[self._leaders] = True
         positions = np.flatnonzero(eligible)
         positions = positions[np.argsort(-self.points[positions].round(9), kind="stable")[:count]]
-        slots, points = self._measured.candidates.chunks[positions].tolist(), self.points[positions].tolist()
+        slots, points = self.measured.candidates.chunks[positions].tolist(), self.points[positions].tolist()
         return [
             Ranked(slot, worth, self._explain(position) if explain else [])
             for position, slot, worth in zip(positions.tolist(), slots, points, strict=True)
         ]
 
     def _explain(self, position: int) -> list[Signal]:
-        """The file's signals, then how the chunk compares with its file's best. They add up to its points."""
-        measured = self._measured
+        """The signals of whichever reading of the query gives it more, and a remainder. They add up to its points."""
+        measured = self.measured
         file = measured.candidates.owners[position]
+        of_files, of_chunks, of_report = self._profile.for_definitions
         own = measured.chunks.values[:, position]
-        lead = own - measured.chunks.values[:, self._leaders[file]]
-        rows = (
+        is_topic = not measured.report and self._as_topic[position] > self._as_lines[position]
+        rows = [
             (
                 measured.files,
-                measured.files.values[:, file],
-                self._file_weights * measured.files.values[:, file],
+                file,
+                (self._profile.for_files if is_topic else of_files) * measured.files.values[:, file],
             ),
-            (measured.chunks, own, self._chunk_weights * lead),
-        )
+            (
+                measured.chunks,
+                position,
+                of_chunks * (own - (not measured.report) * measured.chunks.values[:, self._leaders[file]]),
+            ),
+        ]
+        if measured.report:
+            rows.append((measured.report, position, of_report * measured.report.values[:, position]))
         signals = [
             Signal(name, kind.label, round(value, 3), round(share, 3))
-            for table, values, shares in rows
+            for table, column, shares in rows
             for (name, kind), value, share in zip(
-                table.kinds.items(), values.tolist(), shares.tolist(), strict=True
+                table.kinds.items(), table.values[:, column].tolist(), shares.tolist(), strict=True
             )
             if abs(share) >= MIN_SHOWN_CONTRIBUTION
         ]
         rest = float(self.points[position]) - sum(signal.contribution for signal in signals)
         first = bool(position == self._leaders[file])
-        label = "the best of this file's chunks" if first else "a better chunk of this file is listed"
+        label = (
+            "the best of this file's definitions" if first else "a better definition of this file is listed"
+        )
         signals.append(Signal("place_in_file", label, float(first), round(rest, 3)))
         return sorted(signals, key=lambda signal: -abs(signal.contribution))
+
+
+def _best_in_groups(groups: Ints, values: Values) -> Ints:
+    """For each group, numbered from 0, the position of its first highest value."""
+    best = np.full(groups.max() + 1, -np.inf)
+    np.maximum.at(best, groups, values)
+    tops = np.flatnonzero(values == best[groups])[::-1]
+    positions = np.zeros(len(best), np.int64)
+    positions[groups[tops]] = tops
+    return positions

@@ -2,40 +2,49 @@
 
 import functools
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-import msgspec
-
 from ctxdeck.engine.api.base import Span
-from ctxdeck.engine.api.search import Confidence, Hit, SearchParams, SearchResult
+from ctxdeck.engine.api.search import Confidence, Hit, Part, SearchParams, SearchResult
 from ctxdeck.engine.api.settings import DEFAULT_EMBEDDING_MODEL, Retrieval, Settings
 from ctxdeck.engine.errors import bad_argument
 from ctxdeck.engine.index.embedding.base import ModelUnavailable
 from ctxdeck.engine.index.index import Index
 from ctxdeck.engine.index.terms import definition_key, terms_of, words_of
 from ctxdeck.engine.index.vector_column import Floats
-from ctxdeck.engine.search.answer import Answer, Entry, Style, heading
+from ctxdeck.engine.search.answer import Answer
+from ctxdeck.engine.search.blocks import Style
 from ctxdeck.engine.search.candidates import Evidence
 from ctxdeck.engine.search.confidence import judge
+from ctxdeck.engine.search.definitions import Definition
 from ctxdeck.engine.search.excerpts import Focus
-from ctxdeck.engine.search.expanding import chunk_id
 from ctxdeck.engine.search.filters import allowed_files
 from ctxdeck.engine.search.fusion import fuse
 from ctxdeck.engine.search.hints import refine_hint, verdict
 from ctxdeck.engine.search.measuring import elaborated, gather_evidence, measure
+from ctxdeck.engine.search.needs import Needs
+from ctxdeck.engine.search.neighbours import Neighbours
+from ctxdeck.engine.search.phrases import word_shares
 from ctxdeck.engine.search.ranking import Ranked, SignalRanking
+from ctxdeck.engine.search.reading import chunk_id
 from ctxdeck.engine.search.reranker import Reranker
-from ctxdeck.engine.search.signals import load_weights, probability
-from ctxdeck.engine.syntax.model import Chunk
+from ctxdeck.engine.search.signals import load_weights
+from ctxdeck.engine.search.slicing import Slice, Wanted
+from ctxdeck.engine.storage.sqlite import sqlite3
 from ctxdeck.engine.tokens import estimate_tokens
 
 if TYPE_CHECKING:
     from ctxdeck.engine.search.summaries import Summaries
 
-# A hit this many points behind the top one has 1/e of its score. So the default `marginal_ratio` gives code to
-# hits that are at least a twelfth as likely as the best.
+# A hit this many points behind the top one has 1/e of its score.
 POINTS_PER_E = 8.5
+# `marginal_ratio` to this power is the need that earns a definition its code.
+PRICE_EXPONENT = 6.0
+# Whoever asks for a name wants that definition, and little else.
+IDENTIFIER_PRICE = 5.0
+IDENTIFIER_POINTERS = 5
 ELABORATION_HITS = 3
 LOW_POINTERS = 3
 # Below this share of `confidence_low` no code is shown at all; above it, a glimpse of the closest hit.
@@ -44,10 +53,25 @@ GLIMPSE_TOKENS = 400
 
 
 @dataclass(frozen=True)
-class Found:
-    result: SearchResult
-    text: str
-    served: tuple[Span, ...]
+class Surroundings:
+    """What an answer can count on beyond the index."""
+
+    graph: sqlite3.Connection | None = None
+    """None until it is in step with the index."""
+    holds: Callable[[Span], bool] = lambda span: False
+    """Whether the asker's conversation has these lines already."""
+
+
+@dataclass(frozen=True)
+class Ordered:
+    evidence: Evidence
+    ranked: list[Ranked]
+    signals: SignalRanking | None
+    """Unless the order is by rank fusion."""
+    quality: float
+
+    def score(self, one: Ranked) -> float:
+        return (0.5 + 0.5 * self.quality) * math.exp((one.points - self.ranked[0].points) / POINTS_PER_E)
 
 
 class Searcher:
@@ -57,25 +81,39 @@ class Searcher:
         self.reranker = Reranker()
         self._index = index
 
-    def search(self, params: SearchParams, settings: Settings) -> Found:
-        if not params.query.strip():
-            raise bad_argument("context_search: `query` is blank.")
-        retrieval, notes = settings.retrieval, list[str]()
-        allowed = allowed_files(self._index, params.path, params.language, params.kind)
-        embed = functools.partial(self._embed, notes)
-        evidence = gather_evidence(self._index, params.query, allowed, embed)
-        ranked, quality = self._ranked(evidence, params, retrieval, notes)
-        entries = self._entries(evidence, ranked, quality, settings.compression.query_aware)
-        confidence = _level(quality, retrieval) if ranked else "low"
-        if not allowed.any() and self._index.contents.corpus.files.live:
+    def search(
+        self, params: SearchParams, settings: Settings, surroundings: Surroundings
+    ) -> tuple[SearchResult, str]:
+        notes: list[str] = []
+        ordered = self._order(params, settings, notes)
+        evidence, quality = ordered.evidence, ordered.quality
+        confidence = _level(quality, settings.retrieval) if ordered.ranked else "low"
+        if not evidence.allowed.any() and self._index.contents.corpus.files.live:
             notes.append("no indexed file passes the filters")
-        opening = [*verdict(evidence, confidence, bool(ranked)), *(f"[{note}]" for note in notes)]
-        text, served = self._write(evidence, entries, opening, quality, params, settings)
-        hits = [self._hit(entry, one, params.explain) for entry, one in zip(entries, ranked, strict=True)]
-        result = SearchResult(
-            confidence, hits, round(quality, 3), estimate_tokens(text), evidence.query.highlights
+        if not surroundings.graph and confidence != "low" and settings.retrieval.expand_context:
+            notes.append("no helpers or callers yet: the graph is still being built")
+        opening = [*verdict(evidence, confidence, bool(ordered.ranked)), *(f"[{note}]" for note in notes)]
+        needs = Needs(evidence, ordered.signals)
+        wanted = needs.of_hits(ordered.ranked)
+        if evidence.query.identifier:
+            for hit, one in zip(wanted, ordered.ranked, strict=True):
+                self._name_after_member(hit, evidence, one)
+        text, parts = self._write(ordered, needs, wanted, opening, params, settings, surroundings)
+        hits = [
+            self._hit(ordered, *pair, parts, params.explain)
+            for pair in zip(ordered.ranked, wanted, strict=True)
+        ]
+        words = (
+            list(word_shares(evidence.query, evidence.lexical))
+            if evidence.query.report
+            else evidence.query.highlights
         )
-        return Found(result, text, tuple(served))
+        return SearchResult(confidence, hits, round(quality, 3), estimate_tokens(text), words, parts), text
+
+    def spans(self, params: SearchParams, settings: Settings) -> list[Span]:
+        """The hits alone, for a caller that writes its own answer."""
+        chunks = (self._index.contents.chunk_at(one.slot) for one in self._order(params, settings, []).ranked)
+        return [Span(path, chunk.start, chunk.end) for path, chunk in chunks]
 
     def _embed(self, notes: list[str], text: str) -> Floats | None:
         embedder, vectors = self._index.embedder(), self._index.contents.corpus.files.vectors
@@ -87,33 +125,36 @@ class Searcher:
             notes.append(f"searched by words alone: {error.message}")
             return None
 
-    def _ranked(
-        self, evidence: Evidence, params: SearchParams, retrieval: Retrieval, notes: list[str]
-    ) -> tuple[list[Ranked], float]:
+    def _order(self, params: SearchParams, settings: Settings, notes: list[str]) -> Ordered:
+        retrieval = settings.retrieval
+        if not params.query.strip():
+            raise bad_argument("context_search: `query` is blank.")
+        allowed = allowed_files(self._index, params.path, params.language, params.kind)
+        evidence = gather_evidence(self._index, params.query, allowed, functools.partial(self._embed, notes))
         top_k = params.top_k or retrieval.top_k
         reranks = (params.rerank or retrieval.rerank) == "local"
         depth = max(top_k, retrieval.rerank_topn) if reranks else top_k
-        weights = load_weights(retrieval.weights)
-        specificity = probability(weights.form, evidence.query.form())
+        weights, form = load_weights(retrieval.weights), evidence.query.form()
         measured = measure(evidence, top_k)
         if measured is None:
-            return [], 0.0
-        ranking = SignalRanking(measured, weights, specificity)
-        quality = judge(evidence, measured, ranking, weights, cosines=self._has_fitted_model())
+            return Ordered(evidence, [], None, 0.0)
+        ranking, widened = SignalRanking(measured, weights, form), evidence
+        quality = judge(evidence, ranking, weights, cosines=self._has_fitted_model())
         if retrieval.auto_elaborate and not evidence.query.identifier:
-            evidence = elaborated(evidence, self._symbol_terms(ranking.best(ELABORATION_HITS)))
-            ranking = SignalRanking(measure(evidence, top_k) or measured, weights, specificity)
-        if (params.ranking or retrieval.ranking) == "rrf":
-            ranked = fuse(evidence, depth)
-        else:
-            ranked = ranking.best(depth, explain=params.explain)
+            widened = elaborated(evidence, self._symbol_terms(ranking.best(ELABORATION_HITS)))
+            ranking = SignalRanking(measure(widened, top_k) or measured, weights, form)
+        by_chunks = settings.indexer.chunking == "ast-density"
+        fuses = (params.ranking or retrieval.ranking) == "rrf"
+        ranked = (
+            fuse(widened, depth) if fuses else ranking.best(depth, explain=params.explain, pieces=by_chunks)
+        )
         if reranks and len(ranked) > 1:
             read = ranked[: retrieval.rerank_topn]
             ranked[: len(read)], note = self.reranker.rerank(
                 retrieval.rerank_model, evidence.contents, params.query, read
             )
             notes += [note] if note else []
-        return ranked[:top_k], quality
+        return Ordered(evidence, ranked[:top_k], None if fuses else ranking, quality)
 
     def _has_fitted_model(self) -> bool:
         """Until most chunks have their vectors, a low cosine says nothing."""
@@ -126,76 +167,76 @@ class Searcher:
         symbols = " ".join(self._index.contents.chunk_at(one.slot)[1].symbol for one in ranked)
         return [term for word in words_of(symbols) for term in terms_of(word)]
 
-    def _entries(
-        self, evidence: Evidence, ranked: list[Ranked], quality: float, query_aware: bool
-    ) -> list[Entry]:
-        contents, query = evidence.contents, evidence.query
-        importance = (evidence.lexical.weights * evidence.lexical.chunks.rarity)[: len(query.core)]
-        words = dict(zip(query.highlights, (importance / (importance.sum() or 1)).tolist(), strict=True))
-        entries = []
-        for one in ranked:
-            path, chunk = contents.chunk_at(one.slot)
-            if query.identifier and chunk.kind == "type" and evidence.lexical.defines[one.slot]:
-                chunk = self._named_after_member(path, chunk, next(iter(query.names)))
-            lines = frozenset(
-                line for file, line, _ in evidence.named.lines if contents.corpus.records[file].path == path
-            )
-            score = (0.5 + 0.5 * quality) * math.exp((one.points - ranked[0].points) / POINTS_PER_E)
-            focus = Focus(words, lines) if query_aware else Focus({})
-            handle = chunk_id(int(contents.corpus.chunks["id"][one.slot]))
-            entries.append(
-                Entry(
-                    handle,
-                    path,
-                    chunk,
-                    score,
-                    one.points,
-                    focus,
-                    heading(self._index, path, chunk, f"id={handle}"),
-                )
-            )
-        return entries
-
-    def _named_after_member(self, path: str, chunk: Chunk, name: str) -> Chunk:
+    def _name_after_member(self, hit: Wanted, evidence: Evidence, one: Ranked) -> None:
         """A small type is one chunk. When one of its members was asked for, the hit goes by that name."""
-        if definition_key(chunk.symbol.rpartition(".")[2]) != name:
-            for start, _, symbol in self._index.contents.extents(path):
-                if chunk.start <= start <= chunk.end and definition_key(symbol.rpartition(".")[2]) == name:
-                    return msgspec.structs.replace(chunk, symbol=symbol)
-        return chunk
+        own, name = hit.definition, next(iter(evidence.query.names))
+        if own.kind == "type" and evidence.lexical.defines[one.slot] and not _is_named(own.symbol, name):
+            for start, _, symbol in self._index.contents.extents(own.path):
+                if own.holds(own.path, start) and _is_named(symbol, name):
+                    hit.definition = replace(own, symbol=symbol)
+                    return
 
     def _write(
         self,
-        evidence: Evidence,
-        entries: list[Entry],
+        ordered: Ordered,
+        needs: Needs,
+        hits: list[Wanted],
         opening: list[str],
-        quality: float,
         params: SearchParams,
         settings: Settings,
-    ) -> tuple[str, list[Span]]:
-        retrieval = settings.retrieval
+        surroundings: Surroundings,
+    ) -> tuple[str, list[Part]]:
+        evidence, retrieval, contents = ordered.evidence, settings.retrieval, self._index.contents
+        query, scores = evidence.query, list(map(ordered.score, ordered.ranked))
         budget, level = (
             params.max_tokens or retrieval.max_tokens,
             params.compression or settings.compression.level,
         )
-        listed = [entry for entry in entries if entry.score >= retrieval.confidence_threshold]
-        with_code = sum(entry.score >= retrieval.marginal_ratio * entries[0].score for entry in listed)
-        if quality < retrieval.confidence_low:
+        listed = hits[: sum(score >= retrieval.confidence_threshold for score in scores)]
+        with_code = sum(score >= retrieval.marginal_ratio * scores[0] for score in scores[: len(listed)])
+        if is_low := ordered.quality < retrieval.confidence_low:
             listed, budget = listed[:LOW_POINTERS], min(budget, GLIMPSE_TOKENS)
-            with_code = min(with_code, 2) if quality >= HOPELESS * retrieval.confidence_low else 0
-        hint = refine_hint(self._index, evidence.query, listed) if retrieval.refine_hints else ""
+            with_code = min(with_code, 2) if ordered.quality >= HOPELESS * retrieval.confidence_low else 0
+        elif query.identifier and retrieval.marginal_ratio:
+            listed = listed[:IDENTIFIER_POINTERS]
+        graph = Neighbours(surroundings.graph, contents) if surroundings.graph else None
+        program = Slice(contents, graph, lambda path: bool(evidence.allowed[contents.corpus.slot_of[path]]))
+        for position, hit in enumerate(hits):
+            is_filler = hit.definition.kind == "imports" and position > 0 and retrieval.marginal_ratio > 0
+            hit.may_quote = position < min(with_code, len(listed)) and not is_filler
+            program.add(hit)
+        words = word_shares(query, evidence.lexical)
+        if with_code and not is_low and retrieval.expand_context and level != "minimal":
+            named = needs.named()
+            for wanted in (*needs.related(listed), *named):
+                program.add(wanted)
+            program.connect(needs.path_ends(named, listed))
+            program.widen(words)
+        lines = frozenset(
+            (contents.corpus.records[file].path, line) for file, line, _ in evidence.named.lines
+        )
+        style = Style(
+            budget,
+            level,
+            retrieval.marginal_ratio**PRICE_EXPONENT * (IDENTIFIER_PRICE if query.identifier else 1),
+            retrieval.expand_context,
+            settings.indexer.context_headers,
+            Focus(words, lines) if settings.compression.query_aware else Focus({}),
+            functools.partial(self._summary, settings),
+            surroundings.holds,
+        )
+        is_found = bool(query.identifier) and ordered.quality >= retrieval.confidence_high
+        hints = retrieval.refine_hints and not is_found and not query.report
+        hint = refine_hint(self._index, query, [hit.definition for hit in listed]) if hints else ""
         if settings.compression.summary_model and self._summaries.failure:
             opening = [*opening, f"[no new summaries: {self._summaries.failure}]"]
-        summarise = functools.partial(self._summary, settings)
-        style = Style(budget, level, retrieval.expand_context, settings.indexer.context_headers, summarise)
-        answer = Answer(self._index, style)
-        text = answer.write(opening, listed[:with_code], listed[with_code:], len(entries) - len(listed), hint)
-        return text, answer.served
+        answer = Answer(self._index, style, program, listed)
+        return answer.write(opening, len(hits) - len(listed), hint), answer.parts
 
-    def _summary(self, settings: Settings, entry: Entry) -> str:
+    def _summary(self, settings: Settings, definition: Definition) -> str:
         if not settings.compression.summary_model:
             return ""
-        code = "\n".join(self._index.lines(entry.path)[entry.chunk.start - 1 : entry.chunk.end])
+        code = "\n".join(self._index.lines(definition.path)[definition.start - 1 : definition.end])
         return self._summaries.summary_of(code, settings.compression)
 
     @functools.cached_property
@@ -212,22 +253,31 @@ class Searcher:
             else 0
         )
 
-    def _hit(self, entry: Entry, ranked: Ranked, explain: bool) -> Hit:
-        chunk, language = entry.chunk, self._index.files[entry.path].language
-        score, points = round(entry.score, 4), round(entry.points, 3)
-        signals = ranked.signals if explain else []
+    def _hit(self, ordered: Ordered, one: Ranked, wanted: Wanted, parts: list[Part], explain: bool) -> Hit:
+        contents, own = self._index.contents, wanted.definition
+        path, chunk = contents.chunk_at(one.slot)
+        place = "hit", own.path, own.start, own.end
+        form = next(
+            (part.form for part in parts if (part.role, part.path, part.start_line, part.end_line) == place),
+            "",
+        )
         return Hit(
-            entry.id,
-            entry.path,
+            chunk_id(int(contents.corpus.chunks["id"][one.slot])),
+            path,
             chunk.start,
             chunk.end,
-            chunk.symbol,
-            score,
-            language,
-            entry.shown,
-            points,
-            signals,
+            own.symbol,
+            round(ordered.score(one), 4),
+            self._index.files[path].language,
+            "hidden" if not form else "pointer" if form in ("pointer", "held") else "code",
+            round(one.points, 3),
+            one.signals if explain else [],
+            own.span,
         )
+
+
+def _is_named(symbol: str, key: str) -> bool:
+    return definition_key(symbol.rpartition(".")[2]) == key
 
 
 def _level(quality: float, retrieval: Retrieval) -> Confidence:

@@ -78,13 +78,45 @@ CHUNK_SIGNALS = {
     "chunk_neighbours": SignalKind("words in the chunks beside it"),
     "chunk_size": SignalKind("size of the chunk"),
     "chunk_comment_share": SignalKind("mostly comments"),
+    "chunk_line": SignalKind("share of the query on one line"),
+    "definition_words": SignalKind("words in the whole definition", 1.0),
+    "definition_coverage": SignalKind("share of the query in the definition, its class and its path"),
+    "definition_pieces": SignalKind("length of the whole definition"),
+    "symbol_share": SignalKind("share of the symbol's name in the query"),
+    "symbol_coverage": SignalKind("share of the query in the symbol's name"),
+    "owner_words": SignalKind("words in its class's name"),
     "function": SignalKind("a function", 0.5),
     "imports": SignalKind("only imports", -1.0),
     "continuation": SignalKind("a later piece of a definition"),
+    "inline_test": SignalKind("a test among the code, not asked for", -4.5, fixed=True),
     "the_definition": SignalKind("the definition that was asked for", 10.0, fixed=True),
     "chunk_quotation": SignalKind("holds a pasted passage word for word", 5.0, fixed=True),
     "named_line": SignalKind("the query names this line", 12.0, fixed=True),
 }
+REPORT_SIGNALS = {
+    "title_words": SignalKind("the title's words in the definition", 1.5),
+    "title_coverage": SignalKind("share of the title in the definition"),
+    "prose_words": SignalKind("the description's words in the definition", 0.5),
+    "code_words": SignalKind("the reproduction's words in the definition", 0.5),
+    "title_file": SignalKind("the title's words in the file", 1.0),
+    "title_file_name": SignalKind("the title's words in the file name", 0.5),
+    "title_folder": SignalKind("the title's words in the folder"),
+    "title_symbol": SignalKind("the title's words in the symbol's name", 1.0),
+    "title_owner": SignalKind("the title's words in its class's name", 0.5),
+    "path_words": SignalKind("the report's words in the file name", 1.0),
+    "title_name": SignalKind("the title names it", 1.0),
+    "prose_name": SignalKind("the description names it", 1.0),
+    "code_name": SignalKind("the reproduction calls it", 0.5),
+    "qualified_name": SignalKind("the report names it with its class", 1.0),
+    "named_module": SignalKind("the report names its module", 1.0),
+    "frame": SignalKind("an inner frame of the stack trace", 2.0),
+    "any_frame": SignalKind("a frame of the stack trace", 0.5),
+    "frame_file": SignalKind("in the file of an inner frame"),
+    "quoted": SignalKind("the report quotes it", 1.0),
+    "called_by_a_match": SignalKind("a good match calls it", 0.5),
+    "tested": SignalKind("its tests read like the report", 0.5),
+}
+ALL_SIGNALS = FILE_SIGNALS | CHUNK_SIGNALS | REPORT_SIGNALS
 
 
 class SignalTable:
@@ -93,48 +125,55 @@ class SignalTable:
     def __init__(self, kinds: Mapping[str, SignalKind], candidates: int) -> None:
         self.kinds = kinds
         self.values: Values = np.zeros((len(kinds), candidates))
-        self._rows = _FILE_ROWS if kinds is FILE_SIGNALS else _CHUNK_ROWS
 
     def __getitem__(self, name: str) -> Values:
-        row: Values = self.values[self._rows[name]]
+        row: Values = self.values[_ROWS[name]]
         return row
 
     def __setitem__(self, name: str, values: ArrayLike) -> None:
-        self.values[self._rows[name]] = values
+        self.values[_ROWS[name]] = values
 
 
-_FILE_ROWS = {name: row for row, name in enumerate(FILE_SIGNALS)}
-_CHUNK_ROWS = {name: row for row, name in enumerate(CHUNK_SIGNALS)}
+_ROWS = {
+    name: row for kinds in (FILE_SIGNALS, CHUNK_SIGNALS, REPORT_SIGNALS) for row, name in enumerate(kinds)
+}
 
 
-class Profile(msgspec.Struct, frozen=True):
-    """The weights for searching with vectors, or for searching without."""
+class Profile(msgspec.Struct, frozen=True, dict=True):
+    """The weights for one kind of search. A signal that is not listed has its prior."""
 
     file: dict[str, float]
+    """For the file that answers a question about a topic."""
     chunk: dict[str, float]
+    """For the definition that a description is about. File signals that it does not list count as in `file`."""
     confidence: dict[str, float]
+    definitions: float = 0.0
+    """How far its definitions' own points count for a file, when the query is a description."""
+
+    @functools.cached_property
+    def for_files(self) -> Values:
+        return np.array([self.file.get(name, kind.prior) for name, kind in FILE_SIGNALS.items()])
+
+    @functools.cached_property
+    def for_definitions(self) -> list[Values]:
+        """For the file's, the chunk's and the report's signals."""
+        weights = self.file | self.chunk
+        return [
+            np.array([weights.get(name, kind.prior) for name, kind in kinds.items()])
+            for kinds in (FILE_SIGNALS, CHUNK_SIGNALS, REPORT_SIGNALS)
+        ]
 
 
-class Weights(msgspec.Struct, frozen=True, dict=True):
+class Weights(msgspec.Struct, frozen=True):
     form: dict[str, float]
     words_only: Profile
     with_vectors: Profile
+    reports: Profile | None = None
 
-    def profile(self, vectors: bool) -> Profile:
+    def profile(self, *, vectors: bool, report: bool) -> Profile:
+        if report:
+            return self.reports or load_weights("").reports or self.words_only
         return self.with_vectors if vectors else self.words_only
-
-    def arrays(self, vectors: bool) -> tuple[Values, Values]:
-        return self._arrays[vectors]
-
-    @functools.cached_property
-    def _arrays(self) -> list[tuple[Values, Values]]:
-        return [
-            (
-                np.array([profile.file.get(name, kind.prior) for name, kind in FILE_SIGNALS.items()]),
-                np.array([profile.chunk.get(name, kind.prior) for name, kind in CHUNK_SIGNALS.items()]),
-            )
-            for profile in (self.words_only, self.with_vectors)
-        ]
 
 
 def probability(weights: Mapping[str, float], values: Mapping[str, float]) -> float:

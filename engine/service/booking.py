@@ -24,6 +24,7 @@ COSTS: dict[str, BucketName] = {
     "guidance": "guidance",
     "bootstrap": "bootstrap",
     "context_files": "context_files",
+    "enclosing_definitions": "answers",
     "anchored_decisions": "recall",
     "owner_notes": "recall",
     "session_recall": "recall",

@@ -15,6 +15,7 @@ from ctxdeck.engine.errors import bad_argument
 from ctxdeck.engine.service import booking, recording
 from ctxdeck.engine.service.anchored import with_decisions
 from ctxdeck.engine.service.fresh import answer_fresh
+from ctxdeck.engine.service.held_code import note_sent
 from ctxdeck.engine.service.projects import forward
 from ctxdeck.engine.service.registry import OPERATIONS, Call, Operation, R, Reply
 from ctxdeck.engine.service.review import due_notes
@@ -42,6 +43,8 @@ def run(call: Call, arguments: Mapping[str, Any]) -> Reply[Any]:
         raise
     if call.session:
         seconds = time.perf_counter() - started
+        with optional("note the code sent", call):
+            note_sent(call, reply.code)
         with optional("attach decisions", call):
             reply = with_decisions(call, reply)
         with optional("attach notes", call):

@@ -59,7 +59,8 @@ def dispatch(
     if session and redact_secrets(session) != session:
         session = fingerprint(session)
     sent = conversations.sent_with(origin.request_id)
-    call = Call(engine, operation, settings, session, passive, envelope.tool_set, origin, sent)
+    is_sure = conversations.is_sure_of(origin)
+    call = Call(engine, operation, settings, session, passive, envelope.tool_set, origin, is_sure, sent)
     # An event says where the agent is now, so it finds its own way.
     worktree = (
         conversations.worktree_of(session) if session and operation.handler is not agent_event else None

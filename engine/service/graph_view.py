@@ -13,6 +13,7 @@ from ctxdeck.engine.search.filters import path_matcher
 from ctxdeck.engine.search.quoting import quote
 from ctxdeck.engine.service.engine import Engine, Part
 from ctxdeck.engine.service.graph import GraphKeeper
+from ctxdeck.engine.service.held_code import code_keys
 from ctxdeck.engine.service.registry import Call, Reply
 from ctxdeck.engine.service.searching import SearchPart
 from ctxdeck.engine.workspace.patterns import compile_pattern
@@ -47,13 +48,13 @@ def ask_graph(call: Call, params: Params, tool: Callable[[View], tuple[R, str]])
         memo, metadata = engine.part(GraphCaches).memo(version), getattr(params, "include_metadata", False)
         view = View(connection, engine.index, memo, text_tools, metadata)
         result, text = tool(view)
-    return Reply(result, text, tuple(view.served), tuple(sorted(view.cited & engine.index.files.keys())))
+    cited = tuple(sorted(view.cited & engine.index.files.keys()))
+    return Reply(result, text, tuple(view.served), cited, code_keys(engine.index, view.served))
 
 
 def symbol_search(call: Call, view: View) -> SymbolSearch:
     def ranked_search(query: str, path: str, top_k: int) -> list[Span]:
         searcher = call.engine.part(SearchPart).searcher
-        hits = searcher.search(SearchParams(query, top_k, path=path), call.settings).result.hits
-        return [Span(hit.path, hit.start_line, hit.end_line) for hit in hits]
+        return searcher.spans(SearchParams(query, top_k, path=path), call.settings)
 
     return SymbolSearch(view, call.engine.part(GraphCaches).words, ranked_search)

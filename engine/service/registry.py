@@ -28,6 +28,8 @@ class Call:
     """The caller must not cause a first build of the index."""
     tool_set: ToolSet = "all"
     origin: Origin = field(default_factory=lambda: Origin.read({}))
+    session_is_sure: bool = False
+    """The client tells subagents apart and reports compactions, and has said whose call this is."""
     sent: Sent = field(default_factory=list)
     """What this request has marked as delivered, including in the operations that it calls."""
 
@@ -46,6 +48,8 @@ class Reply(Generic[R]):
     """The code that the text quotes."""
     cited: tuple[str, ...] = ()
     """Further files whose line numbers the answer gives."""
+    code: tuple[str, ...] = ()
+    """What `held_code.code_keys` makes of the lines that the text quotes unchanged."""
 
 
 Handler = Callable[[Call, Any], Reply[Any]]

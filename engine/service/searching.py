@@ -1,4 +1,4 @@
-"""The engine's hold on search."""
+"""The searcher, as a part of the engine."""
 
 from ctxdeck.engine.search.searcher import Searcher
 from ctxdeck.engine.service.engine import Engine, Part

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ctxdeck import engine
-from ctxdeck.engine.api import base, graph, traces
+from ctxdeck.engine.api import base, graph, search, traces
 from ctxdeck.engine.api.settings import MAX_TOP_K
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.graph.cypher import compiling, parsing, patterns, running
@@ -26,7 +26,8 @@ def limits() -> str:
     cypher = f"{patterns.MAX_HOPS} hops, {compiling.MAX_CLAUSES} clauses, nested {parsing.MAX_NESTING} deep"
     rows = [
         ("A request's body", f"{base.MAX_REQUEST_BYTES >> 20} MiB"),
-        ("A query or a pattern", f"{base.MAX_QUERY_CHARS:,} characters"),
+        ("A query of `context_search`", f"{search.MAX_REPORT_CHARS:,} characters"),
+        ("Any other query, or a pattern", f"{base.MAX_QUERY_CHARS:,} characters"),
         ("A path", f"{base.MAX_PATH_CHARS:,} characters"),
         ("Hits of one search", f"{MAX_TOP_K}"),
         ("Symbols in one batch", f"{graph.MAX_BATCH}"),

@@ -70,11 +70,11 @@ def test_a_match_within_anothers_context_comes_under_its_own_symbol(shop):
         "search_code", pattern="self.post|def close", regex=True, file_pattern="gateway.py", context=2
     ).text
     lines = text.split("\n")
-    assert lines[lines.index(" in PaymentGateway.close") + 1].startswith("6: ")
+    assert lines[lines.index(" in PaymentGateway.close :6-7") + 1].startswith("6: ")
 
 
 def test_full_mode_gives_all_of_a_class_whose_method_matched_first(repo, client):
     repo.write("a.py", "class A:\n    size = 1\n\n    def fail(self):\n        pass\n\n    del fail\n")
     lines = client.call("search_code", pattern="fail", mode="full").text.split("\n")
-    assert lines[2] == " in A"
+    assert lines[2] == " in A :1-7"
     assert [line.split()[0] for line in lines[3:]] == ["1-", "2-", "4:", "5-", "7:"]

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from ctxdeck.engine.api.base import MAX_QUERY_CHARS, MAX_REQUEST_BYTES
+from ctxdeck.engine.api.base import MAX_REQUEST_BYTES
+from ctxdeck.engine.api.search import MAX_REPORT_CHARS
 from ctxdeck.engine.client import Client
 from tests.support.searching import hit_paths, refusal, status
 
@@ -61,7 +62,7 @@ def test_plain_http_gets_text_and_data_on_one_connection(http_client, engine):
         ("POST", "/v1/context_search", '{"query": "a", "top_k": "many"}', 400, "`top_k`: expected"),
         ("POST", "/v1/context_search", '{"query": "a", "kind": "test"}', 400, "Did you mean `tests`?"),
         ("POST", "/v1/context_search", '{"query": "a", "session": 5}', 400, "`session`: expected"),
-        ("POST", "/v1/context_search", json.dumps({"query": "a" * (MAX_QUERY_CHARS + 1)}), 400, "20000"),
+        ("POST", "/v1/context_search", json.dumps({"query": "a" * (MAX_REPORT_CHARS + 1)}), 400, "100000"),
         ("POST", "/v1/search_code", '{"pattern": "(", "regex": true}', 400, "not a valid regex"),
         ("POST", "/v1/expand_chunk", '{"id": "000000000000"}', 404, "search again"),
         ("POST", "/v1/reindex", '{"path": "retyr.py"}', 404, "Did you mean `retry.py`?"),

@@ -32,6 +32,8 @@ class AgentClient:
     """The key in `_meta` of the id that its hooks give the same call."""
     session_from_hooks: bool = False
     """Its MCP calls may name the wrong session. Its hooks say which one a call, or its process, is in."""
+    reports_context: bool = False
+    """Its events tell of every compaction, and its subagents are sessions of their own."""
     guides_subagents: bool = True
     """A subagent has the MCP server's instructions in its first request."""
 

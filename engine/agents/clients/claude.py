@@ -132,6 +132,7 @@ CLIENT = AgentClient(
     mcp_session=lambda meta: os.environ.get("CLAUDE_CODE_SESSION_ID", ""),
     mcp_call_id="claudecode/toolUseId",
     session_from_hooks=True,
+    reports_context=True,
     guides_subagents=False,
     loaded_at_start=_loaded_at_start,
     loaded_on_read=_loaded_on_read,

@@ -69,6 +69,7 @@ CLIENT = AgentClient(
         **dict.fromkeys(("find", "ls"), "list"),
     },
     path_arguments=("path",),
+    reports_context=True,
     read_row=_read_row,
     transcript_folder=lambda: Path(os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent", "sessions"),
 )

@@ -31,6 +31,15 @@ def as_json(value: Any) -> str:
     return msgspec.json.encode(value).decode()
 
 
+def fair_shares(needs: list[int], budget: int, least: int) -> list[int]:
+    """The small get all that they need, and the large split the rest evenly."""
+    shares = [0] * len(needs)
+    for served, position in enumerate(sorted(range(len(needs)), key=needs.__getitem__)):
+        shares[position] = min(needs[position], max(budget // (len(needs) - served), least))
+        budget -= shares[position]
+    return shares
+
+
 def most_that_fit(count: int, render: Callable[[int], str], budget: int = MAX_TEXT_CHARS) -> int:
     """The largest number of items, up to `count` and at least one, whose text is within the budget."""
     if len(render(count)) <= budget:

@@ -8,7 +8,13 @@ from ctxdeck.engine.api.graph import Neighbors, Step, SymbolQuery, SymbolSource,
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.graph.tools import caveats
-from ctxdeck.engine.graph.tools.formatting import MAX_TEXT_CHARS, metadata_of, most_that_fit, step_line
+from ctxdeck.engine.graph.tools.formatting import (
+    MAX_TEXT_CHARS,
+    fair_shares,
+    metadata_of,
+    most_that_fit,
+    step_line,
+)
 from ctxdeck.engine.graph.tools.lookup import MAX_CANDIDATES, Lookup, find
 from ctxdeck.engine.graph.tools.nodes import CALLABLES, TYPES, Node, sql_list
 from ctxdeck.engine.graph.tools.view import View
@@ -16,6 +22,8 @@ from ctxdeck.engine.graph.tools.walking import Walk, as_steps
 
 DEFAULT_SYMBOL_LINES = 200
 CLASS_TOP_LINES = 40
+# Even what is asked for in full ends here, where clients begin to refuse a result.
+MAX_ASKED_CHARS = 80_000
 # What a heading and a cut mark add to a symbol's code, and a number to each line.
 FRAME_CHARS = 250
 NUMBER_CHARS = 5
@@ -51,7 +59,11 @@ class Reader:
 
     def read_found(self, found: Sequence[Lookup]) -> list[Answer]:
         nodes = [self._holder(one.nodes[0]) if one.status == "ok" else None for one in found]
-        shares = _fair_shares([self._size(node) if node else 0 for node in nodes], MAX_TEXT_CHARS)
+        is_asked = self.full_output or self.max_symbol_lines is not None
+        sizes = [self._size(node) if node else 0 for node in nodes]
+        shares = fair_shares(
+            sizes, MAX_ASKED_CHARS if is_asked else MAX_TEXT_CHARS, FRAME_CHARS + MIN_SHARE_CHARS
+        )
         return [
             self._answer(node, share)
             if node
@@ -99,7 +111,8 @@ class Reader:
     def _body(self, node: Node, title: str, budget: int) -> tuple[str, list[str], bool]:
         last = self._last_line(node, budget)
         members: list[str] = []
-        if last < node.end_line and self.max_symbol_lines is None and (inner := self._members(node)):
+        is_default = self.max_symbol_lines is None and not self.full_output
+        if last < node.end_line and is_default and (inner := self._members(node)):
             # The top of a large class and a list of its members say more than its first few methods.
             top = min(
                 self._last_line(node, budget // 2), inner[0].start_line - 1, node.line + CLASS_TOP_LINES
@@ -112,17 +125,21 @@ class Reader:
         span = Span(node.file_path, node.start_line, last)
         source, text = self.view.text.quote(span, title)
         self.view.served.append(span)
-        if last == node.start_line and len(source.source) > budget and not self.full_output:
+        if last == node.start_line and len(source.source) > budget:
             kept = budget - FRAME_CHARS
             return (
                 source.source[:kept],
-                [f"{text[:kept]}…", "[cut inside a long line: pass full_output=true]"],
+                [
+                    f"{text[:kept]}…",
+                    f"[cut inside a long line{': pass full_output=true' * (not self.full_output)}]",
+                ],
                 True,
             )
         if last == node.end_line:
             return source.source, [text], False
         rest = f"{node.file_path}:{last + 1}-{node.end_line}"
-        mark = f'[cut, it ends at line {node.end_line}: pass full_output=true, or expand_chunk id="{rest}"]'
+        advice = "" if self.full_output else "pass full_output=true, or "
+        mark = f'[cut, it ends at line {node.end_line}: {advice}expand_chunk id="{rest}"]'
         return source.source, [text, mark, *members], True
 
     def _members(self, node: Node) -> list[Node]:
@@ -135,12 +152,11 @@ class Reader:
         )
 
     def _last_line(self, node: Node, budget: int) -> int:
-        if self.full_output:
-            return node.end_line
-        last = min(node.end_line, node.start_line + (self.max_symbol_lines or DEFAULT_SYMBOL_LINES) - 1)
+        most = node.lines if self.full_output else self.max_symbol_lines or DEFAULT_SYMBOL_LINES
+        last = min(node.end_line, node.start_line + most - 1)
         lines = self.view.index.lines(node.file_path)
         budget -= FRAME_CHARS
-        for number in range(node.start_line, last + 1) if self.max_symbol_lines is None else ():
+        for number in range(node.start_line, last + 1):
             budget -= len(lines[number - 1]) + NUMBER_CHARS
             if budget < 0:
                 return max(node.start_line, number - 1)
@@ -164,14 +180,3 @@ class Reader:
 
 def _failure(message: str) -> Answer:
     return SymbolSource("not_found", error=message), message
-
-
-def _fair_shares(needs: list[int], budget: int) -> list[int]:
-    """The small get all that they need, and the large split the rest evenly."""
-    shares = [0] * len(needs)
-    for served, position in enumerate(sorted(range(len(needs)), key=needs.__getitem__)):
-        shares[position] = min(
-            needs[position], max(budget // (len(needs) - served), FRAME_CHARS + MIN_SHARE_CHARS)
-        )
-        budget -= shares[position]
-    return shares

@@ -9,11 +9,14 @@ import msgspec
 
 from ctxdeck.engine.agents.conversation import Conversations
 from ctxdeck.engine.agents.deliveries import Injections
+from ctxdeck.engine.agents.grep_matches import grep_matches
 from ctxdeck.engine.agents.tool_calls import ToolCall
 from ctxdeck.engine.api.agents import AgentAnswer, AgentEvent, ToolSetParams
+from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.context import MAX_TOUCHED_PATHS, CompactParams, ContextFilesParams, ToolUse
 from ctxdeck.engine.api.memory import AnchoredParams, BootstrapParams
 from ctxdeck.engine.api.review import NotesParams
+from ctxdeck.engine.api.search import EnclosingParams
 from ctxdeck.engine.api.sessions import SessionStartParams, Usage
 from ctxdeck.engine.context.guidance import FIRST_LINE
 from ctxdeck.engine.context.instructions import NAMES
@@ -22,19 +25,21 @@ from ctxdeck.engine.service import recording
 from ctxdeck.engine.service.agents.slash_commands import run_command
 from ctxdeck.engine.service.calls import ask
 from ctxdeck.engine.service.engine import Engine, Part
+from ctxdeck.engine.service.held_code import CODE, INTRODUCTION
 from ctxdeck.engine.service.memory import deliveries_of, surviving_damage
 from ctxdeck.engine.service.operations.agent_tools import agent_tools, guidance
 from ctxdeck.engine.service.operations.context import compact_output, context_files, instructions_of
 from ctxdeck.engine.service.operations.decisions import anchored_decisions
 from ctxdeck.engine.service.operations.recall import bootstrap
 from ctxdeck.engine.service.operations.review import owner_notes
+from ctxdeck.engine.service.operations.search import enclosing_definitions
 from ctxdeck.engine.service.registry import Call, Reply, operation
 from ctxdeck.engine.service.worktrees import other_worktree, relay
 
-INTRODUCTION = "introduction"
 OPENING = "opening"
 BOOTSTRAP_TAG = "<ctxdeck-memory"
 WITH_USAGE = ("prompt", "usage", "turn_end", "end")
+MAX_ENCLOSING_CHARS = 800
 MAX_ANCHORED_PATHS = 20
 MAX_TRANSCRIPT_WAIT_SECONDS = 5
 
@@ -159,6 +164,8 @@ class EventHandler:
         may_be_fork = not event.subagent_of and not self._deliveries.held(INTRODUCTION)
         self._join(event.fork_of or (transcript.forked_from() if transcript and may_be_fork else ""))
         self._conversation.history_unread = False
+        # It may start again from any point of its history.
+        self._deliveries.clear(CODE)
         if event.holding is not None:
             # Believe the context itself over our record of it.
             self._instructions.forget()
@@ -178,6 +185,7 @@ class EventHandler:
         self._send_opening()
         self._send_decisions([*effect.read, *effect.edited])
         self._send_instructions(tool)
+        self._send_enclosing(tool)
         return AgentAnswer(output=output)
 
     def _compacted(self, tool: ToolCall) -> str | None:
@@ -230,6 +238,26 @@ class EventHandler:
         if files and self._injections.open:
             reply = ask(self._call, anchored_decisions, AnchoredParams(files[:MAX_ANCHORED_PATHS]))
             self._injections.add(reply.text, "recalled decisions")
+
+    def _send_enclosing(self, tool: ToolCall) -> None:
+        """Only from an index that is at rest, since the agent is waiting for its own result."""
+        call = self._call
+        if (
+            not call.settings.retrieval.grep_definitions
+            or not self._injections.open
+            or call.engine.index.state != "ready"
+        ):
+            return
+        found = ((Path(os.path.realpath(path)), line) for path, line in grep_matches(tool, self._cwd))
+        matches = [
+            Span(path.relative_to(self._root).as_posix(), line, line)
+            for path, line in found
+            if path.is_relative_to(self._root)
+        ]
+        if matches and not 0 < self._injections.room < MAX_ENCLOSING_CHARS:
+            reply = ask(call, enclosing_definitions, EnclosingParams(matches))
+            if not reply.data.stale:
+                self._injections.add(reply.text)
 
     def _send_instructions(self, tool: ToolCall) -> None:
         self._instructions.just_read(path for path in tool.seen_whole if os.path.basename(path) in NAMES)

@@ -18,7 +18,8 @@ from ctxdeck.engine.context.compaction import compact
 from ctxdeck.engine.context.instructions import PREAMBLE, Finder, fit, in_foreign_folder, wording
 from ctxdeck.engine.context.loaded_instructions import LoadedInstructions
 from ctxdeck.engine.context.pruning import plan_pruning
-from ctxdeck.engine.service.memory import memory_of, surviving_damage
+from ctxdeck.engine.service.held_code import CODE
+from ctxdeck.engine.service.memory import deliveries_of, memory_of, surviving_damage
 from ctxdeck.engine.service.registry import Call, Reply, operation
 from ctxdeck.engine.tokens import estimate_tokens
 
@@ -38,6 +39,9 @@ def prune_plan(call: Call, params: PruneParams) -> Reply[PrunePlan]:
     """Say which earlier tool results of a conversation to hide or trim."""
     cwd = str(call.engine.project.root / params.cwd)
     prunes = plan_pruning(params.turns, cwd, resumed=params.resumed) if call.settings.context.prune else []
+    if call.session and any(prune.reason == "repeated_lookup" for prune in prunes):
+        # These are the only results with code of ours that are pruned.
+        deliveries_of(call).clear(CODE)
     before, after = sum(p.tokens_before for p in prunes), sum(p.tokens_after for p in prunes)
     text = f"Prune {counted(len(prunes), 'result')}, saving {counted(before - after, 'token')}."
     return Reply(PrunePlan(prunes, before, after), text)

@@ -19,8 +19,8 @@ from ctxdeck.engine.graph.tools.outlining import outline
 from ctxdeck.engine.graph.tools.relating import related
 from ctxdeck.engine.graph.tools.tracing import trace
 from ctxdeck.engine.index.records import CHUNK_ID_BYTES
-from ctxdeck.engine.search.expanding import locate
 from ctxdeck.engine.search.filters import path_matcher
+from ctxdeck.engine.search.reading import locate
 from ctxdeck.engine.service.graph import GraphKeeper
 from ctxdeck.engine.service.graph_view import ask_graph
 from ctxdeck.engine.service.registry import Call, Reply, operation
@@ -88,7 +88,7 @@ def related_context(call: Call, params: RelatedParams) -> Reply[RelatedCode]:
     """List the code tied to a hit, symbol or file by calls, imports, types and definitions, hubs first."""
     name = params.id
     if _HIT_ID.fullmatch(name.strip()):
-        span, _ = locate(call.engine.index, name)
+        span = locate(call.engine.index, name)[0].span
         name = f"{span.path}:{span.start_line}-{span.end_line}"
     return ask_graph(call, params, lambda view: related(view, params, name))
 

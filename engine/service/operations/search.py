@@ -1,28 +1,56 @@
 """Searching the text."""
 
-from ctxdeck.engine.api.index import Source
-from ctxdeck.engine.api.search import ExpandParams, GrepParams, GrepResult, SearchParams, SearchResult
-from ctxdeck.engine.search.expanding import locate
+from ctxdeck.engine.api.search import (
+    EnclosingDefinitions,
+    EnclosingParams,
+    ExpandParams,
+    GrepParams,
+    GrepResult,
+    SearchParams,
+    SearchResult,
+    Sources,
+)
+from ctxdeck.engine.search.enclosing import name_enclosing
 from ctxdeck.engine.search.grep import grep
 from ctxdeck.engine.search.grep_text import GrepText
-from ctxdeck.engine.search.quoting import quote
+from ctxdeck.engine.search.reading import read
+from ctxdeck.engine.search.searcher import Surroundings
+from ctxdeck.engine.service.graph import GraphKeeper
+from ctxdeck.engine.service.held_code import code_keys, held_code
 from ctxdeck.engine.service.registry import Call, Reply, operation
 from ctxdeck.engine.service.searching import SearchPart
+
+# Enough for the graph to follow an edit. A search does not wait for a first build of it.
+GRAPH_PATIENCE = 2.0
 
 
 @operation(tool="core", reads="index", advanced=("language", "compression", "ranking", "rerank", "explain"))
 def context_search(call: Call, params: SearchParams) -> Reply[SearchResult]:
-    """Find the code that answers a question. Gives the best hits with line numbers, and pointers to the rest."""
-    found = call.engine.part(SearchPart).searcher.search(params, call.settings)
-    return Reply(found.result, found.text, found.served, tuple(hit.path for hit in found.result.hits))
+    """Find code and read it in one call. Quotes the best definitions whole, with the helpers and constants that
+    they use, and lists their callers and tests."""
+    index, graph = call.engine.index, call.engine.part(GraphKeeper)
+    if not index.indexer.jobs:
+        graph.catch_up(GRAPH_PATIENCE)
+    with graph.reading() as (connection, version):
+        surroundings = Surroundings(None if version is None else connection, held_code(call))
+        result, text = call.engine.part(SearchPart).searcher.search(params, call.settings, surroundings)
+    served = tuple(span for part in result.parts if part.form != "held" for span in part.quoted)
+    cited = {*(hit.path for hit in result.hits), *(part.path for part in result.parts)}
+    return Reply(result, text, served, tuple(cited), code_keys(index, served))
 
 
 @operation(tool="core", reads="index")
-def expand_chunk(call: Call, params: ExpandParams) -> Reply[Source]:
-    """Give the whole source of a search hit."""
-    span, symbol = locate(call.engine.index, params.id)
-    source, text = quote(call.engine.index, span, symbol)
-    return Reply(source, text, served=(span,))
+def expand_chunk(call: Call, params: ExpandParams) -> Reply[Sources]:
+    """Read several ranges, definitions or files in one call."""
+    sources, text, served = read(call.engine.index, params.id)
+    return Reply(sources, text, tuple(served), code=code_keys(call.engine.index, served))
+
+
+@operation(reads="index", timeline=False)
+def enclosing_definitions(call: Call, params: EnclosingParams) -> Reply[EnclosingDefinitions]:
+    """Name the definitions that hold these lines, with their ranges, in at most 150 tokens."""
+    result, text = name_enclosing(call.engine.index, params.matches)
+    return Reply(result, text, cited=tuple({one.path for one in result.definitions}))
 
 
 @operation(
@@ -31,7 +59,7 @@ def expand_chunk(call: Call, params: ExpandParams) -> Reply[Source]:
     advanced=("path_filter", "mode", "max_symbol_lines", "full_output", "include_metadata", "project"),
 )
 def search_code(call: Call, params: GrepParams) -> Reply[GrepResult]:
-    """Find every line that holds a literal or matches a regex, with its enclosing symbol and a true total."""
+    """Find every line with a literal or regex, with its enclosing definition and a true total. Omits ignored files."""
     result = grep(call.engine.index, params)
     writer = GrepText(call.engine.index, params)
     text = writer.render(result)

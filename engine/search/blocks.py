@@ -1,0 +1,156 @@
+"""One definition as quoted code under its heading, at the length that its need is worth."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ctxdeck.engine.api.base import Span
+from ctxdeck.engine.api.search import PartForm
+from ctxdeck.engine.api.settings import CompressionLevel
+from ctxdeck.engine.index.index import Index
+from ctxdeck.engine.index.passages import context_header
+from ctxdeck.engine.search.definitions import Definition
+from ctxdeck.engine.search.excerpts import CUT, Excerpt, Focus, runs
+from ctxdeck.engine.search.quoting import location
+from ctxdeck.engine.search.slicing import Wanted
+from ctxdeck.engine.tokens import estimate_tokens
+
+# Clients limit a tool's output by characters, and deeply indented code has many for each token.
+CHARS_PER_TOKEN = 4
+TYPICAL_TOKENS = 300
+# Twice the code needs less than twice the need, since half a definition is of little use.
+SIZE_EXPONENT = 0.8
+ALWAYS_WHOLE_TOKENS = 1100
+MAX_WHOLE_TYPE_TOKENS = 700
+MIN_CUT_LINES = 70
+TOP_CUT_TOKENS, CUT_TOKENS = 1000, 560
+CUT_WORTH = 0.6
+MAX_SYMBOL_CHARS = 80
+MAX_SIBLING_HEADINGS = 8
+
+
+@dataclass(frozen=True)
+class Style:
+    max_tokens: int
+    level: CompressionLevel
+    price: float
+    """The need that earns a definition of typical size its code."""
+    expand_context: bool
+    headers: bool
+    focus: Focus
+    summarise: Callable[[Definition], str]
+    is_held: Callable[[Span], bool]
+    """Whether the conversation has these lines already."""
+
+    def affords(self, need: float, tokens: float) -> bool:
+        return bool(need >= self.price * (tokens / TYPICAL_TOKENS) ** SIZE_EXPONENT)
+
+
+@dataclass(frozen=True)
+class Block:
+    wanted: Wanted
+    heading: str
+    body: list[str]
+    spans: list[Span]
+    form: PartForm
+    cost: int
+
+
+def cost_of(text: str) -> int:
+    return max(estimate_tokens(text), len(text) // CHARS_PER_TOKEN) + 1 if text else 0
+
+
+def heading(index: Index, definition: Definition, label: str) -> str:
+    symbol = definition.symbol
+    symbol = CUT + symbol[-MAX_SYMBOL_CHARS:] if len(symbol) > MAX_SYMBOL_CHARS else symbol
+    return " ".join(filter(None, (location(index, definition.span), symbol, label)))
+
+
+class BlockWriter:
+    def __init__(self, index: Index, style: Style, wanted: Wanted) -> None:
+        self._index = index
+        self._style = style
+        self._wanted = wanted
+        self._own = own = wanted.definition
+        self._outline = index.outline(own.path)
+        self._excerpt = Excerpt(index.lines(own.path), self._outline, own, style.focus)
+
+    def block(self, room: int, taken: set[int], *, is_top: bool) -> Block | None:
+        """Whole if that is worth its tokens. Only the top hit and very long definitions are ever cut.
+
+        `taken` are the lines of its file that the answer has already.
+        """
+        style, excerpt, need = self._style, self._excerpt, self._wanted.need
+        numbers = self._at_level()
+        numbers = [number for number in numbers if number not in taken]
+        if not numbers:
+            return None
+        if excerpt.size(numbers) < 6 * room:
+            whole = self._written(numbers)
+            is_due = is_top and (whole.cost <= ALWAYS_WHOLE_TOKENS or style.level == "full")
+            if whole.cost <= room and (is_due or style.affords(need, whole.cost)):
+                return whole
+        if is_top:
+            return self._cut(numbers, min(room, TOP_CUT_TOKENS) if style.level == "standard" else room)
+        is_long = len(numbers) >= MIN_CUT_LINES and style.level == "standard" and room >= CUT_TOKENS
+        return (
+            self._cut(numbers, CUT_TOKENS)
+            if is_long and style.affords(CUT_WORTH * need, CUT_TOKENS)
+            else None
+        )
+
+    def _at_level(self) -> list[int]:
+        excerpt, level = self._excerpt, self._style.level
+        if level != "standard":
+            return excerpt.minimal() if level == "minimal" else excerpt.whole
+        is_large = excerpt.size(excerpt.code) > CHARS_PER_TOKEN * MAX_WHOLE_TYPE_TOKENS
+        return excerpt.members() if self._own.kind == "type" and is_large else excerpt.code
+
+    def _cut(self, among: list[int], tokens: int) -> Block | None:
+        size, count = 3.6 * (tokens - 30), len(among) + 1
+        while count > 1:
+            numbers = self._excerpt.within(size, self._wanted.pieces, among)
+            block = self._written(numbers, summarised=True)
+            if block.cost <= tokens:
+                return block
+            if size <= 0:
+                break
+            size, count = min(size * tokens / block.cost, self._excerpt.size(numbers)) - 30, len(numbers)
+        return None
+
+    def _written(self, numbers: list[int], *, summarised: bool = False) -> Block:
+        style, wanted = self._style, self._wanted
+        is_whole = self._excerpt.has_all_code(numbers)
+        summary = (
+            style.summarise(self._own) if not is_whole and (summarised or style.level == "minimal") else ""
+        )
+        context = style.expand_context and wanted.role == "hit"
+        body = [*[f"summary: {summary}"] * bool(summary), *self._surroundings()]
+        body += self._excerpt.render(numbers, context=context)
+        title = heading(self._index, self._own, wanted.label)
+        spans = [Span(self._own.path, first, last) for first, last in runs(numbers)]
+        # Code that is held counts in full, or ever weaker hits would take its place.
+        cost = cost_of("\n".join([title, *body]))
+        if is_whole and all(map(style.is_held, spans)):
+            return Block(wanted, f"{title} (sent earlier, unchanged)", [], spans, "held", cost)
+        return Block(
+            wanted, title if is_whole else f"{title} (cut)", body, spans, "whole" if is_whole else "cut", cost
+        )
+
+    def _surroundings(self) -> list[str]:
+        """At the full level, the context header; and for a section, the outline of its parent."""
+        style, outline = self._style, self._outline
+        chunk = outline.chunks[self._own.chunk]
+        if style.headers and style.level == "full" and self._wanted.role == "hit":
+            lines = [context_header(self._own.path, chunk, outline)]
+        else:
+            lines = []
+        if chunk.kind == "section" and style.expand_context and style.level != "minimal":
+            siblings = [
+                one for one in outline.chunks if one.parent == chunk.parent and one.symbol and not one.part
+            ]
+            siblings.sort(key=lambda one: abs(one.start - chunk.start))
+            near = sorted(siblings[:MAX_SIBLING_HEADINGS], key=lambda one: one.start)
+            if len(near) > 1:
+                names = (f"{one.symbol.rpartition(' > ')[2][:40]} :{one.start}" for one in near)
+                lines.append(f"outline: {' | '.join(names)}")
+        return lines

@@ -1,0 +1,60 @@
+"""Whole definitions, put together from the chunks that they are indexed as."""
+
+import bisect
+import functools
+from dataclasses import dataclass, field
+
+from ctxdeck.engine.api.base import Span
+from ctxdeck.engine.index.contents import Contents
+from ctxdeck.engine.index.definitions import last_lines
+from ctxdeck.engine.index.records import FileRecord
+from ctxdeck.engine.syntax.model import ChunkKind
+
+
+@dataclass(frozen=True)
+class Definition:
+    """With its leading comment. A section, or code that is in no definition, counts as one too."""
+
+    path: str
+    start: int
+    end: int
+    symbol: str = field(compare=False)
+    kind: ChunkKind = field(compare=False)
+    head: int = field(compare=False)
+    """The line of its signature or heading; 0 if it has none."""
+    chunk: int = field(compare=False)
+    """The position among its file's chunks of the one that it begins in."""
+
+    @property
+    def lines(self) -> int:
+        return self.end - self.start + 1
+
+    @property
+    def span(self) -> Span:
+        return Span(self.path, self.start, self.end)
+
+    def holds(self, path: str, line: int) -> bool:
+        return path == self.path and self.start <= line <= self.end
+
+
+def definition_of(contents: Contents, slot: int) -> Definition:
+    """The one that the chunk in this slot is a piece of."""
+    corpus = contents.corpus
+    file = corpus.chunks["file"][slot]
+    record = corpus.records[file]
+    position = slot - int(corpus.chunks["from_opener"][slot]) - int(corpus.files["first_chunk"][file])
+    chunk = contents.outline(record.path).chunks[position]
+    end = _last_lines(contents, record)[position]
+    return Definition(record.path, chunk.start, end, chunk.symbol, chunk.kind, chunk.head, position)
+
+
+def definition_at(contents: Contents, path: str, line: int) -> Definition | None:
+    corpus = contents.corpus
+    slots = corpus.chunk_slots(corpus.slot_of[path]) if path in corpus.slot_of else range(0)
+    position = bisect.bisect_left(corpus.chunks["end"], line, slots.start, slots.stop)
+    return definition_of(contents, position) if position < slots.stop else None
+
+
+@functools.lru_cache(512)
+def _last_lines(contents: Contents, record: FileRecord) -> list[int]:
+    return last_lines(contents.outline(record.path).chunks)

@@ -1,0 +1,99 @@
+"""From a ranking to the definitions that an answer may hold, each with the chance that the reader needs it."""
+
+import math
+import re
+
+import numpy as np
+
+from ctxdeck.engine.index.postings import Field
+from ctxdeck.engine.index.terms import term_hash
+from ctxdeck.engine.search.candidates import Evidence
+from ctxdeck.engine.search.definitions import Definition, definition_of
+from ctxdeck.engine.search.ranking import Ranked, SignalRanking
+from ctxdeck.engine.search.reading import chunk_id
+from ctxdeck.engine.search.slicing import NAMED_NEED, Wanted
+
+RELATED = 8
+MIN_RELATED_NEED = 0.004
+# A hit's place in the list says something too, above all for a question about a topic.
+PLACE_WEIGHT = 0.4
+MAX_NAMED = 6
+_FLOW = re.compile(
+    r"(?i)\b(?:flows?|reach(?:es)?|leads? to|ends? up|gets? (?:to|from)"
+    r"|call (?:path|chain)|from .{3,60} to|lifecycle|pipeline)\b"
+)
+
+
+class Needs:
+    def __init__(self, evidence: Evidence, ranking: SignalRanking | None) -> None:
+        """Without a `ranking`, as under rank fusion, only the hits' points count."""
+        self._evidence = evidence
+        self._ranking = ranking
+
+    def of_hits(self, ranked: list[Ranked]) -> list[Wanted]:
+        contents = self._evidence.contents
+        odds = [math.exp(one.points - ranked[0].points) for one in ranked]
+        hits = []
+        for one, own in zip(ranked, odds, strict=True):
+            hit = self._wanted(one.slot)
+            hit.role, hit.need = (
+                "hit",
+                max(hit.need, own / sum(odds) * (PLACE_WEIGHT if self._ranking else 1)),
+            )
+            chunk, handle = (
+                contents.chunk_at(one.slot)[1],
+                chunk_id(int(contents.corpus.chunks["id"][one.slot])),
+            )
+            is_all = (chunk.start, chunk.end) == (hit.definition.start, hit.definition.end)
+            hit.label = f"id={handle}" if is_all else f"(best match {chunk.start}-{chunk.end} id={handle})"
+            hit.pieces = hit.pieces or {(chunk.start, chunk.end): 1.0}
+            hits.append(hit)
+        return hits
+
+    def related(self, hits: list[Wanted]) -> list[Wanted]:
+        """Likely definitions in the hits' files, which a list that favours new files has no place for."""
+        if self._ranking is None:
+            return []
+        chances, candidates = self._ranking.chances, self._ranking.measured.candidates
+        best = np.argsort(-chances, kind="stable")[:RELATED]
+        pieces = self._ranking.best_pieces[best[chances[best] >= MIN_RELATED_NEED]]
+        listed, files = {hit.definition for hit in hits}, {hit.definition.path for hit in hits}
+        found = [self._wanted(slot) for slot in candidates.chunks[pieces].tolist()]
+        return [one for one in found if one.definition.path in files and one.definition not in listed]
+
+    def named(self) -> list[Wanted]:
+        """For each name that the query spells out among other words, its likeliest definition."""
+        query, chunks = self._evidence.query, self._evidence.contents.corpus.chunks
+        if self._ranking is None or query.report or query.identifier:
+            return []
+        keys = [term_hash(name) ^ Field.DEFINED for name, certainty in query.names.items() if certainty == 1]
+        names, slots, _ = chunks.postings.find(keys[:MAX_NAMED], chunks.alive_filter)
+        candidates, found = self._ranking.measured.candidates.chunks, []
+        for name in dict.fromkeys(names.tolist()):
+            if len(positions := np.flatnonzero(np.isin(candidates, slots[names == name]))):
+                wanted = self._wanted(
+                    int(candidates[positions[self._ranking.chunk_chances[positions].argmax()]])
+                )
+                wanted.need = NAMED_NEED / (1 + 4 * (wanted.definition.kind != "function"))
+                found.append(wanted)
+        return found
+
+    def path_ends(self, named: list[Wanted], hits: list[Wanted]) -> list[Definition]:
+        """The symbols that the query names; or, if it asks how something flows, the best hits as well."""
+        query = self._evidence.query
+        asks_for_flow = len(named) < 2 and not query.report and _FLOW.search(query.text)
+        ends = (one.definition for one in (*named, *(hits if asks_for_flow else ())))
+        return list(dict.fromkeys(end for end in ends if end.kind in ("function", "type")))
+
+    def _wanted(self, slot: int) -> Wanted:
+        contents = self._evidence.contents
+        wanted, chunks = Wanted(definition_of(contents, slot), "related", 0.0), contents.corpus.chunks
+        if self._ranking:
+            candidates = self._ranking.measured.candidates
+            group = candidates.openers.searchsorted(slot - int(chunks["from_opener"][slot]))
+            positions = np.flatnonzero(candidates.definitions == group)
+            wanted.need = float(self._ranking.chances[group])
+            shares = self._ranking.chunk_chances[positions] / (wanted.need or 1)
+            starts, ends = (chunks[end][candidates.chunks[positions]].tolist() for end in ("start", "end"))
+            wanted.pieces = dict(zip(zip(starts, ends, strict=True), shares.tolist(), strict=True))
+        return wanted

@@ -1,0 +1,156 @@
+"""The slice of the program around the best hits: what a reader would fetch next, and how likely they are to."""
+
+import itertools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from ctxdeck.engine.api.search import PartRole
+from ctxdeck.engine.index.contents import Contents
+from ctxdeck.engine.search.definitions import Definition, definition_at
+from ctxdeck.engine.search.neighbours import Neighbours, Symbol, Use
+
+SEEDS = 3
+MIN_SEED_NEED = 0.1
+WRAPPER_LINES = 7
+WRAPPER_CALLS = 3
+WRAPPER_DEPTH = 2
+SMALL_HIT_LINES = 8
+# The share of a definition's need that passes to what it uses: in the same file, and in another.
+SHARES = {"function": (0.16, 0.04), "variable": (0.1, 0.04), "type": (0.04, 0.01)}
+# So many uses share that in full. A definition that uses more needs each of them less.
+FULL_SHARES = 4
+WRAPPED_SHARE = 0.7
+CALLER_SHARE = 0.12
+FOLLOWING_SHARE = 0.05
+NAMED_NEED, ON_PATH_NEED = 0.5, 0.2
+MAX_PATH_ENDS = 4
+
+
+@dataclass(eq=False)
+class Wanted:
+    """A definition on its way into an answer."""
+
+    definition: Definition
+    role: PartRole
+    need: float
+    """About the chance that the reader needs its code."""
+    pieces: Mapping[tuple[int, int], float] = field(default_factory=dict)
+    """By the range of each of its chunks, that chunk's share of the need."""
+    label: str = ""
+    """What its heading ends with: a hit's id, or why else it is there."""
+    anchor: "Wanted | None" = None
+    """What it was reached from."""
+    may_quote: bool = True
+    uses: list[Use] = field(default_factory=list)
+    users: list[Use] = field(default_factory=list)
+
+
+class Slice:
+    def __init__(self, contents: Contents, graph: Neighbours | None, allows: Callable[[str], bool]) -> None:
+        self.wanted: dict[Definition, Wanted] = {}
+        self.paths: list[list[Symbol]] = []
+        self._contents = contents
+        self._graph = graph
+        self._allows = allows
+
+    def add(self, wanted: Wanted) -> Wanted:
+        """A definition that is wanted for two reasons keeps its first role, and is needed for either."""
+        known = self.wanted.setdefault(wanted.definition, wanted)
+        if known is not wanted:
+            known.need += (1 - known.need) * wanted.need
+        known.may_quote &= self._allows(wanted.definition.path)
+        return known
+
+    def widen(self, words: Mapping[str, float]) -> None:
+        """`words` are the query's, each with its share of it."""
+        ranked = sorted(self.wanted.values(), key=lambda one: -one.need)
+        first = next(iter(self.wanted.values()))
+        seeds = {
+            one: one.need for one in (first, *ranked[:SEEDS]) if one is first or one.need >= MIN_SEED_NEED
+        }
+        self._add_following(first)
+        for seed, need in seeds.items():
+            if self._graph and seed.may_quote and seed.definition.kind not in ("section", "text", "imports"):
+                self._add_uses(self._graph, seed, need, words, WRAPPER_DEPTH)
+                self._add_users(self._graph, seed, need)
+
+    def connect(self, ends: list[Definition]) -> None:
+        """Adds the call paths between these, each of which is then wanted with all that lies on it."""
+        reached: set[Definition] = set()
+        for pair in itertools.combinations(ends[:MAX_PATH_ENDS], 2):
+            if self._graph is None or reached.issuperset(pair):
+                continue
+            if path := self._graph.call_path(*pair) or self._graph.call_path(*pair[::-1]):
+                self.paths.append(path)
+                for definition in filter(None, map(self._graph.definition, path)):
+                    reached.add(definition)
+                    self.add(Wanted(definition, "path", ON_PATH_NEED, label="(on the call path)"))
+
+    def _add_following(self, hit: Wanted) -> None:
+        """A few lines with no name of their own are often the start of something."""
+        own = hit.definition
+        following = definition_at(self._contents, own.path, own.end + 1)
+        if own.lines <= SMALL_HIT_LINES and following and following.start > own.end:
+            self.add(Wanted(following, "related", FOLLOWING_SHARE * hit.need, label="(follows)", anchor=hit))
+
+    def _add_uses(
+        self, graph: Neighbours, user: Wanted, need: float, words: Mapping[str, float], depth: int
+    ) -> None:
+        own, lines = user.definition, self._contents.lines(user.definition.path)
+        uses = [use for use in graph.used_by(own) if _matters(user, use.line)]
+        user.uses = list({use.symbol: use for use in reversed(uses)}.values())[::-1]
+        calls = sum(use.symbol.kind == "function" for use in user.uses)
+        wraps = own.kind == "function" and own.end - own.head < WRAPPER_LINES and calls <= WRAPPER_CALLS
+        for use in user.uses:
+            symbol, is_far = use.symbol, use.symbol.path != own.path
+            peers = sum(
+                one.symbol.kind == symbol.kind and (one.symbol.path != own.path) == is_far
+                for one in user.uses
+            )
+            text = f"{lines[use.line - 1]} {symbol.name}".lower()
+            relevance = 1 + 3 * sum(share for word, share in words.items() if word in text)
+            share = SHARES[symbol.kind][is_far] * relevance * min(1, FULL_SHARES / peers)
+            if is_wrapped := wraps and symbol.kind == "function":
+                share = max(share, WRAPPED_SHARE / calls)
+            if depth < WRAPPER_DEPTH and not is_wrapped:
+                share /= 2
+            if definition := graph.definition(symbol):
+                role: PartRole = "state" if symbol.kind == "variable" else "helper"
+                passed, label = (
+                    need * share / (1 + use.is_guess),
+                    f"({'perhaps ' * use.is_guess}used by {_name(own)})",
+                )
+                helper = self.add(Wanted(definition, role, passed, label=label, anchor=user))
+                if is_wrapped and depth and not helper.uses:
+                    self._add_uses(graph, helper, passed, words, depth - 1)
+
+    def _add_users(self, graph: Neighbours, used: Wanted, need: float) -> None:
+        used.users = graph.users_of(used.definition)
+        callers = {use.symbol for use in used.users if not use.symbol.is_test and not use.is_guess}
+        for symbol in (
+            sorted(callers, key=lambda one: (one.path, one.line)) if len(callers) <= FULL_SHARES else ()
+        ):
+            if symbol.kind == "function" and (definition := graph.definition(symbol)):
+                share = CALLER_SHARE / len(callers) / (1 + 2 * (symbol.path != used.definition.path))
+                self.add(
+                    Wanted(
+                        definition,
+                        "caller",
+                        need * share,
+                        label=f"(uses {_name(used.definition)})",
+                        anchor=used,
+                    )
+                )
+
+
+def _matters(wanted: Wanted, line: int) -> bool:
+    """Of a long definition, only the pieces that are likely to be shown count."""
+    if wanted.definition.lines < 200 and wanted.definition.kind != "type":
+        return True
+    return not wanted.pieces or any(
+        first <= line <= last and share > 0.2 for (first, last), share in wanted.pieces.items()
+    )
+
+
+def _name(definition: Definition) -> str:
+    return definition.symbol.rpartition(".")[2][:40] or f"lines {definition.start}-{definition.end}"

@@ -1,0 +1,216 @@
+"""An answer holds what a reader would fetch next, and says truly what it holds."""
+
+import pytest
+
+from tests.support.searching import refusal
+
+PROSE = "    A line of prose about nothing much.\n" * 30
+FILLER = "".join(f"    total += weigh_{number}(parcel)\n" for number in range(70))
+HUGE = "".join(
+    f"    if stage == {number}:\n        state = advance_{number}(state, stage)\n" for number in range(200)
+)
+DEPOT = {
+    "depot/__init__.py": "",
+    "depot/labels.py": '''
+        # Copyright 2020 The Depot Authors. Licensed under the MIT licence.
+        from depot.printing import spool_job
+
+        MAX_COPIES = 3
+        UNRELATED_LIMIT = 9
+
+
+        def print_shipping_label(parcel, copies):
+            """Print the shipping label of a parcel."""
+            text = parcel.address
+            text = _squeezed(text)
+            if copies > MAX_COPIES:
+                raise ValueError(copies)
+            for _ in range(copies):
+                spool_job(text)
+            parcel.printed = True
+            return text
+
+
+        def _squeezed(value):
+            return " ".join(value.split())
+
+
+        def bystander(value):
+            return value * 2
+        ''',
+    "depot/printing.py": """
+        def spool_job(text):
+            return _write_device(text.encode())
+
+
+        def _write_device(data):
+            with open("/dev/lp0", "wb") as device:
+                device.write(data)
+        """,
+    "depot/desk.py": """
+        from depot.labels import print_shipping_label
+
+
+        def check_in(customer):
+            return print_shipping_label(customer.parcel, 1)
+        """,
+    "depot/tariff.py": f'''
+def tariff_for(parcel):
+    """Work out the tariff.
+
+{PROSE}    """
+    total = 0
+{FILLER}    return total + oversize_surcharge(parcel)
+''',
+    "depot/sorter.py": f"def run_sorter(state, stage):\n{HUGE}    for bay in state.bays:\n        if bay.jammed:\n"
+    + "".join(f"            bay.nudge({number})\n" for number in range(90))
+    + f"            sound_conveyor_alarm(bay)\n{HUGE}    return state\n",
+    "tests/test_labels.py": """
+        from depot.labels import print_shipping_label
+
+
+        def test_one_copy(parcel):
+            assert print_shipping_label(parcel, 1)
+        """,
+    "my notes/a, b.txt": "one\ntwo\n",
+    "big.py": "".join(f"value_{number} = {number}\n" for number in range(20_000)),
+    "poetry.lock": 'name = "leftpad"\n',
+}
+REPORT = """Too many copies are refused without a reason
+<!-- Please run the tests and read the documentation first. -->
+### Description
+When a customer asks for four, the desk shows an error with only a number in it. My test for this is below.
+
+```python
+def test_copies():
+    check_in(customer)
+```
+Traceback (most recent call last):
+  File "/venv/site-packages/depot/desk.py", line 90, in check_in
+  File "/venv/site-packages/depot/labels.py", line 77, in print_shipping_label
+ValueError: 4
+
+### Versions
+tariff: 1.2.3
+sorter: 4.5.6
+"""
+
+
+@pytest.fixture(scope="module")
+def depot(shared_engine):
+    client = shared_engine(DEPOT)[1]
+    client.call("reindex")
+    return client
+
+
+def parts(answer):
+    return {(part["role"], part["symbol"], part["form"]) for part in answer.data["parts"]}
+
+
+def test_the_best_definition_comes_with_its_helper_constant_caller_and_test(depot):
+    answer = depot.call("context_search", query="print the shipping label of a parcel")
+    assert parts(answer) >= {("hit", "print_shipping_label", "whole"), ("helper", "_squeezed", "whole")}
+    assert "4 MAX_COPIES = 3" in answer.text
+    assert "used by depot/desk.py:4-5 check_in" in answer.text
+    assert "tested by tests/test_labels.py:4-5 test_one_copy" in answer.text
+    assert "whole and current" in answer.text
+    for waste in ("UNRELATED_LIMIT = 9", "value * 2", "Copyright", "import spool_job"):
+        assert waste not in answer.text
+
+
+def test_a_thin_wrapper_brings_the_work_behind_it(depot):
+    assert "device.write(data)" in depot.call("context_search", query="spool_job").text
+
+
+def test_two_names_bring_the_call_path_between_them(depot):
+    text = depot.call("context_search", query="check_in _write_device").text
+    (path,) = [line for line in text.split("\n") if line.startswith("call path: ")]
+    names = [step.split()[0] for step in path.removeprefix("call path: ").split(" → ")]
+    assert names == ["check_in", "print_shipping_label", "spool_job", "_write_device"]
+
+
+def test_a_definition_of_several_chunks_is_one_hit_and_whole_but_for_its_long_docstring(depot):
+    answer = depot.call("context_search", query="tariff total with the oversize surcharge")
+    (hit,) = [hit for hit in answer.data["hits"] if hit["symbol"] == "tariff_for"]
+    assert hit["definition"] == {"path": "depot/tariff.py", "start_line": 1, "end_line": 106}
+    assert all(line in answer.text for line in FILLER.split("\n"))
+    assert "… (comment)" in answer.text
+    assert "A line of prose" not in answer.text
+    assert "(cut)" not in answer.text
+
+
+def test_a_very_long_definition_is_cut_around_the_match_with_its_skeleton(depot):
+    answer = depot.call("context_search", query="sound the conveyor alarm")
+    assert ("hit", "run_sorter", "cut") in parts(answer)
+    for kept in (
+        "1 def run_sorter(",
+        "for bay in state.bays:",
+        "if bay.jammed:",
+        "sound_conveyor_alarm(bay)",
+    ):
+        assert kept in answer.text
+    assert "except those marked (cut)" in answer.text
+    assert len(answer.text) < 10_000
+
+
+@pytest.mark.parametrize("padding", ["", "An unrelated line of a long log.\n" * 1000], ids=["short", "long"])
+def test_a_report_is_read_by_its_frames_and_not_its_tests_or_versions(depot, padding):
+    answer = depot.call("context_search", query=REPORT + padding)
+    assert answer.data["hits"][0]["symbol"] == "print_shipping_label"
+    assert "raise ValueError(copies)" in answer.text
+    assert not {"tariff", "sorter"} & set(answer.data["highlights"])
+
+
+@pytest.mark.parametrize(
+    ("handles", "expected"),
+    [
+        ("depot/desk.py:4-5 depot/printing.py:1-2", ["depot/desk.py:4-5", "depot/printing.py:1-2"]),
+        (["depot/desk.py:4-5", "bystander"], ["depot/desk.py:4-5", "depot/labels.py:24-25"]),
+        ("depot/printing.py:1-2,5-7", ["depot/printing.py:1-2", "depot/printing.py:5-7"]),
+        ("depot/printing.py:spool_job, labels.bystander", ["depot/printing.py:1-2", "depot/labels.py:24-25"]),
+        ("depot/desk.py:4-5 check_in", ["depot/desk.py:4-5"]),
+        ("my notes/a, b.txt:2 depot/desk.py", ["my notes/a, b.txt:2-2", "depot/desk.py:1-5"]),
+        ("depot/desk.py#L4-L900", ["depot/desk.py:4-5"]),
+        ("depot/desk.py:80-81", ["depot/desk.py:4-5"]),
+        ("desk.py:4-5", ["depot/desk.py:4-5"]),
+        ("src/depot/desk.py:4-5", ["depot/desk.py:4-5"]),
+        ("depot/dsek.py:4-5", ["depot/desk.py:4-5"]),
+        ("no_such_name depot/desk.py:4", ["depot/desk.py:4-4"]),
+    ],
+    ids=str,
+)
+def test_one_call_reads_several_places_and_forgives_near_misses(depot, handles, expected):
+    first = depot.call("expand_chunk", id=handles).data
+    assert [
+        f"{one['path']}:{one['start_line']}-{one['end_line']}" for one in (first, *first["more"])
+    ] == expected
+
+
+def test_what_was_forgiven_or_not_found_is_said(depot):
+    text = depot.call("expand_chunk", id="desk.py:80-81 no_such_name").text
+    for note in ("there is no desk.py, so this is depot/desk.py", "has only 5 lines", "named `no_such_name`"):
+        assert note in text
+    assert refusal(depot, "expand_chunk", id="depot/missing.py:1-2").code == "not_found"
+    assert "lock file" in refusal(depot, "expand_chunk", id="poetry.lock:1-2").message
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "mark", "most"),
+    [
+        ("expand_chunk", {"id": "big.py:1-100000"}, "[cut: read on with big.py:", 26_000),
+        ("search_code", {"pattern": "value_", "limit": 100_000}, "more: pass offset=", 26_000),
+        ("read_symbol", {"name": "big.py", "full_output": True}, 'expand_chunk id="big.py:', 90_000),
+        ("read_symbol", {"name": "big.py", "max_symbol_lines": 100_000}, 'expand_chunk id="big.py:', 90_000),
+    ],
+)
+def test_no_answer_is_unbounded(depot, tool, arguments, mark, most):
+    text = depot.call(tool, arguments).text
+    assert mark in text
+    assert len(text) < most
+
+
+def test_exact_search_says_what_it_did_not_search(depot):
+    answer = depot.call("search_code", pattern="leftpad")
+    assert answer.text == "No matches. Not searched: poetry.lock (lock file)."
+    assert answer.data["unsearched"] == {"poetry.lock": "lock file"}
+    assert depot.call("search_code", pattern="leftpad", file_pattern="depot").text == "No matches."
