@@ -80,7 +80,8 @@ class Contents:
             with self.store.snapshot():
                 yield self.store
 
-    def load(self) -> None:
+    def load(self, *, inherited: bool = False) -> None:
+        """`inherited`: the files are copies of another worktree's."""
         if not self.store.path.exists():
             self._shard_files.clear()
             return
@@ -95,7 +96,7 @@ class Contents:
             return
         with self.lock.writing():
             self.records, self.corpus = records, corpus
-            self.edits.complete = bool(records)
+            self.edits.complete, self.edits.inherited = bool(records) and not inherited, inherited
             self.revision += 1
             self.changed_at = self.store.path.stat().st_mtime
 

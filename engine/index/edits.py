@@ -33,6 +33,8 @@ class EditFeed:
     def __init__(self, root: Path) -> None:
         self.complete = False
         """Whether the index has had every file, so that one that it lacks is a new one."""
+        self.inherited = False
+        """Whether the index began as another worktree's. Until it is complete, what differs from that is no edit."""
         self._root = root
         self._edits: deque[Edit] = deque()
         self._chars = 0
@@ -46,6 +48,8 @@ class EditFeed:
         old_text: Callable[[str], str | None],
     ) -> None:
         """Call before the store is overwritten."""
+        if self.inherited and not self.complete:
+            return
         for analysis in analyses:
             record, known = analysis.record, before.get(analysis.record.path)
             if known.stamp == record.stamp if known else not self.complete:
@@ -70,7 +74,7 @@ class EditFeed:
         return taken
 
     def clear(self) -> None:
-        self.complete = False
+        self.complete = self.inherited = False
         self.take()
 
     def _add(self, edit: Edit) -> None:

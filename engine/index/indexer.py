@@ -220,7 +220,7 @@ class Indexer:
             self.error = None
         if not is_indexed(self._project):
             if whole and job.copies and not was_reset(self._project) and seed(self._project):
-                self._contents.load()
+                self._contents.load(inherited=True)
                 gone = [path for path in self._contents.records if path not in found]
                 self._maintenance.note()
             mark_indexed(self._project)

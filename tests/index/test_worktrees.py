@@ -1,9 +1,15 @@
 """A new worktree starts from its sibling's index."""
 
+import contextlib
+
 import pytest
 
 from ctxdeck.engine.client import Client
+from ctxdeck.engine.index.index import Index
+from ctxdeck.engine.workspace.project import Project
+from ctxdeck.engine.workspace.settings import LiveSettings
 from tests.support.repos import Repo
+from tests.support.running import wait_until
 from tests.support.searching import lines_with, many_files
 
 EVERY_CALL = "MATCH (a)-[:CALLS]->(b) RETURN a.qualified_name AS x, b.qualified_name AS y ORDER BY x, y"
@@ -50,3 +56,18 @@ def test_an_index_that_is_not_fit_is_not_copied(client, second, configure, home,
             file.write_bytes(b"nonsense" * 1000)
     assert Client(second, passive=True).call("reindex").data["updated"] == 7
     assert not list(home.rglob("*.draft*"))
+
+
+def test_what_differs_from_the_sibling_is_no_edit(repo, client, second):
+    repo.write("main.py", "changed_in_first = 1\n")
+    repo.write("only_in_first.py", "x = 1\n")
+    client.call("reindex")
+    settings = LiveSettings(second.root)
+    with contextlib.closing(Index(Project.open(second.root, settings.refresh().settings), settings)) as index:
+        index.reindex("", full=False)[0].done.wait()
+        wait_until(lambda: index.contents.edits.complete)
+        second.write("main.py", "changed_in_second = 1\n")
+        index.catch_up(build=False, patience=60)
+        assert [(edit.path, edit.new) for edit in index.contents.edits.take()] == [
+            ("main.py", "changed_in_second = 1\n")
+        ]
