@@ -10,7 +10,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 # Every engine and worker that a test starts would otherwise compile our source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run dev test e2e release-check lint docs snapshots constraints clean
+.PHONY: run dev test e2e windows release-check lint docs snapshots constraints clean
 
 # Not every shell expands the ~ in DIR=~/code.
 run: $(VENV)/.runtime
@@ -26,6 +26,10 @@ e2e: dev
 	tests/e2e/install.sh
 	tests/e2e/offline.sh $(BIN)/pytest tests/e2e
 
+# Under Wine. The script says what it needs.
+windows: dev
+	tests/windows/run.sh $(BIN)/python $(TESTS)
+
 # Installs the wheel and the last commit into new environments, and uses them.
 release-check: dev
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup tests/release
@@ -34,6 +38,8 @@ lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
+	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin
 	$(BIN)/lint-imports
 
 docs: dev

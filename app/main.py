@@ -13,7 +13,9 @@ def main() -> None:
         run_and_exit(arguments[1:])
 
     from ctxdeck.app.cli.group import cli
+    from ctxdeck.engine.system.terminal import prepare_command
 
+    prepare_command()
     cli(arguments, prog_name="ctxdeck")
 
 

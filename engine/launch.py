@@ -1,6 +1,5 @@
 """Taking ownership of a worktree and starting its engine. Standard library only."""
 
-import contextlib
 import os
 
 from ctxdeck.engine.locations import RunFiles, make_private_folder, unwritable_state
@@ -36,9 +35,6 @@ def claim(files: RunFiles) -> Claim | None:
             return None
         # Blanked, not truncated: on a full disk the engine could not write its pid, and nobody could stop it.
         lock.write(b" " * PID_CHARS)
-        # We hold the lock, so a socket file can only be a dead engine's.
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(files.socket)
         return Claim(lock, Listener.bind(files.socket))
     except OSError as error:
         if lock:
@@ -49,7 +45,7 @@ def claim(files: RunFiles) -> Claim | None:
 def owner_pid(files: RunFiles) -> int | None:
     if not is_locked(files.lock):
         return None
-    with open(files.lock) as lock:
+    with open(files.lock, "rb") as lock:
         written = lock.read().strip()
     return int(written) if written.isdigit() else None
 

@@ -8,23 +8,23 @@ import hashlib
 import os
 
 from ctxdeck.engine.errors import EngineError
-from ctxdeck.engine.system.endpoint import folder_instead_of
-from ctxdeck.engine.system.files import make_private
+from ctxdeck.engine.system.endpoint import address, folder_instead_of
+from ctxdeck.engine.system.paths import native_path, real_path
 
 
 def state_home() -> str:
-    return os.path.realpath(os.path.expanduser(os.environ.get("CTXDECK_HOME", "").strip() or "~/.ctxdeck"))
+    return real_path(native_path(os.environ.get("CTXDECK_HOME", "").strip() or "~/.ctxdeck"))
 
 
 def project_root(given: "str | os.PathLike[str] | None" = None) -> str:
     """The folder given, else the git worktree that holds the working directory, else that directory."""
     if given is not None:
-        root = os.path.realpath(os.path.expanduser(given))
+        root = real_path(native_path(os.fspath(given)))
         if not os.path.isdir(root):
             raise EngineError("no_project", f"{os.fspath(given)} is not a folder.")
         return root
     try:
-        start = os.getcwd()
+        start = real_path(os.getcwd())
     except FileNotFoundError:
         raise EngineError("no_project", "The working directory is gone. Pass --project DIR.") from None
     return enclosing_worktree(start) or start
@@ -56,9 +56,16 @@ class RunFiles:
             make_private_folder(short)
             self.socket = os.path.join(short, f"{path_key(stem)}.sock")
 
+    @property
+    def address(self) -> str:
+        """What to connect to: the socket, or on Windows the pipe that its file names."""
+        return address(self.socket)
+
 
 def make_private_folder(folder: str) -> None:
     """Create a folder that only this user can enter, and refuse one that somebody else controls."""
+    from ctxdeck.engine.system.files import make_private
+
     try:
         if not make_private(folder):
             raise EngineError("state_unsafe", f"{folder} is a link or another user's. Remove it.", 500)

@@ -65,7 +65,7 @@ def _engine(client: Client) -> Iterator[Finding]:
     except EngineError as error:
         yield Finding("engine", "problem", error.message, "Run `ctxdeck stop`, then try again.")
         return
-    yield Finding("engine", "ok", f"{status.version}, pid {status.pid}, at {client.files.socket}")
+    yield Finding("engine", "ok", f"{status.version}, pid {status.pid}, at {client.files.address}")
     yield _index(status)
     yield _model(status)
     try:

@@ -179,6 +179,6 @@ class CtxdeckApp(BaseApp, inherit_bindings=False):
         """A bug in one action or one answer should not cost the user their place."""
         self.faults.append(error)
         log = self.link.client.files.log
-        with contextlib.suppress(OSError), open(log, "a") as file:
+        with contextlib.suppress(OSError), open(log, "a", encoding="utf-8") as file:
             traceback.print_exception(error, file=file)
         self.notify(f"Internal error ({type(error).__name__}). See {log}.", severity="error")

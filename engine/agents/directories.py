@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ctxdeck.engine.agents import shell
+from ctxdeck.engine.system.paths import native_path
 
 MAX_PATHS = 50
 _MOVERS = ("cd", "pushd", "popd")
@@ -98,7 +99,7 @@ def _files(cwd: str, words: Iterable[str]) -> list[str]:
 
 def _existing(cwd: str, word: str) -> str | None:
     try:
-        path = os.path.normpath(os.path.join(cwd, os.path.expanduser(word)))
+        path = os.path.normpath(os.path.join(cwd, native_path(word)))
     except ValueError:
         return None
     return path if word and os.path.exists(path) else None
@@ -113,6 +114,6 @@ def _reported(commands: list[shell.Command], output: str) -> str | None:
             if any(later.program in _MOVERS for later in commands[position:]):
                 continue
             lines = output.strip().split("\n")
-            printed = lines[-1 if position == len(commands) - 1 else 0].strip()
-            return os.path.normpath(printed) if printed.startswith("/") and os.path.isdir(printed) else None
+            printed = native_path(lines[-1 if position == len(commands) - 1 else 0].strip())
+            return os.path.normpath(printed) if os.path.isabs(printed) and os.path.isdir(printed) else None
     return None

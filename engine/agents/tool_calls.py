@@ -13,6 +13,7 @@ from ctxdeck.engine.agents.secret_files import named_secret_file
 from ctxdeck.engine.api.base import MAX_PATH_CHARS
 from ctxdeck.engine.api.context import ToolUse
 from ctxdeck.engine.memory.sessions.recorder import ToolEffect
+from ctxdeck.engine.system.paths import native_path, real_path
 
 # No client cuts a shell's output below this.
 SURELY_SHOWN_CHARS = 8000
@@ -95,7 +96,9 @@ class ToolCall:
     def effect(self, root: Path) -> ToolEffect:
         """For the timeline and the ledger of the project at `root`."""
         secret = named_secret_file([*self._given, *self.read, *self.edited], self.commands, self._visit.cwd)
-        subject = (secret or self._text(*_SUBJECT_KEYS, *self.use.arguments)).replace(f"{root}/", "")
+        subject = (secret or self._text(*_SUBJECT_KEYS, *self.use.arguments)).replace(
+            os.path.join(root, ""), ""
+        )
         read, edited = _inside(root, self.read), _inside(root, self.edited)
         return ToolEffect(self.name, subject, "" if secret else self.query, read, edited, bool(secret))
 
@@ -112,7 +115,7 @@ class ToolCall:
         return self._absolute([self._text(*_PATH_KEYS).removeprefix("@")])
 
     def _absolute(self, paths: list[str]) -> list[str]:
-        usable = (os.path.expanduser(path) for path in paths if path and "\0" not in path)
+        usable = (native_path(path) for path in paths if path and "\0" not in path)
         return [os.path.normpath(os.path.join(self._starts[0], path)) for path in usable]
 
     def _text(self, *keys: str) -> str:
@@ -124,7 +127,7 @@ def _inside(root: Path, paths: list[str]) -> tuple[str, ...]:
     found = []
     for path in paths[:MAX_PATHS]:
         if path.isprintable() and len(path) < MAX_PATH_CHARS:
-            real = Path(os.path.realpath(path))
+            real = Path(real_path(path))
             if real != root and real.is_relative_to(root):
                 found.append(real.relative_to(root).as_posix())
     return tuple(dict.fromkeys(found))

@@ -11,11 +11,12 @@ from ctxdeck.engine.index.records import FileRecord
 from ctxdeck.engine.workspace.catalog import is_indexed
 from ctxdeck.engine.workspace.listing import parent_of
 from ctxdeck.engine.workspace.reading import Skipped, read_source
+from ctxdeck.engine.workspace.stamps import MISSING, stamp_of
 
 
 def why(index: Index, path: str) -> WhyResult:
-    if record := index.files.get(path):
-        return WhyResult(path, record.indexed, _describe(record))
+    if record := index.files.get(path) or _in_other_case(index, path):
+        return WhyResult(record.path, record.indexed, _describe(record))
     prefix = f"{path}/" if path else ""
     if inside := [record for known, record in index.files.items() if known.startswith(prefix)]:
         indexed = sum(record.indexed for record in inside)
@@ -27,7 +28,7 @@ def why(index: Index, path: str) -> WhyResult:
 def indexed_file(index: Index, given: str) -> FileRecord:
     """The record for a caller's path, or an error that says why there is none."""
     path = index.project.relative(given)
-    record = index.files.get(path)
+    record = index.files.get(path) or _in_other_case(index, path)
     if record is None or not record.indexed:
         raise not_indexed(index, path)
     return record
@@ -37,6 +38,14 @@ def not_indexed(index: Index, path: str) -> EngineError:
     return not_found(
         f"{path or '.'} is not an indexed file: {why(index, path).reason.rstrip('.')}.".replace("?.", "?")
     )
+
+
+def _in_other_case(index: Index, path: str) -> FileRecord | None:
+    """On a disk that ignores case, the same file under git's spelling."""
+    if (stamp := stamp_of(index.project.root / path)) == MISSING:
+        return None
+    alike = (record for record in index.files.values() if record.stamp == stamp)
+    return next((record for record in alike if record.path.casefold() == path.casefold()), None)
 
 
 def _describe(record: FileRecord) -> str:

@@ -9,6 +9,7 @@ from ctxdeck.engine.index.shard_files import PREFIX
 from ctxdeck.engine.locations import enclosing_worktree
 from ctxdeck.engine.storage.database import copy_database
 from ctxdeck.engine.storage.sqlite import sqlite3
+from ctxdeck.engine.system.files import replace
 from ctxdeck.engine.workspace.catalog import UNREDACTED_FILE, IndexedProject, siblings_of, total_bytes
 from ctxdeck.engine.workspace.project import Project
 
@@ -42,7 +43,7 @@ def seed(project: Project) -> bool:
             with contextlib.suppress(OSError):
                 shutil.copyfile(postings, project.index_dir / postings.name)
         for name, draft in drafts.items():
-            draft.replace(project.index_dir / name)
+            replace(draft, project.index_dir / name)
     except (OSError, sqlite3.Error) as error:
         log.warning("Not starting from the index of %s: %s", source.root, error)
         return False

@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import os
 import threading
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -13,6 +12,7 @@ from ctxdeck.engine.index.index import Index
 from ctxdeck.engine.locations import RunFiles
 from ctxdeck.engine.service.events import Events
 from ctxdeck.engine.storage.database import any_deleted
+from ctxdeck.engine.system.endpoint import withdraw
 from ctxdeck.engine.workspace.project import Project
 from ctxdeck.engine.workspace.settings import LiveSettings
 
@@ -61,7 +61,7 @@ class Engine:
             log.warning("The project or its index has been replaced; handing over to a new engine")
             # Without its socket an engine takes no more clients, and exits.
             with contextlib.suppress(OSError):
-                os.unlink(RunFiles(str(self.project.root)).socket)
+                withdraw(RunFiles(str(self.project.root)).socket)
         raise EngineError("engine_replaced", "The project or its index has been replaced. Ask again.", 503)
 
     def part(self, kind: type[P]) -> P:

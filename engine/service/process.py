@@ -17,6 +17,7 @@ from ctxdeck.engine.locations import RunFiles, enclosing_worktree
 from ctxdeck.engine.service.engine import Engine
 from ctxdeck.engine.service.events import Events
 from ctxdeck.engine.service.server import Server
+from ctxdeck.engine.system.endpoint import withdraw
 from ctxdeck.engine.system.heap import Heap
 from ctxdeck.engine.system.processes import become_server
 from ctxdeck.engine.workspace.stamps import stamp_of
@@ -88,7 +89,7 @@ class EngineProcess:
             heap.tend()
         if self._is_reachable():
             with contextlib.suppress(OSError):
-                os.unlink(self._files.socket)
+                withdraw(self._files.socket)
         server.stopping.set()
         self._events.publish("stopping")
         server.finish(SHUTDOWN_SECONDS)
@@ -111,7 +112,9 @@ class EngineProcess:
 
 
 def _start_log(path: str) -> None:
-    handler = RotatingFileHandler(path, maxBytes=MAX_LOG_BYTES, backupCount=1, errors="replace", delay=True)
+    handler = RotatingFileHandler(
+        path, maxBytes=MAX_LOG_BYTES, backupCount=1, encoding="utf-8", errors="replace", delay=True
+    )
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(name)s: %(message)s", handlers=[handler])
     logging.raiseExceptions = False
 

@@ -11,6 +11,7 @@ from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.client import Client
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.service.registry import Call, Reply
+from ctxdeck.engine.system.paths import native_path, real_path
 from ctxdeck.engine.workspace.catalog import IndexedProject, indexed_projects
 
 
@@ -32,8 +33,8 @@ def _resolve(call: Call, wanted: str) -> Path:
     known = [project for project in indexed_projects(call.settings) if project.root.is_dir()]
     roots = {own.root, *(project.root for project in known)}
     # A bare word is always a name, never a folder that happens to exist.
-    if ("/" in wanted or wanted in (".", "..", "~")) and "\0" not in wanted:
-        inside = Path(os.path.realpath(own.root / os.path.expanduser(wanted)))
+    if ("/" in wanted or os.sep in wanted or wanted in (".", "..", "~")) and "\0" not in wanted:
+        inside = Path(real_path(str(own.root / native_path(wanted))))
         found = sorted((root for root in roots if inside.is_relative_to(root)), reverse=True)[:1]
     elif wanted == own.name:
         found = [own.root]

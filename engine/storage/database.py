@@ -12,7 +12,7 @@ from pathlib import Path
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.locations import unwritable_state
 from ctxdeck.engine.storage.sqlite import MAX_JOURNAL_BYTES, Connection, connect, is_damage, sqlite3
-from ctxdeck.engine.system.files import is_read_only_disk
+from ctxdeck.engine.system.files import delete, is_read_only_disk
 from ctxdeck.engine.workspace.stamps import stamp_of
 
 log = logging.getLogger(__name__)
@@ -129,7 +129,7 @@ class Database:
 
     def _delete_files(self) -> None:
         for file in self._files():
-            file.unlink(missing_ok=True)
+            delete(file)
 
 
 def any_deleted(folder: str) -> bool:
@@ -155,7 +155,7 @@ def delete_unopened(folder: Path) -> None:
     """Delete the databases in the folder that this process is not using."""
     for file in folder.glob("*.db*"):
         if str(file).removesuffix("-wal").removesuffix("-shm") not in _in_use:
-            file.unlink(missing_ok=True)
+            delete(file)
 
 
 def disk_refusal(error: Exception, folder: str) -> EngineError | None:

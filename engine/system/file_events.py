@@ -18,7 +18,10 @@ def event_delivery(root: Path) -> Literal["queued", "late", "none"]:
 
 def _file_system(root: Path) -> str:
     deepest, kind = -1, ""
-    with contextlib.suppress(OSError), open("/proc/self/mounts", errors="surrogateescape") as mounts:
+    with (
+        contextlib.suppress(OSError),
+        open("/proc/self/mounts", encoding="utf-8", errors="surrogateescape") as mounts,
+    ):
         for mount in mounts:
             _, point, mounted, *_ = mount.split()
             if root.is_relative_to(point.replace("\\040", " ")) and len(point) >= deepest:

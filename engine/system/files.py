@@ -1,33 +1,43 @@
 """Files and folders: keeping them private, and reading those that other programs are changing."""
 
-import os
-import stat
 import sys
 
+if sys.platform == "win32":
+    from ctxdeck.engine.system.windows.files import (
+        CLOCK_TICK_NS,
+        Status,
+        application_settings,
+        delete,
+        is_read_only_disk,
+        long_path,
+        make_private,
+        open_to_read,
+        replace,
+        status,
+    )
+else:
+    from ctxdeck.engine.system.posix.files import (
+        CLOCK_TICK_NS,
+        Status,
+        application_settings,
+        delete,
+        is_read_only_disk,
+        long_path,
+        make_private,
+        open_to_read,
+        replace,
+        status,
+    )
 
-def make_private(folder: str) -> bool:
-    """Create a folder that only this user can enter. False if it is a link or somebody else's."""
-    os.makedirs(os.path.dirname(folder), mode=0o700, exist_ok=True)
-    os.makedirs(folder, mode=0o700, exist_ok=True)
-    found = os.lstat(folder)
-    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid():
-        return False
-    if found.st_mode & 0o077:
-        os.chmod(folder, 0o700)
-    return True
-
-
-def open_to_read(path: str) -> int:
-    """A descriptor. It follows no link and waits for no pipe, should the file have been swapped for one."""
-    return os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-
-
-def is_read_only_disk(folder: str) -> bool:
-    return bool(os.statvfs(folder).f_flag & os.ST_RDONLY)
-
-
-def application_settings() -> str:
-    """The folder in which desktop programs keep their settings."""
-    if sys.platform == "darwin":
-        return os.path.expanduser("~/Library/Application Support")
-    return os.path.expanduser(os.environ.get("XDG_CONFIG_HOME") or "~/.config")
+__all__ = [
+    "CLOCK_TICK_NS",
+    "Status",
+    "application_settings",
+    "delete",
+    "is_read_only_disk",
+    "long_path",
+    "make_private",
+    "open_to_read",
+    "replace",
+    "status",
+]

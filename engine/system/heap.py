@@ -1,6 +1,7 @@
 """Handing freed memory back to the system. glibc keeps it otherwise: hundreds of megabytes after a large build."""
 
 import ctypes
+import sys
 import time
 
 # In CPU seconds, which stand for how much may have been allocated and freed.
@@ -11,7 +12,7 @@ QUIET = 0.02
 
 class Heap:
     def __init__(self) -> None:
-        self._trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
+        self._trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
         self._trimmed_at = self._checked_at = time.process_time()
 
     def tend(self) -> None:

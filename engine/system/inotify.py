@@ -1,6 +1,7 @@
 """watchdog's inotify layer, with the queue in the caller's hands. All use of its private names is here."""
 
 import select
+import sys
 
 from watchdog.observers.inotify_c import InotifyFD
 
@@ -14,6 +15,7 @@ class Inotify(InotifyFD):
 
     def wait(self, seconds: float) -> bool:
         """Until there are events, or it is closed."""
+        assert sys.platform != "win32"
         readable = select.poll()
         readable.register(self._inotify_fd, select.POLLIN)
         readable.register(self._kill_r, select.POLLIN)

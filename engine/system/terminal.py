@@ -1,8 +1,30 @@
 """The terminal that a command runs in."""
 
+import io
+import os
 import sys
-import termios
+
+
+def prepare_command() -> None:
+    """On Windows: UTF-8 in pipes, whatever the code page, and no git.exe from a project's own folder."""
+    if sys.platform == "win32":
+        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
+        for stream, errors in (
+            (sys.stdin, "surrogateescape"),
+            (sys.stdout, "replace"),
+            (sys.stderr, "replace"),
+        ):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors=errors)
 
 
 def discard_typed_keys() -> None:
-    termios.tcflush(sys.stdin, termios.TCIFLUSH)
+    if sys.platform == "win32":
+        import msvcrt
+
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+    else:
+        import termios
+
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)

@@ -1,29 +1,19 @@
 """A worker process, and the length-prefixed messages that pass between it and the engine."""
 
-import contextlib
-import ctypes
 import os
-import signal
 import socket
-import subprocess
-import sys
-import threading
 from typing import Any, TypeVar
 
 import msgspec
 
-from ctxdeck.engine.system.processes import module_command
+from ctxdeck.engine.system.processes import become_worker, module_command, start_worker
 
 T = TypeVar("T")
 
 BUFFER_BYTES = 1 << 20
 # Low enough that a search gets a core at once, high enough to make headway on a busy machine.
 BUILD_NICENESS = 3
-ORPHAN_CHECK_SECONDS = 0.5
-# A tenth of a busy core. Any less, and vectors would never arrive on a machine that is always busy.
-MAX_SESSION_NICENESS = 10
 START_SECONDS = 120.0
-_PR_SET_PDEATHSIG = 1
 
 
 class StartFailed(OSError):
@@ -65,10 +55,12 @@ class Child(Channel):
 
     def __init__(self, module: str, *arguments: str, wait: bool = True) -> None:
         """Without `wait`, its first message is True, once it has started."""
+        env = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
         try:
-            self._spawn(module, arguments)
+            self._process, connection = start_worker(module_command(module, *arguments), env)
         except OSError as error:
-            raise StartFailed(error.strerror) from None
+            raise StartFailed(error.strerror or str(error)) from None
+        super().__init__(connection)
         if not wait:
             return
         try:
@@ -76,19 +68,6 @@ class Child(Channel):
         except OSError as error:
             self.close()
             raise StartFailed(str(error)) from None
-
-    def _spawn(self, module: str, arguments: tuple[str, ...]) -> None:
-        ours, theirs = socket.socketpair()
-        with theirs:
-            self._process = subprocess.Popen(
-                module_command(module, *arguments),
-                stdin=theirs.fileno(),
-                stdout=subprocess.DEVNULL,
-                env={**os.environ, "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"},
-                # Ctrl-C at `ctxdeck serve` is for the engine, which then ends its workers.
-                start_new_session=True,
-            )
-        super().__init__(ours)
 
     def kill(self) -> None:
         """Safe from any thread. It wakes one that is waiting in `receive`."""
@@ -102,26 +81,9 @@ class Child(Channel):
 
 def parent_channel(niceness: int) -> Channel:
     """The worker's end. From here on the process ends with the engine, even in the middle of a task."""
-    with contextlib.suppress(OSError):
-        os.nice(niceness)
-        # Desktop Linux shares the CPU among sessions first, where a process's own niceness counts for nothing.
-        with open("/proc/self/autogroup", "w") as session:
-            session.write(str(min(niceness, MAX_SESSION_NICENESS)))
-    if sys.platform == "linux":
-        # A thread cannot do it while a parser that hangs holds the interpreter.
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
-    else:
-        threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
-    engine = Channel(socket.socket(fileno=sys.stdin.fileno()))
+    engine = Channel(become_worker(niceness))
     try:
         engine.send(True)
     except ConnectionError:
         os._exit(0)
     return engine
-
-
-def _exit_with(parent: int) -> None:
-    never = threading.Event()
-    while os.getppid() == parent:
-        never.wait(ORPHAN_CHECK_SECONDS)
-    os._exit(0)

@@ -24,7 +24,16 @@ def run_git(folder: Path, *arguments: str, stdin: bytes = b"", accept: tuple[int
     environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
     environment.update(GIT_OPTIONAL_LOCKS="0", GIT_TERMINAL_PROMPT="0", LC_ALL="C")
     # core.fsmonitor names a program, which a repository's own configuration must not get to run.
-    command = ["git", "-C", str(folder), "-c", "core.fsmonitor=false", *arguments]
+    command = [
+        "git",
+        "-C",
+        str(folder),
+        "-c",
+        "core.fsmonitor=false",
+        "-c",
+        "core.longpaths=true",
+        *arguments,
+    ]
     try:
         done = subprocess.run(command, input=stdin, capture_output=True, env=environment, timeout=GIT_SECONDS)
     except FileNotFoundError:

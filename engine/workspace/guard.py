@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ctxdeck.engine.api.index import Pause
 from ctxdeck.engine.api.settings import Indexer
+from ctxdeck.engine.system.paths import system_folders
 from ctxdeck.engine.workspace.project import Project
 from ctxdeck.engine.workspace.settings import user_file
 
@@ -14,7 +15,8 @@ _SYSTEM_FOLDERS = (
 )
 _SYSTEM_TREES = ("/System", "/dev/fd", "/proc", "/sys")
 _HOME_FOLDERS = (
-    ".cache .config .local .ssh Applications Desktop Documents Downloads Library Movies Music Pictures"
+    ".cache .config .local .ssh AppData "
+    "Applications Desktop Documents Downloads Library Movies Music Pictures"
 )
 BY_HAND = "Run `ctxdeck index`"
 
@@ -23,8 +25,9 @@ def is_unsafe_folder(root: Path) -> bool:
     home = Path.home().resolve()
     return (
         home.is_relative_to(root)
-        or root.parent in (Path("/home"), Path("/Users"))
-        or any(root == Path(folder).resolve() for folder in _SYSTEM_FOLDERS.split())
+        or root == root.parent
+        or root.parent in (Path(root.anchor, "home"), Path(root.anchor, "Users"))
+        or any(root == Path(folder).resolve() for folder in (*_SYSTEM_FOLDERS.split(), *system_folders()))
         or any(root.is_relative_to(tree) for tree in _SYSTEM_TREES)
         or (root.parent == home and root.name in _HOME_FOLDERS.split())
     )

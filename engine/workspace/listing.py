@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
 from ctxdeck.engine.locations import enclosing_worktree, state_home
+from ctxdeck.engine.system.files import long_path
 from ctxdeck.engine.workspace.foreign import (
     PACKAGE_FOLDERS,
     git_folder_of,
@@ -178,11 +179,13 @@ class Lister:
 
     def _subfolders(self, folder: str) -> list[str]:
         try:
-            with os.scandir(self._prefix + folder) as entries:
+            with os.scandir(long_path(self._prefix + folder)) as entries:
                 names = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
         except OSError:
             return []
-        return [f"{folder}/{name}" if folder else name for name in names if name != ".git"]
+        paths = [f"{folder}/{name}" if folder else name for name in names if name != ".git"]
+        # A junction passes for a folder until it is looked at.
+        return [path for path in paths if stamp_of(self._prefix + path) == FOLDER]
 
     def _wanted_folders(self, candidates: Iterable[str]) -> list[str]:
         by_repository: dict[str, set[str]] = {}
@@ -211,7 +214,7 @@ def _empty_git_dir() -> Path:
     folder = Path(state_home(), "empty.git")
     if not (folder / "refs").exists():
         (folder / "objects").mkdir(parents=True, exist_ok=True)
-        (folder / "HEAD").write_text("ref: refs/heads/main\n")
+        (folder / "HEAD").write_bytes(b"ref: refs/heads/main\n")
         (folder / "refs").mkdir(exist_ok=True)
     return folder
 

@@ -12,6 +12,7 @@ from ctxdeck.engine.api.settings import Settings
 from ctxdeck.engine.errors import EngineError, bad_argument
 from ctxdeck.engine.locations import enclosing_worktree, make_private_folder, path_key, state_home
 from ctxdeck.engine.system.commands import quote_argument
+from ctxdeck.engine.system.paths import native_path, real_path
 from ctxdeck.engine.workspace.git import run_git
 from ctxdeck.engine.workspace.stamps import Stamp, stamp_of
 
@@ -82,10 +83,12 @@ class Project:
         """A caller's path as the index spells it; empty for the root. Refuses one that leads outside."""
         if "\0" in given:
             raise bad_argument("A path cannot hold a NUL character.")
-        spelt = Path(os.path.normpath(self.root / given))
-        real = Path(os.path.realpath(spelt))
-        if not follow_last_link and spelt.is_symlink() and real != self.root:
-            real = Path(os.path.realpath(spelt.parent), spelt.name)
+        spelt = Path(os.path.normpath(self.root / (given if given[:1] == "~" else native_path(given))))
+        # Merely looking at another machine's share would log in to it.
+        is_remote = spelt.drive.startswith("\\") and spelt.drive.lower() != self.root.drive.lower()
+        real = spelt if is_remote else Path(real_path(str(spelt)))
+        if not (follow_last_link or is_remote) and spelt.is_symlink() and real != self.root:
+            real = Path(real_path(str(spelt.parent)), spelt.name)
         if not real.is_relative_to(self.root):
             raise EngineError("outside_project", f"{given} leads outside the project ({self.root}).", 403)
         inside = spelt if spelt.is_relative_to(self.root) else real
@@ -158,7 +161,7 @@ def _write_once(file: Path, text: str) -> None:
     """Of several engines that start together, one wins and none sees half a file."""
     draft = file.with_name(f"{file.name}.{secrets.token_hex(4)}")
     with contextlib.suppress(OSError):
-        draft.write_text(f"{text}\n")
+        draft.write_bytes(f"{text}\n".encode())
         try:
             os.link(draft, file)
         except OSError:

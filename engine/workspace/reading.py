@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from ctxdeck.engine.system.files import open_to_read
+from ctxdeck.engine.system.files import open_to_read, status
 from ctxdeck.engine.workspace.decoding import decode
 from ctxdeck.engine.workspace.notebooks import Cell, NotANotebook, read_notebook
 from ctxdeck.engine.workspace.secrets import is_secret_file, redact_secrets
@@ -81,7 +81,7 @@ def _read_bytes(root: str, path: str, limit: int) -> bytes:
     full = os.path.join(root, path)
     if _passes_a_link(root, path):
         raise Skipped(_link_reason(Path(root), Path(os.path.realpath(full))))
-    found = os.lstat(full)
+    found = status(full, follow_symlinks=False)
     if not stat.S_ISREG(found.st_mode):
         raise Skipped("not a regular file")
     if found.st_size > limit:
@@ -97,7 +97,7 @@ def _passes_a_link(root: str, path: str) -> bool:
     walked = root.rstrip("/")
     for part in path.split("/"):
         walked = f"{walked}/{part}"
-        if part == ".." or os.path.islink(walked):
+        if part == ".." or stat.S_ISLNK(status(walked, follow_symlinks=False).st_mode):
             return True
     return False
 

@@ -9,6 +9,7 @@ from typing import Any
 from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.errors import bad_argument
 from ctxdeck.engine.locations import unwritable_state
+from ctxdeck.engine.system.files import replace
 from ctxdeck.engine.workspace.settings import KEYS, check_value, plain_name, read_settings_text, user_file
 
 
@@ -43,6 +44,6 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.write(content)
         if target.exists():
             os.chmod(draft, target.stat().st_mode)
-        os.replace(draft, target)
+        replace(draft, target)
     finally:
         Path(draft).unlink(missing_ok=True)

@@ -4,6 +4,8 @@ import os
 import stat
 import time
 
+from ctxdeck.engine.system.files import CLOCK_TICK_NS, Status, status
+
 Stamp = tuple[int, int, int, int]
 """Size, mtime, ctime and inode. ctime catches an edit whose mtime was put back."""
 
@@ -14,10 +16,9 @@ FOLDER: Stamp = (-3, 0, 0, 0)
 
 _SIGNED_64 = (1 << 63) - 1
 _SECOND = 1_000_000_000
-_CLOCK_TICK = 11_000_000
 
 
-def stamp_from(found: os.stat_result) -> Stamp:
+def stamp_from(found: Status) -> Stamp:
     if stat.S_ISDIR(found.st_mode):
         return FOLDER
     return found.st_size, found.st_mtime_ns & _SIGNED_64, found.st_ctime_ns, found.st_ino & _SIGNED_64
@@ -25,7 +26,7 @@ def stamp_from(found: os.stat_result) -> Stamp:
 
 def stamp_of(path: str | os.PathLike[str], *, follow_links: bool = False) -> Stamp:
     try:
-        return stamp_from(os.stat(path, follow_symlinks=follow_links))
+        return stamp_from(status(path, follow_symlinks=follow_links))
     except OSError:
         return MISSING
 
@@ -33,14 +34,14 @@ def stamp_of(path: str | os.PathLike[str], *, follow_links: bool = False) -> Sta
 def changed_at(path: str | os.PathLike[str]) -> float:
     """The Unix time of its last write or move; 0 if it is not there."""
     try:
-        found = os.lstat(path)
+        found = status(path, follow_symlinks=False)
     except OSError:
         return 0.0
-    return max(found.st_ctime, min(found.st_mtime, time.time()))
+    return max(found.st_ctime_ns, min(found.st_mtime_ns, time.time_ns())) / _SECOND
 
 
 def seconds_until_settled(ctime_ns: int) -> float:
     """File times advance in ticks. Until this one has passed, a second write could leave the same stamp."""
-    tick = _CLOCK_TICK if ctime_ns % _SECOND else _SECOND + _CLOCK_TICK
+    tick = CLOCK_TICK_NS if ctime_ns % _SECOND else _SECOND + CLOCK_TICK_NS
     age = time.time_ns() - ctime_ns
     return (tick - age) / _SECOND if 0 <= age < tick else 0.0

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -25,7 +24,7 @@ def ctxdeck(*arguments, cwd=None, input=None, env=None):
         input=input or "",
         env={**os.environ, **(env or {})},
         capture_output=True,
-        text=True,
+        encoding="utf-8",
         timeout=150,
     )
 
@@ -47,8 +46,8 @@ def has_ended(pid):
 
 
 def kill(pid):
-    with contextlib.suppress(ProcessLookupError):
-        os.kill(pid, signal.SIGKILL)
+    with contextlib.suppress(psutil.NoSuchProcess):
+        psutil.Process(pid).kill()
     wait_until(lambda: has_ended(pid))
 
 
@@ -75,7 +74,8 @@ def scratch_environment(patch, folder):
             "VISUAL",
         ):
             patch.delenv(name)
-    patch.setenv("HOME", str(folder / "user"))
+    for name, below in (("HOME", ""), ("USERPROFILE", ""), ("APPDATA", "AppData/Roaming")):
+        patch.setenv(name, str(folder / "user" / below))
     patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     patch.setenv("CTXDECK_HOME", str(home))
     patch.setenv("CTXDECK_EMBED_BACKEND", "none")

@@ -1,12 +1,13 @@
 """The clipboard and the editor."""
 
 import os
-import shlex
 import shutil
 import subprocess
+from pathlib import Path
 
 from textual.app import App, SuspendNotSupported
 
+from ctxdeck.engine.system.commands import split_command
 from ctxdeck.widgets.parts.link import Linked
 
 COPY_SECONDS = 3
@@ -21,6 +22,8 @@ CLIPBOARD_COMMANDS = (
 )
 LINE_ARGUMENTS = {
     **dict.fromkeys(("code", "code-insiders", "codium", "cursor", "windsurf"), ("--goto", "{path}:{line}")),
+    "notepad": ("{path}",),
+    "notepad++": ("-n{line}", "{path}"),
     **dict.fromkeys(("subl", "zed", "hx", "helix"), ("{path}:{line}",)),
     **dict.fromkeys(
         ("idea", "pycharm", "goland", "webstorm", "kate", "mate"), ("--line", "{line}", "{path}")
@@ -59,8 +62,8 @@ def _copy_to_system(text: str) -> None:
 
 def editor_command(editor: str, path: str, line: int) -> list[str]:
     """`path` is absolute, so it cannot be taken for an option."""
-    command = shlex.split(editor)
-    place = LINE_ARGUMENTS.get(os.path.basename(command[0]), USUAL_LINE_ARGUMENTS)
+    command = split_command(editor)
+    place = LINE_ARGUMENTS.get(Path(command[0]).stem.lower(), USUAL_LINE_ARGUMENTS)
     return [*command, *(argument.format(path=path, line=line) for argument in place)]
 
 
@@ -78,19 +81,20 @@ def _run_editor(app: App[None], path: str, line: int) -> str:
         command = editor_command(editor, path, line)
     except ValueError as error:
         return f"`{editor}` is not a command line: {error}."
-    if not shutil.which(command[0]):
+    # In full, since Windows finds `code.cmd` by no other name.
+    if not (program := shutil.which(command[0])):
         return f"`{command[0]}` was not found. Check $VISUAL and $EDITOR."
     try:
         with app.suspend():
             # An exception that left this block would leave the UI suspended.
-            return _wait_for(command)
+            return _wait_for(program, command)
     except SuspendNotSupported:
         return "This terminal cannot be handed to another program."
 
 
-def _wait_for(command: list[str]) -> str:
+def _wait_for(program: str, command: list[str]) -> str:
     try:
-        status = subprocess.run(command).returncode
+        status = subprocess.run([program, *command[1:]]).returncode
     except OSError as error:
         return f"`{command[0]}` did not start: {error.strerror}."
     except KeyboardInterrupt:

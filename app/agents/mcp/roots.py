@@ -1,6 +1,7 @@
 """The projects behind the folders that a client has open, and which of them a call is about."""
 
 import os
+import re
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -8,6 +9,7 @@ from urllib.request import url2pathname
 from ctxdeck.app.agents.mcp.rpc import Json
 from ctxdeck.engine.errors import EngineError, bad_argument
 from ctxdeck.engine.locations import enclosing_worktree
+from ctxdeck.engine.system.paths import real_path
 
 FOLDER = "folder"
 
@@ -70,7 +72,9 @@ class OpenProjects:
 def _folder(uri: str) -> str | None:
     """Whatever the scheme: an editor that runs us on a remote machine names its folders by one of its own."""
     try:
-        folder = os.path.realpath(url2pathname(urlsplit(uri).path or "\0"))
+        # VS Code escapes a drive's colon, and Python then misses the drive.
+        path = re.sub("(?i)^(/[a-z])%3a", r"\1:", urlsplit(uri).path)
+        folder = real_path(url2pathname(path or "\0"))
     except (ValueError, OSError):
         return None
     return folder if os.path.isdir(folder) else None

@@ -1,15 +1,15 @@
 """What setup must know of an agent, and the entries that most agents take."""
 
 import os
-import shlex
 import shutil
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ctxdeck.app.agents.setup.entries import Item, OwnFile, SharedFile
+from ctxdeck.engine.system.commands import installed_script, join_command
+from ctxdeck.engine.system.processes import module_command
 
 Files = list[SharedFile | OwnFile]
 
@@ -49,8 +49,8 @@ class Agent:
 
 def own_command() -> list[str]:
     """In full, since an agent's PATH need not be this shell's."""
-    script = Path(sys.executable).with_name("ctxdeck")
-    return [str(script)] if script.exists() else [sys.executable, "-P", "-m", "ctxdeck.app.main"]
+    script = installed_script("ctxdeck")
+    return [script] if script else module_command("ctxdeck.app.main")
 
 
 def server_entry(*arguments: str, **more: Any) -> dict[str, Any]:
@@ -59,7 +59,7 @@ def server_entry(*arguments: str, **more: Any) -> dict[str, Any]:
 
 
 def hook_entry(client: str, event: str, **group: str) -> Item:
-    command = shlex.join([*own_command(), "hook", client])
+    command = join_command([*own_command(), "hook", client])
     return Item(("hooks", event), {**group, "hooks": [{"type": "command", "command": command}]})
 
 

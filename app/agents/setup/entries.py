@@ -9,7 +9,7 @@ from ctxdeck.app.agents.setup.jsonc import JsonDocument, Keys
 from ctxdeck.app.agents.setup.toml import TomlDocument
 
 MARK = "Written by `ctxdeck setup`"
-_OUR_HOOK = re.compile(r"""(?:^|[/\s'"])ctxdeck(?:\.app\.main)?['"]?\s+hook\b""")
+_OUR_HOOK = re.compile(r"""(?:^|[/\s'"])ctxdeck(?:\.app\.main|\.exe)?['"]?\s+hook\b""")
 
 
 Document = JsonDocument | TomlDocument

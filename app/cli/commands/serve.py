@@ -18,7 +18,7 @@ def command(project: str | None) -> None:
     if owned is None:
         message = f"An engine already serves {root} (pid {owner_pid(files)}). `ctxdeck stop` ends it."
         raise EngineError("already_serving", message, 409)
-    note(f"Serving {root} at {files.socket}")
+    note(f"Serving {root} at {files.address}")
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     from ctxdeck.engine.service.process import serve_and_exit
 

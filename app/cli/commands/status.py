@@ -16,4 +16,4 @@ def command(project: str | None, as_json: bool) -> None:
         say(f"\nEngine:   pid {answer.data['pid']}, version {answer.data['version']}")
         say(f"Settings: {client.call('settings').data['user_file']}")
         say(f"Store:    {answer.data['index_path']}")
-        say(f"Socket:   {client.files.socket}\nLog:      {client.files.log}")
+        say(f"Socket:   {client.files.address}\nLog:      {client.files.log}")

@@ -12,6 +12,7 @@ from pathlib import Path
 from ctxdeck.engine.memory.store.salvage import salvage
 from ctxdeck.engine.storage.database import transaction
 from ctxdeck.engine.storage.sqlite import Connection, connect, sqlite3
+from ctxdeck.engine.system.files import delete
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +71,7 @@ class Backups:
         size = self._path.stat().st_size
         return size < SMALLEST_DATABASE_BYTES and bool(size or self.existing())
 
-    def restore(self, migrate: Callable[[Path], None]) -> str:
+    def restore(self, migrate: Callable[[Path], None], close_all: Callable[[], None] = lambda: None) -> str:
         """Set the damaged file aside and put the best copy in its place. Returns what to tell the user."""
         draft = self._path.with_name(f"{self._path.name}.draft")
         source = next(filter(_is_sound, self.existing()), None)
@@ -86,9 +87,7 @@ class Backups:
             message = _account(self._path, aside, source, salvage(self._path, db))
             db.conn.execute("INSERT INTO notices VALUES (?, ?)", [time.time(), message])
         draft.replace(self._restored)
-        for suffix in ("-wal", "-shm", ""):
-            with contextlib.suppress(FileNotFoundError):
-                os.rename(f"{self._path}{suffix}", aside / f"{self._path.name}{suffix}")
+        self._move_aside(aside, close_all)
         self.finish_restoring()
         log.warning("%s", message)
         return message
@@ -99,6 +98,23 @@ class Backups:
             self._restored.unlink(missing_ok=True)
         elif self._restored.exists():
             self._restored.replace(self._path)
+
+    def _move_aside(self, aside: Path, close_all: Callable[[], None]) -> None:
+        files = [Path(f"{self._path}{suffix}") for suffix in ("-wal", "-shm", "")]
+        try:
+            for file in filter(Path.exists, files):
+                file.rename(aside / file.name)
+        except PermissionError:
+            # Windows moves no open file, and closing it writes the log into it. So copies are taken first.
+            for file in filter(Path.exists, files[::2]):
+                shutil.copyfile(file, aside / file.name)
+            close_all()
+            try:
+                for file in files:
+                    delete(file)
+            except PermissionError:
+                shutil.rmtree(aside)
+                raise
 
     def _rotate(self) -> None:
         newest, second = self._slots[:2]

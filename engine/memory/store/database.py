@@ -97,7 +97,7 @@ class MemoryStore:
             except sqlite3.DatabaseError as error:
                 # Before the connection closes, which would write the log into the damaged file.
                 if is_damage(error):
-                    raise MemoryRestored(self._recover(inode)) from error
+                    raise MemoryRestored(self._recover(inode, db)) from error
                 raise
             finally:
                 self._give_back(db, inode)
@@ -194,11 +194,16 @@ class MemoryStore:
             raise EngineError("memory_newer", message, 409)
         return applied
 
-    def _recover(self, damaged: int | None) -> str:
+    def _recover(self, damaged: int | None, borrowed: Connection | None = None) -> str:
+        def close_all() -> None:
+            self.close()
+            if borrowed:
+                borrowed.close()
+
         with self._pool, locked(f"{self.path}.lock"):
             message = f"{self.path} was damaged and has been replaced."
             if damaged == _inode_of(self.path):
-                message = self.backups.restore(self._migrate)
+                message = self.backups.restore(self._migrate, close_all)
             self.close()
             return message
 

@@ -35,6 +35,7 @@ from ctxdeck.engine.service.operations.review import owner_notes
 from ctxdeck.engine.service.operations.search import enclosing_definitions
 from ctxdeck.engine.service.registry import Call, Reply, operation
 from ctxdeck.engine.service.worktrees import other_worktree, relay
+from ctxdeck.engine.system.paths import native_path, real_path
 
 OPENING = "opening"
 BOOTSTRAP_TAG = "<ctxdeck-memory"
@@ -72,8 +73,8 @@ class EventHandler:
         self._instructions = instructions_of(call, self._session)
         self._injections = Injections(event, private=call.settings.context_files.hide_contents)
         self._root = call.engine.project.root
-        self._cwd = os.path.realpath(self._root / event.cwd.replace("\0", ""))
-        self._launch_dir = Path(os.path.realpath(self._root / event.launch_dir.replace("\0", "")))
+        self._cwd = real_path(self._root / native_path(event.cwd.replace("\0", "")))
+        self._launch_dir = Path(real_path(self._root / event.launch_dir.replace("\0", "")))
 
     def answer(self) -> AgentAnswer:
         event = self._event

@@ -23,7 +23,7 @@ def attach(call: Call, params: NoParams) -> Reply[EngineInfo]:
     call.engine.index.start(build=not call.passive)
     root = str(call.engine.project.root)
     info = EngineInfo(
-        os.getpid(), __version__, os.fsencode(root).decode(errors="replace"), RunFiles(root).socket
+        os.getpid(), __version__, os.fsencode(root).decode(errors="replace"), RunFiles(root).address
     )
     return Reply(info, f"ctxdeck {info.version} serves {info.root} (pid {info.pid}).")
 

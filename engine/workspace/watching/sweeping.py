@@ -9,6 +9,7 @@ from typing import Literal
 
 from watchdog.events import FileSystemEvent, FileSystemEventHandler
 
+from ctxdeck.engine.system.files import status
 from ctxdeck.engine.workspace.listing import is_within
 from ctxdeck.engine.workspace.stamps import Stamp, seconds_until_settled, stamp_of
 from ctxdeck.engine.workspace.watching.base import DEBOUNCE_SECONDS
@@ -67,12 +68,15 @@ class SweepingWatcher(FileSystemEventHandler):
     def on_any_event(self, event: FileSystemEvent) -> None:
         if not event.is_directory and not event.event_type.startswith(("opened", "closed")):
             folder = os.path.dirname(os.fsdecode(event.dest_path or event.src_path))
-            if f"{folder}/".removeprefix(self._prefix).rstrip("/") in self._folders:
+            if (
+                os.path.join(folder, "").removeprefix(self._prefix).replace(os.sep, "/").rstrip("/")
+                in self._folders
+            ):
                 self._stirred.set()
 
     def _folder_stamp(self, folder: str) -> tuple[int, int]:
         try:
-            found = os.lstat(self._prefix + folder)
+            found = status(self._prefix + folder, follow_symlinks=False)
         except OSError:
             return -1, -1
         return _UNSETTLED if seconds_until_settled(found.st_ctime_ns) else (found.st_ctime_ns, found.st_ino)
@@ -85,7 +89,7 @@ class SweepingWatcher(FileSystemEventHandler):
             self._wake()
 
     def _follow_events(self) -> None:
-        """macOS streams a whole tree's events at no cost per folder, but delivers them late."""
+        """macOS and Windows stream a whole tree's events at no cost per folder, but deliver them late."""
         from watchdog.observers import Observer
 
         observer = Observer()

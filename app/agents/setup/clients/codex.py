@@ -15,7 +15,10 @@ from ctxdeck.app.agents.setup.entries import SharedFile, Table
 from ctxdeck.engine.workspace.settings import ENVIRONMENT
 
 # Codex starts its servers with almost no environment, and the engine that one starts may have a model to fetch.
-_NETWORK = ("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "HF_ENDPOINT")
+_NETWORK = (
+    *("HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy", "NO_PROXY", "no_proxy"),
+    *("SSL_CERT_FILE", "HF_ENDPOINT"),
+)
 _PASSED_ON = ["CTXDECK_HOME", *ENVIRONMENT, *_NETWORK]
 
 
