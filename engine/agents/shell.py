@@ -7,6 +7,8 @@ import os
 import re
 from dataclasses import dataclass, field, replace
 
+from ctxdeck.engine.agents import powershell
+
 MAX_COMMAND_CHARS = 100_000
 MAX_NESTED_SHELLS = 3
 
@@ -74,11 +76,14 @@ class _Raw:
     operator: str = ""
 
 
-def parse(line: str, depth: int = 0) -> list[Command]:
+def parse(line: str, depth: int = 0, *, is_powershell: bool = False) -> list[Command]:
+    line = line[:MAX_COMMAND_CHARS]
+    if is_powershell or powershell.is_powershell(line):
+        line = powershell.as_posix(line)
     commands: list[Command] = []
     subshells: tuple[int, ...] = ()
     piped = False
-    for number, raw in enumerate(_split(line[:MAX_COMMAND_CHARS])):
+    for number, raw in enumerate(_split(line)):
         if command := _command(raw, piped, subshells):
             commands += _unwrapped(command, number, depth)
         if raw.words or raw.operator not in ("\n", "("):
@@ -151,7 +156,7 @@ def _command(raw: _Raw, piped: bool, subshells: tuple[int, ...]) -> Command | No
         start += 1
     if start == len(words):
         return None
-    program, arguments = os.path.basename(words[start]), words[start + 1 :]
+    program, arguments = os.path.basename(words[start]).removesuffix(".exe"), words[start + 1 :]
     if program == "git":
         at = 0
         while at < len(arguments) and arguments[at].startswith("-"):
@@ -167,11 +172,14 @@ def _command(raw: _Raw, piped: bool, subshells: tuple[int, ...]) -> Command | No
 
 def _unwrapped(command: Command, number: int, depth: int) -> list[Command]:
     """`bash -lc SCRIPT` is its script, in a subshell."""
-    takes_script = any(re.fullmatch(r"-[a-z]*c", word) for word in command.arguments)
-    if command.program not in _SHELLS or not takes_script or depth >= MAX_NESTED_SHELLS:
+    is_powershell = command.program in ("powershell", "pwsh")
+    flag = "(?i)-c(ommand)?" if is_powershell else "-[a-z]*c"
+    at = next((at for at, word in enumerate(command.arguments) if re.fullmatch(flag, word)), None)
+    if not (is_powershell or command.program in _SHELLS) or at is None or depth >= MAX_NESTED_SHELLS:
         return [command]
+    scripts = [" ".join(command.arguments[at + 1 :])] if is_powershell else command.operands[:1]
     return [
         replace(inner, subshells=(*command.subshells, number, *inner.subshells))
-        for script in command.operands[:1]
-        for inner in parse(script, depth + 1)
+        for script in scripts
+        for inner in parse(script, depth + 1, is_powershell=is_powershell)
     ]

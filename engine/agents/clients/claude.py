@@ -120,6 +120,7 @@ CLIENT = AgentClient(
     "claude-code",
     tools={
         "bash": "shell",
+        "powershell": "shell",
         **dict.fromkeys(("read", "notebookread"), "read"),
         **dict.fromkeys(("edit", "multiedit", "notebookedit"), "edit"),
         "write": "write",
