@@ -6,6 +6,7 @@ import functools
 import traceback
 from collections.abc import Mapping, Sequence
 from importlib import resources
+from typing import TYPE_CHECKING
 
 from rich.console import RenderableType
 from textual import events
@@ -24,9 +25,16 @@ from ctxdeck.engine.client import Client
 from ctxdeck.widgets.parts.keys import bind, why_not
 from ctxdeck.widgets.parts.lines import Lines
 from ctxdeck.widgets.parts.link import EngineLink
+from ctxdeck.widgets.parts.pane import Go
 from ctxdeck.widgets.parts.text import visible
 from ctxdeck.widgets.parts.textual_internals import BaseApp
 from ctxdeck.widgets.shell.spec import PaneSpec, ProjectChosen
+
+if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
+    from ctxdeck.engine.memory.decisions.owner import Owner
+    from ctxdeck.engine.review.owner_notes import OwnerNotes
 
 MAX_NOTIFICATION_CHARS = 600
 ALWAYS_QUITS = "ctrl+q"
@@ -47,6 +55,7 @@ class CtxdeckApp(BaseApp, inherit_bindings=False):
         panes: Sequence[PaneSpec] = PANES,
         *,
         start: str = "",
+        request: Mapping[str, object] | None = None,
         interface: Interface | None = None,
     ) -> None:
         super().__init__()
@@ -55,7 +64,7 @@ class CtxdeckApp(BaseApp, inherit_bindings=False):
         self.remapped: Mapping[str, str] = {}
         self._flag = ""
         self._panes = panes
-        self._start = start or panes[0].name
+        self._start = Go(next((pane for pane in panes if pane.name == start), panes[0]).name, request or {})
         self.animation_level = "none"
         self.register_theme(DARK)
         self.register_theme(LIGHT)
@@ -113,7 +122,18 @@ class CtxdeckApp(BaseApp, inherit_bindings=False):
     def on_project_chosen(self, chosen: ProjectChosen) -> None:
         self.link.close()
         self.link = EngineLink(chosen.client, self._record_fault)
-        self.switch_screen(MainScreen(self._panes, chosen.pane))
+        self.switch_screen(MainScreen(self._panes, Go(chosen.pane)))
+
+    def open_owner(self) -> "AbstractContextManager[Owner]":
+        """For a thread, after a keypress. The store is imported only now."""
+        from ctxdeck.app.local_memory import LocalMemory
+
+        return LocalMemory(self.link.client.root).owner()
+
+    def open_notes(self) -> "AbstractContextManager[OwnerNotes]":
+        from ctxdeck.app.local_memory import LocalMemory
+
+        return LocalMemory(self.link.client.root).notes()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.InputEvent) and not event.is_forwarded:

@@ -16,11 +16,10 @@ from textual.widget import Widget
 
 from ctxdeck.app.tui.monitor import Monitor
 from ctxdeck.engine.api.settings import Settings, SettingsResult
-from ctxdeck.engine.api.text import counted
 from ctxdeck.widgets.parts.footer import KeyBar
 from ctxdeck.widgets.parts.keys import bind
 from ctxdeck.widgets.parts.link import CONNECTED, Linked
-from ctxdeck.widgets.parts.pane import OVERVIEW, SETTINGS_SAVED, Go, Pane
+from ctxdeck.widgets.parts.pane import CONTENT_CHANGED, OVERVIEW, SETTINGS_SAVED, Go, Pane
 from ctxdeck.widgets.parts.text import ACTION
 from ctxdeck.widgets.parts.textual_internals import BaseApp, BaseScreen
 from ctxdeck.widgets.shell.spec import PaneSpec
@@ -62,10 +61,11 @@ class MainScreen(BaseScreen[None], Linked, inherit_bindings=False):
     class Flagged(Message):
         text: str
 
-    def __init__(self, specs: Sequence[PaneSpec], start: str) -> None:
+    def __init__(self, specs: Sequence[PaneSpec], start: Go) -> None:
         super().__init__()
         self.specs = {spec.name: spec for spec in specs}
-        self.current = start
+        self.current = start.pane
+        self._request = start.request
         self.panes: dict[str, Pane] = {}
         self.opened = asyncio.Event()
         self._mounting = asyncio.Lock()
@@ -106,6 +106,8 @@ class MainScreen(BaseScreen[None], Linked, inherit_bindings=False):
         await asyncio.sleep(0.001)
         self.link.follow(self._hear)
         await self.action_show_pane(self.current)
+        if self._request:
+            self.pane.visit(self._request)
         self.opened.set()
         self.app.post_message(self.Opened())
         self.set_timer(WARM_UP_SECONDS, self._warm_up)
@@ -215,8 +217,9 @@ class MainScreen(BaseScreen[None], Linked, inherit_bindings=False):
             pane.hear(kind, data)
 
     def _show_overview(self, overview: Overview) -> None:
-        self._status.overview = overview
-        self._tabs.waiting = overview.waiting
+        before, self._status.overview = self._status.overview, overview
+        self._tabs.counts = {"memory": overview.to_answer, "home": overview.breaches}
         self._tell_panes(OVERVIEW, overview)
-        flag = f"{counted(overview.waiting, 'decision')} waiting" if overview.waiting else ""
-        self.app.post_message(self.Flagged(flag))
+        if overview.content != before.content:
+            self._tell_panes(CONTENT_CHANGED, None)
+        self.app.post_message(self.Flagged(overview.flag))

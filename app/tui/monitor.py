@@ -9,6 +9,7 @@ import msgspec
 from textual.timer import Timer
 
 from ctxdeck.engine.api.index import IndexStatus
+from ctxdeck.engine.api.review import Attention
 from ctxdeck.engine.api.sessions import MemoryStatus
 from ctxdeck.engine.client import EngineError
 from ctxdeck.widgets.parts.keys import key_now
@@ -31,6 +32,7 @@ class Monitor:
         self._lost = self._refused = self._held_back = False
         self._waiting: int | None = None
         self._notices: set[str] = set()
+        self._announced: set[object] | None = None
         self._ping: Timer | None = None
 
     def update(self, **facts: Any) -> None:
@@ -44,6 +46,8 @@ class Monitor:
         elif kind == "memory_status":
             self._node.link.drop(self._node, "memory_status")
             self._on_memory(msgspec.convert(data, MemoryStatus))
+        elif kind in ("memory", "review"):
+            self._ask_attention()
         elif kind == "savings":
             self._ask_index()
         elif kind == SETTINGS_SAVED and self._held_back:
@@ -119,12 +123,35 @@ class Monitor:
         for notice in sorted(set(status.notices) - self._notices):
             app.notify(notice, severity="warning")
         self._waiting, self._notices = status.waiting, set(status.notices)
-        live = {session.id for session in status.live}
-        agents = tuple(session.client or "agent" for session in status.live if session.parent not in live)
-        self.update(agents=agents, waiting=status.waiting)
+        self.update(live=status.live, waiting=status.waiting)
+
+    def _ask_attention(self) -> None:
+        self._node.ask("review_attention", {}, Attention, self._on_attention, lambda _: None)
+
+    def _on_attention(self, attention: Attention) -> None:
+        """Each decision raises a notice when it is first broken in a file, or when it drifts."""
+        app = self._node.app
+        news: dict[object, str] = {
+            each.id: f"The code under your decision #{each.id} has changed." for each in attention.drifted
+        }
+        for breach in reversed(attention.breaches):
+            decision = breach.decision
+            news[decision.id] = ""
+            news[decision.id, breach.path] = (
+                f"{breach.path}:{breach.line} breaks your decision #{decision.id}."
+            )
+        if fresh := [text for key, text in news.items() if text and key not in (self._announced or ())]:
+            more = f" And {len(fresh) - 1} more." if fresh[1:] else ""
+            if self._announced is not None:
+                app.notify(f"{fresh[-1]}{more} See Home ({key_now(app, 'pane_follow')}).", severity="warning")
+        self._announced = set(news)
+        self.update(attention=attention)
 
     def _on_status(self, status: IndexStatus) -> None:
+        before = self.overview.content
         self.update(index=status, trouble="")
+        if self.overview.content != before and (before is None or status.state != "indexing"):
+            self._ask_attention()
         self._held_back = status.pause is not None or (self._held_back and not status.files)
         if self._refused:
             self._refused = False

@@ -115,7 +115,7 @@ class Driver:
 
 
 @contextlib.asynccontextmanager
-async def running(client, panes=PANES, *, start="", size=(120, 36), interface=None, notifications=False):
+async def running(client, panes=PANES, *, start="index", size=(120, 36), interface=None, notifications=False):
     """The app, once its first pane has loaded."""
     app = CtxdeckApp(client, panes, start=start, interface=interface)
     async with app.run_test(size=size, notifications=notifications) as pilot:

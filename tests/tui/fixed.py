@@ -8,6 +8,7 @@ import msgspec
 from ctxdeck.app.tui.app import CtxdeckApp
 from ctxdeck.app.tui.panes import PANES
 from ctxdeck.engine.api.index import IndexStatus, LanguageCount, Progress
+from ctxdeck.engine.api.review import Attention
 from ctxdeck.engine.api.sessions import MemoryStatus
 from ctxdeck.engine.client import Answer, EngineError
 from ctxdeck.engine.locations import RunFiles
@@ -44,7 +45,12 @@ STATUS = IndexStatus(
     index_path="/state/projects/shop/index.db",
     log_path="/state/run/shop.log",
 )
-DEFAULTS = {"attach": STATUS, "index_status": STATUS, "memory_status": MemoryStatus([], 0, 0)}
+DEFAULTS = {
+    "attach": STATUS,
+    "index_status": STATUS,
+    "memory_status": MemoryStatus([], 0, 0),
+    "review_attention": Attention(),
+}
 
 
 class FixedEvents:
@@ -92,7 +98,7 @@ class _Photographed(CtxdeckApp):
         return re.sub(r"\s*@font-face \{.*?\}", "", super().export_screenshot(**options), flags=re.S)
 
 
-def compare_picture(snap_compare, client, *keys, panes=PANES, start="", size=(120, 36), interface=None):
+def compare_picture(snap_compare, client, *keys, panes=PANES, start="index", size=(120, 36), interface=None):
     """Each key is pressed in turn. A list of keys is typed in one burst."""
 
     async def prepare(pilot):

@@ -3,6 +3,7 @@
 from ctxdeck.engine.api.graph import Step, Symbol
 from ctxdeck.engine.api.index import FileEntry, FileList, FolderCount, IndexOverview, IndexProblem, Source
 from ctxdeck.engine.api.memory import Memory, MemoryList
+from ctxdeck.engine.api.review import ChangeSet
 from ctxdeck.engine.api.search import GrepResult, Hit, Match, SearchResult, Signal
 from ctxdeck.engine.api.sessions import Event, EventList
 from ctxdeck.engine.api.settings import Compression, Retrieval, SettingInForce, Settings, SettingsResult
@@ -157,6 +158,7 @@ def shop(**answers):
         "settings": SETTINGS,
         "index_overview": OVERVIEW,
         "list_events": EventList([], False),
+        "review_changes": ChangeSet("worktree", "Uncommitted", []),
         "trace_path": TRACE,
         "code_map": CodeMap([FileOutline("shop/cart.py", "python", 22, OUTLINE)], 0, 0),
         "list_memories": MemoryList([], 0, {}),

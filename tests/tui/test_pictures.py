@@ -4,12 +4,11 @@ import pytest
 from msgspec.structs import replace
 
 from ctxdeck.engine.api.index import FileList, Pause, Progress
-from ctxdeck.engine.api.memory import MemoryList
-from ctxdeck.engine.api.sessions import EventList, MemoryStatus
 from ctxdeck.engine.api.settings import Interface
 from ctxdeck.engine.client import EngineError
+from tests.tui.changes import AT_WORK
 from tests.tui.fixed import STATUS
-from tests.tui.shop import EVENTS, PROPOSAL, shop
+from tests.tui.shop import shop
 
 SMALL, SPLIT, WIDE = (80, 24), (60, 24), (200, 30)
 QUESTION = list("is the discount taken before tax")
@@ -34,11 +33,7 @@ BUILDING = replace(
     vectors_pending=1032,
 )
 
-BUSY = {
-    "list_events": EventList(EVENTS, False),
-    "list_memories": MemoryList([PROPOSAL], 1, {}),
-    "memory_status": MemoryStatus([], 1, 1),
-}
+FAILING = dict.fromkeys(("list_events", "list_memories", "review_changes"), BROKEN)
 PICTURES = {
     "index_empty": ({"index_status": NOT_GIT, "list_files": FileList(0, [])}, [], {"size": SMALL}),
     "index_filled": ({}, ["j"], {"size": (120, 28)}),
@@ -57,10 +52,19 @@ PICTURES = {
     "search_text": ({}, ["2", "ctrl+t", "ctrl+t", list("coupon"), "down"], {"size": SMALL}),
     "search_outline": ({}, ["2", QUESTION, "enter", "o"], {"size": (100, 24)}),
     "search_calls": ({}, ["2", QUESTION, "enter", "c", "j", "j"], {"size": (120, 24)}),
-    "follow_empty": ({}, ["0"], {"size": SMALL}),
-    "follow_narrow": (BUSY, ["0"], {"size": (60, 16)}),
-    "follow_filled": (BUSY, ["0", "k"], {"size": (100, 16)}),
-    "follow_failing": ({"list_events": BROKEN, "list_memories": BROKEN}, ["0"], {"size": (60, 16)}),
+    "home_empty": ({}, [], {"start": "home", "size": (100, 20)}),
+    "home_failing": (FAILING, [], {"start": "home", "size": (100, 20)}),
+    "home_60": (AT_WORK, [], {"start": "home", "size": (60, 40)}),
+    "home_80": (AT_WORK, [], {"start": "home", "size": SMALL}),
+    "home_160": (AT_WORK, [], {"start": "home", "size": (160, 28)}),
+    "review_60": (AT_WORK, [], {"start": "review", "size": (60, 40)}),
+    "review_80": (AT_WORK, ["enter"], {"start": "review", "size": SMALL}),
+    "review_160": (
+        AT_WORK,
+        ["space", "k", "k", "v"],
+        {"start": "review", "size": (160, 30), "interface": Interface("ctxdeck-light")},
+    ),
+    "note": (AT_WORK, ["n", list("Round the tax on its own")], {"start": "home", "size": SMALL}),
     "help": ({}, ["?"], {"size": SMALL}),
     "palette": ({}, ["ctrl+p"], {"size": SMALL}),
 }

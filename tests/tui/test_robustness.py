@@ -28,7 +28,7 @@ def assert_plain(ui):
     assert {cell_len(line) for line in ui.text.split("\n")} == {ui.app.size.width}
 
 
-def act_as_agent(client):
+def act_as_agent(client, repo):
     def call(operation, **params):
         return client.call(operation, params, session="s1").data
 
@@ -39,6 +39,8 @@ def act_as_agent(client):
     call("record_decision", decision=HOSTILE, reason=HOSTILE, anchors=["shop/tax.py"], ask_owner=True)
     for number in range(6):
         call("record_decision", decision=f"Rule {'abcdef'[number] * 9} holds for {number}", ask_owner=True)
+    repo.write("[b]\x1b[31m日本.py", f"def needle(x):\n    return {HOSTILE!r}  # 2{HOSTILE}\n".encode())
+    call("report_tool_call", tool="Bash", arguments={"command": HOSTILE})
     call("report_turn_end", reply=HOSTILE)
 
 
@@ -46,9 +48,9 @@ def act_as_agent(client):
 def hostile(quick_shop, repo):
     repo.write("[b]\x1b[31m日本.py", f"def needle():\n    return {HOSTILE!r}  # {HOSTILE}\n".encode())
     repo.write("long.md", ("needle\n" + "short line\n" * 900 + "wide 語 " * 900 + "needle\n").encode())
-    repo.git("checkout", "--quiet", "-b", "a/b]語")
+    repo.commit().git("checkout", "--quiet", "-b", "a/b]語")
     quick_shop.call("reindex")
-    act_as_agent(quick_shop)
+    act_as_agent(quick_shop, repo)
     return quick_shop
 
 
@@ -63,7 +65,7 @@ async def test_markup_escapes_and_wide_characters_show_as_plain_text(hostile):
         ui.app.post_message(events.Paste(f"{HOSTILE}\n  second line"))
         await ui.sees(SHOWN, "end second line")
         await ui.press("escape")
-        for key in "0345":
+        for key in "03456":
             await ui.press(key)
             await ui.sees("a[/b] [bold]list" if key != "5" else "Net")
             for then in ("enter", "enter", "escape", "escape"):

@@ -74,6 +74,21 @@ class OwnerActions:
         purpose = {"edits": editing.id if editing else 0, "replaces": replacing or 0}
         self._open(Editor(title, wording or Wording(), purpose), drafted)
 
+    def confirm_new(self, wording: Wording, then: Callable[[Memory], object]) -> None:
+        """Straight to the review, for a text that the owner has written elsewhere."""
+
+        def answered(draft: MemoryDetail, verdict: Verdict) -> None:
+            if verdict in ("confirm", "replace"):
+                self._confirm(draft, verdict, None, then=then)
+            else:
+                self.write(wording)
+
+        def show(draft: MemoryDetail) -> None:
+            self._open(Review(draft), lambda verdict: answered(draft, verdict))
+
+        params = {"decision": wording.decision, "anchors": [wording.anchors]}
+        self._pane.ask("draft_decision", params, MemoryDetail, show, slot="review")
+
     def edit(self, memory: Memory) -> None:
         pending = memory.replaces if memory.inbox else None
         self.write(Wording.of(memory), editing=memory, replacing=pending)
@@ -127,11 +142,12 @@ class OwnerActions:
         verdict: Verdict,
         editing: Memory | None,
         failed: Callable[[], None] | None = None,
+        then: Callable[[Memory], object] = lambda _: None,
     ) -> None:
         if verdict == "replace":
             shown = replace(shown, replaces=rival_of(shown))
         word = "Granted" if shown.memory.kind == "withdrawal" else "Confirmed"
-        self._change(lambda owner: owner.confirm(shown, editing=editing), word, failed)
+        self._change(lambda owner: owner.confirm(shown, editing=editing), word, failed, then)
 
     def _retire(self, memory: Memory) -> None:
         if memory.by == "owner":
@@ -140,10 +156,19 @@ class OwnerActions:
             self._change(lambda owner: owner.reject(memory), "Rejected")
 
     def _change(
-        self, write: Callable[[OwnerWrites], Memory], word: str, failed: Callable[[], None] | None = None
+        self,
+        write: Callable[[OwnerWrites], Memory],
+        word: str,
+        failed: Callable[[], None] | None = None,
+        then: Callable[[Memory], object] = lambda _: None,
     ) -> None:
         key = keys_for(self._pane.app, "undo")[0]
-        self._run(write, lambda memory: self._done(f"{word} #{memory.id}. {key} undoes it."), failed)
+
+        def done(memory: Memory) -> None:
+            then(memory)
+            self._done(f"{word} #{memory.id}. {key} undoes it.")
+
+        self._run(write, done, failed)
 
     def _run(
         self,

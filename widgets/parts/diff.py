@@ -21,6 +21,7 @@ WORD_TINTS = ("on $error 28%", "on $success 26%")
 MIN_SIMILARITY = 0.5
 PAIRING_REACH = 8
 MIN_SIDE_CELLS, ROOMY_SIDE_CELLS = 44, 80
+NEAR_LINES = 12
 WRAPPED_SHARE = 0.1
 
 _WORD = re.compile(r"\w+|\s+|.")
@@ -62,21 +63,25 @@ class Diff:
         self._widths = [list(map(cell_len, side.lines)) for side in self.sides]
 
     def fits_side_by_side(self, width: int) -> bool:
-        """Whether there are two sides, and few of their changed lines would wrap."""
+        """Whether there are two sides, and few lines in or near a hunk would wrap."""
         room = self._room(width, split=True)
         if not any(self._pairs.values()) or room < MIN_SIDE_CELLS:
             return False
-        widths = [
-            cells for block in self.blocks for cells in self._widths[NEW][block.new_start : block.new_end]
-        ]
+        spans = (
+            slice(max(0, hunk[0].new_start - NEAR_LINES), hunk[-1].new_end + NEAR_LINES)
+            for hunk in self.hunks
+        )
+        widths = [cells for span in spans for cells in self._widths[NEW][span]]
         return room >= ROOMY_SIDE_CELLS or sum(cells > room for cells in widths) <= WRAPPED_SHARE * len(
             widths
         )
 
-    def rows(self, width: int, *, split: bool = False, whole: bool = False) -> list[Row]:
+    def rows(
+        self, width: int, *, split: bool = False, whole: bool = False, context: int = CONTEXT_LINES
+    ) -> list[Row]:
         """Each hunk begins with a row that holds no code, for its heading."""
         room, rows = self._room(width, split), []
-        for row in self._unwrapped(split, whole):
+        for row in self._unwrapped(split, whole, context):
             rows.append(row)
             sides = [side for side in (OLD, NEW) if row[1 + side] != NO_LINE]
             if any(self._widths[side][row[1 + side]] > room for side in sides):
@@ -108,10 +113,10 @@ class Diff:
     def _room(self, width: int, split: bool) -> int:
         return max(4, ((width - 1) // 2 if split else width) - self._digits - 3)
 
-    def _unwrapped(self, split: bool, whole: bool) -> Iterator[Row]:
+    def _unwrapped(self, split: bool, whole: bool, context: int) -> Iterator[Row]:
         old = new = 0
         for number, hunk in enumerate(self.hunks):
-            lead = min(CONTEXT_LINES, hunk[0].old_start - old)
+            lead = min(context, hunk[0].old_start - old)
             hidden = hunk[0].old_start - lead - old
             if whole:
                 yield from (Row(max(0, number - 1), old + step, new + step) for step in range(hidden))
@@ -121,12 +126,15 @@ class Diff:
                 yield from (Row(number, old + step, new + step) for step in range(block.old_start - old))
                 yield from (Row(number, *pair, True) for pair in self._changed(block, split))
                 old, new = block.old_end, block.new_end
-            tail = min(CONTEXT_LINES, self.lengths[OLD] - old)
+            last = number == len(self.hunks) - 1
+            tail = min(
+                context, self.lengths[OLD] - old if last else (self.hunks[number + 1][0].old_start - old) // 2
+            )
             yield from (Row(number, old + step, new + step) for step in range(tail))
             old, new = old + tail, new + tail
         if whole:
-            last = max(0, len(self.hunks) - 1)
-            yield from (Row(last, old + step, new + step) for step in range(self.lengths[OLD] - old))
+            number = max(0, len(self.hunks) - 1)
+            yield from (Row(number, old + step, new + step) for step in range(self.lengths[OLD] - old))
 
     def _changed(self, block: Block, split: bool) -> Iterator[tuple[int, int]]:
         if not split:

@@ -59,10 +59,14 @@ class Lines(QuietScrollView, can_focus=True, inherit_bindings=False):
         return self.strip(Content(), width)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        """For `height: auto`."""
-        if self.notice is None:
-            return self.virtual_size.height
-        return len(self.notice.block(self.app, width, viewport.height))
+        """For `height: auto`. Textual would size a frame around this view without regard to its `max-height`."""
+        rows = (
+            len(self.notice.block(self.app, width, viewport.height))
+            if self.notice
+            else self.virtual_size.height
+        )
+        limit = self.styles.max_height
+        return min(rows, int(limit.resolve(container, viewport))) if limit else rows
 
     def render_line(self, y: int) -> Strip:
         if self.notice is None:

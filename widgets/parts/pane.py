@@ -19,6 +19,8 @@ from ctxdeck.widgets.parts.text import ACTION
 
 RELOAD_SECONDS = 0.1
 SETTINGS_SAVED = "settings"
+CONTENT_CHANGED = "content_changed"
+"""An event of the UI's own: indexed files have changed, or the index has."""
 OVERVIEW = "overview"
 """An event of the UI's own, whose data is what the status line shows."""
 
@@ -175,7 +177,10 @@ class Pane(Widget, Linked):
 
     def action_copy(self) -> None:
         if selection := self._failure() or self.selection():
-            copy_text(self, selection.text, selection.name)
+            self.copy(selection)
+
+    def copy(self, selection: Selection) -> None:
+        copy_text(self, selection.text, selection.name)
 
     def action_edit(self) -> None:
         if (selection := self.selection()) and selection.path:

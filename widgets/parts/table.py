@@ -39,6 +39,8 @@ class Column(Generic[T]):
     """Left out from this width up, where other columns say the same."""
     aside: Callable[[T], Content] | None = None
     """Drawn at the cell's right end, in the room that this row leaves."""
+    figures: Callable[[T], Content] | None = None
+    """Drawn whole at the cell's right end. The cell gives way."""
 
     def content(self, row: T) -> Content:
         return one_line(cell) if isinstance(cell := self.cell(row), str) else cell
@@ -60,6 +62,9 @@ class Table(Lines, Generic[T]):
     """Columns without titles get no header. `key` identifies a row, so that the cursor can stay on it."""
 
     BINDINGS = [bind("open", "enter", "open", "", "Open the selected row")]
+
+    always_marks_cursor = True
+    """Off for a list whose selection shows nowhere else."""
 
     class Highlighted(_TableMessage):
         """`table.row` is another row, or None."""
@@ -176,7 +181,7 @@ class Table(Lines, Generic[T]):
         if (row := self.rows[index]) is None:
             self._want(index - index % PAGE_ROWS)
             return self.strip(Content(" …"), width, FAINT)
-        if index != self.cursor:
+        if index != self.cursor or not (self.has_focus or self.always_marks_cursor):
             return self.strip(self._cells(width, row, Content(" ")), width)
         tint = "on $primary 25%" if self.has_focus else "on $primary 12%"
         return self.strip(self._cells(width, row, CURSOR), width, tint)
@@ -194,6 +199,8 @@ class Table(Lines, Generic[T]):
             cell = one_line(column.title) if row is None else column.content(row)
             if column.aside and row is not None:
                 cell = spread(cell, column.aside(row), room)
+            if column.figures and row is not None and (figures := column.figures(row)):
+                cell = fitted(cell, room - figures.cell_length - 1, column.align).pad_right(1) + figures
             cells.append(fitted(cell, room, column.align))
         return margin + Content(" " * GAP).join(cells)
 

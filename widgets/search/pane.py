@@ -14,7 +14,7 @@ from ctxdeck.widgets.index.states import BUILD, unready
 from ctxdeck.widgets.parts.keys import bind
 from ctxdeck.widgets.parts.link import EngineLink
 from ctxdeck.widgets.parts.notice import Notice
-from ctxdeck.widgets.parts.pane import OVERVIEW, SETTINGS_SAVED, Jump, Pane, Selection
+from ctxdeck.widgets.parts.pane import CONTENT_CHANGED, OVERVIEW, SETTINGS_SAVED, Jump, Pane, Selection
 from ctxdeck.widgets.parts.settings import save_settings
 from ctxdeck.widgets.search.ask import ASK
 from ctxdeck.widgets.search.details import ANSWER, CODE, Details
@@ -25,7 +25,6 @@ from ctxdeck.widgets.search.results import Results
 from ctxdeck.widgets.search.score import ScoreView
 from ctxdeck.widgets.search.trees import Tree
 
-CONTENT_CHANGED = "content_changed"
 MAX_JUMPS = 12
 
 
@@ -100,9 +99,7 @@ class SearchPane(Pane):
     def hear(self, kind: str, data: Any) -> None:
         super().hear(kind, data)
         if kind == OVERVIEW and data.index:
-            before, self._status = self._status, data.index
-            if before is None or _content(before) != _content(data.index):
-                super().hear(CONTENT_CHANGED, None)
+            self._status = data.index
 
     def reload(self) -> None:
         self.ask("settings", {}, SettingsResult, self._on_settings, self.results.fail)
@@ -261,8 +258,3 @@ class SearchPane(Pane):
 
     def _on_settings(self, result: SettingsResult) -> None:
         self.question.tuning.use(result.settings)
-
-
-def _content(status: IndexStatus) -> object:
-    """Differs whenever the same search might give another answer."""
-    return (status.pid, status.revision, status.state, status.vector_state, unready(status))

@@ -141,8 +141,13 @@ def _remark(trace: Trace, side: str) -> str:
     steps = getattr(trace, side)
     if trace.truncated and len(steps) >= MAX_STEPS:
         return f"only the first {MAX_STEPS}"
-    if side == "callers" and trace.unresolved_calls:
-        return counted(trace.unresolved_calls, "unresolved call")
+    doubts = (
+        (trace.unresolved_calls, "unresolved call"),
+        (len(trace.uses), "other use"),
+        (len(trace.possible_uses), "possible use"),
+    )
+    if side == "callers" and (said := [counted(count, noun) for count, noun in doubts if count]):
+        return ", ".join(said)
     return "" if steps else f"no {side} in the project"
 
 

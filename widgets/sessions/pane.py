@@ -33,7 +33,7 @@ from ctxdeck.widgets.parts.text import GOOD, joined, one_line
 from ctxdeck.widgets.parts.viewer import TextView
 from ctxdeck.widgets.sessions import rendering
 from ctxdeck.widgets.sessions.about import About
-from ctxdeck.widgets.sessions.payload import drawn_payload, raw_payload
+from ctxdeck.widgets.sessions.payload import drawn_payload, raw_payload, written_by
 
 SESSIONS, TURNS, CALLS = range(3)
 LAST = -1
@@ -62,6 +62,7 @@ class SessionsPane(Pane):
             "sessions_files", "c", "files", "files", "List the session's context files and most touched files"
         ),
         bind("sessions_raw", "v", "raw", "raw", "Show the call's raw arguments and output, or draw it again"),
+        bind("sessions_changes", "D", "changes", "diff", "Review what the session, or the turn, changed"),
         bind("sessions_fold", "z", "fold", "", "Unfold or fold ctxdeck's own bookkeeping among the calls"),
         bind("sessions_follow", "F", "follow", "follow", "Go to the latest call, and stay with it"),
         bind(
@@ -158,7 +159,7 @@ class SessionsPane(Pane):
             return "The selected call is not a search."
         if action == "files" and not (self.sessions.row and (self.about.loaded or self.about.touched)):
             return "The session holds no context files and has touched no file."
-        if action in ("forget", "follow") and not self.sessions.row:
+        if action in ("forget", "follow", "changes") and not self.sessions.row:
             return "No session is selected."
         return super().why_not(action)
 
@@ -197,6 +198,13 @@ class SessionsPane(Pane):
         self._show_payload()
         self.refresh_bindings()
 
+    def action_changes(self) -> None:
+        if session := self.sessions.row:
+            turn = self.turns.row.number if self.turns.row and self._focused_level() != SESSIONS else 0
+            self.post_message(
+                Go("review", {"scope": "turn" if turn else "session", "session": session.id, "turn": turn})
+            )
+
     def action_fold(self) -> None:
         self._folded = not self._folded
         self._list_calls()
@@ -228,7 +236,9 @@ class SessionsPane(Pane):
                 params = {"session_id": session.id}
                 self.send("forget_session", params, Forgotten, lambda result: self.notify(result.message))
 
-        consequence = "Its turns and payloads are erased, backups included. Its decisions stay. No undo."
+        consequence = (
+            "Its turns, payloads and diffs are erased, backups included. Its decisions stay. No undo."
+        )
         question = Confirm("Forget this session for good?", f"{session.title or session.id}\n\n{consequence}")
         self.app.push_screen(question, forget)
 
@@ -361,9 +371,10 @@ class SessionsPane(Pane):
 
         def draw() -> tuple[EventDetail, Content]:
             detail, _ = link.fetch("session_event", {"id": event.id}, EventDetail)
-            return detail, raw_payload(detail) if raw else drawn_payload(
-                detail, max(MIN_PAYLOAD_CELLS, width)
-            )
+            if raw:
+                return detail, raw_payload(detail)
+            room = max(MIN_PAYLOAD_CELLS, width)
+            return detail, drawn_payload(detail, room, written_by(link, event, room))
 
         def show(drawn: tuple[EventDetail, Content]) -> None:
             same, self._detail = drawn[0] == self._detail, drawn[0]

@@ -1,5 +1,6 @@
 """A call as what it was: an edit as a diff, a read as code, a command with its output. Building one blocks."""
 
+import contextlib
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -8,14 +9,29 @@ from typing import Any
 from pygments.lexers import find_lexer_class_for_filename
 from textual.content import Content
 
-from ctxdeck.engine.api.sessions import EventDetail
+from ctxdeck.engine.api.diffs import Block
+from ctxdeck.engine.api.review import ChangeSet, FileDiff
+from ctxdeck.engine.api.sessions import Event, EventDetail
 from ctxdeck.engine.api.text import counted
+from ctxdeck.engine.client import EngineError
 from ctxdeck.widgets.parts.diff import Diff
+from ctxdeck.widgets.parts.link import EngineLink
 from ctxdeck.widgets.parts.syntax import Document
-from ctxdeck.widgets.parts.text import ACCENT, BAD, GOOD, MUTED, answer_text, one_line, path_text, plain
+from ctxdeck.widgets.parts.text import (
+    ACCENT,
+    BAD,
+    GOOD,
+    MUTED,
+    answer_text,
+    joined,
+    one_line,
+    path_text,
+    plain,
+)
 
 EXPIRED = "The payload is no longer kept. The setting memory.payload_days says for how long they are."
 MAX_CODE_ROWS = 400
+MAX_FILES = 8
 PATH_KEYS = ("file_path", "path", "notebook_path", "filePath", "absolute_path")
 REPLACEMENT_KEYS = (("old_string", "new_string"), ("oldText", "newText"), ("oldString", "newString"))
 READERS = ("read", "read_file", "view")
@@ -40,6 +56,24 @@ def drawn_payload(detail: EventDetail, width: int, changes: Sequence[Content] = 
     if not detail.arguments:
         return plain(detail.output) if detail.output else plain("Nothing was sent or returned.", MUTED)
     return Content("\n").join(_call(detail, width, changes))
+
+
+def written_by(link: EngineLink, event: Event, width: int) -> list[Content]:
+    """The diffs that were kept of this call, with their real lines."""
+    params, lines = {"scope": "call", "event": event.id}, []
+    # The call's own text is worth showing whatever became of its diffs.
+    with contextlib.suppress(EngineError):
+        files = link.fetch("review_changes", params, ChangeSet)[0].files if event.kind == "tool" else []
+        for file in files[:MAX_FILES]:
+            data, _ = link.fetch("review_file", {**params, "path": file.path}, FileDiff)
+            diff = Diff(data.old, data.new, data.language, [Block(*block) for block in data.blocks])
+            what = f"{file.change} from {file.old_path}" if file.old_path else file.change
+            lines.append(joined([path_text(file.path).stylize("bold"), one_line(what, MUTED), file.withheld]))
+            lines += diff.lines(width, MAX_CODE_ROWS // len(files[:MAX_FILES]))
+        lines += (
+            [plain(f"and {counted(len(files) - MAX_FILES, 'more file')}", MUTED)] if files[MAX_FILES:] else []
+        )
+    return lines
 
 
 def parsed(arguments: str) -> dict[str, Any]:

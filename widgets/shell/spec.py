@@ -19,6 +19,8 @@ class PaneSpec:
     key: str
     location: str
     """`module:Class`, imported when first needed."""
+    key_id: str = ""
+    """For `[ui.keys]`. By default, `pane_` and the name."""
 
     def load(self) -> type[Pane]:
         pane: type[Pane] = pkgutil.resolve_name(self.location)
@@ -27,7 +29,14 @@ class PaneSpec:
     @property
     def binding(self) -> Binding:
         about = f"Go to {self.title}"
-        return bind(f"pane_{self.name}", self.key, f"show_pane({self.name!r})", self.title, about, show=False)
+        return bind(
+            self.key_id or f"pane_{self.name}",
+            self.key,
+            f"show_pane({self.name!r})",
+            self.title,
+            about,
+            show=False,
+        )
 
 
 @dataclass

@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from textual.content import Content
 from textual.reactive import reactive
 from textual.widget import Widget
 
 from ctxdeck.engine.api.index import IndexStatus
+from ctxdeck.engine.api.review import Attention
+from ctxdeck.engine.api.sessions import Session
 from ctxdeck.engine.api.text import counted
 from ctxdeck.widgets.parts.keys import keys_for
 from ctxdeck.widgets.parts.text import (
@@ -27,6 +29,7 @@ from ctxdeck.widgets.parts.text import (
 from ctxdeck.widgets.shell.spec import PaneSpec
 
 MIN_PLACE_CELLS = 18
+MIN_SPACED_CELLS = 46
 MAX_AGENT_CELLS = 26
 
 
@@ -38,10 +41,41 @@ class Overview:
     index: IndexStatus | None = None
     trouble: str = ""
     """Two or three words on why the engine gives no status."""
-    agents: tuple[str, ...] = ()
+    live: Sequence[Session] = ()
     waiting: int = 0
+    attention: Attention = field(default_factory=Attention)
     wired: bool = True
     """Whether any agent is set up to use ctxdeck."""
+
+    @property
+    def agents(self) -> tuple[str, ...]:
+        live = {session.id for session in self.live}
+        return tuple(session.client or "agent" for session in self.live if session.parent not in live)
+
+    @property
+    def to_answer(self) -> int:
+        """Proposals, and the owner's decisions whose code has changed."""
+        return self.waiting + len(self.attention.drifted)
+
+    @property
+    def breaches(self) -> int:
+        return len(self.attention.breaches) + self.attention.more_breaches
+
+    @property
+    def flag(self) -> str:
+        """For the terminal's title."""
+        breaches = counted(self.breaches, "breach", "breaches") if self.breaches else ""
+        waiting = f"{counted(self.to_answer, 'decision')} waiting" if self.to_answer else ""
+        return ", ".join(filter(None, (breaches, waiting)))
+
+    @property
+    def content(self) -> object:
+        """Differs whenever the same question about the code might get another answer."""
+        index = self.index
+        if index is None:
+            return None
+        progress = None if index.files else (index.progress, index.pause, index.error)
+        return index.pid, index.revision, index.state, index.vector_state, progress
 
     @property
     def needs_setup(self) -> bool:
@@ -55,7 +89,8 @@ class Overview:
 class Tabs(Widget):
     ALLOW_SELECT = False
     current = reactive("")
-    waiting = reactive(0)
+    counts: reactive[dict[str, int]] = reactive(dict)
+    """By pane, of what waits there."""
 
     def __init__(self, panes: Sequence[PaneSpec]) -> None:
         super().__init__()
@@ -66,24 +101,25 @@ class Tabs(Widget):
         roomy, tight = (Content().join(self._tab(pane, gap) for pane in self._panes) for gap in (" ", ""))
         fitting = (line for line in (brand + roomy, roomy, tight) if line.cell_length <= self.size.width)
         return next(fitting, None) or Content().join(
-            self._tab(pane, "", titled=pane.name == self.current) for pane in self._panes
+            self._tab(pane, " " * (self.size.width >= MIN_SPACED_CELLS), titled=pane.name == self.current)
+            for pane in self._panes
         )
 
     def _tab(self, pane: PaneSpec, gap: str, *, titled: bool = True) -> Content:
-        current = pane.name == self.current
+        current, count = pane.name == self.current, self.counts.get(pane.name)
         tab = Content.assemble(
             gap,
             ("▸" if current else " ", ACCENT),
-            one_line(keys_for(self.app, f"pane_{pane.name}")[0], KEY),
+            one_line(keys_for(self.app, pane.binding.id or "")[0], KEY),
             (f" {pane.title}" if titled else "", "bold" if current else MUTED),
-            (f"({self.waiting})" if pane.name == "memory" and self.waiting else "", f"bold {WARNING}"),
+            (f"({count})" if count else "", f"bold {WARNING if pane.name == 'memory' else BAD}"),
             gap,
         )
         return clickable(tab.stylize_before("on $primary 20%") if current else tab, pane.binding.action)
 
 
 class StatusLine(Widget):
-    """Always holds all five facts: it shortens their wording, and then the project's name, to fit."""
+    """Always holds all its facts: it shortens their wording, and then the project's name, to fit."""
 
     ALLOW_SELECT = False
     overview = reactive(Overview())
@@ -107,13 +143,17 @@ def _facts(now: Overview, brief: bool) -> list[Content]:
     agents = one_line(names or "no agent", ACCENT if count else MUTED).truncate(
         MAX_AGENT_CELLS, ellipsis=True
     )
-    waiting = f"{now.waiting if brief else counted(now.waiting, 'decision')} waiting"
+    waiting = f"{now.to_answer if brief else counted(now.to_answer, 'decision')} waiting"
+    breaches = f"✗ {now.breaches if brief else counted(now.breaches, 'breach', 'breaches')}" * bool(
+        now.breaches
+    )
     net = f"net {'+' * (now.net_tokens > 0)}{short_number(now.net_tokens)}{'' if brief else ' tokens'}"
     return [
         clickable(_freshness(now, brief), "show_pane('index')"),
-        clickable(agents, "setup" if now.needs_setup else "show_pane('sessions')"),
+        clickable(agents, "setup" if now.needs_setup else "show_pane('home')"),
+        clickable(Content.styled(breaches, f"bold {BAD}"), "show_pane('home')"),
         clickable(
-            Content.styled(waiting, f"bold {WARNING}" if now.waiting else MUTED), "show_pane('memory')"
+            Content.styled(waiting, f"bold {WARNING}" if now.to_answer else MUTED), "show_pane('memory')"
         ),
         clickable(Content.styled(net, GOOD if now.net_tokens > 0 else MUTED), "show_pane('savings')"),
     ]

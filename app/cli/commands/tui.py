@@ -13,7 +13,7 @@ GC_ALLOCATIONS = 50_000
 
 @click.command("tui")
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(exists=True, file_okay=False))
-@click.option("--follow", is_flag=True, help="Start in the compact view of an agent's calls.")
+@click.option("--follow", is_flag=True, help="Start in Home, on the list of the agents' calls.")
 @project_option
 def command(folder: str | None, follow: bool, project: str | None) -> None:
     """Open the terminal UI. This is what `ctxdeck [DIR]` does."""
@@ -28,16 +28,24 @@ def command(folder: str | None, follow: bool, project: str | None) -> None:
     # Drawing makes many short-lived objects. At the default threshold, collecting them shows as stutter.
     gc.set_threshold(GC_ALLOCATIONS)
     from ctxdeck.app.tui.app import CtxdeckApp
+    from ctxdeck.engine.workspace.catalog import is_indexed
+    from ctxdeck.engine.workspace.project import Project
     from ctxdeck.engine.workspace.settings import load_settings
     from ctxdeck.widgets.parts.textual_internals import separate_escape
 
     try:
-        interface = load_settings(Path(client.root)).settings.ui
-    except EngineError:
+        settings = load_settings(Path(client.root)).settings
+        interface, indexed = settings.ui, is_indexed(Project.open(Path(client.root), settings))
+    except (EngineError, OSError):
         # The engine refuses the same file, and the UI shows its message.
-        interface = None
+        interface, indexed = None, False
     separate_escape()
-    app = CtxdeckApp(client, start="follow" if follow else "", interface=interface)
+    app = CtxdeckApp(
+        client,
+        start="home" if follow or indexed else "index",
+        request={"calls": True} if follow else None,
+        interface=interface,
+    )
     app.run()
     sys.exit(app.return_code)
 

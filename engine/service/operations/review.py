@@ -1,8 +1,11 @@
 """Reviewing changes. These serve the owner's screen, and no agent has them as tools."""
 
+from dataclasses import replace
+
 import msgspec
 
 from ctxdeck.engine.api.base import NoParams
+from ctxdeck.engine.api.changes import CompareParams, DiffImpact, FileTexts
 from ctxdeck.engine.api.diffs import split_lines
 from ctxdeck.engine.api.review import (
     Attention,
@@ -19,7 +22,9 @@ from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.listing import needing_review
 from ctxdeck.engine.review.notes import list_notes
+from ctxdeck.engine.service.calls import ask
 from ctxdeck.engine.service.memory import memory_of, surviving_damage
+from ctxdeck.engine.service.operations.graph import compare_texts
 from ctxdeck.engine.service.registry import Call, Reply, operation
 from ctxdeck.engine.service.review import ReviewPart, due_notes
 
@@ -60,6 +65,27 @@ def review_file(call: Call, params: ReviewFileParams) -> Reply[FileDiff]:
             *(f"+{line}" for line in new[new_start:new_end]),
         ]
     return Reply(diff, "\n".join(lines))
+
+
+@operation()
+@surviving_damage
+def review_impact(call: Call, params: ReviewParams) -> Reply[DiffImpact]:
+    """Run `compare_texts` on the files of `review_changes`."""
+    head, files = call.engine.part(ReviewPart).reviewer.versions(params)
+    texts = [
+        FileTexts(
+            file.path,
+            None if file.change == "added" else file.old,
+            None if file.change == "deleted" else file.new,
+            file.old_path,
+        )
+        for file in files
+        if not (file.withheld or file.worktree)
+    ]
+    reply = ask(replace(call, session=None), compare_texts, CompareParams(texts))
+    left = [f"{counted(head.more_files, 'more file')}"] if head.more_files else []
+    left += ["files in another worktree"] if any(file.worktree for file in files) else []
+    return Reply(msgspec.structs.replace(reply.data, unchecked=[*reply.data.unchecked, *left]), reply.text)
 
 
 @operation()

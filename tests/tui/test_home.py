@@ -1,6 +1,7 @@
 from pathlib import Path
 
 from ctxdeck.engine.api.sessions import Event, EventList
+from tests.review.agent import Agent
 from tests.tui import shop as fixed
 from tests.tui.driver import running
 
@@ -10,8 +11,9 @@ async def test_calls_and_proposals_appear_as_they_happen(quick_shop):
         quick_shop.call(operation, params, session="s1")
 
     quick_shop.call("reindex")
-    async with running(quick_shop, start="follow", size=(60, 24)) as ui:
-        await ui.sees("No agent has called yet", "No decision is waiting", "no agent")
+    async with running(quick_shop, start="home", size=(60, 24)) as ui:
+        await ui.press("a")
+        await ui.sees("No agent has called yet", "No agent is attached", "no agent")
         agent("report_session_start", client="pi")
         agent("report_prompt", prompt="Why is tax wrong?")
         agent("context_search", query="sales tax levied")
@@ -20,7 +22,7 @@ async def test_calls_and_proposals_appear_as_they_happen(quick_shop):
 
         await ui.press("k")
         agent("record_decision", decision="Round tax once", ask_owner=True)
-        await ui.sees("paused, 2 newer", "!  Round tax once", "1 waiting", "Memory(1)")
+        await ui.sees("paused, 2 newer", "asks you: Round tax once", "1 waiting", "4(1)")
         await ui.is_told("A decision was proposed")
         assert (ui.app.focused, ui.app.screen) == (ui.pane.calls, ui.deck)
 
@@ -30,9 +32,47 @@ async def test_calls_and_proposals_appear_as_they_happen(quick_shop):
         await ui.sees("def rate_for")
         await ui.press("0", "enter")
         assert ui.deck.current == "sessions"
-        await ui.press("0", "c")
-        assert ui.deck.current == "memory"
-        await ui.sees("Round tax once")
+        await ui.press("escape", "c")
+        await ui.sees("Confirm #1 as your decision?", "Round tax once")
+
+
+async def test_it_follows_edits_and_a_note_goes_to_the_agent_and_becomes_a_decision(quick_shop, repo):
+    repo.commit().write("docs/guide.md", "# By hand\n")
+    quick_shop.call("reindex")
+    quick_shop.decide("Rates come from the table", anchors=["shop/tax.py:rate_for"])
+    agent = Agent(quick_shop, repo)
+    async with running(quick_shop, start="home", size=(130, 36)) as ui:
+        await ui.sees("▸Work tree", "+ # By hand", "No agent is attached", "Nothing needs you")
+        agent.prompt("Flatten the tax")
+        agent.edit("shop/tax.py", '{"NZ": 0.15}.get(country, 0)', "0.2")
+        await ui.sees(
+            "▸Session", "+     return 0.2", "❯ Flatten the tax", "#1 drifted: Rates come", "Memory(1)"
+        )
+        await ui.sees("1 decision waiting", "1 caller: Cart.total")
+        await ui.is_told("The code under your decision #1 has changed")
+
+        await ui.type(["n", *"Keep the table", "enter"])
+        await ui.sees("not delivered yet: Keep the table")
+        told = agent.edit("shop/cart.py", "def clear", "def empty")
+        assert "shop/tax.py:3 (rate_for)" in told and "Keep the table" in told and "> +    return 0.2" in told
+        await ui.sees("+     def empty(self)", "delivered to claude-code: Keep the table")
+
+        await ui.press("j")
+        agent.edit("shop/refunds.py", "less the tax", "in full")
+        await ui.sees("3 files", "paused", "return 0.2")
+        await ui.press("d")
+        await ui.sees("Record this as your decision?", "shop/tax.py · rate_for")
+        await ui.press("y")
+        await ui.sees("now #2")
+        assert quick_shop.listed("decisions", only="owner")[0]["text"] == "Keep the table"
+        await ui.press("X", "y", "F")
+        await ui.sees("in full", "● following")
+        assert quick_shop.call("review_attention").data["notes"] == []
+
+        agent.event("end")
+        await ui.sees("▸Work tree", "4 files")
+        repo.commit()
+        await ui.sees("Nothing is uncommitted")
 
 
 async def test_a_long_timeline_has_no_gaps():
@@ -48,8 +88,8 @@ async def test_a_long_timeline_has_no_gaps():
 
     add(6000)
     client = fixed.shop(list_events=page)
-    async with running(client, start="follow") as ui:
-        await ui.press("g", "g")
+    async with running(client, start="home") as ui:
+        await ui.press("a", "g", "g")
         add(300)
         client.publish("session", {"refs": []})
         await ui.until(lambda: ui.pane.calls.rows[-1].id == 6300)

@@ -1,1 +1,0 @@
-"""The Follow view, for a narrow split beside an agent."""

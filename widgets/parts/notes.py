@@ -1,0 +1,109 @@
+"""Writing a note to an agent, and saying who made a change."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Protocol, cast
+
+from msgspec.structs import replace
+from textual import on
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.widgets import Input, Static
+
+from ctxdeck.engine.api.review import MAX_NOTE_CHARS, Author, Note
+from ctxdeck.engine.client import EngineError
+from ctxdeck.widgets.parts.box import TextBox
+from ctxdeck.widgets.parts.dialogs import Dialog
+from ctxdeck.widgets.parts.keys import bind
+from ctxdeck.widgets.parts.pane import Pane
+from ctxdeck.widgets.parts.text import ACCENT, BAD, GOOD, MUTED, joined, one_line, path_text
+
+QUOTE_STYLES = {"+": GOOD, "-": BAD}
+
+
+class NoteWrites(Protocol):
+    """No socket operation can do these, so the app supplies an object that writes the store itself."""
+
+    def write(self, note: Note) -> None: ...
+    def delete(self, note: Note) -> None: ...
+    def link(self, note: Note, decision: int) -> None: ...
+
+
+class _HasNotes(Protocol):
+    def open_notes(self) -> AbstractContextManager[NoteWrites]: ...
+
+
+class _NoteBox(TextBox):
+    BINDINGS = [bind("note_send", "enter", "submit", "send", "Send the note")]
+
+
+class NoteDialog(Dialog[str]):
+    def __init__(self, draft: Note, about: str) -> None:
+        super().__init__("Note to the agent")
+        self._draft = draft
+        self._about = about
+        self._box = _NoteBox("It gets this at its next step, with the place", value=draft.text)
+
+    def body(self) -> ComposeResult:
+        note = self._draft
+        place = path_text(note.path, f":{note.line}" if note.line else "")
+        lines = [joined([place, one_line(note.symbol, ACCENT)]), one_line(self._about, "bold")]
+        lines += [one_line(line, QUOTE_STYLES.get(line[:1], MUTED)) for line in note.quote.splitlines()]
+        yield Static(Content("\n").join(filter(None, lines)), classes="prose")
+        yield self._box
+
+    @on(Input.Submitted)
+    def _submitted(self) -> None:
+        if len(self._box.value) > MAX_NOTE_CHARS:
+            self.notify(f"A note may have {MAX_NOTE_CHARS:,} characters at most.", severity="warning")
+        elif self._box.value.strip():
+            self.finish(self._box.value)
+
+
+def write_note(pane: Pane, draft: Note, about: str = "") -> None:
+    """A note that cannot be stored comes back, so that nothing typed is lost."""
+
+    def send(text: str | None) -> None:
+        if not text:
+            return
+        note = replace(draft, text=text, worktree=draft.worktree or pane.link.client.root)
+
+        def failed(error: EngineError) -> None:
+            pane.complain(error)
+            write_note(pane, note, about)
+
+        change_notes(
+            pane, lambda notes: notes.write(note), "The agent gets the note at its next step.", failed
+        )
+
+    if pane.display and pane.screen.is_active:
+        pane.app.push_screen(NoteDialog(draft, about), send)
+
+
+def change_notes(
+    pane: Pane,
+    change: Callable[[NoteWrites], None],
+    done: str,
+    failed: Callable[[EngineError], None] | None = None,
+) -> None:
+    open_notes = cast(_HasNotes, pane.app).open_notes
+
+    def run() -> None:
+        with open_notes() as notes:
+            change(notes)
+
+    pane.link.in_order(
+        pane, run, lambda _: pane.notify(done, timeout=3) if done else None, failed or pane.complain
+    )
+
+
+def author_name(author: Author) -> str:
+    """With a question mark unless one of its calls named the file."""
+    name = f"{author.client or 'agent'}{' subagent' * ('/' in author.session)}"
+    return f"{name}{'?' * (author.evidence != 'named')} · turn {author.turn}"
+
+
+def author_doubt(author: Author) -> str:
+    if author.evidence == "running":
+        return f"Changed while this ran: {author.call}"
+    return "Changed during the turn, by no call that the agent reported" if author.evidence == "none" else ""
