@@ -9,7 +9,7 @@ from ctxdeck.engine.agents import shell
 from ctxdeck.engine.agents.clients import CLIENTS
 from ctxdeck.engine.agents.clients.base import ToolKind
 from ctxdeck.engine.agents.directories import MAX_PATHS, Visit, follow
-from ctxdeck.engine.agents.secret_files import named_secret_file
+from ctxdeck.engine.agents.secret_files import hides_its_sources, named_secret_file
 from ctxdeck.engine.api.base import MAX_PATH_CHARS
 from ctxdeck.engine.api.context import ToolUse
 from ctxdeck.engine.memory.sessions.recorder import ToolEffect
@@ -100,7 +100,8 @@ class ToolCall:
             os.path.join(root, ""), ""
         )
         read, edited = _inside(root, self.read), _inside(root, self.edited)
-        return ToolEffect(self.name, subject, "" if secret else self.query, read, edited, bool(secret))
+        query, hidden = "" if secret else self.query, hides_its_sources(self.command, self.commands)
+        return ToolEffect(self.name, subject, query, read, edited, bool(secret), hidden)
 
     @cached_property
     def _visit(self) -> Visit:

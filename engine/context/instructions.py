@@ -146,7 +146,7 @@ def keys_in(text: str) -> list[str]:
 
 def _capped(file: Instructions, max_chars: int | None) -> ContextFile:
     # The file must not be able to close our wrapper, or to pose as another of our messages.
-    text = re.sub(r"<(?=/?ctxdeck)", "&lt;", redact_secrets(file.text))
+    text = re.sub(r"<(?=/?ctxdeck)", "&lt;", redact_secrets(file.text, file.path))
     kept = text.encode(errors="replace")[:MAX_FILE_BYTES].decode(errors="ignore")[:max_chars]
     if len(kept) == len(text):
         return ContextFile(file.path, text, False)

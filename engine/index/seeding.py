@@ -10,7 +10,7 @@ from ctxdeck.engine.locations import enclosing_worktree
 from ctxdeck.engine.storage.database import copy_database
 from ctxdeck.engine.storage.sqlite import sqlite3
 from ctxdeck.engine.system.files import replace
-from ctxdeck.engine.workspace.catalog import UNREDACTED_FILE, IndexedProject, siblings_of, total_bytes
+from ctxdeck.engine.workspace.catalog import is_unredacted, siblings_of, total_bytes
 from ctxdeck.engine.workspace.project import Project
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,9 @@ def seed(project: Project) -> bool:
     """True if there is an index to load now. Call it before this worktree has one."""
     place = _place_in_worktree(project.root)
     siblings = [
-        one for one in siblings_of(project) if _is_redacted(one) and _place_in_worktree(one.root) == place
+        one
+        for one in siblings_of(project)
+        if not is_unredacted(one) and _place_in_worktree(one.root) == place
     ]
     # A small one may be in the middle of its own first build.
     source = max(siblings, key=lambda one: total_bytes(one.index_dir.glob("index.db*")), default=None)
@@ -36,7 +38,7 @@ def seed(project: Project) -> bool:
         project.index_dir.mkdir(parents=True, exist_ok=True)
         for name, draft in drafts.items():
             copy_database(source.index_dir / name, draft)
-        if "index.db" not in drafts or not _is_redacted(source):
+        if "index.db" not in drafts or is_unredacted(source):
             return False
         for postings in source.index_dir.glob(f"{PREFIX}*"):
             # The sibling may have merged it away by now. Loading checks each, and needs none.
@@ -51,10 +53,6 @@ def seed(project: Project) -> bool:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)
     return True
-
-
-def _is_redacted(sibling: IndexedProject) -> bool:
-    return not (sibling.index_dir / UNREDACTED_FILE).exists()
 
 
 def _place_in_worktree(root: Path) -> Path:

@@ -96,4 +96,4 @@ def _old_text(history: History, one: Difference, blobs: dict[str, bytes]) -> Tex
         return "", "its old version is too large, or not in this clone" if raw is None else "binary"
     with contextlib.suppress(NotANotebook):
         text = read_notebook(text)[0] if path.lower().endswith(".ipynb") else text
-    return (redact_secrets(text), "") if len(text) <= MAX_FILE_BYTES else ("", "too large: over 2 MB")
+    return ("", "too large: over 2 MB") if len(text) > MAX_FILE_BYTES else (redact_secrets(text, path), "")

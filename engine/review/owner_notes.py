@@ -20,7 +20,7 @@ class OwnerNotes:
     def write(self, note: Note) -> None:
         if not 0 < len(text := note.text.strip()) <= MAX_NOTE_CHARS:
             raise bad_argument(f"A note needs a text of at most {MAX_NOTE_CHARS:,} characters.")
-        lines = redact_secrets(note.quote).split("\n")[:MAX_QUOTED_LINES]
+        lines = redact_secrets(note.quote, note.path).split("\n")[:MAX_QUOTED_LINES]
         quote = "\n".join(line[:MAX_QUOTED_LINE_CHARS] for line in lines)
         place = (note.path, note.line, note.symbol, quote, note.session, note.worktree, note.decision)
         self._run(

@@ -20,7 +20,7 @@ from ctxdeck.engine.service.registry import OPERATIONS, Call, Operation, Reply
 from ctxdeck.engine.service.worktrees import relay
 from ctxdeck.engine.storage.database import disk_refusal
 from ctxdeck.engine.storage.sqlite import sqlite3
-from ctxdeck.engine.workspace.secrets import redact_secrets
+from ctxdeck.engine.workspace.secrets import redact_id
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ def dispatch(
     conversations = engine.part(AgentsPart).conversations
     session = conversations.session_of(origin) or envelope.session or None
     # A session's id is stored and shown in many places, and any caller can choose it.
-    if session and redact_secrets(session) != session:
+    if session and redact_id(session) != session:
         session = fingerprint(session)
     sent = conversations.sent_with(origin.request_id)
     is_sure = conversations.is_sure_of(origin)

@@ -84,7 +84,7 @@ class ReviewPart(Part):
 
     def _scrub(self, text: str, path: str) -> str:
         redacted = self.engine.settings.indexer.redact_secrets
-        return self._without_personal_data(text if redacted else redact_secrets(text))
+        return self._without_personal_data(text if redacted else redact_secrets(text, path))
 
     def _without_personal_data(self, text: str) -> str:
         return redact_personal_data(text) if self.engine.settings.memory.redact_pii else text

@@ -11,10 +11,13 @@ from ctxdeck.engine.api.settings import Settings
 from ctxdeck.engine.locations import path_key
 from ctxdeck.engine.workspace.project import Project, find_repository, storage_dir, written_id
 from ctxdeck.engine.workspace.saving import write_atomically
+from ctxdeck.engine.workspace.secrets import RULES_VERSION
 from ctxdeck.engine.workspace.stamps import stamp_of
 
 ROOT_FILE = "root"
 UNREDACTED_FILE = "unredacted"
+RULES_FILE = f"redaction-{RULES_VERSION}"
+"""An index without it was built under rules that let more secrets through."""
 RESET_FILE = "reset"
 
 
@@ -50,6 +53,7 @@ def total_bytes(files: Iterable[Path]) -> int:
 
 
 def mark_indexed(project: Project) -> None:
+    write_atomically(project.index_dir / RULES_FILE, b"")
     write_atomically(project.index_dir / ROOT_FILE, os.fsencode(project.root))
 
 
@@ -64,16 +68,19 @@ def was_reset(project: Project) -> bool:
 
 def mark_unredacted(project: Project) -> None:
     """Before any text is stored with `indexer.redact_secrets` off."""
-    if not is_unredacted(project):
+    if not (project.index_dir / UNREDACTED_FILE).exists():
         write_atomically(project.index_dir / UNREDACTED_FILE, b"")
 
 
 def unmark_unredacted(project: Project) -> None:
+    write_atomically(project.index_dir / RULES_FILE, b"")
     (project.index_dir / UNREDACTED_FILE).unlink(missing_ok=True)
 
 
-def is_unredacted(project: Project) -> bool:
-    return (project.index_dir / UNREDACTED_FILE).exists()
+def is_unredacted(project: Project | IndexedProject) -> bool:
+    folder = project.index_dir
+    outdated = (folder / ROOT_FILE).exists() and not (folder / RULES_FILE).exists()
+    return outdated or (folder / UNREDACTED_FILE).exists()
 
 
 def is_indexed(project: Project) -> bool:

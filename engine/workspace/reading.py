@@ -70,7 +70,7 @@ def source_text(path: str, raw: bytes, *, redact: bool) -> FileText:
             raise Skipped("too large: its cells hold over 2 MB")
     elif _is_minified(path, text):
         raise Skipped(f"minified: mostly lines of over {MINIFIED_LINE_CHARS:,} characters")
-    return FileText(redact_secrets(text) if redact else text, cells, kernel)
+    return FileText(redact_secrets(text, path) if redact else text, cells, kernel)
 
 
 def _is_notebook(path: str) -> bool:

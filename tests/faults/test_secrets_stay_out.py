@@ -4,11 +4,9 @@ import json
 import time
 
 import pytest
-from hypothesis import given, strategies
 
 from ctxdeck.engine.client import EngineError
 from ctxdeck.engine.search.query import read_query
-from ctxdeck.engine.workspace import secrets
 from ctxdeck.engine.workspace.secrets import redact_secrets
 from tests.faults.support import files_holding
 from tests.support.running import wait_until
@@ -114,6 +112,17 @@ def test_redaction_that_is_switched_on_again_holds_while_indexing_is_off(planted
     assert files_holding(home, WORD) == []
 
 
+def test_an_index_built_under_older_rules_is_deleted_unserved(planted, client, home, configure):
+    configure("indexer.redact_secrets = false")
+    client.call("reindex")
+    client.stop()
+    for marker in (*home.rglob("unredacted"), *home.rglob("redaction-*")):
+        marker.unlink()
+    configure("indexer.auto_index = false")
+    assert lines_with(client, TOKEN) == []
+    assert files_holding(home, WORD) == []
+
+
 def test_a_file_that_becomes_ignored_leaves_no_trace(repo, client, home):
     repo.write("a.py", "def alpha():\n    pass\n")
     repo.write(
@@ -132,10 +141,34 @@ PIECES = [
     *("://", "://a:", "eyJaaaaaaaa.", "eyJ-", "sk-", "sk-ant-", "xoxb", "ghp_", "Bearer ", "Bearer a-"),
     *("token", "token=", "token = '", "token=a-", "secret_access_key ", "hooks.slack.com/services/T"),
     *("-----BEGIN PRIVATE KEY-----", "-----BEGIN PRIVATE KEY-----\nAbc: ", "how do i ", "where is "),
+    *(
+        "password=",
+        'password="\\"',
+        "password ",
+        "<password>",
+        'name="token" ',
+        "login(",
+        "key=a1B",
+        "1a",
+        "a_1a-",
+    ),
+    *(
+        "curl -u a",
+        "mysql -p",
+        "@a",
+        "a:b@",
+        ".env:",
+        ".env-1",
+        "token,\n",
+        "tokens:\n - ",
+        "echo | sudo ",
+        "{{",
+    ),
+    *("kind: Secret\ndata:\n", "Authorization: ", "--- a/.env\n", "secret is the ", "password=${"),
 ]
 
 
-@pytest.mark.parametrize(("read", "size"), [(redact_secrets, 40_000), (read_query, 8_000)])
+@pytest.mark.parametrize(("read", "size"), [(redact_secrets, 12_000), (read_query, 8_000)])
 def test_repetitive_input_takes_time_in_proportion_to_its_size(read, size):
     def seconds(text):
         started = time.thread_time()
@@ -148,40 +181,6 @@ def test_repetitive_input_takes_time_in_proportion_to_its_size(read, size):
 
     openings = ("", "Bearer ") if read is redact_secrets else ("",)
     assert [(opening, piece) for opening in openings for piece in PIECES if is_steep(opening, piece)] == []
-
-
-NAMES = (
-    "Secret",
-    "token",
-    "passwd",
-    "API-KEY",
-    "apiKey",
-    "access_key",
-    "privateKey",
-    "secretAccessKey",
-    "Bearer",
-)
-PARTS = (
-    *NAMES,
-    TOKEN,
-    "\n",
-    " ",
-    " = ",
-    '"',
-    "İ",
-    "db://user:",
-    "@",
-    "k3Jd92LmQ8x7" * 3 + "Zp0R",
-    "AKIA" + "Q7" * 8,
-)
-
-
-@given(strategies.lists(strategies.sampled_from(PARTS + tuple(f"{name}={PARTS[-2]} " for name in NAMES))))
-def test_looking_only_at_lines_with_a_clue_misses_nothing(parts):
-    text = thorough = "".join(parts)
-    for rule in secrets._RULES:
-        thorough = secrets._apply(rule, thorough)
-    assert redact_secrets(text) == thorough
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.secrets.forms import misses, read_forms
 from ctxdeck.engine.workspace.secrets import is_secret_file, redact_secrets
 
 # Joined from pieces, so that scanners do not take this file for a leak.
@@ -67,6 +68,105 @@ def test_a_private_key_goes_and_later_lines_keep_their_numbers(block):
 )
 def test_code_that_only_looks_like_a_secret_is_left_alone(code):
     assert redact_secrets(code) == code
+
+
+@pytest.mark.parametrize("file", ["forms.txt", "more_forms.txt"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_generated_secrets_are_caught_in_every_form(file, line_end):
+    forms = read_forms(file)
+    missed = {name: len(misses(name, form.replace("\n", line_end), 10)) for name, form in forms.items()}
+    assert len(forms) >= 40
+    assert [name for name, count in missed.items() if count > 2] == []
+    assert sum(missed.values()) <= 0.01 * 10 * len(forms)
+
+
+@pytest.mark.parametrize(
+    ("path", "template"),
+    [
+        ("a.cs", '"Server=db;Password={};Encrypt=true"'),
+        ("a.yml", "password: {}  # staging\nuser: shop\n"),
+        ("a.yml", "password: ${{DB_PASSWORD:-{}}}"),
+        ("a.xml", "<password>{}</password><id>ci</id>"),
+        ("a.py", 'connect(url, "shop", "{}", timeout="30s")'),
+        ("a.csv", "user,password,role\nana,{},admin\n"),
+        ("", "The password is {}, I think."),
+        ("", "GET /?token={}&page=2"),
+    ],
+)
+def test_only_the_value_goes(path, template):
+    assert redact_secrets(template.format(RANDOM), path) == template.format("[REDACTED:SECRET]")
+
+
+def test_a_secret_goes_wherever_the_text_repeats_it():
+    text = f'password = "{RANDOM[:12]}"\nassert sent == ["{RANDOM[:12]}"]'
+    assert redact_secrets(text, "a.py").count("[REDACTED:SECRET]") == 2
+
+
+def test_a_bare_word_is_a_literal_in_configuration_and_a_variable_in_code():
+    line = "password = hunter22\n"
+    assert redact_secrets(line, "app.ini") == "password = [REDACTED:SECRET]\n"
+    assert redact_secrets(line, "app.py") == line
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.yml", "password: ${DB_PASSWORD}\ntoken: ${{ secrets.GH_PAT }}\nsecret: '{{ vault_pw2 }}'"),
+        ("a.yml", "secretName: shop-tls-2024\npassword_file: /run/secrets/db1\npassword: !Ref DbPass"),
+        (
+            "a.yml",
+            "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      name: db1\n      key: password",
+        ),
+        (
+            "a.yml",
+            "key: ${{ runner.os }}-pip-${{ hashFiles('a.txt') }}\nuses: actions/cache@" + "a1b2c3d9" * 5,
+        ),
+        ("a.sh", 'PASSWORD="$1"\nTOKEN=$(cat token.txt)\nmysql -p shop2024\ndocker run -p 8080:80 mysql'),
+        (
+            "a.json",
+            '{"password": "Mot de passe", "forgotPassword": "Forgot your password?", "token": "Token"}',
+        ),
+        (
+            "a.py",
+            'PASSWORD_FIELD = "user_pw2"\nfields = ("password1", "password2")\nlogin(user, "password123")',
+        ),
+        ("a.py", 'TOKEN = re.compile(r"[a-z0-9]+\\d{2}")\nkey = sha256(b64(x1)).hexdigest()'),
+        ("a.ts", "password: z.string().min(8),\ntoken: Base64Url,\nconst key = `${a1}:${b2}`"),
+        (
+            "a.md",
+            "Passwords are hashed with PBKDF2, SHA-256 or Argon2id.\nThe token is an OAuth2 JWT (RFC7519).",
+        ),
+        ("", "Fix the token refresh in commit 3f2a9c1d7be04a55, then bump auth-client to v2.14.0-rc1"),
+        ("", "The password reset in ResetView2 fails, see auth/views.py:120 and issue #4211"),
+        ("", "toolu_01" + RANDOM[:22] + " call_" + RANDOM[:24] + " 0b7e1c52-93fa-4d1e-8a60-5c2f9be3d714"),
+        ("", "src/app.js:3:const port = process.env.PORT\nREADME.md:9:copy .env:example first\n.env\nsrc\n"),
+    ],
+)
+def test_references_labels_and_ids_are_left_alone(path, text):
+    assert redact_secrets(text, path) == text
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "a.py:1:shown\n.env:2:A=private\nb.py:3:shown",
+        "./api/.env.local-1-A=private\n./api/.env.local:2:private\n--\nb.py-3-shown",
+        "HEAD~2:prod.env:A=private\nHEAD~2:a.py:shown",
+        'credentials.json:  "a": "private"\na.py:shown',
+        "a.py\n1:shown\n\n.env\n2:private\n3-private\n\nb.py\n4:shown",
+        "==> .env <==\nprivate\n\n==> a.txt <==\nshown",
+        '<file name="/app/.env">\nprivate\n</file>\nshown',
+        "diff --git a/.env b/.env\nnew file mode 100644\n--- /dev/null\n+++ b/.env\n@@ -0,0 +1 @@ private\n"
+        "+private\n private\ndiff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n+shown",
+        "--- a/tls.key\n+++ /dev/null\n@@ -1 +0,0 @@\n-private\ncommit 1\n\n    shown",
+        "*** Add File: .env\n+private\n*** Update File: a.py\n+shown",
+    ],
+)
+def test_lines_of_a_secret_file_go_from_a_search_or_a_diff_and_others_stay(output):
+    redacted = redact_secrets(output)
+    assert "private" not in redacted
+    assert redacted.count("shown") == output.count("shown")
+    assert redact_secrets(redacted) == redacted
 
 
 @given(

@@ -89,7 +89,7 @@ def as_indexed(path: str, raw: bytes, *, redact: bool) -> str:
     if path.lower().endswith(".ipynb"):
         with contextlib.suppress(NotANotebook):
             text = read_notebook(text)[0]
-    return redact_secrets(text) if redact else text
+    return redact_secrets(text, path) if redact else text
 
 
 @functools.lru_cache(REMEMBERED_TEXTS)

@@ -7,11 +7,13 @@ from typing import Any
 from ctxdeck.engine.api.sessions import EventKind, Usage
 from ctxdeck.engine.api.settings import Memory as MemorySettings
 from ctxdeck.engine.memory.facts.prose import without_injected
-from ctxdeck.engine.memory.privacy import Scrubber, one_line
+from ctxdeck.engine.memory.privacy import MAX_EXAMINED_CHARS, Scrubber, one_line
 from ctxdeck.engine.memory.sessions.summaries import remember_turn, summarise_turn
 from ctxdeck.engine.memory.store.change_log import note_change
 from ctxdeck.engine.storage.sqlite import Connection
 from ctxdeck.engine.tokens import estimate_tokens
+from ctxdeck.engine.workspace.secrets import redact_id, redact_secrets
+from ctxdeck.engine.workspace.secrets.files import redact_settings
 
 MAX_OUTPUT_CHARS = 16_000
 MAX_ARGUMENT_CHARS = 8_000
@@ -38,6 +40,8 @@ class ToolEffect:
     edited: tuple[str, ...] = ()
     secret: bool = False
     """It names a secret file, so neither its arguments nor its output may be kept."""
+    hides_sources: bool = False
+    """Its output may hold lines of a secret file, and nothing tells which."""
 
 
 @dataclass(frozen=True)
@@ -61,17 +65,29 @@ def scrub_event(
     scrub = Scrubber(settings.redact_pii)
     sample = output[:SAMPLED_CHARS]
     kept = settings.payload_days > 0 and not use.secret
+    given = {
+        name: _by_source(use, value) if use.edited and isinstance(value, str) else value
+        for name, value in arguments.items()
+    }
     return ScrubbedEvent(
         kind,
         scrub.line(use.name, MAX_NAME_CHARS),
         scrub.line(use.subject, MAX_SUMMARY_CHARS),
         scrub.line(use.query, MAX_QUERY_CHARS),
         estimate_tokens(sample) * len(output) // max(1, len(sample)),
-        scrub.arguments(arguments, MAX_ARGUMENT_CHARS) if arguments and kept else "",
-        scrub.capped(output, MAX_OUTPUT_CHARS) if kept else WITHHELD,
+        scrub.arguments(given, MAX_ARGUMENT_CHARS) if arguments and kept else "",
+        scrub.capped(_by_source(use, output), MAX_OUTPUT_CHARS) if kept else WITHHELD,
         tuple(map(scrub.text, use.read)),
         tuple(map(scrub.text, use.edited)),
     )
+
+
+def _by_source(use: ToolEffect, text: str) -> str:
+    """Redacts what only the text's origin gives away, such as a plain word that is a password in YAML."""
+    files, head = {*use.read, *use.edited}, text[:MAX_EXAMINED_CHARS]
+    if use.hides_sources:
+        head = redact_settings(head)
+    return (redact_secrets(head, *files) if len(files) == 1 else head) + text[MAX_EXAMINED_CHARS:]
 
 
 @dataclass(frozen=True)
@@ -131,7 +147,8 @@ class Recorder:
         """Set columns of the session. An empty value changes nothing."""
         for column, value in facts.items():
             if value:
-                value = self._scrub.text(value) if isinstance(value, str) else value
+                scrub = redact_id if column == "parent" else self._scrub.text
+                value = scrub(value) if isinstance(value, str) else value
                 unset = "" if overwrite else f"AND coalesce({column}, '') = ''"
                 self._run(f"UPDATE sessions SET {column} = ? WHERE id = ? {unset}", value, self.session)
 
@@ -265,7 +282,7 @@ class Recorder:
                 scrubbed.query,
                 scrubbed.tokens,
             ),
-            *(duration_ms, failed, self._scrub.text(call_id) or None, awaits_report),
+            *(duration_ms, failed, redact_id(call_id) or None, awaits_report),
         ).lastrowid
         if self.settings.payload_days:
             size = len(scrubbed.arguments) + len(scrubbed.output)

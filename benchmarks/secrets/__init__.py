@@ -1,0 +1,1 @@
+"""How many secrets redaction catches, and how much else."""
