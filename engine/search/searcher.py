@@ -247,11 +247,7 @@ class Searcher:
 
     def discard(self) -> int:
         """Delete the cached summaries. Returns the bytes freed."""
-        return (
-            self._summaries.database.destroy()
-            if (self._index.project.index_dir / "summaries.db").exists()
-            else 0
-        )
+        return self._summaries.discard() if (self._index.project.index_dir / "summaries.db").exists() else 0
 
     def _hit(self, ordered: Ordered, one: Ranked, wanted: Wanted, parts: list[Part], explain: bool) -> Hit:
         contents, own = self._index.contents, wanted.definition

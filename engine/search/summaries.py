@@ -34,7 +34,9 @@ def _create(db: Connection) -> None:
 class Summaries:
     def __init__(self, path: Path) -> None:
         self.database = Database(path, FORMAT, _create)
-        self._waiting: queue.Queue[tuple[Compression, int, str]] = queue.Queue(MAX_WAITING)
+        self._waiting: queue.Queue[tuple[Compression, int, str, int]] = queue.Queue(MAX_WAITING)
+        self._generation = 0
+        self._storing = threading.Lock()
         self._ready_model: tuple[str, str] | None = None
         self._failure = (0.0, "")
         threading.Thread(target=self._run, name="summaries", daemon=True).start()
@@ -51,8 +53,14 @@ class Summaries:
         summary = self._cached(key)
         if summary is None and not self.failure:
             with contextlib.suppress(queue.Full):
-                self._waiting.put_nowait((settings, key, code))
+                self._waiting.put_nowait((settings, key, code, self._generation))
         return summary or ""
+
+    def discard(self) -> int:
+        """Those that are still on order go too: their code may be from before redaction was switched on."""
+        with self._storing:
+            self._generation += 1
+            return self.database.destroy()
 
     def _cached(self, key: int) -> str | None:
         row = self.database.db.execute("SELECT summary FROM summaries WHERE key = ?", [key]).fetchone()
@@ -60,10 +68,12 @@ class Summaries:
 
     def _run(self) -> None:
         while True:
-            settings, key, code = self._waiting.get()
+            settings, key, code, generation = self._waiting.get()
             try:
-                if not self.failure and self._cached(key) is None:
-                    self._write(settings, key, code)
+                with self._storing:
+                    wanted = generation == self._generation and not self.failure and self._cached(key) is None
+                if wanted:
+                    self._store(key, self._summarise(settings, code), generation)
             except Exception as error:
                 if not isinstance(error, EngineError):
                     log.exception("Could not store a summary")
@@ -71,16 +81,20 @@ class Summaries:
                     self.database.destroy()
                 self._failure = (time.monotonic() + REST_SECONDS, str(error))
 
-    def _write(self, settings: Compression, key: int, code: str) -> None:
+    def _summarise(self, settings: Compression, code: str) -> str:
         server, model = Ollama(settings.ollama_url), settings.summary_model
         if self._ready_model != (server.url, model):
             server.ensure(model, on_pull=lambda: None)
             self._ready_model = (server.url, model)
         words = redact_secrets(server.generate(model, PROMPT.format(code=code), MAX_SUMMARY_TOKENS)).split()
         summary = " ".join(words).partition(". ")[0]
-        if len(summary) > MAX_SUMMARY_CHARS:
-            summary = f"{summary[:MAX_SUMMARY_CHARS]}…"
-        with self.database.write() as db:
-            db.execute("REPLACE INTO summaries VALUES (?, ?, ?)", [key, summary, time.time()])
-            oldest = "SELECT key FROM summaries ORDER BY at DESC LIMIT -1 OFFSET ?"
-            db.execute(f"DELETE FROM summaries WHERE key IN ({oldest})", [MAX_KEPT])
+        return f"{summary[:MAX_SUMMARY_CHARS]}…" if len(summary) > MAX_SUMMARY_CHARS else summary
+
+    def _store(self, key: int, summary: str, generation: int) -> None:
+        with self._storing:
+            if generation != self._generation:
+                return
+            with self.database.write() as db:
+                db.execute("REPLACE INTO summaries VALUES (?, ?, ?)", [key, summary, time.time()])
+                oldest = "SELECT key FROM summaries ORDER BY at DESC LIMIT -1 OFFSET ?"
+                db.execute(f"DELETE FROM summaries WHERE key IN ({oldest})", [MAX_KEPT])

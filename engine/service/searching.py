@@ -8,3 +8,4 @@ class SearchPart(Part):
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine)
         self.searcher = Searcher(engine.index)
+        engine.index.on_discard.append(self.searcher.discard)

@@ -6,6 +6,7 @@ import pytest
 
 from ctxdeck.engine.client import Client
 from ctxdeck.engine.index.embedding.ollama import Ollama
+from tests.faults.support import files_holding
 from tests.search.shop import SHOP
 from tests.support.ollama import FakeOllama
 from tests.support.repos import Repo
@@ -115,6 +116,25 @@ def test_summaries_are_written_in_the_background_and_cached(ollama, client, conf
     client.stop()
     ollama.close()
     assert "summary: Works on" in text()
+
+
+def test_summaries_of_unredacted_code_go_when_redaction_is_switched_on_again(
+    ollama, client, home, monkeypatch
+):
+    monkeypatch.setenv("CTXDECK_EMBED_BACKEND", "none")
+    values = {
+        "compression.summary_model": "tiny",
+        "retrieval.marginal_ratio": 1,
+        "indexer.redact_secrets": False,
+    }
+    client.call("save_settings", values=values)
+    wait_until(lambda: "Works on" in client.call("context_search", query="refund order amount", top_k=2).text)
+    assert files_holding(home, "Works on")
+
+    client.call("save_settings", values={"indexer.redact_secrets": True})
+    client.call("search_code", pattern="refund")
+
+    assert files_holding(home, "Works on") == []
 
 
 def test_warmup_pulls_without_a_project(ollama, configure, tmp_path):

@@ -69,8 +69,9 @@ def reindex(call: Call, params: ReindexParams) -> Reply[ReindexResult]:
 @operation(writes=True)
 def reset_index(call: Call, params: NoParams) -> Reply[ResetResult]:
     """Delete this worktree's index and cached vectors. Memory, sessions and the ledger are kept."""
-    files, size = call.engine.index.reset()
-    result = ResetResult(files, size + call.engine.part(SearchPart).searcher.discard())
+    # Once it exists, search discards its summaries along with the index.
+    call.engine.part(SearchPart)
+    result = ResetResult(*call.engine.index.reset())
     freed = f"{counted(result.files, 'file')}, {byte_size(result.bytes_freed)} freed"
     return Reply(result, f"Deleted the index: {freed}. Memory is untouched.")
 
