@@ -4,14 +4,11 @@ import json
 
 from ctxdeck.engine.api.memory import Memory
 from ctxdeck.engine.memory import records
-from ctxdeck.engine.memory.labels import quote
+from ctxdeck.engine.memory.sessions.copies import MARK, OPENING_CHARS, Copies, spellings
 from ctxdeck.engine.memory.store.change_log import note_change
 from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.storage.sqlite import Connection
 
-MARK = "[forgotten]"
-# Answers quote a long text only in part, so its opening is what gives a copy away.
-OPENING_CHARS = 48
 # A shorter text or reason, such as "speed", occurs in much that is not about the memory.
 SHORTEST_TEXT = 8
 SHORTEST_REASON = 20
@@ -36,7 +33,7 @@ def erase_memory(db: Connection, memory: Memory) -> None:
     texts = {memory.text, *(version["text"] for version in versions)}
     db.conn.execute("DELETE FROM memories WHERE id = ?", [memory.id])
     if memory.kind == "turn":
-        _erase_turn(db, memory)
+        _erase_turn(db, memory.session, memory.turn or 0)
     for text in texts:
         _remember_forgetting(db, text)
     reasons = {memory.reason, *(version["reason"] for version in versions)}
@@ -47,7 +44,7 @@ def erase_memory(db: Connection, memory: Memory) -> None:
 def erase_traces(db: Connection, texts: set[str]) -> None:
     """Wherever the timeline quotes these texts. A short one is cut out, and a long one takes its field along."""
     for text in map(str.strip, texts):
-        for piece in _spellings(text[:OPENING_CHARS]) if len(text) >= SHORTEST_TEXT else ():
+        for piece in spellings(text[:OPENING_CHARS]) if len(text) >= SHORTEST_TEXT else ():
             whole = len(text) <= OPENING_CHARS
             for table, column in _QUOTING:
                 cleaned = f"replace({column}, ?1, ?2)" if whole else "?2"
@@ -63,15 +60,27 @@ def erase_traces(db: Connection, texts: set[str]) -> None:
     note_change(db, "session")
 
 
-def erase_session(db: Connection, session: str) -> None:
-    """Its turns, events, edits and summaries. The decisions and facts that came of it stay."""
-    db.conn.execute("DELETE FROM memories WHERE session = ? AND +kind = 'turn'", [session])
-    db.conn.execute("DELETE FROM delivered WHERE session = ?", [session])
-    db.conn.execute("DELETE FROM notes WHERE session = ? AND delivered NOT NULL", [session])
-    db.conn.execute("DELETE FROM sessions WHERE id = ?", [session])
-    _remember_forgetting(db, session_mark(session))
-    note_change(db, "session", session)
+def erase_session(db: Connection, session: str) -> list[str]:
+    """Its turns, events, edits and summaries, its subagents', and the copies that other sessions hold.
+
+    The decisions and facts that came of it stay. Returns the other sessions in which one of its prompts was typed.
+    """
+    subagents = db.conn.execute("SELECT id FROM sessions WHERE instr(id, ?) = 1", [f"{session}/"])
+    sessions = [session, *(name for (name,) in subagents)]
+    copies = Copies(db, sessions)
+    same = copies.same_prompts()
+    for fork, turn, _ in (each for each in same if each[2]):
+        _erase_turn(db, fork, turn)
+    copies.erase()
+    for name in sessions:
+        db.conn.execute("DELETE FROM memories WHERE session = ? AND +kind = 'turn'", [name])
+        db.conn.execute("DELETE FROM delivered WHERE session = ?", [name])
+        db.conn.execute("DELETE FROM notes WHERE session = ? AND delivered NOT NULL", [name])
+        db.conn.execute("DELETE FROM sessions WHERE id = ?", [name])
+        _remember_forgetting(db, session_mark(name))
+        note_change(db, "session", name)
     note_change(db, "review")
+    return sorted({other for other, _, is_fork in same if not is_fork})
 
 
 def session_mark(session: str) -> str:
@@ -97,15 +106,11 @@ def _remember_forgetting(db: Connection, text: str) -> None:
     db.conn.execute("INSERT OR IGNORE INTO forgotten VALUES (?)", [records.fingerprint(text)])
 
 
-def _erase_turn(db: Connection, summary: Memory) -> None:
+def _erase_turn(db: Connection, session: str, number: int) -> None:
     turn = "session = ?1 AND number = ?2"
-    which = [summary.session, summary.turn]
+    which = [session, number]
+    db.conn.execute("DELETE FROM memories WHERE session = ? AND turn = ? AND +kind = 'turn'", which)
     for table in ("events", "turn_edits"):
         db.conn.execute(f"DELETE FROM {table} WHERE turn IN (SELECT id FROM turns WHERE {turn})", which)
     db.conn.execute(f"UPDATE turns SET prompt = ?3, summary = ?3 WHERE {turn}", [*which, MARK])
     db.conn.execute("UPDATE sessions SET title = ?3 WHERE id = ?1 AND ?2 = 1", [*which, MARK])
-
-
-def _spellings(text: str) -> set[str]:
-    """As it is, on one line, inside a JSON string, and as our answers quote it."""
-    return {text, " ".join(text.split()), json.dumps(text, ensure_ascii=False)[1:-1], quote(text)[1:-1]}

@@ -138,8 +138,10 @@ def forget_session(call: Call, params: ForgetSessionParams) -> Reply[Forgotten]:
     """Erase a session's turns, events and summaries for good. Its decisions and facts stay."""
     store = memory_of(call).store
     with store.write(durable=True) as db:
-        erase_session(db, find_session(db, params.session_id).id)
+        others = erase_session(db, find_session(db, params.session_id).id)
     message = sweep(store)
+    if others:
+        message += f" One of its prompts was also typed in {', '.join(others)}, where it stays."
     return Reply(Forgotten(message), message)
 
 
