@@ -137,6 +137,8 @@ def test_a_bare_word_is_a_literal_in_configuration_and_a_variable_in_code():
             "Passwords are hashed with PBKDF2, SHA-256 or Argon2id.\nThe token is an OAuth2 JWT (RFC7519).",
         ),
         ("", "Fix the token refresh in commit 3f2a9c1d7be04a55, then bump auth-client to v2.14.0-rc1"),
+        ("", "Pass `errorInfo` on, so that tests pass on SO36303462 in parse_token (jv_parse.c:167)"),
+        ("", "tokens = sqlparse.parse(sql)[0]"),
         ("", "The password reset in ResetView2 fails, see auth/views.py:120 and issue #4211"),
         ("", "toolu_01" + RANDOM[:22] + " call_" + RANDOM[:24] + " 0b7e1c52-93fa-4d1e-8a60-5c2f9be3d714"),
         ("", "src/app.js:3:const port = process.env.PORT\nREADME.md:9:copy .env:example first\n.env\nsrc\n"),

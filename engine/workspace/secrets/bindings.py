@@ -114,6 +114,11 @@ def _after_space(mention: Mention) -> list[Finding]:
         quoted, bare = Strength.SIMPLE if mention.source.path else Strength.WORDS, Strength.SIMPLE
     elif not (gap := _GAP.match(mention.text, mention.end)):
         return []
+    elif (
+        mention.name.lower() == "pass" and mention.syntax is not Syntax.CONFIG and mention.before[-1:] != "-"
+    ):
+        # It is mostly the verb.
+        quoted, bare = Strength.MIXED, Strength.MIXED
     elif _DIRECTIVE.fullmatch(mention.before) or mention.before.endswith(("-", ":")):
         quoted, bare = Strength.WORDS, Strength.SIMPLE
     else:

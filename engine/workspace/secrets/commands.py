@@ -25,8 +25,8 @@ _USER = re.compile(r"""["']?[^\s:%,"']{0,100}[:%,]""")
 _BY_POSITION = (
     (("identified ",), r"""IDENTIFIED (?:WITH \w+ )?BY |identified (?:with \w+ )?by (?=['"])"""),
     (
-        ("-stdin", "sudo -s", "--with-token"),
-        r"(?:echo|printf)(?: -n)? (?=[^|]{1,300}+\|.{0,200}?(?:-stdin|sudo -S|--with-token))",
+        ("password-stdin", "sudo -s", "--with-token"),
+        r"(?:echo|printf)(?: -n)? (?=[^|]{1,300}+\|.{0,200}?(?:password-stdin|sudo -S|--with-token))",
     ),
     (("chpasswd",), r"""echo ["']?\w{1,40}:(?=[^|]{1,300}+\| ?(?:sudo )?chpasswd)"""),
     (("htpasswd -",), r"htpasswd -(?=\w{0,6}b)(?:\w{0,6}n\w{0,6}|\w{1,8} \S{1,200}) \S{1,80} "),

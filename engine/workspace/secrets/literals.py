@@ -15,6 +15,7 @@ _WORD_IN_TEXT = re.compile(
             |[;&,](?:[A-Z]?[a-z_.]{2,20}+){1,3}(?:\ \w{1,20})?=|\]\]>)[^\s"'`，。])++""",
     re.VERBOSE,
 )
+_METHOD_CALL = re.compile(r"\.[a-z_]{3,}\(.*[)\]][,;]?$")
 _MEMBER = re.compile(r"[a-z]{4}|[A-Z_]{5}")
 _EXPRESSION = re.compile(r"[&*!]?(\$?[A-Za-z_]\w*)(?:(?:\??\.|->|::)[A-Za-z_][\w.]*)*+(?P<call>[(\[<].*)?")
 
@@ -44,6 +45,8 @@ def read_literal(text: str, at: int, *, owns_line: bool = False, limit: int = JU
 def is_expression(value: str) -> bool:
     """Whether a bare value reads as code, such as `self.pw1` or `b64(x)`."""
     found = _EXPRESSION.fullmatch(value.rstrip(",;"))
+    if found and _METHOD_CALL.search(value):
+        return True
     if found is None or not reads_as_name(found[1]):
         return False
     if call := found["call"]:

@@ -108,7 +108,7 @@ def _said_after(mention: Mention) -> list[Finding]:
 
 
 def _is_strong_word(mention: Mention, value: str, *, introduced: bool) -> bool:
-    if is_hex(value) and not introduced:
+    if not introduced and (is_hex(value) or mention.name.lower() == "pass"):
         return False
     # What is typed to an agent is more often a secret than what is published as documentation.
     likely = not mention.source.path or (introduced and mention.kind is Kind.PASSWORD)

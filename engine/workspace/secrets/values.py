@@ -60,7 +60,7 @@ _ELSEWHERE = re.compile(
 # Regular expressions, format strings, markup, JSON, routes and versions.
 _STRUCTURED = re.compile(
     r"""\[\^?(?:a-z|A-Z|0-9)|\\[dwsS][+*{]|\(\?[:=!P]|%[sd]\W+%[sd]|^%[A-Za-z]\W%[A-Za-z]|</[a-z]+>|<(?:span|div|br)"""
-    r"""|^[\[{]+\\?"\w+\\?":|^/:\w+/|^(?:/[a-z0-9_-]+){3}|^\[[0-9a-f:]+\]|^xn--|(?:^|[@^~=])v?\d+\.\d+\.\d|\*{4}|[\x00-\x08\x0e-\x1f]|^[a-z][\w.]{2,}:[a-z][\w-]+:"""
+    r"""|^[\[{]+\\?"\w+\\?":|^/:\w+/|^(?:/[a-z0-9_-]+){3}|^\[[0-9a-f:]+\]|^xn--|\w\.[a-z]{1,4}:\d+\)?$|(?:^|[@^~=])v?\d+\.\d+\.\d|\*{4}|[\x00-\x08\x0e-\x1f]|^[a-z][\w.]{2,}:[a-z][\w-]+:"""
 )
 _ESCAPED = re.compile(r"(?:[\w.~+/-]*+%[0-9A-F]{2})++[\w.~+/-]*+")
 _PLACEHOLDER = re.compile(
@@ -92,7 +92,7 @@ def _strength(value: str) -> Strength:
     if literal.count(" ") <= len(literal) // 16 * (len(re.findall(r"[^\w ]", literal)) > 9) and _is_random(
         literal
     ):
-        if len(literal) >= SHORTEST_KEY:
+        if len(literal) >= SHORTEST_KEY and (literal == value or re.search(r"\d", literal)):
             return Strength.KEY
         if literal == value and not _PLACEHOLDER.search(value):
             return Strength.RANDOM
