@@ -1,1 +1,1 @@
-"""Compares the graph's call edges with those of an independent oracle."""
+"""Compares the graph's calls and references with those of an independent oracle."""
