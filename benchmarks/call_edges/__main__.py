@@ -3,7 +3,8 @@
     python -m benchmarks.call_edges CHECKOUT... [--typescript node_modules/typescript] [--go PROGRAM]
 
 A site is a name that the oracle traces to a symbol of the project. It is found if its line has an edge to that symbol.
-Precision is the share of right ones among the edges of one confidence that the oracle can judge. A missed target exits 1.
+Precision is the share of right ones among the edges of one confidence that the oracle can judge.
+A missed target exits 1.
 """
 
 import argparse

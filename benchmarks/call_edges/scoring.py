@@ -8,8 +8,9 @@ SYMBOLS = """SELECT n.id, n.file_path, n.name, n.line, ifnull(n.parent_class || 
     iif(is_wide, ifnull(p.start_line, 1), n.start_line), iif(is_wide, ifnull(p.end_line, 1e9), n.end_line)
     FROM (SELECT *, label IN ('Field', 'Variable') OR decorators LIKE '%property%' AS is_wide FROM nodes) n
     JOIN nodes p ON p.id = n.parent_id WHERE n.line AND n.label NOT IN ('Module', 'Route')"""
-EDGES = """SELECT file_path, edges.line, target, type = 'CALLS' AND kind IS NOT 'property', kind IS 'indirect', confidence
-    FROM edges JOIN nodes ON id = source WHERE type IN ('CALLS', 'CALL_REFERENCE', 'REFERENCES') AND edges.line"""
+EDGES = """SELECT file_path, edges.line, target, type = 'CALLS' AND kind IS NOT 'property',
+    kind IS 'indirect', confidence FROM edges JOIN nodes ON id = source
+    WHERE type IN ('CALLS', 'CALL_REFERENCE', 'REFERENCES') AND edges.line"""
 
 
 class Symbol(NamedTuple):

@@ -63,7 +63,9 @@ function targetsOf(checker, call, name) {
   let symbol = symbolOf(checker, name);
   if (symbol && symbol.flags & ts.SymbolFlags.Alias) symbol = checker.getAliasedSymbol(symbol);
   if (!symbol?.declarations?.length) return null;
-  const found = symbol.declarations.filter(isSymbol);
+  // A local variable and a type of one name are one symbol to the compiler.
+  const isLocal = !ts.isPartOfTypeNode(name) && symbol.valueDeclaration && ts.isVariableDeclaration(symbol.valueDeclaration) && !isSymbol(symbol.valueDeclaration);
+  const found = isLocal ? [] : symbol.declarations.filter(isSymbol);
   if (call && !found.some(definesCallable)) {
     // Reached through another name, as in `const string = ZodString.create`.
     const declared = checker.getResolvedSignature(call)?.declaration;

@@ -7,6 +7,7 @@ from msgspec import Meta
 from ctxdeck.engine.api.base import Params, PathText, Result
 
 IndexState = Literal["empty", "indexing", "ready", "paused", "failed"]
+GraphState = Literal["building", "ready", "failed"]
 VectorState = Literal["off", "waiting", "downloading", "embedding", "ready", "unavailable"]
 PauseCause = Literal["unsafe_folder", "not_git", "git_refused", "too_many_files", "switched_off"]
 
@@ -60,6 +61,10 @@ class IndexStatus(Result, frozen=True):
     index_path: str
     log_path: str
     net_tokens: int = 0
+    graph_state: GraphState = "ready"
+    """`state` is that of the text. The graph follows it."""
+    graph_note: str = ""
+    """Why the graph failed, or which files it has not all the edges of."""
 
 
 class ReindexParams(Params, frozen=True):

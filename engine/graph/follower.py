@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from ctxdeck.engine.api.index import GraphState
 from ctxdeck.engine.index.locking import ReadWriteLock
 from ctxdeck.engine.storage.sqlite import connect, is_damage, sqlite3
 from ctxdeck.engine.system.processes import usable_cores
@@ -50,7 +51,9 @@ class GraphFollower:
     """Lock order: the index's `reading()`, then ours. A sync holds ours and only a snapshot of the index."""
 
     def __init__(self, index: FollowedIndex, path: Path, project: str) -> None:
+        self.on_change: list[Callable[[], None]] = []
         self._index = index
+        self._incomplete: list[tuple[str, str]] = []
         self._path = path
         self._project = project
         self._in_use = ReadWriteLock()
@@ -77,6 +80,17 @@ class GraphFollower:
     @property
     def in_step(self) -> bool:
         return self._synced == self._index.revision
+
+    def report(self) -> tuple[GraphState, str]:
+        """Without waiting for anything."""
+        if self._failure:
+            return "failed", str(self._failure)
+        if self._index.file_count and not self.in_step:
+            return "building", ""
+        if not (incomplete := self._incomplete):
+            return "ready", ""
+        (path, reason), more = incomplete[0], len(incomplete) - 1
+        return "ready", f"some edges are missing in {path} ({reason})" + f" and {more:,} more" * bool(more)
 
     def catch_up(self, patience: float | None) -> str:
         """Wait for the graph to cover the index as it is now. Returns why it does not, or nothing."""
@@ -153,6 +167,8 @@ class GraphFollower:
                 if failure or self.in_step or self._index.is_indexing:
                     self._asked_at = None
                 self._progress.notify_all()
+            for listener in self.on_change:
+                listener()
             with self._in_use.reading():
                 self._graph.database.checkpoint()
 
@@ -199,6 +215,7 @@ class GraphFollower:
             with self._index.build_turn() as has_turn, self._index.snapshot() as store:
                 if store:
                     self._graph.sync(store, lambda: min(usable_cores() - 1, MAX_WORKERS) if has_turn() else 0)
+                self._incomplete = self._graph.incomplete() if store else []
             self._version += 1
             self._synced = revision
 

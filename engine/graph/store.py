@@ -47,6 +47,11 @@ class Graph:
         query = "SELECT 1 FROM sqlite_master WHERE name = 'edges_in'"
         return bool(self.database.db.conn.execute(query).fetchall())
 
+    def incomplete(self) -> list[tuple[str, str]]:
+        """The files whose resolution stopped early, and why."""
+        query = "SELECT path, reason FROM incomplete JOIN files ON id = file ORDER BY path"
+        return list(self.database.db.conn.execute(query))
+
     def prepare(self, source: FactSource) -> None:
         """Makes the nodes of the files that there are so far, to shorten the first sync."""
         known = self._known()

@@ -9,6 +9,7 @@ from ctxdeck.engine.api.savings import signed
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.locations import RunFiles
 from ctxdeck.engine.service.engine import Engine, Part
+from ctxdeck.engine.service.graph import GraphKeeper
 from ctxdeck.engine.service.savings import SavingsPart
 
 EVENT_GAP_SECONDS = 0.1
@@ -23,7 +24,9 @@ class StatusFeed(Part):
         self._languages: tuple[int, list[LanguageCount]] = (-1, [])
         self._changed = threading.Event()
         self._closed = threading.Event()
+        self._graph = engine.part(GraphKeeper)
         engine.index.on_change.append(self._changed.set)
+        self._graph.on_change.append(self._changed.set)
         threading.Thread(target=self._publish, name="status", daemon=True).start()
 
     def status(self) -> IndexStatus:
@@ -31,6 +34,7 @@ class StatusFeed(Part):
         net_tokens = self.engine.part(SavingsPart).net_tokens()
         # Read first: counts taken after a build was seen to end are final, but not the other way round.
         state = index.state
+        graph_state, graph_note = self._graph.report()
         with index.reading():
             corpus = index.contents.corpus
             vector_state, pending, note = index.vectors.report()
@@ -58,6 +62,8 @@ class StatusFeed(Part):
                 index_path=str(index.contents.store.path),
                 log_path=self._log_path,
                 net_tokens=net_tokens,
+                graph_state=graph_state,
+                graph_note=graph_note,
             )
 
     def close(self) -> None:
@@ -94,6 +100,8 @@ def render_status(status: IndexStatus) -> str:
     lines.append(f"Index:   {_describe_index(status)}")
     if status.languages:
         lines.append("Files:   " + ", ".join(f"{one.language} {one.files:,}" for one in status.languages[:8]))
+    if status.files:
+        lines.append(f"Graph:   {status.graph_state}" + f"; {status.graph_note}" * bool(status.graph_note))
     lines.append(f"Vectors: {_describe_vectors(status)}")
     lines.append(f"Savings: {signed(status.net_tokens)} tokens, net of ctxdeck's own costs")
     return "\n".join(lines)

@@ -68,7 +68,18 @@ class CallReader:
         arguments, count, values = self._arguments(found)
         position = self._positions[scope.definition.index] if scope.definition else -1
         line = named.end_point[0] + 1
-        return Call(callee, name, position, line, arguments, count, values, "passed" in captures, raises)
+        return Call(
+            callee,
+            name,
+            position,
+            line,
+            arguments,
+            count,
+            values,
+            "passed" in captures,
+            raises,
+            found.role == "new",
+        )
 
     def _arguments(self, call: Occurrence) -> tuple[str, int, tuple[Expr, ...]]:
         if self._overloads:

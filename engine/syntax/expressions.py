@@ -77,6 +77,7 @@ class Expressions:
             else:
                 self._wholes[start] = [end], [found]
         self._calls_by_end = {call.node.end_byte: call for call in scan.calls}
+        self._callbacks = {found.node.end_byte: found for found in scan.callbacks}
         # Inner calls first, so that a long chain never recurses far.
         for found in found_in_order:
             if found.role != "cast":
@@ -210,9 +211,33 @@ class Expressions:
                 binding.value = own
             elif binding.captures and self._depth <= _MAX_DEPTH:
                 self._depth += 1
-                binding.value = self.declared(binding.captures, scope)
+                is_untyped = (
+                    binding.position >= 0 and scope.end in self._callbacks and "type" not in binding.captures
+                )
+                binding.value = self._given(binding) if is_untyped else self.declared(binding.captures, scope)
                 self._depth -= 1
         return binding.value
+
+    def _given(self, parameter: Binding) -> Expr:
+        """What a callback's parameter is given, by the call, variable or field that the callback is written into."""
+        callback = self._callbacks[parameter.scope.end]
+        captures, node = callback.captures, callback.node
+        # In `a => b => c` both functions end together.
+        is_own = parameter.captures and (
+            parameter.captures["parameter"][0].end_byte <= captures["body"][0].start_byte
+        )
+        if not is_own or "rest" in (parameter.captures or ()):
+            return NOTHING_KNOWN
+        if "arguments" not in captures:
+            function = self.declared(captures, callback.scope)
+        elif call := self._calls_by_end.get(captures["arguments"][0].end_byte):
+            arguments = [each for each in captures["arguments"][0].named_children if not each.is_extra]
+            before = sum(each.end_byte <= node.start_byte for each in arguments)
+            function = (*self.callee(call), f"{facts.PARAMETER}{before}")
+        else:
+            return NOTHING_KNOWN
+        is_known = function[0][0] not in (facts.UNKNOWN, facts.LITERAL) and len(function) < _MAX_STEPS
+        return (*function, f"{facts.PARAMETER}{parameter.position}") if is_known else NOTHING_KNOWN
 
     def receiver(self, function: Definition) -> Expr:
         """What a Python method's first parameter stands for; empty for any other function."""

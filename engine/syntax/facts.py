@@ -27,6 +27,8 @@ CALL = "()"
 INDEX = "[]"
 ELEMENT = "*"
 ENTER = "&"
+PARAMETER = "%"
+"""A prefix: what a function is given as the parameter whose position follows."""
 
 NOTHING_KNOWN: Expr = (UNKNOWN,)
 
@@ -140,6 +142,8 @@ class Call(msgspec.Struct, frozen=True, array_like=True, gc=False):
     is_reference: bool = False
     """Names a function without calling it, like Java's `Type::method`."""
     raises: bool = False
+    is_new: bool = False
+    """The syntax shows that it constructs a type."""
 
 
 class Reference(msgspec.Struct, frozen=True, array_like=True, gc=False):

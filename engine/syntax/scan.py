@@ -29,6 +29,7 @@ _COLLECTED = {
     "entry": "attributes",
     "words": "words",
     "store": "stores",
+    "callback": "callbacks",
 }
 _MARKS = {
     "written": facts.WRITE,
@@ -72,6 +73,7 @@ class Scan:
         self.members: list[Occurrence] = []
         self.words: list[Occurrence] = []
         self.stores: list[Occurrence] = []
+        self.callbacks: list[Occurrence] = []
         self.opened: list[tuple[int, Scope]] = []
         """Each scope with its first byte, in order."""
         self.packages: list[Node] = []
@@ -158,7 +160,7 @@ class Scan:
 
     def _define(self, kind: str, node: Node, captures: Captures, scope: Scope) -> Scope | None:
         outer = scope.definition
-        if outer and (outer.depth >= _MAX_NESTING or ("top" in captures and scope.function)):
+        if outer and (outer.depth >= _MAX_NESTING or not _is_in_place(captures, scope, outer)):
             return None
         name = self._name(kind, node, captures)
         if "anonymous" in captures:
@@ -227,8 +229,8 @@ class Scan:
     def _parameter(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
         name = self.text(captures["name"][0] if "name" in captures else node)
         binding = Binding(0, captures, scope)
+        binding.position, scope.arity = scope.arity, scope.arity + 1
         if isinstance(scope, Definition) and scope.kind in CALLABLE_KINDS:
-            binding.position = len(scope.parameters)
             scope.parameters.append((name, node, captures))
         if name != "self" or "receiver" not in captures:
             scope.bind(name, binding)
@@ -302,6 +304,11 @@ class Scan:
             if row and self.source.startswith(b"/**", start):
                 self._doc_comments.add(last)
         self.leading.setdefault(last, (row + 1, role, node))
+
+
+def _is_in_place(captures: Captures, scope: Scope, outer: Definition) -> bool:
+    """For the patterns that define something only in some places."""
+    return not ("top" in captures and scope.function) and ("aliased" not in captures or outer.kind == "alias")
 
 
 _Handler = Callable[[Scan, str, Node, Captures, Scope], Scope | None]

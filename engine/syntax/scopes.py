@@ -34,12 +34,22 @@ class Binding:
         self.definition = definition
         self.reassigns = reassigns
         self.position = -1
-        """Its place among a definition's parameters, if it is one."""
+        """Its place among a function's parameters, if it is one."""
         self.value: tuple[str, ...] | None = None
 
 
 class Scope:
-    __slots__ = ("bindings", "definition", "end", "function", "in_closure", "is_closure", "parent", "start")
+    __slots__ = (
+        "arity",
+        "bindings",
+        "definition",
+        "end",
+        "function",
+        "in_closure",
+        "is_closure",
+        "parent",
+        "start",
+    )
 
     def __init__(self, end: int, parent: "Scope | None", *, is_function: bool = False) -> None:
         self.start = -1
@@ -50,6 +60,7 @@ class Scope:
         self.function: Definition | None = parent.function if parent else None
         self.in_closure: bool = is_function or (parent is not None and parent.in_closure)
         self.is_closure = is_function
+        self.arity = 0
         self.bindings: dict[str, list[Binding]] = {}
 
     def bind(self, name: str, binding: Binding) -> None:

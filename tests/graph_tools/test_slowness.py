@@ -8,6 +8,7 @@ import pytest
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.graph.architecture import report
 from ctxdeck.engine.graph.cypher import running
+from ctxdeck.engine.graph.resolution import project
 from ctxdeck.engine.graph.store import Graph
 from ctxdeck.engine.graph.tools import selecting
 from ctxdeck.engine.service import fresh
@@ -82,3 +83,15 @@ def test_an_edit_is_indexed_while_the_architecture_is_worked_out(call, repo, mon
         finally:
             may_end.set()
         assert "1 file" in overview.result().text
+
+
+def test_status_says_when_the_graph_is_behind_or_lacks_edges(repo, call, monkeypatch):
+    release, sync = threading.Event(), Graph.sync
+    monkeypatch.setattr(Graph, "sync", lambda *arguments: release.wait(60) and sync(*arguments))
+    monkeypatch.setattr(project, "FILE_SECONDS", -1)
+    repo.write("slow.py", "".join(f"def f{n}(): f0()\n" for n in range(100)))
+    call("search_code", pattern="f0")
+    assert "Graph:   building" in call("index_status").text
+    release.set()
+    call("read_symbol", name="f0")
+    assert "Graph:   ready; some edges are missing in slow.py (resolving took" in call("index_status").text

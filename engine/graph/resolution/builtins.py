@@ -23,7 +23,12 @@ ELEMENT_METHODS = words(
     "First Last Single FirstOrDefault get_mut"
 )
 SAME_ELEMENT_METHODS = words(
-    "values iter iter_mut into_iter iterator filter slice copy reverse sort Where ToList"
+    "values iter iter_mut into_iter iterator filter slice copy reverse sort stream Where ToList"
+)
+# These hand each element to their first argument.
+CALLBACK_METHODS = words(
+    "map forEach filter find findIndex findLast some every flatMap sort anyMatch allMatch noneMatch removeIf "
+    "Select SelectMany Where Any All First FirstOrDefault OrderBy"
 )
 MAPPINGS = words(
     "dict Dict Mapping MutableMapping defaultdict DefaultDict OrderedDict Map Record HashMap BTreeMap"

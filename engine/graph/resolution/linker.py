@@ -184,7 +184,7 @@ class Linker:
     def _call(self, call: Call) -> None:
         scope = self._unit.scope(call.scope)
         overloads = (call.values, call.is_reference) if self._unit.language.overloads else None
-        key = call.callee, call.scope, call.name, overloads
+        key = call.callee, call.scope, call.name, call.is_new, overloads
         targets = self._known_calls.get(key)
         if targets is None:
             self._project.step()
@@ -267,7 +267,14 @@ class Linker:
             return
         targets = self.references.targets(rules.follow(link, unit), kind)
         if link.name_line:
-            self._refer(unit.scope(link.scope), targets, kind, (link.name_line,))
+            # A path such as `a.Outer.Inner` also names the types on its way.
+            on_way = [
+                each for one in targets.defs[:1] for each in one.outward() if each.name in link.value[:-1]
+            ]
+            named = targets._replace(
+                defs=(*targets.defs, *(each for each in on_way if each.kind in TYPE_KINDS))
+            )
+            self._refer(unit.scope(link.scope), named, kind, (link.name_line,))
         for target in targets.defs if is_alias else ():
             if target.name != link.name and not target.flags & facts.HIDDEN:
                 self.aliases.append(

@@ -16,6 +16,7 @@ from ctxdeck.engine.graph.resolution.values import (
     Instance,
     Outside,
     Package,
+    Record,
     Returns,
     Space,
     Super,
@@ -78,6 +79,8 @@ class Resolver:
                 value = self.types.specialised(self.result(value, receiver), receiver)
             elif step in (facts.INDEX, facts.ELEMENT, facts.ENTER):
                 value = self._inner(value, step, receiver)
+            elif step[0] == facts.PARAMETER:
+                value = self.types.specialised(self._parameter(value, int(step[1:])), receiver)
             else:
                 receiver, value = self.select(value, step, unit, receiver)
         if isinstance(receiver, Instance) and isinstance(value, Def) and value.is_read:
@@ -134,7 +137,11 @@ class Resolver:
         """Reads a variable, field or property; anything else is itself."""
         if isinstance(value, Def):
             return self.value_of(value) if value.is_read else value
-        return self.value_of(value.variable) if isinstance(value, Choice) and value.variable else value
+        if not isinstance(value, Choice) or not value.variable:
+            return value
+        # Of a union's members, some declare a field only to say that they lack it.
+        fields = [value.variable] if value.sure else [each for each in value.defs if each.is_read]
+        return next(filter(None, map(self.value_of, fields)), None)
 
     def member(self, value: Value, name: str, user: Unit | None = None) -> Value:
         match value:
@@ -156,6 +163,9 @@ class Resolver:
                 return self.members.find(value.of, name, True) or self._missing(value.of, name, certain=True)
             case Either():
                 return self._of_either(value, name, user)
+            case Record() if name in value.names:
+                held = self.types.of(value.types[value.names.index(name)], value.unit, value.scope)
+                return None if isinstance(held, Returns) else held
             case Written():
                 return self._of_written(value, name)
         return None
@@ -213,15 +223,27 @@ class Resolver:
             return added
         if value.arguments:
             element = _element(value)
+            callback = (Returns(None, (element,)),) if name in builtins.CALLBACK_METHODS else ()
             if name in builtins.ELEMENT_METHODS:
-                return Returns(element)
+                return Returns(element, callback)
             if name in builtins.SAME_ELEMENT_METHODS:
-                return Returns(Outside("Array", (element,)))
+                return Returns(Outside("Array", (element,)), callback)
+            if callback:
+                return Returns(OUTSIDE, callback)
         return Outside(name) if name in builtins.UNTRACEABLE or name in builtins.ELEMENT_METHODS else OUTSIDE
 
     def _of_either(self, value: Either, name: str, user: Unit | None) -> Value:
         found = [defs_of(self.member(each, name, user)) for each in value.values]
         firsts = list(dict.fromkeys(defs[0] for defs in found if defs))
+        if not firsts:
+            return next(
+                (
+                    member
+                    for each in value.values
+                    if isinstance(each, Record) and (member := self.member(each, name))
+                ),
+                None,
+            )
         return one_of(firsts, len(firsts) == 1) if value.is_union else one_of(firsts[:1])
 
     def result(self, callee: Value, receiver: Value = None) -> Value:
@@ -258,11 +280,32 @@ class Resolver:
             return self.types.instance(chosen)
         return self.rules(chosen.unit).result(chosen, defs_of(callee))
 
+    def _parameter(self, function: Value, position: int) -> Value:
+        """What a function, or a value of a function's type, is declared to take."""
+        function = self.settle(function)
+        if isinstance(function, Returns):
+            return function.parameters[position] if position < len(function.parameters) else None
+        if isinstance(function, Instance):
+            inner = self.project.remember(
+                ("parameter", function.of, position), self._call_parameter, function.of, position
+            )
+            return self.types.specialised(inner, function)
+        if isinstance(function, Def) and position < len(types := function.symbol.parameter_types):
+            self.project.keys.add(function.key)
+            return self.types.of(types[position], function.unit, function) if types[position] else None
+        return None
+
+    def _call_parameter(self, holder: Def, position: int) -> Value:
+        signature = self.members.find(holder, "__call__")
+        return self._parameter(
+            signature or (self.value_of(holder) if holder.kind == "alias" else None), position
+        )
+
     def _inner(self, value: Value, step: str, receiver: Value) -> Value:
         """Subscripts, iterates over or enters a value."""
         value = self.types.specialised(self.settle(value), receiver)
         if isinstance(value, Instance) and value.of.kind == "alias":
-            value = self.value_of(value.of)
+            value = self.types.specialised(self.value_of(value.of), value)
         if isinstance(value, Outside):
             if step == facts.ENTER and not value.arguments:
                 return value

@@ -316,6 +316,8 @@ class Rules(ABC):
         return receiver and self.resolver.select(receiver, expr[-1], unit)[1]
 
     def callee(self, call: Call, unit: Unit, scope: Def | None) -> Value:
+        if call.is_new and not self.has_objects and len(call.callee) == 1 and call.callee[0].isidentifier():
+            return self.find(call.callee[0], unit, scope, is_type=True)
         return self.resolver.evaluate(call.callee, unit, scope, True)
 
     def arguments(self, call: Call, values: list[Value]) -> tuple[list[Value], list[Value]]:

@@ -12,14 +12,17 @@ _PATH = re.compile(r"(\\?)([\w$]+(?:(?:\.|::|\\)[\w$]+)*)\s*")
 _SEPARATOR = re.compile(r"\.|::|\\")
 _TOKEN = re.compile(r"=>|->|[<>\[\](){},|&+;]")
 _NULLS = frozenset({"None", "null", "undefined", "void", "nil", "false", "never", ""})
+_FIELD = re.compile(r"^(?:readonly )?([\w$]+)\??: ?(.+)")
 _GO_ELEMENT = re.compile(r"(?:map)?\[[^\]]*\]\s*(?=[\w*\[])|\.\.\.")
 
 
 class TypeText(NamedTuple):
-    form: Literal["name", "union", "intersection", "array", "function", "typeof", "unknown"]
+    form: Literal["name", "union", "intersection", "array", "function", "record", "typeof", "unknown"]
     path: tuple[str, ...] = ()
+    """A dotted name, or the names of a record's fields."""
     parts: tuple[str, ...] = ()
-    """The type's arguments, the members of a union, an array's element or a function's result."""
+    """The type's arguments, the members of a union, an array's element, a record's fields, or a function's
+    result and then its parameters."""
 
 
 _UNKNOWN = TypeText("unknown")
@@ -32,7 +35,12 @@ def read_type(text: str) -> TypeText:
     text = text[_skip(text) :].rstrip(" ?!*&'\"")
     for arrow in ("=>", "->"):
         if text.startswith(("(", "<", "new ")) and len(sides := _split(text, arrow)) > 1:
-            return TypeText("function", (), (arrow.join(sides[1:]),))
+            parameters = _split(sides[0].partition("(")[2].removesuffix(")"), ",")
+            return TypeText(
+                "function",
+                (),
+                (arrow.join(sides[1:]), *(each.partition(":")[2].strip() or each for each in parameters)),
+            )
     if len(members := _split(text, "|")) > 1:
         return TypeText("union", (), not_null(members))
     if len(members := _split(text, "&+")) > 1:
@@ -41,6 +49,11 @@ def read_type(text: str) -> TypeText:
         return TypeText("array", (), (text[element.end() :],))
     if text.endswith(("[]", "...")):
         return TypeText("array", (), (text.removesuffix("[]").removesuffix("..."),))
+    if text.startswith("{"):
+        fields = [
+            field for each in _split(text[1:].removesuffix("}"), ";,") if (field := _FIELD.search(each))
+        ]
+        return TypeText("record", tuple(field[1] for field in fields), tuple(field[2] for field in fields))
     if text.startswith("[") and text.endswith("]"):
         return TypeText("array", (), (_split(text[1:-1], ";")[0].rpartition(": ")[2],))
     if text.startswith("(") and text.endswith(")"):

@@ -6,7 +6,16 @@ from ctxdeck.engine.graph.resolution import builtins
 from ctxdeck.engine.graph.resolution.rules import Evaluator
 from ctxdeck.engine.graph.resolution.type_text import TypeText, not_null, read_type
 from ctxdeck.engine.graph.resolution.units import Def, Unit
-from ctxdeck.engine.graph.resolution.values import Either, Instance, Outside, Returns, Space, Value, defs_of
+from ctxdeck.engine.graph.resolution.values import (
+    Either,
+    Instance,
+    Outside,
+    Record,
+    Returns,
+    Space,
+    Value,
+    defs_of,
+)
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.scopes import TYPE_KINDS
 
@@ -31,7 +40,10 @@ class Types:
             case "array":
                 return Outside("Array", (self.of(written.parts[0], unit, scope),))
             case "function":
-                return Returns(self.of(written.parts[0], unit, scope))
+                result, *parameters = (self.of(part, unit, scope) for part in written.parts)
+                return Returns(result, tuple(parameters))
+            case "record":
+                return Record(written.path, written.parts, unit, scope)
             case "typeof":
                 return self._resolver.evaluate(written.path, unit, scope)
         return None
@@ -111,6 +123,10 @@ class Types:
                 return receiver if isinstance(receiver, Instance | Either) else value
             if value.of.kind == "type_parameter":
                 return self._argument(value.of, receiver) or value
+        if isinstance(value, Returns) and value.parameters and isinstance(receiver, Instance):
+            return replace(
+                value, parameters=tuple(self.specialised(each, receiver) for each in value.parameters)
+            )
         if isinstance(value, Instance | Outside) and value.arguments:
             return replace(
                 value, arguments=tuple(self.specialised(each, receiver) for each in value.arguments)

@@ -93,13 +93,35 @@ class Written(Struct, frozen=True):
 
 
 class Returns(Struct, frozen=True):
-    """A function of which only the result is known."""
+    """A function of which only the type is known."""
 
     result: "Value"
+    parameters: "tuple[Value, ...]" = ()
+
+
+class Record(Struct, frozen=True):
+    """An object whose type is written in place, with the names and the types of its fields."""
+
+    names: tuple[str, ...]
+    types: tuple[str, ...]
+    unit: Unit
+    scope: Def | None
 
 
 Value: TypeAlias = (
-    Def | Unit | Choice | Instance | Super | Either | Package | Space | Outside | Returns | Written | None
+    Def
+    | Unit
+    | Choice
+    | Instance
+    | Super
+    | Either
+    | Package
+    | Space
+    | Outside
+    | Returns
+    | Record
+    | Written
+    | None
 )
 
 OUTSIDE = Outside()

@@ -34,6 +34,9 @@
 (export_statement (namespace_export (_) @as) source: (_) @module) @export
 (export_statement "*" @all source: (_) @module) @export
 (export_statement value: [(identifier) (call_expression) (new_expression) (member_expression)] @value) @export
+(export_statement declaration: (_ (variable_declarator name: (object_pattern [(shorthand_property_identifier_pattern) @name
+                                                                              (pair_pattern value: (identifier) @name)])))) @export
+(export_statement declaration: (_ "," . (variable_declarator name: (identifier) @name))) @export
 (export_statement value: (object (shorthand_property_identifier) @name)) @export
 
 ((call_expression function: [(identifier) (import)] @_f arguments: (arguments . (string) @module .)) @cast
@@ -73,6 +76,7 @@
 (assignment_expression left: (identifier) @name right: (_) @value) @reassignment
 
 [(arrow_function) (function_expression) (generator_function)] @closure
+(arguments [(arrow_function body: (_) @body) (function_expression body: (_) @body)] @callback) @arguments
 [(statement_block) (for_in_statement) (for_statement) (catch_clause)] @scope
 
 (call_expression function: (_) @callee arguments: (_) @arguments) @call

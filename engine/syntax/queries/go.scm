@@ -56,7 +56,7 @@
 (selector_expression field: (_) @reference)
 (composite_literal type: [(type_identifier) (qualified_type) (generic_type) (struct_type)] @type
   body: (literal_value (keyed_element . (literal_element (identifier) @initialised @key) (_) @stored)))
-(composite_literal type: [(slice_type) (array_type) (implicit_length_array_type) (map_type)] @type @element
+(composite_literal type: [(slice_type) (array_type) (implicit_length_array_type) (map_type) (type_identifier)] @type @element
   body: (literal_value [(literal_element (literal_value (keyed_element . (literal_element (identifier) @initialised @key) (_) @stored)))
                         (keyed_element (literal_element (literal_value
                           (keyed_element . (literal_element (identifier) @initialised @key) (_) @stored))))]))

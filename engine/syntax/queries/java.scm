@@ -9,6 +9,7 @@
 (enum_constant name: (_) @name) @field
 (object_creation_expression type: (_) @name (class_body) @class @body @anonymous)
 (method_declaration type: (_) @type name: (_) @name body: (_)? @body) @method
+(annotation_type_element_declaration type: (_) @type name: (_) @name) @method
 (constructor_declaration name: (_) @name body: (_) @body) @constructor
 (compact_constructor_declaration name: (_) @name body: (_) @body) @constructor
 (field_declaration type: (_) @type declarator: (variable_declarator name: (_) @name)) @field
@@ -30,6 +31,7 @@
 (instanceof_expression right: (_) @type name: (_) @name) @local
 
 (lambda_expression) @closure
+(argument_list (lambda_expression body: (_) @body) @callback) @arguments
 [(block) (enhanced_for_statement) (for_statement)] @scope
 
 (method_invocation !object name: (_) @callee arguments: (_) @arguments) @call @never_local
@@ -50,7 +52,7 @@
 (type_identifier) @reference @typed
 (switch_expression condition: (_) @value body: (switch_block (_ (switch_label (identifier) @member @key @shared))))
 [(element_value_pair key: (_) @label) (labeled_statement . (identifier) @label) (break_statement (identifier) @label)
- (continue_statement (identifier) @label) (annotation_type_element_declaration name: (_) @label)]
+ (continue_statement (identifier) @label)]
 [(assignment_expression left: (_) @written) (update_expression (_) @written)]
 (throw_statement (object_creation_expression type: (_) @raised))
 (catch_type (_) @caught)

@@ -41,8 +41,7 @@
 (abstract_method_signature name: (_) @name return_type: (_)? @type) @method @signature
 (interface_body (call_signature return_type: (_)? @type) @method @signature @invoked)
 (interface_body (property_signature name: (_) @name type: (_)? @type) @field)
-(type_alias_declaration value: (object_type (property_signature name: (_) @name type: (_)? @type) @field))
-(type_alias_declaration value: (intersection_type (object_type (property_signature name: (_) @name type: (_)? @type) @field)))
+(object_type (property_signature name: (_) @name type: (_)? @type) @field @aliased)
 (variable_declarator value: [(as_expression . (object (pair key: (property_identifier) @name value: (_) @value) @entry))
                              (satisfies_expression . (object (pair key: (property_identifier) @name value: (_) @value) @entry))])
 (type_parameter name: (_) @name constraint: (constraint (_) @type)?) @type_parameter
@@ -56,6 +55,8 @@
 (required_parameter pattern: (_) @name type: (_)? @type) @parameter
 (optional_parameter pattern: (_) @name type: (_)? @type) @parameter
 (required_parameter [(accessibility_modifier) "readonly"] pattern: (identifier) @name type: (_) @type) @attribute
+(variable_declarator type: (_) @type value: [(arrow_function body: (_) @body) (function_expression body: (_) @body)] @callback)
+(assignment_expression left: (member_expression) @value right: (arrow_function body: (_) @body) @callback)
 [(function_type) (constructor_type) (construct_signature)] @closure
 
 ((as_expression (_) (_) @type) @cast (#not-eq? @type "const"))
