@@ -14,6 +14,16 @@ class OwnersMemoryPane(MemoryPane):
 
         return LocalMemory(self.link.client.root).owner()
 
+    def write_shared_file(self) -> str:
+        from ctxdeck.app.local_memory import LocalMemory
+
+        return LocalMemory(self.link.client.root).write_decisions()
+
+    def reattach(self) -> str:
+        from ctxdeck.app.local_memory import LocalMemory
+
+        return LocalMemory(self.link.client.root).reattach()
+
 
 class ImportingSessionsPane(SessionsPane):
     def import_transcripts(self) -> tuple[str, list[str]]:

@@ -6,6 +6,7 @@ from msgspec import Meta
 
 from ctxdeck.engine.api.base import Params, PathText, Result
 from ctxdeck.engine.api.graph import DetailParams, Limit, Step, TextFormat, Use, Word
+from ctxdeck.engine.api.memory import TouchedDecision
 from ctxdeck.engine.api.traces import Depth, Direction
 
 MAX_COMPARED_FILES = 1000
@@ -110,6 +111,8 @@ class Changes(Result, frozen=True):
     """Fixtures and other test code that reach the change, and whose own users are not known."""
     truncated: bool = False
     stale: bool = False
+    decisions: list[TouchedDecision] = []
+    """The owner's decisions that the diff breaks or touches."""
 
 
 class SymbolImpact(Result, frozen=True):

@@ -10,9 +10,11 @@ from msgspec import Meta
 from ctxdeck.engine.api.base import MAX_QUERY_CHARS, Params, PathText, Result
 from ctxdeck.engine.api.sessions import Name, Offset, PageSize, RowId
 from ctxdeck.engine.api.settings import MAX_TOP_K
+from ctxdeck.engine.api.text import counted
 
 MAX_TEXT_CHARS = 4000
 MAX_ANCHORS = 20
+MAX_PATTERN_CHARS = 500
 
 Kind = Literal["decision", "withdrawal", "area", "fact", "turn"]
 """A `withdrawal` is an agent's request that the owner retract a decision."""
@@ -25,6 +27,9 @@ View = Literal["inbox", "decisions", "areas", "facts", "profile"]
 Only = Literal["all", "active", "owner", "agent", "auto", "review", "retired"]
 Text = Annotated[str, Meta(max_length=MAX_TEXT_CHARS)]
 
+ABSENT = "absent"
+"""The `file_digest` of an anchor whose code was not there when the anchor was made."""
+
 _NAMED = {"\n": "‹newline›", "\t": "‹tab›"}
 # Letters and marks by category, yet they draw nothing.
 _BLANK = {0x034F, 0x115F, 0x1160, 0x17B4, 0x17B5, 0x2800, 0x3164, 0xFFA0}
@@ -35,11 +40,18 @@ class Anchor(Result, frozen=True):
     """Code that a memory is tied to: a folder (ending in `/`), a file, or a symbol in a file."""
 
     path: str
+    """From the top of the repository, even if the project is a folder in it."""
     symbol: str = ""
     status: Literal["current", "changed", "gone"] = "current"
     """In this worktree, since the decision was confirmed or, before that, recorded."""
     file_digest: str = ""
     digest: str = ""
+    moved_from: str = ""
+    """The name under which it is stored, if it has followed a rename or a move in this worktree."""
+
+    @property
+    def drifted(self) -> bool:
+        return self.status == "changed" or (self.status == "gone" and self.file_digest != ABSENT)
 
     @property
     def name(self) -> str:
@@ -70,6 +82,21 @@ class Memory(Result, frozen=True):
     review: bool = False
     """An owner decision whose code has changed or gone since it was confirmed."""
     score: float = 0
+    uid: str = ""
+    """Names a decision in every clone, and outlasts a rewording."""
+    client: str = ""
+    """The agent client that proposed it."""
+    pinned: bool = False
+    forbid: str = ""
+    """A regex that no line added under the anchors may match. This and `pinned` count only if `by` is `owner`."""
+    rejected: float | None = None
+    """When the owner rejected it. None for a rejection that came in a file."""
+    rejection: str = ""
+    """Why it was rejected."""
+    variant: str = ""
+    """Tells apart texts that read the same once redacted. Too short to give away what was removed."""
+    conflicts_with: list[int] = []
+    """Other memories of the same answer that it may contradict."""
 
 
 class AnchoredCode(Result, frozen=True):
@@ -79,6 +106,39 @@ class AnchoredCode(Result, frozen=True):
     lines: list[str] = []
     more_lines: int = 0
     language: str = ""
+    path: str = ""
+    """From the project's root. Empty for code outside the project, which is judged but never quoted."""
+    now: str = ""
+    """All of the anchored code, which confirming keeps. For a folder, the names of its files."""
+    symbols: list[str] = []
+    """The file's definitions, by which a later rename is told from a deletion."""
+    then: str | None = None
+    """The code as it was when confirmed, if that was kept."""
+    then_start_line: int = 0
+
+
+class MatchedLine(Result, frozen=True):
+    path: str
+    line: int
+    text: str
+
+
+class CheckMatches(Result, frozen=True):
+    """What a check matches in the code as it is. Only lines that are added later can break it."""
+
+    first: list[MatchedLine]
+    total: int
+    note: str = ""
+    """Why the count may be too low."""
+
+    @property
+    def summary(self) -> str:
+        lines = (
+            f"It matches {counted(self.total, 'line')}, which may stay."
+            if self.total
+            else "It matches no line."
+        )
+        return f"{lines} {self.note}".strip()
 
 
 class HistoryEntry(Result, frozen=True):
@@ -102,6 +162,40 @@ class MemoryDetail(Result, frozen=True):
     prompt: str = ""
     """Of the turn in which it was proposed."""
     warnings: list[str] = []
+    matches: CheckMatches | None = None
+
+
+class Breach(Result, frozen=True):
+    """An added line that a decision forbids."""
+
+    decision: int
+    """0 for a decision that was read from a file."""
+    uid: str
+    path: str
+    line: int
+    text: str
+
+
+class TouchedDecision(Result, frozen=True):
+    decision: Memory
+    paths: list[str]
+    """The changed files that lie under its anchors, or that break its check."""
+    breaches: list[Breach] = []
+    more_breaches: int = 0
+
+
+class CheckParams(Params, frozen=True):
+    staged: Annotated[bool, Meta(description="Only what is staged.")] = False
+    since: Annotated[Name, Meta(description="All since this branch left that ref. Default: HEAD.")] = ""
+    paths: Annotated[list[PathText], Meta(description="Only these files.", max_length=1000)] = []
+
+
+class DecisionCheck(Result, frozen=True):
+    touched: list[TouchedDecision]
+    """The owner's decisions that the diff touches or breaks, broken ones first."""
+    breaches: int
+    unchecked: list[str] = []
+    """Each file or pattern that could not be examined, and why."""
 
 
 class UndoStep(Result, frozen=True):
@@ -119,6 +213,7 @@ class DecisionParams(Params, frozen=True):
     anchors: Annotated[list[str], Meta(description="path or path:Symbol", max_length=MAX_ANCHORS)] = []
     ask_owner: Annotated[bool, Meta(description="Ask the owner to confirm it")] = False
     replaces: Annotated[int, Meta(description="Id of the decision it replaces")] = 0
+    forbid: Annotated[str, Meta(description="Regex that added lines must not match")] = ""
 
 
 class Recorded(Result, frozen=True):
@@ -150,6 +245,18 @@ class AnchoredDecisions(Result, frozen=True):
     more: int
 
 
+class PromptDecisionsParams(Params, frozen=True):
+    prompt: str
+
+
+class PromptDecisions(Result, frozen=True):
+    decisions: list[Memory]
+
+
+class EditedParams(Params, frozen=True):
+    paths: Annotated[list[PathText], Meta(description="Files known to be edited.", max_length=1000)] = []
+
+
 class RecallParams(Params, frozen=True):
     topic: Annotated[str, Meta(max_length=MAX_QUERY_CHARS)]
     limit: Annotated[int, Meta(description="Default: `memory.recall_display_cap`.", ge=0, le=MAX_TOP_K)] = 0
@@ -172,6 +279,15 @@ class ListMemoriesParams(Params, frozen=True):
     offset: Offset = 0
 
 
+class SharedFileStatus(Result, frozen=True):
+    """Of the file that `memory.decisions_file` names."""
+
+    path: str
+    unwritten: int = 0
+    """The owner's decisions that it lacks, or has in an older form."""
+    problem: str = ""
+
+
 class MemoryList(Result, frozen=True):
     memories: list[Memory]
     total: int
@@ -179,6 +295,18 @@ class MemoryList(Result, frozen=True):
     """Of each view, unfiltered."""
     loose: bool = False
     """These are only related to the filter."""
+    pins_warning: str = ""
+    """Set when the pinned decisions do not all fit in the opening block."""
+    shared_file: SharedFileStatus | None = None
+    imported: int = 0
+    """Proposals from files that wait for an answer."""
+    stranded: str = ""
+    """Set when an earlier clone of the repository has left memory behind."""
+
+
+class ImportedDetails(Result, frozen=True):
+    details: list[MemoryDetail]
+    more: int
 
 
 class MemoryParams(Params, frozen=True):
@@ -192,6 +320,8 @@ class DraftParams(Params, frozen=True):
     anchors: Annotated[list[PathText], Meta(max_length=MAX_ANCHORS)] = []
     replaces: Annotated[Offset, Meta(description="The decision that it would supersede.")] = 0
     edits: Annotated[Offset, Meta(description="The decision that it would reword.")] = 0
+    forbid: Annotated[Text, Meta(description="A regex that added lines must not match.")] = ""
+    pin: Annotated[bool, Meta(description="Put it first in every session's opening block.")] = False
 
 
 class ForgetSessionParams(Params, frozen=True):
@@ -216,9 +346,10 @@ class Bootstrap(Result, frozen=True):
 
 def shown_hash(memory: Memory) -> str:
     """Of everything in a memory that the owner's answer is about."""
-    anchors = sorted(anchor.name for anchor in memory.anchors)
+    anchors = sorted(anchor.moved_from or anchor.name for anchor in memory.anchors)
     shown = (memory.kind, memory.text, memory.reason, memory.by, memory.state, memory.replaces, anchors)
-    return hashlib.sha256(msgspec.json.encode(shown)).hexdigest()
+    ruling = (memory.forbid, memory.pinned, memory.rejection)
+    return hashlib.sha256(msgspec.json.encode((shown, ruling))).hexdigest()
 
 
 def is_hidden(character: str) -> bool:

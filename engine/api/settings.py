@@ -96,6 +96,9 @@ class Memory(Section, frozen=True):
     payload_days: Annotated[float, _about("Days to keep raw tool payloads. 0: store none.", ge=0)] = 14
     recall_display_cap: Annotated[int, _about("Hits per recall.", ge=1, le=MAX_TOP_K)] = 7
     bootstrap_tokens: Annotated[int, _about("Budget for a session's opening block. 0: none.", ge=0)] = 600
+    decisions_file: Annotated[
+        str, _about("A `.md` file in which the team shares decisions. Empty: none.")
+    ] = ""
 
 
 class ContextFiles(Section, frozen=True):

@@ -7,15 +7,18 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from ctxdeck.engine.api.memory import Anchor, ListMemoriesParams, Memory, MemoryDetail, MemoryList, Only, View
+from ctxdeck.engine.api.memory import ListMemoriesParams, Memory, MemoryDetail, MemoryList, Only, View
 from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.decisions.anchored_code import WorktreeCode
+from ctxdeck.engine.memory.decisions.anchors import owner_anchors
+from ctxdeck.engine.memory.decisions.checks import SURVEY_SECONDS, matches_today
 from ctxdeck.engine.memory.decisions.conflicts import possible_conflicts
 from ctxdeck.engine.memory.embeddings import Embedding
 from ctxdeck.engine.storage.sqlite import Connection
 
 MAX_FILTER_WORDS = 8
 
+IMPORTED = "inbox != '' AND inbox != 'deferred' AND source = 'import'"
 _FLAGGED = "id IN (SELECT value FROM json_each(:flagged))"
 _VIEWS: dict[View, str] = {
     "inbox": "id IN (SELECT id FROM memories WHERE inbox != '' UNION SELECT value FROM json_each(:flagged))",
@@ -35,22 +38,19 @@ _ONLY: dict[Only, str] = {
 }
 _ORDERS: dict[View, str] = {
     "inbox": "CASE inbox WHEN 'asked' THEN 0 WHEN 'waiting' THEN 1 WHEN '' THEN 2 ELSE 3 END, id DESC",
-    "decisions": "state != 'active', author != 'owner', id DESC",
+    "decisions": "state != 'active', author != 'owner', NOT pinned, id DESC",
     "areas": "key",
     "facts": "id DESC",
     "profile": "key DESC, id DESC",
 }
-_SEARCHED = """lower(key || ' ' || text || ' ' || reason || ' ' || coalesce(
+_SEARCHED = """lower(key || ' ' || text || ' ' || reason || ' ' || rejection || ' ' || forbid || ' '
+    || client || ' ' || coalesce(
     (SELECT group_concat(path || ':' || symbol, ' ') FROM anchors WHERE memory = memories.id), ''))"""
 
 
 def needing_review(db: Connection, code: WorktreeCode) -> list[int]:
-    rows = db.conn.execute(
-        """SELECT id, path, symbol, file_digest, digest FROM memories JOIN anchors ON memory = id
-           WHERE kind = 'decision' AND state = 'active' AND author = 'owner' ORDER BY path"""
-    )
-    anchors = ((number, Anchor(path, symbol, "current", *digests)) for number, path, symbol, *digests in rows)
-    return sorted({number for number, anchor in anchors if code.checked_anchor(anchor).status != "current"})
+    doubtful = {number for number, anchor in owner_anchors(db) if code.in_place(anchor).drifted}
+    return [each.id for each in code.all_checked(records.load(db, sorted(doubtful))) if each.review]
 
 
 def list_memories(
@@ -75,11 +75,16 @@ def list_memories(
         ids = [hit.id for hit in related() if hit.id in allowed and (hit.scope == "profile") == personal]
     page = ids[wanted.offset : wanted.offset + wanted.limit]
     memories = records.load(db, page, "profile" if wanted.view == "profile" else "project")
-    return MemoryList(list(map(code.checked, memories)), len(ids), counts, loose and bool(ids))
+    imported = len(_ids(project, IMPORTED, {}))
+    return MemoryList(code.all_checked(memories), len(ids), counts, loose and bool(ids), imported=imported)
 
 
 def detail_of(
-    db: Connection, code: WorktreeCode, memory: Memory, embedding: Embedding | None
+    db: Connection,
+    code: WorktreeCode,
+    memory: Memory,
+    embedding: Embedding | None,
+    seconds: float = SURVEY_SECONDS,
 ) -> MemoryDetail:
     # Once it is confirmed, what it replaced is history and no longer part of the question.
     pending = memory.replaces if memory.by != "owner" and memory.state == "active" else None
@@ -89,14 +94,16 @@ def detail_of(
         [memory.turn, memory.session],
     ).fetchone()
     client, prompt = origin or ("", "")
+    checked = code.checked(memory)
     return MemoryDetail(
-        code.checked(memory),
-        list(map(code.excerpt, memory.anchors)),
+        checked,
+        code.excerpts(memory, checked),
         next(iter(records.load(db, [pending] if pending else [])), None),
         possible_conflicts(db, memory, embedding) if memory.kind == "decision" else [],
         records.history_of(db, memory),
-        client,
+        memory.client or client,
         prompt,
+        matches=matches_today(code, checked, seconds) if memory.forbid else None,
     )
 
 
@@ -106,7 +113,13 @@ def draft_of(
     """`draft` has the id of what it rewords, if anything, so that it does not conflict with that."""
     detail = detail_of(db, code, draft, embedding)
     unsaved = replace(detail.memory, id=0, created=time.time())
-    return replace(detail, memory=unsaved, history=[], warnings=warnings)
+    same = records.fingerprint(draft.text)
+    conflicts = [
+        each
+        for each in detail.conflicts
+        if each.state != "active" or records.fingerprint(each.text) != same or each.variant != draft.variant
+    ]
+    return replace(detail, memory=unsaved, conflicts=conflicts, history=[], warnings=warnings)
 
 
 def _ids(db: Connection, clause: str, values: dict[str, object]) -> list[int]:

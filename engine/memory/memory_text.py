@@ -1,10 +1,22 @@
 """The answers of memory's operations, as a model or a terminal reads them."""
 
-from ctxdeck.engine.api.memory import Memory, MemoryDetail, MemoryList, Recall, Recorded, shown_hash
+from msgspec.structs import replace
+
+from ctxdeck.engine.api.memory import (
+    DecisionCheck,
+    Memory,
+    MemoryDetail,
+    MemoryList,
+    Recall,
+    Recorded,
+    shown_hash,
+)
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.memory.labels import defused, label, memory_line, plain
 
 BRIEF_CHARS = 200
+OWNER_CHARS = 600
+SHOWN_PLACES = 5
 MAX_RECALL_CHARS = 9000
 NO_MATCH = "Nothing is remembered about that. Try other words; decisions appear here once they are recorded."
 
@@ -17,19 +29,20 @@ def delivery_key(memory: Memory) -> str:
 def recorded_text(recorded: Recorded) -> str:
     memory = recorded.memory
     if recorded.outcome == "rejected":
-        lines = [
-            f"Not recorded: the owner rejected this. Do not act on it. {memory_line(memory, BRIEF_CHARS)}"
-        ]
+        advice = "Do not act on it." if memory.rejected else "Ask before acting on it."
+        lines = [f"Not recorded. {advice} {memory_line(memory, BRIEF_CHARS)}"]
     elif recorded.outcome == "reinforced":
         lines = [f"Already known, and now reinforced: {label(memory)}"]
     elif recorded.outcome == "proposed":
-        stands = f"#{memory.replaces} is the owner's and stands until they agree."
+        stands = f"#{memory.replaces} stands until the owner agrees."
         lines = [f"Proposed {label(memory)}. {stands}"]
     else:
         lines = [f"{recorded.outcome.capitalize()} {label(memory)}"]
     if recorded.outcome in ("recorded", "proposed"):
         if memory.anchors:
             lines.append(f"Anchored to {', '.join(plain(anchor.name) for anchor in memory.anchors)}")
+        if memory.forbid:
+            lines.append("Its check binds only once the owner has confirmed it.")
         if memory.inbox == "asked":
             lines.append("The owner has been asked. Until they confirm it, it is not settled.")
     lines += _conflict_lines(recorded.conflicts)
@@ -43,7 +56,63 @@ def anchored_text(found: list[Memory], more: int) -> str:
         return ""
     lines = [memory_line(memory, BRIEF_CHARS) for memory in found]
     lines += [f"[{more} more: session_recall with the file's name]"] if more else []
+    return _tagged(lines)
+
+
+def prompt_text(found: list[Memory]) -> str:
+    lines = [memory_line(memory, OWNER_CHARS) for memory in found]
+    return (
+        _tagged(["The owner has ruled on this. If the request goes against it, say so first.", *lines])
+        if found
+        else ""
+    )
+
+
+def edits_text(found: DecisionCheck) -> str:
+    broken = [each for each in found.touched if each.breaches]
+    touched = [each for each in found.touched if not each.breaches]
+    lines = []
+    if broken:
+        lines += [
+            "Lines added in this turn break a decision of the owner's, which stands.",
+            check_text(DecisionCheck(broken, 0)),
+        ]
+        lines.append(
+            "Nothing was undone. Rework these lines now. If the task needs them, ask the user, "
+            "or propose a change with record_decision and `replaces`."
+        )
+    if touched:
+        lines.append(
+            "You changed code under a decision of the owner's, which still stands. Be sure to keep to it."
+        )
+        lines.append(check_text(DecisionCheck(touched, 0)))
+    lines += [check_text(DecisionCheck([], 0, found.unchecked))] if found.unchecked else []
+    return _tagged(lines) if lines else ""
+
+
+def _tagged(lines: list[str]) -> str:
     return "\n".join(["<ctxdeck-decisions>", *lines, "</ctxdeck-decisions>"])
+
+
+def check_text(found: DecisionCheck) -> str:
+    """What a diff does to the owner's decisions. Empty if nothing."""
+    lines = []
+    for each in found.touched:
+        decision = memory_line(replace(each.decision, anchors=[]), OWNER_CHARS)
+        if each.breaches:
+            lines.append(f"Breaks {decision}")
+            lines += [
+                f"  {plain(one.path)}:{one.line} {defused(one.text)}" for one in each.breaches[:SHOWN_PLACES]
+            ]
+            if more := len(each.breaches[SHOWN_PLACES:]) + each.more_breaches:
+                lines.append(f"  [{counted(more, 'more line')}: `ctxdeck check` lists them]")
+        else:
+            rest = f" and {len(each.paths) - SHOWN_PLACES} more" if len(each.paths) > SHOWN_PLACES else ""
+            lines.append(f"Touches {decision} in {', '.join(map(plain, each.paths[:SHOWN_PLACES]))}{rest}")
+    lines += [f"[not checked: {defused(why)}]" for why in found.unchecked[:SHOWN_PLACES]]
+    if more := len(found.unchecked[SHOWN_PLACES:]):
+        lines.append(f"[{more} more not checked: `ctxdeck check` lists them]")
+    return "\n".join(lines)
 
 
 def recall_text(found: Recall, notices: list[str]) -> str:
@@ -72,7 +141,7 @@ def detail_text(detail: MemoryDetail) -> str:
 
 def _conflict_lines(conflicts: list[Memory]) -> list[str]:
     return [
-        f"{'Close to what the owner rejected' if other.state == 'rejected' else 'Possible conflict'}: "
+        f"{'Close to a rejection' if other.state == 'rejected' else 'Possible conflict'}: "
         f"{memory_line(other, BRIEF_CHARS)}"
         for other in conflicts
     ]

@@ -1,11 +1,14 @@
 """What is taken out of a text before it is remembered. Everything else stays word for word."""
 
+import contextlib
 import ipaddress
 import json
 import re
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.workspace.secrets import redact_secrets
 
 MAX_EXAMINED_CHARS = 200_000
@@ -22,7 +25,7 @@ _PHONE = re.compile(
     r"|(?:1[ -])?(?:\(\d{3}\) ?\d{3}[ .-]|\d{3}-\d{3}-|\d{3}\.\d{3}\.)\d{4})(?![\w-]|\.\d)"
 )
 _VERSION_CUE = re.compile(
-    r"(?:\b(?:v|ver|versions?|release|build|firmware|tag|section|(?:pin|bump|upgrad|downgrad)\w*"
+    r"(?:\b(?:v|ver|versions?|release|build|firmware|tag|section|(?:pin|bump|upgrad|downgrad|updat)\w*"
     r"(?: \S+)?(?: (?:to|at|from))?)(?: is)?\W{0,3}|[=<>~^]=? ?|[A-Za-z]-)$",
     re.IGNORECASE,
 )
@@ -31,6 +34,27 @@ _ADDRESS_CUE = re.compile(
     r"|://|\w@)$",
     re.IGNORECASE,
 )
+# A word that could be a package's name, as opposed to one that leads up to an address.
+_AFTER_A_NAME = re.compile(
+    r"(?<![\w.-])(?!(?:from|to|at|on|via|by|for|is|was|and|or|of|allow\w*|block\w*|ban\w*|deny|client|user|peer"
+    r"|curl|connect\w*|reach\w*|\w+list\w*)\b)[A-Za-z][\w.+-]*[`'\"]?[ /(]{1,2}[`'\"]?$",
+    re.IGNORECASE,
+)
+_RANGE_BEFORE, _RANGE_AFTER = re.compile(r"\d\.\d+ ?[-–] ?$"), re.compile(r" ?[-–] ?\d+\.\d+\.")
+_PRIVATE_NETWORKS = tuple(
+    map(
+        ipaddress.ip_network,
+        ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "0.0.0.0/8", "240.0.0.0/4"),
+    )
+)
+_MARK = re.compile(r"\[REDACTED:(\w+)\]")
+_PERSONAL = {
+    "EMAIL": "email address",
+    "IP": "IP address",
+    "SSN": "social security number",
+    "CARD": "card number",
+    "PHONE": "phone number",
+}
 _LARGEST_VERSION_PART = 31
 _PHONE_DIGITS = range(10, 16)
 
@@ -45,26 +69,36 @@ def _is_email(found: re.Match[str]) -> bool:
     return not remote and not _NOT_A_MAILBOX.search(found[0])
 
 
-def _is_personal_address(text: str) -> bool:
+def _is_personal_address(found: re.Match[str]) -> bool:
+    """One public address. A private one, or a range, leads to nobody."""
+    after = found.string[found.end() : found.end() + 12]
     try:
-        address = ipaddress.ip_address(text)
+        address = ipaddress.ip_address(found[0])
     except ValueError:
         return False
-    return not (address.is_loopback or address.is_unspecified or text.startswith("255."))
+    with contextlib.suppress(ValueError):
+        if (prefix := re.match(r"/\d+\b", after)) and ipaddress.ip_network(
+            found[0] + prefix[0]
+        ).num_addresses > 2:
+            return False
+    local = address.is_loopback or address.is_link_local or address.is_multicast
+    in_range = _RANGE_BEFORE.search(_before(found)) or _RANGE_AFTER.match(after)
+    return not (local or in_range or any(address in network for network in _PRIVATE_NETWORKS))
 
 
 def _is_ipv4(found: re.Match[str]) -> bool:
-    """Four small numbers are a version unless the words before them say otherwise."""
-    if not _is_personal_address(found[0]):
+    """Four numbers are a version if they are small or follow a name, unless the words before them say otherwise."""
+    if not _is_personal_address(found):
         return False
-    if _ADDRESS_CUE.search(_before(found)):
+    if _ADDRESS_CUE.search(_before(found)) or re.match(r":\d", found.string[found.end() :][:2]):
         return True
     parts = list(map(int, found[0].split(".")))
-    return (parts[0] == 10 or max(parts) > _LARGEST_VERSION_PART) and not _VERSION_CUE.search(_before(found))
+    named = (parts[0] <= _LARGEST_VERSION_PART or parts[1] == 0) and _AFTER_A_NAME.search(_before(found))
+    return max(parts) > _LARGEST_VERSION_PART and not named and not _VERSION_CUE.search(_before(found))
 
 
 def _is_ipv6(found: re.Match[str]) -> bool:
-    return bool(re.match(r"[23fF][0-9A-Fa-f]{3}:.*\d", found[0])) and _is_personal_address(found[0])
+    return bool(re.match(r"[23][0-9A-Fa-f]{3}:.*\d", found[0])) and _is_personal_address(found)
 
 
 def _is_card(found: re.Match[str]) -> bool:
@@ -99,6 +133,18 @@ def redact_personal_data(text: str) -> str:
 
 def _replace(text: str, pattern: re.Pattern[str], confirm: _Check, mark: str) -> str:
     return pattern.sub(lambda found: mark if confirm(found) else found[0], text)
+
+
+def removal_notes(said: str, stored: str) -> list[str]:
+    """Tells whoever wrote a text what is missing from it, without repeating it."""
+    removed: Counter[str] = Counter()
+    for label, count in (Counter(_MARK.findall(stored)) - Counter(_MARK.findall(said))).items():
+        removed[_PERSONAL.get(label, "secret")] += count
+    amounts = [
+        counted(count, noun, f"{noun}es" if noun.endswith("s") else "") for noun, count in removed.items()
+    ]
+    way = " `memory.redact_pii = false` keeps personal data." if set(removed) - {"secret"} else ""
+    return [f"Removed before storing: {', '.join(amounts)}.{way}"] if removed else []
 
 
 class Scrubber:

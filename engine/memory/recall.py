@@ -29,6 +29,15 @@ AGREEMENT_BONUS = 0.25
 # A hit is relevant when it matches at least this well, compared with the best.
 RELEVANT_SHARE = 0.45
 KIND_WEIGHTS = {"decision": 1.0, "area": 0.9, "fact": 0.8, "turn": 0.5}
+REJECTION_WEIGHT = 0.9
+
+# Turning down a change to a decision is no word against the decision, which may read the same.
+REJECTIONS = """kind = 'decision' AND state = 'rejected' AND NOT EXISTS (
+    SELECT 1 FROM memories AS kept WHERE +kept.state = 'active' AND +kept.kind = 'decision'
+    AND (kept.uid = memories.uid OR (kept.fingerprint = memories.fingerprint AND kept.variant = memories.variant)))"""
+RULINGS = (
+    f"(kind = 'decision' AND state = 'active' AND author = 'owner') OR (rejected NOT NULL AND {REJECTIONS})"
+)
 
 
 def strength(age_days: float, uses: int, half_life_days: float) -> float:
@@ -73,7 +82,7 @@ class Search:
     half_life_days: float
 
     def run(self, sources: Mapping[Scope, Connection], limit: int) -> tuple[list[Memory], int]:
-        """The best hits, and how many were relevant. The owner's decisions lead."""
+        """The best hits, and how many were relevant. The owner's decisions and rejections lead."""
         found = [each for scope, db in sources.items() for each in self._candidates(db, scope)]
         least = RELEVANT_SHARE * max((each.relevance for each in found), default=0)
         relevant = [each for each in found if each.relevance >= least]
@@ -89,22 +98,25 @@ class Search:
         ids = list(relevance)
         if len(ids) > MAX_CANDIDATES:
             # However many turns match as well, no owner decision is crowded out.
-            owned = db.conn.execute(
-                "SELECT id FROM memories WHERE kind = 'decision' AND state = 'active' AND author = 'owner'"
-            )
+            owned = db.conn.execute(f"SELECT id FROM memories WHERE {RULINGS}")
             ids.sort(reverse=True)
             ids.sort(key=relevance.__getitem__, reverse=True)
             ids = list({*ids[:MAX_CANDIDATES], *(number for (number,) in owned if number in relevance)})
         rows = db.conn.execute(
-            """SELECT memories.id, kind, author = 'owner', reinforced, uses
+            f"""SELECT memories.id, kind, state, author = 'owner' OR rejected NOT NULL, reinforced, uses
                FROM json_each(?) CROSS JOIN memories ON memories.id = value
-               WHERE state = 'active' AND kind != 'withdrawal'""",
+               WHERE (state = 'active' AND kind != 'withdrawal') OR ({REJECTIONS})""",
             [json.dumps(ids)],
         )
         candidates = []
-        for number, kind, owner, reinforced, uses in rows:
+        for number, kind, state, owner, reinforced, uses in rows:
             kept = 1.0 if owner else strength((self.now - reinforced) / DAY, uses, self.half_life_days)
-            score = relevance[number] * kept * KIND_WEIGHTS[kind]
+            score = (
+                relevance[number]
+                * kept
+                * KIND_WEIGHTS[kind]
+                * (REJECTION_WEIGHT if state == "rejected" else 1)
+            )
             candidates.append(_Candidate(scope, number, bool(owner), relevance[number], score))
         return candidates
 

@@ -9,15 +9,20 @@ from typing import Any
 
 import msgspec
 
-from ctxdeck.engine.api.memory import Anchor, HistoryEntry, Kind, Memory, Scope
+from ctxdeck.engine.api.memory import Anchor, HistoryEntry, Memory, Scope
 from ctxdeck.engine.errors import not_found
 from ctxdeck.engine.memory.store.change_log import note_change
 from ctxdeck.engine.memory.words import index_words
 from ctxdeck.engine.storage.sqlite import Connection
 
+UID_CHARS = 10
+UID_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}"
+VARIANT_CHARS = 4
+
 _FIELDS = (
     *("kind", "text", "by", "reason", "key", "source", "state", "inbox", "session", "turn"),
     *("created", "confirmed", "reinforced", "uses", "replaces", "replaced_by"),
+    *("uid", "client", "pinned", "forbid", "rejected", "rejection", "variant"),
 )
 _COLUMNS = tuple("author" if field == "by" else field for field in _FIELDS)
 
@@ -26,6 +31,15 @@ def fingerprint(text: str) -> str:
     """The same for texts that differ only in case, spacing or a closing full stop."""
     essence = " ".join(text.casefold().split()).rstrip(".! ")
     return hashlib.blake2b(essence.encode(errors="replace"), digest_size=12).hexdigest()
+
+
+def variant_of(said: str, scrubbed: str) -> str:
+    return "" if said == scrubbed else fingerprint(said)[:VARIANT_CHARS]
+
+
+def uid_of(text: str, variant: str = "") -> str:
+    """From the first wording, so that two clones which decide the same thing agree on its id."""
+    return fingerprint(f"{text} {variant}" if variant else text)[:UID_CHARS]
 
 
 def load(db: Connection, ids: Sequence[int], scope: Scope = "project") -> list[Memory]:
@@ -40,12 +54,11 @@ def load(db: Connection, ids: Sequence[int], scope: Scope = "project") -> list[M
     rows = db.conn.execute(
         f"SELECT id, {', '.join(_COLUMNS)} FROM memories WHERE id {among}", [json.dumps(ids)]
     )
-    found = {
-        number: Memory(
-            number, **dict(zip(_FIELDS, row, strict=True)), scope=scope, anchors=anchors.get(number, [])
-        )
-        for number, *row in rows
-    }
+    found = {}
+    for number, *row in rows:
+        fields = dict(zip(_FIELDS, row, strict=True))
+        fields["pinned"] = bool(fields["pinned"])
+        found[number] = Memory(number, **fields, scope=scope, anchors=anchors.get(number, []))
     return [found[number] for number in ids if number in found]
 
 
@@ -60,10 +73,16 @@ def get(db: Connection, number: int, scope: Scope = "project") -> Memory:
     raise not_found(f"There is no memory #{number}. `session_recall` gives ids.")
 
 
-def same_text(db: Connection, kind: Kind, text: str) -> list[Memory]:
-    """Active ones first, then the owner's, then the latest."""
+def owner_decisions(db: Connection) -> list[Memory]:
+    """Those in force, oldest first."""
+    return select(db, "kind = 'decision' AND state = 'active' AND author = 'owner' ORDER BY id")
+
+
+def same_text(db: Connection, said: Memory) -> list[Memory]:
+    """Of its kind. Active ones first, then the owner's, then the latest."""
     order = "ORDER BY state != 'active', author != 'owner', id DESC"
-    return select(db, f"fingerprint = ? AND +kind = ? {order}", fingerprint(text), kind)
+    clause = f"fingerprint = ? AND +kind = ? AND variant = ? {order}"
+    return select(db, clause, fingerprint(said.text), said.kind, said.variant)
 
 
 def was_forgotten(db: Connection, text: str) -> bool:
@@ -73,6 +92,11 @@ def was_forgotten(db: Connection, text: str) -> bool:
 
 def insert(db: Connection, memory: Memory) -> Memory:
     """Stores it under a new id, with no history."""
+    if memory.kind == "decision" and not memory.uid:
+        memory = msgspec.structs.replace(memory, uid=_free_uid(db, memory))
+    if memory.kind != "turn" and not memory.client:
+        session = db.conn.execute("SELECT client FROM sessions WHERE id = ?", [memory.session]).fetchone()
+        memory = msgspec.structs.replace(memory, client=session[0] if session else "")
     marks = ", ".join("?" * len(_COLUMNS))
     number = db.conn.execute(
         f"INSERT INTO memories (fingerprint, {', '.join(_COLUMNS)}) VALUES (?, {marks})",
@@ -98,7 +122,7 @@ def update(db: Connection, before: Memory, **changes: Any) -> Memory:
     if after.anchors != before.anchors:
         db.conn.execute("DELETE FROM anchors WHERE memory = ?", [after.id])
         _add_anchors(db, after.id, after.anchors)
-    if (after.text, after.reason, after.anchors) != (before.text, before.reason, before.anchors):
+    if _searched(after) != _searched(before):
         _index(db, after)
     note_change(db, "summary" if after.kind == "turn" else "memory", after.id)
     return after
@@ -153,10 +177,21 @@ class Step:
         )
 
 
+def _free_uid(db: Connection, memory: Memory) -> str:
+    """A decision that began with these words, and has been reworded since, keeps their id."""
+    uid = uid_of(memory.text, memory.variant)
+    taken = "SELECT 1 FROM memories WHERE uid = ? AND kind = 'decision' AND fingerprint != ?"
+    while db.conn.execute(taken, [uid, fingerprint(memory.text)]).fetchone():
+        uid = uid_of(uid)
+    return uid
+
+
+def _searched(memory: Memory) -> list[str]:
+    return [memory.key, memory.text, memory.reason, memory.rejection, *(each.name for each in memory.anchors)]
+
+
 def _index(db: Connection, memory: Memory) -> None:
-    index_words(
-        db, memory.id, memory.key, memory.text, memory.reason, *(each.name for each in memory.anchors)
-    )
+    index_words(db, memory.id, *_searched(memory))
 
 
 def _add_anchors(db: Connection, memory: int, anchors: Iterable[Anchor]) -> None:

@@ -1,5 +1,7 @@
 """All of memory as plain data, and taking such data in again."""
 
+import re
+from dataclasses import dataclass
 from typing import Annotated
 
 import msgspec
@@ -8,13 +10,16 @@ from msgspec.structs import replace
 
 from ctxdeck.engine.api.memory import Anchor, HistoryEntry, Memory, Scope
 from ctxdeck.engine.api.sessions import EventKind, Offset, TokenCount, TouchedFile, Usage
-from ctxdeck.engine.errors import bad_argument
+from ctxdeck.engine.errors import EngineError, bad_argument
 from ctxdeck.engine.memory import records
+from ctxdeck.engine.memory.decisions.checks import validate_pattern
 from ctxdeck.engine.memory.facts.extraction import SINGLE_VALUED
 from ctxdeck.engine.memory.forgetting import session_mark
 from ctxdeck.engine.memory.privacy import Scrubber
+from ctxdeck.engine.memory.sessions.copies import MARK
 from ctxdeck.engine.memory.sessions.recorder import MAX_OUTPUT_CHARS
 from ctxdeck.engine.memory.sessions.timeline import LAST_MOMENT
+from ctxdeck.engine.memory.sharing.updates import differs, is_later, retire
 from ctxdeck.engine.memory.store.change_log import note_change
 from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.storage.sqlite import Connection, sqlite3
@@ -80,6 +85,17 @@ class Restored(msgspec.Struct, frozen=True):
     sessions: int
     skipped: int
     """Already here, or forgotten here."""
+    turns: int = 0
+    """New or longer turns of sessions that were already here."""
+    retired: int = 0
+    """Agents' memories that the file has superseded, retracted or rejected."""
+
+
+@dataclass
+class _Outcome:
+    added: int = 0
+    to_confirm: int = 0
+    retired: int = 0
 
 
 _SESSION = DumpedSession.__struct_fields__[:-1]
@@ -88,9 +104,9 @@ _EVENT = DumpedEvent.__struct_fields__[:-2]
 _USAGE = Usage.__struct_fields__
 
 
-def dump_memory(store: MemoryStore, profile: MemoryStore) -> MemoryDump:
+def dump_memory(store: MemoryStore, profile: MemoryStore | None) -> MemoryDump:
     personal = []
-    if profile.path.exists():
+    if profile and profile.path.exists():
         with profile.read() as db:
             personal = _dump_memories(db, "profile")
     with store.read() as db:
@@ -100,23 +116,27 @@ def dump_memory(store: MemoryStore, profile: MemoryStore) -> MemoryDump:
 
 
 def restore_memory(store: MemoryStore, profile: MemoryStore, dump: MemoryDump, scrub: Scrubber) -> Restored:
-    """Adds what is missing and changes nothing that is here. A file proves nothing about who decided."""
+    """Adds what is missing, and follows what changed. A file proves nothing about who decided."""
     for entry in (*dump.memories, *dump.profile):
         _check(entry)
-    personal = []
+    personal = _Outcome()
     try:
         with store.write(durable=True) as db:
-            added = _restore_memories(db, dump.memories, scrub)
-            sessions = sum(_restore_session(db, session, scrub) for session in dump.sessions)
+            own = _restore_memories(db, dump.memories, scrub)
+            grown = [_restore_session(db, session, scrub) for session in dump.sessions]
             if facts := [entry for entry in dump.profile if entry.memory.kind == "fact"]:
                 with profile.write(durable=True) as other:
                     personal = _restore_memories(other, facts, scrub)
     except OverflowError:
         raise bad_argument("The file holds a number that is too large. Nothing was imported.") from None
+    sessions, turns = sum(new for new, _ in grown), sum(turns for new, turns in grown if not new)
     skipped = (
-        len(dump.memories) + len(dump.profile) + len(dump.sessions) - len(added) - len(personal) - sessions
+        len(dump.memories) + len(dump.profile) - own.added - personal.added - own.retired - personal.retired
     )
-    return Restored(len(added), sum(bool(memory.inbox) for memory in added), len(personal), sessions, skipped)
+    skipped = max(0, skipped) + grown.count((False, 0))
+    return Restored(
+        own.added, own.to_confirm, personal.added, sessions, skipped, turns, own.retired + personal.retired
+    )
 
 
 def _check(entry: DumpedMemory) -> None:
@@ -124,6 +144,13 @@ def _check(entry: DumpedMemory) -> None:
     times = (memory.created, memory.reinforced, *(step.at for step in entry.history))
     if not all(0 <= time <= LAST_MOMENT for time in times) or memory.uses < 0:
         raise bad_argument(f"Memory #{memory.id} has an impossible time or count. Nothing was imported.")
+    if memory.uid and not re.fullmatch(records.UID_PATTERN, memory.uid):
+        raise bad_argument(f"Memory #{memory.id} has an impossible `uid`. Nothing was imported.")
+    try:
+        if memory.forbid:
+            validate_pattern(memory.forbid)
+    except EngineError as error:
+        raise bad_argument(f"Memory #{memory.id}: {error.message} Nothing was imported.") from None
 
 
 def _dump_memories(db: Connection, scope: Scope) -> list[DumpedMemory]:
@@ -153,20 +180,31 @@ def _dump_turns(db: Connection, session: str) -> list[DumpedTurn]:
     return turns
 
 
-def _restore_memories(db: Connection, entries: list[DumpedMemory], scrub: Scrubber) -> list[Memory]:
+def _restore_memories(db: Connection, entries: list[DumpedMemory], scrub: Scrubber) -> _Outcome:
+    outcome = _Outcome()
     here: dict[int | None, int] = {}
-    added = []
+    added: list[tuple[DumpedMemory, Memory]] = []
+    outdated: list[tuple[Memory, DumpedMemory, int | None]] = []
+    """What is here, the entry that ends it, and the id in the file of what follows it."""
     for entry in entries:
-        memory = _as_unconfirmed(entry.memory, scrub)
-        twin = _twin(db, memory)
+        memory = _as_unconfirmed(entry, scrub)
         forgotten = records.was_forgotten(db, memory.text) or (
             memory.kind == "turn" and records.was_forgotten(db, session_mark(memory.session))
         )
-        if twin:
+        if twin := _twin(db, memory, entry):
             here[entry.memory.id] = twin.id
-            if memory.inbox == "asked" and (twin.by, twin.state, twin.inbox) == ("agent", "active", ""):
+            later = twin.state == "active" and not forgotten and is_later(db, twin, memory, entry.history)
+            if later and memory.state != "active":
+                outdated.append((twin, entry, entry.memory.replaced_by))
+            elif twin.kind == "turn" and not forgotten and _has_grown(twin, memory):
+                records.update(db, twin, text=memory.text)
+            elif memory.inbox == "asked" and (twin.by, twin.state, twin.inbox) == ("agent", "active", ""):
                 records.update(db, twin, inbox="asked")
-        elif not forgotten and memory.kind != "withdrawal":
+            asked_before = any(not differs(each, memory) for each in records.same_text(db, memory))
+            if not (later and memory.state == "active" and twin.kind != "turn") or asked_before:
+                continue
+            outdated.append((twin, entry, entry.memory.id))
+        if not forgotten and memory.kind != "withdrawal":
             stored = records.insert(db, memory)
             here[entry.memory.id] = stored.id
             added.append((entry, stored))
@@ -175,26 +213,56 @@ def _restore_memories(db: Connection, entries: list[DumpedMemory], scrub: Scrubb
         # Only a pending request points at what it would replace.
         replaces = here.get(entry.memory.replaces) if entry.memory.inbox else None
         records.update(db, stored, replaces=replaces, replaced_by=here.get(entry.memory.replaced_by))
-    return [stored for _, stored in added]
+        outcome.added += 1
+        outcome.to_confirm += bool(stored.inbox)
+    by_id = {entry.memory.id: entry.memory for entry in entries}
+    in_force = {here.get(number) for number, memory in by_id.items() if memory.state == "active"}
+    for twin, entry, follower in outdated:
+        for _ in entries:
+            if follower not in by_id or by_id[follower].replaced_by is None:
+                break
+            follower = by_id[follower].replaced_by
+        successor = next(iter(records.load(db, [here[follower]] if follower in here else [])), None)
+        if twin.id not in in_force and (current := records.get(db, twin.id)).state == "active":
+            at = max((step.at for step in entry.history), default=entry.memory.created)
+            outcome.to_confirm += retire(db, current, _as_unconfirmed(entry, scrub), successor, at)
+            outcome.retired += twin.by != "owner"
+    return outcome
 
 
-def _twin(db: Connection, coming: Memory) -> Memory | None:
+def _twin(db: Connection, coming: Memory, entry: DumpedMemory) -> Memory | None:
     """What is already here in its place."""
     if coming.kind == "turn":
         found = records.select(db, "session = ? AND turn = ? AND +kind = 'turn'", coming.session, coming.turn)
     elif coming.kind == "area" or (coming.key in SINGLE_VALUED and coming.state == "active"):
         found = records.select(db, "kind = ? AND key = ? AND state = 'active'", coming.kind, coming.key)
     else:
+        same = records.same_text(db, coming)
         # A text that was retired and later came back is two entries of the same dump.
         found = [
-            here
-            for here in records.same_text(db, coming.kind, coming.text)
-            if here.source != "import" or here.state == "active" or here.created >= coming.created
+            each
+            for each in same
+            if each.source != "import" or each.state == "active" or each.created >= coming.created
         ]
+        found.sort(key=lambda each: each.created != coming.created or each.state == "superseded")
+        # One of the two has been reworded.
+        found = found or records.select(
+            db, "uid = ? AND created = ? AND +kind = 'decision'", coming.uid, coming.created
+        )
+        for text in () if found else filter(None, (step.earlier_text for step in entry.history)):
+            found += [
+                each for each in records.same_text(db, replace(coming, text=text)) if each.state == "active"
+            ]
     return next(iter(found), None)
 
 
-def _as_unconfirmed(memory: Memory, scrub: Scrubber) -> Memory:
+def _has_grown(here: Memory, coming: Memory) -> bool:
+    """A turn that was exported while it ran has a fuller summary now."""
+    return len(coming.text) > len(here.text) and MARK not in here.text and here.created == coming.created
+
+
+def _as_unconfirmed(entry: DumpedMemory, scrub: Scrubber) -> Memory:
+    memory = entry.memory
     pending = memory.kind == "decision" and memory.state == "active"
     return replace(
         memory,
@@ -202,6 +270,9 @@ def _as_unconfirmed(memory: Memory, scrub: Scrubber) -> Memory:
         source="import" if memory.kind == "decision" else memory.source,
         inbox=("asked" if memory.by == "owner" else memory.inbox) if pending else "",
         confirmed=None,
+        rejected=None,
+        variant=memory.variant[: records.VARIANT_CHARS]
+        or records.variant_of(memory.text, scrub.text(memory.text)),
         replaces=None,
         replaced_by=None,
         anchors=[
@@ -211,7 +282,7 @@ def _as_unconfirmed(memory: Memory, scrub: Scrubber) -> Memory:
         ],
         **{
             field: scrub.capped(getattr(memory, field), MAX_OUTPUT_CHARS)
-            for field in ("text", "reason", "key")
+            for field in ("text", "reason", "key", "rejection", "client")
         },
     )
 
@@ -229,7 +300,9 @@ def _restore_history(db: Connection, stored: Memory, entry: DumpedMemory, scrub:
         )
 
 
-def _restore_session(db: Connection, session: DumpedSession, scrub: Scrubber) -> bool:
+def _restore_session(db: Connection, session: DumpedSession, scrub: Scrubber) -> tuple[bool, int]:
+    """Whether it is new, and how many of its turns were added or continued."""
+
     def put(table: str, source: object, fields: tuple[str, ...], **more: object) -> sqlite3.Cursor:
         values = {**{field: getattr(source, field) for field in fields}, **more}
         safe = [scrub.capped(v, 2 * MAX_OUTPUT_CHARS) if isinstance(v, str) else v for v in values.values()]
@@ -240,18 +313,37 @@ def _restore_session(db: Connection, session: DumpedSession, scrub: Scrubber) ->
         return cursor
 
     if records.was_forgotten(db, session_mark(session.id)):
-        return False
-    if not put("sessions", session, _SESSION, ended=session.last_seen).rowcount:
-        return False
+        return False, 0
+    run = db.conn.execute
+    new, turns = bool(put("sessions", session, _SESSION, ended=session.last_seen).rowcount), 0
     for turn in {turn.number: turn for turn in session.turns}.values():
         usage = msgspec.structs.asdict(turn.usage)
-        row = put("turns", turn, _TURN, session=session.id, ended=turn.last_seen, **usage).lastrowid
+        known = run(
+            """SELECT id, started = ? AND last_seen < ? AND prompt != ?,
+                      (SELECT count(*) FROM events WHERE turn = turns.id)
+               FROM turns WHERE session = ? AND number = ?""",
+            [turn.started, turn.last_seen, MARK, session.id, turn.number],
+        ).fetchone()
+        row, went_on, events = known or (None, True, 0)
+        if not went_on:
+            continue
+        turns += 1
+        if known:
+            columns = {**usage, "calls": turn.calls, "last_seen": turn.last_seen, "ended": turn.last_seen}
+            columns["summary"] = scrub.capped(turn.summary, MAX_OUTPUT_CHARS)
+            run(f"UPDATE turns SET {' = ?, '.join(columns)} = ? WHERE id = ?", [*columns.values(), row])
+            run("DELETE FROM touches WHERE turn = ?", [row])
+        else:
+            row = put("turns", turn, _TURN, session=session.id, ended=turn.last_seen, **usage).lastrowid
         for file in turn.files:
             put("touches", file, TouchedFile.__struct_fields__, turn=row)
-        for event in turn.events:
+        for event in turn.events[events:]:
             number = put("events", event, _EVENT, turn=row, awaits_report=0).lastrowid
             if event.arguments is not None and event.output is not None:
                 size = len(event.arguments) + len(event.output)
                 put("payloads", event, ("at", "arguments", "output"), event=number, size=size)
-    note_change(db, "session", session.id)
-    return True
+    if new or turns:
+        later = "last_seen = max(last_seen, ?1), ended = max(ended, ?1)"
+        run(f"UPDATE sessions SET {later} WHERE id = ?2", [session.last_seen, session.id])
+        note_change(db, "session", session.id)
+    return new, turns

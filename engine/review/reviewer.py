@@ -169,7 +169,7 @@ class Reviewer:
 
     def _anchored(self, db: Connection, file: Versions) -> list[Memory]:
         spans = [Span(path, 1, 0) for path in (file.path, file.old_path) if path]
-        return [self._code.checked(one) for one in anchored_to(db, self._code, spans)]
+        return anchored_to(db, self._code, spans)
 
     def _touched(
         self, db: Connection, file: Versions, hunk: list[Block], since: list[Block], candidates: list[Memory]

@@ -1,18 +1,36 @@
-"""Telling a session of the decisions about the code that it is shown or touches."""
+"""Telling a session of the decisions that bear on its prompt, on the code that it is shown, and on its edits."""
 
+import contextlib
+import functools
+import math
+import time
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from ctxdeck.engine.api.base import Span
-from ctxdeck.engine.api.memory import Memory
+from ctxdeck.engine.api.memory import DecisionCheck, Memory
+from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.decisions.anchors import anchored_to
+from ctxdeck.engine.memory.decisions.edits import find_edits, guarded
+from ctxdeck.engine.memory.decisions.relevance import PER_PROMPT, bearing_on
+from ctxdeck.engine.memory.embeddings import Embedding
+from ctxdeck.engine.memory.facts.prose import without_injected
 from ctxdeck.engine.memory.memory_text import anchored_text, delivery_key
+from ctxdeck.engine.memory.recall import RULINGS
 from ctxdeck.engine.service.memory import deliveries_of, memory_of
 from ctxdeck.engine.service.registry import Call, Reply
 
 DECISIONS_SENT = "decision"
+IN_OPENING = "opening decision"
+EDITS_KNOWN = "edit"
+TOUCHES_TOLD = "touch"
 ANCHORED_PER_ANSWER = 3
+# A hook has about a second. What is slower goes on without holding it up.
+MODEL_SECONDS = 0.15
+# A session that reports no prompts may have begun its first command this long before we heard of it.
+UNREPORTED_SECONDS = 60
 
 
 def with_decisions(call: Call, reply: Reply[Any]) -> Reply[Any]:
@@ -24,12 +42,96 @@ def unsent_decisions(call: Call, spans: Iterable[Span]) -> tuple[list[Memory], i
     """A few decisions, and how many more are left for the next answer about this code."""
     part = memory_of(call)
     with part.store.read() as db:
-        found = {
-            delivery_key(each): each for each in map(part.code.checked, anchored_to(db, part.code, spans))
-        }
+        found = {delivery_key(each): each for each in anchored_to(db, part.code, spans)}
     held = deliveries_of(call).held(DECISIONS_SENT) if call.session else set()
     unsent = [key for key in found if key not in held]
     keys = unsent[:ANCHORED_PER_ANSWER]
     if call.session:
         keys = deliveries_of(call).send(DECISIONS_SENT, keys)
     return [found[key] for key in keys], max(0, len(unsent) - ANCHORED_PER_ANSWER)
+
+
+def decisions_for_prompt(call: Call, prompt: str) -> list[Memory]:
+    part, prompt = memory_of(call), without_injected(prompt)
+    with part.store.read() as db:
+        if not prompt.strip() or not (rulings := records.select(db, RULINGS)):
+            return []
+        embedding = _quick_embedding(call, prompt)
+        bearing = bearing_on(prompt, rulings, embedding.neighbours(db, -1) if embedding else None)
+    found = {delivery_key(each): each for each in part.code.all_checked(bearing)}
+    if not call.session:
+        return list(found.values())[:PER_PROMPT]
+    deliveries = deliveries_of(call)
+    held = deliveries.held(DECISIONS_SENT) | deliveries.held(IN_OPENING)
+    return [
+        found[key]
+        for key in deliveries.send(DECISIONS_SENT, [key for key in found if key not in held][:PER_PROMPT])
+    ]
+
+
+def note_earlier_edits(call: Call, deadline: float) -> None:
+    """At the start of a turn: what is in the work tree already is not the agent's doing.
+
+    It takes at most half the time that is left, and then goes on in the background.
+    """
+    part, (decisions, began, _), now = memory_of(call), _guarded_since(call), time.time()
+    if decisions:
+        deliveries = deliveries_of(call)
+        noting = part.background.submit(
+            lambda: deliveries.note(EDITS_KNOWN, find_edits(part.code, decisions, began, (0, now)).keys)
+        )
+        with contextlib.suppress(TimeoutError):
+            noting.result(max(0, deadline - time.time()) / 2 if deadline else None)
+
+
+def untold_edits(call: Call, named: list[str]) -> DecisionCheck:
+    """Each new breach, and once a session each decision without a check whose code has changed."""
+    decisions, began, since = _guarded_since(call)
+    if not decisions:
+        return DecisionCheck([], 0)
+    found, deliveries = (
+        find_edits(memory_of(call).code, decisions, began, (since, math.inf), named),
+        deliveries_of(call),
+    )
+    held = deliveries.held(EDITS_KNOWN)
+    deliveries.release(EDITS_KNOWN, found.mended(held))
+    told = deliveries.held(TOUCHES_TOLD)
+    due = [
+        each
+        for each in found.only(set(found.keys) - held)
+        if each.breaches or str(each.decision.id) not in told
+    ]
+    # The rest stay due, and come after the next call.
+    due = due[:ANCHORED_PER_ANSWER]
+    ids = {each.decision.id for each in due}
+    deliveries.send(EDITS_KNOWN, [key for key, breach in found.breaches.items() if breach.decision in ids])
+    deliveries.send(TOUCHES_TOLD, [str(each.decision.id) for each in due if not each.breaches])
+    deliveries.send(DECISIONS_SENT, [delivery_key(each.decision) for each in due])
+    unchecked = deliveries.send("unchecked", found.check.unchecked)
+    return DecisionCheck(due, sum(len(each.breaches) for each in due), unchecked)
+
+
+def _guarded_since(call: Call) -> tuple[list[Memory], float, float]:
+    """The owner's decisions that an edit could touch, when the turn began, and from when its edits may date."""
+    with memory_of(call).store.read() as db:
+        prompted, started = db.conn.execute(
+            """SELECT (SELECT max(started) FROM turns WHERE session = ?1 AND prompt != ''),
+                      coalesce((SELECT started FROM sessions WHERE id = ?1), ?2)""",
+            [call.required_session, time.time()],
+        ).fetchone()
+        return (
+            guarded(records.owner_decisions(db)),
+            prompted or started,
+            prompted or started - UNREPORTED_SECONDS,
+        )
+
+
+def _quick_embedding(call: Call, text: str) -> Embedding | None:
+    if (embedder := call.engine.index.embedder()) is None:
+        return None
+    work = memory_of(call).background.submit(functools.partial(Embedding.of, embedder, text, query=True))
+    try:
+        return work.result(MODEL_SECONDS)
+    except (TimeoutError, EngineError):
+        work.cancel()
+        return None

@@ -27,6 +27,8 @@ COSTS: dict[str, BucketName] = {
     "enclosing_definitions": "answers",
     "anchored_decisions": "recall",
     "owner_notes": "recall",
+    "prompt_decisions": "recall",
+    "edited_decisions": "recall",
     "session_recall": "recall",
     "session_timeline": "recall",
     "session_event": "recall",

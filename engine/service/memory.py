@@ -6,7 +6,10 @@ import logging
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, cast
+
+import msgspec
 
 from ctxdeck.engine.agents.deliveries import Deliveries
 from ctxdeck.engine.api.memory import Scope
@@ -16,12 +19,14 @@ from ctxdeck.engine.memory.decisions.anchored_code import WorktreeCode
 from ctxdeck.engine.memory.decisions.anchors import AnchorFinder
 from ctxdeck.engine.memory.embeddings import Embedding, embed_pending
 from ctxdeck.engine.memory.sessions.delivered import Delivered
-from ctxdeck.engine.memory.status import memory_status
+from ctxdeck.engine.memory.status import memory_status, recent_notices
 from ctxdeck.engine.memory.store.change_log import ChangeFollower
 from ctxdeck.engine.memory.store.database import MemoryRestored, MemoryStore
+from ctxdeck.engine.memory.stranded import StrandedMemory, is_new_clone, stranded_memory
 from ctxdeck.engine.service.engine import Engine, Part
 from ctxdeck.engine.service.memory_lookup import IndexLookup
 from ctxdeck.engine.service.memory_maintenance import MemoryMaintenance
+from ctxdeck.engine.service.memory_sharing import SharedFileFollower
 from ctxdeck.engine.service.registry import Call, H, Reply
 from ctxdeck.engine.service.stores import open_memory, open_profile
 from ctxdeck.engine.storage.sqlite import Connection
@@ -44,16 +49,19 @@ class MemoryPart(Part):
         self.store = open_memory(engine.project)
         self.profile = open_profile()
         self.delivered = Delivered(self.store)
-        self.code = WorktreeCode(engine.project)
+        self.code = WorktreeCode(engine.project, self.store)
         self.lookup = IndexLookup(engine.index)
         self.finder = AnchorFinder(self.code, self.lookup)
-        self.maintenance = MemoryMaintenance(engine, self.store, self.profile)
+        self.maintenance = MemoryMaintenance(engine, self.store, self.profile, self.code)
+        self.shared = SharedFileFollower(engine, self.store, self.code)
+        self.background = ThreadPoolExecutor(2, "memory-hook")
+        """For work that a hook waits for only so long."""
         self._changes = ChangeFollower(self.store)
         self._closing = threading.Event()
         self._status: MemoryStatus | None = None
         self._status_at = 0.0
         self._last_failure = ""
-        self._follow_once()
+        self._follow_once(first=True)
         self._follower = threading.Thread(target=self._follow, name="memory-changes", daemon=True)
         self._follower.start()
 
@@ -82,7 +90,29 @@ class MemoryPart(Part):
             log.warning("Matching memories by words alone: %s", error)
             return None
 
+    def stranded(self) -> str:
+        """What to say of memory that an earlier clone left behind, while this clone is new."""
+        return self._stranded[0].sentence() if self._stranded and self._stranded[0].folder.exists() else ""
+
+    def notices(self) -> list[str]:
+        with self.store.read() as db:
+            return [*recent_notices(db), *filter(None, [self.stranded()])]
+
+    def status(self) -> MemoryStatus:
+        self.shared.catch_up()
+        notices = [*self.notices(), *filter(None, [self.shared.problem])]
+        return msgspec.structs.replace(memory_status(self.store), notices=notices)
+
+    @functools.cached_property
+    def _stranded(self) -> list[StrandedMemory]:
+        try:
+            return stranded_memory(self.engine.project) if is_new_clone(self.engine.project) else []
+        except (EngineError, OSError) as error:
+            log.warning("Cannot look for the memory of an earlier clone: %s", error)
+            return []
+
     def close(self) -> None:
+        self.background.shutdown(wait=False, cancel_futures=True)
         self.maintenance.close()
         self._closing.set()
         self.store.written.set()
@@ -98,8 +128,13 @@ class MemoryPart(Part):
             self.store.written.clear()
             self._follow_once()
 
-    def _follow_once(self) -> None:
+    def _follow_once(self, *, first: bool = False) -> None:
         try:
+            # A broken settings file must not stop the events.
+            with contextlib.suppress(EngineError):
+                if not first:
+                    self.engine.live_settings.refresh()
+                    self.shared.catch_up()
             changed = self._changes.poll()
             for topic, refs in changed.items():
                 self.engine.events.publish(topic, Changed(refs))
@@ -114,7 +149,7 @@ class MemoryPart(Part):
             self._last_failure = str(error)
 
     def _publish_status(self) -> None:
-        status = memory_status(self.store)
+        status = self.status()
         if status != self._status:
             self.engine.events.publish("memory_status", status)
         self._status, self._status_at = status, time.monotonic()

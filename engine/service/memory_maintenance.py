@@ -1,13 +1,19 @@
 """Memory's background work: vectors, expiry and backups."""
 
+import contextlib
 import logging
 import threading
 import time
 from collections.abc import Callable
 
+from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.memory.decisions.anchored_code import WorktreeCode
+from ctxdeck.engine.memory.decisions.anchors import owner_anchors
+from ctxdeck.engine.memory.decisions.kept_code import keep_code, kept_code
 from ctxdeck.engine.memory.embeddings import embed_pending
 from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.memory.store.expiry import expire
+from ctxdeck.engine.memory.stranded import note_repository
 from ctxdeck.engine.service.engine import Engine
 
 log = logging.getLogger(__name__)
@@ -20,7 +26,8 @@ BACKUP_SHARE = 0.01
 
 
 class MemoryMaintenance:
-    def __init__(self, engine: Engine, store: MemoryStore, profile: MemoryStore) -> None:
+    def __init__(self, engine: Engine, store: MemoryStore, profile: MemoryStore, code: WorktreeCode) -> None:
+        self._code = code
         self._engine = engine
         self._stores = (store, profile)
         self._woken = threading.Event()
@@ -42,6 +49,8 @@ class MemoryMaintenance:
         self._closing.set()
         self._woken.set()
         self._thread.join(REST_SECONDS)
+        with contextlib.suppress(EngineError, OSError):
+            self._note_repository()
 
     def _notice_model(self) -> None:
         embedder = self._engine.index.embedder()
@@ -50,6 +59,8 @@ class MemoryMaintenance:
             self._woken.set()
 
     def _run(self) -> None:
+        self._try(self._note_repository)
+        self._try(self._keep_missing_code)
         while not self._closing.is_set():
             self._woken.clear()
             for task in (self._expire, self._back_up, self._embed):
@@ -65,6 +76,21 @@ class MemoryMaintenance:
                 task()
         except Exception as error:
             log.warning("Memory maintenance failed: %s", error)
+
+    def _note_repository(self) -> None:
+        note_repository(self._engine.project)
+
+    def _keep_missing_code(self) -> None:
+        """For decisions from before code was kept. Code with the same digest is the code that was confirmed."""
+        with self._stores[0].read() as db:
+            missing = [
+                (number, each) for number, each in owner_anchors(db) if not kept_code(db, number, each)
+            ]
+        for number, anchor in missing:
+            code = self._code.excerpt(self._code.in_place(anchor))
+            if code.now and code.anchor.digest == anchor.digest and not self._closing.is_set():
+                with self._stores[0].write() as db:
+                    keep_code(db, number, code)
 
     def _expire(self) -> None:
         if time.monotonic() >= self._expiry_due:

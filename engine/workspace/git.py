@@ -19,10 +19,14 @@ _REDIRECTS = {
 }
 
 
-def run_git(folder: Path, *arguments: str, stdin: bytes = b"", accept: tuple[int, ...] = (0,)) -> bytes:
+def run_git(
+    folder: Path, *arguments: str, stdin: bytes = b"", accept: tuple[int, ...] = (0,), index_file: str = ""
+) -> bytes:
     """Git's output. Put `--` or `--end-of-options` before any argument that a caller supplied."""
     environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
     environment.update(GIT_OPTIONAL_LOCKS="0", GIT_TERMINAL_PROMPT="0", LC_ALL="C")
+    if index_file:
+        environment["GIT_INDEX_FILE"] = os.path.abspath(index_file)
     # core.fsmonitor names a program, which a repository's own configuration must not get to run.
     command = [
         "git",

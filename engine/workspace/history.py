@@ -28,10 +28,14 @@ class Difference:
     change: Change
     old_path: str = ""
     old_blob: str = ""
+    new_blob: str = ""
+    """Only for what is staged."""
 
 
 class History:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, index_file: str = "") -> None:
+        """`index_file` is the one that git names to a hook, which under `commit -a` is not the usual one."""
+        self._index_file = index_file
         self._root = root
         self._submodule_blobs: dict[str, History] = {}
         self.unread: list[str] = []
@@ -92,8 +96,50 @@ class History:
         )
         return names.decode(errors="replace").split()
 
-    def differences(self, commit: str) -> list[Difference]:
-        """Between a commit, or nothing at all, and the working tree with its untracked files and submodules."""
+    def before_commits(self, since: float) -> str:
+        """HEAD, less the commits that have been made on it here since then."""
+        log = self._git("reflog", "-n", "50", "--date=unix", "--format=%H %gd %gs", accept=(0, 128))
+        for commit, at, action in re.findall(
+            r"^(\w+) HEAD@\{(\d+)\} (.*)", log.decode(errors="replace"), re.MULTILINE
+        ):
+            if int(at) < int(since) or not action.startswith(
+                ("commit:", "commit (amend)", "commit (initial)")
+            ):
+                return str(commit)
+            if action.startswith("commit (initial)"):
+                return ""
+        return self.commit("HEAD")
+
+    def commits_among(self, ids: list[str]) -> set[str]:
+        """Those that this repository has."""
+        asked = "".join(f"{one}\n" for one in ids if one.isalnum()).encode()
+        found = self._git("cat-file", "--batch-check", stdin=asked).decode() if asked else ""
+        return set(re.findall(r"^(\w+) commit ", found, re.MULTILINE))
+
+    def versions(self, path: str, limit: int) -> list[tuple[float, bytes]]:
+        """A file as each commit that changed it on this branch left it, newest first, with the author's time."""
+        options = (
+            "--format=%at",
+            "--raw",
+            "--no-abbrev",
+            "--no-renames",
+            "--no-show-signature",
+            "-m",
+            "--first-parent",
+        )
+        log = self._git("--literal-pathspecs", "log", f"-{limit}", *options, "--", path, accept=(0, 128))
+        found = re.findall(r"^(\d+)\n+:\d+ \d+ \w+ (\w+)", log.decode(errors="replace"), re.MULTILINE)
+        contents = self.blobs([blob for _, blob in found])
+        return [(float(at), contents.get(blob, b"")) for at, blob in found]
+
+    def staged_content(self, path: str) -> bytes:
+        return self._git("cat-file", "blob", f":./{path}", accept=(0, 128))
+
+    def differences(self, commit: str, *, staged: bool = False) -> list[Difference]:
+        """Between a commit, or nothing at all, and the working tree with its untracked files and submodules.
+
+        With `staged`, between it and git's index.
+        """
         tree = commit or self._git("hash-object", "-t", "tree", "--stdin").decode().strip()
         options = (
             "-z",
@@ -105,29 +151,37 @@ class History:
             "--no-ext-diff",
             "--no-textconv",
         )
-        fields = iter(split_paths(self._git("diff-index", *options, tree, "--")))
+        fields = iter(split_paths(self._git("diff-index", *options, *["--cached"] * staged, tree, "--")))
         found: dict[str, Difference] = {}
         counted = set()
         for field in fields:
             if field.startswith(":"):
-                old_mode, mode, blob, _, status = field[1:].split()
+                old_mode, mode, blob, new_blob, status = field[1:].split()
                 old_path = next(fields) if status[0] == "R" else ""
                 path = next(fields)
                 if _GITLINK not in (old_mode, mode):
                     change = _CHANGES.get(status[0], "modified")
-                    found[path] = Difference(path, change, old_path, blob if int(blob, 16) else "")
+                    found[path] = Difference(
+                        path,
+                        change,
+                        old_path,
+                        blob if int(blob, 16) else "",
+                        new_blob if staged and int(new_blob, 16) else "",
+                    )
                 elif old_mode == _GITLINK and (mode != _GITLINK or old_path):
                     self.unread.append(old_path or path)
             else:
                 counted.add(field.split("\t", 2)[2] or (next(fields), next(fields))[1])
         # The raw list also names files that were only touched. The counts do not.
         found = {path: one for path, one in found.items() if path in counted}
-        for path in split_paths(self._git("ls-files", "-z", "--others", "--exclude-standard")):
+        for path in (
+            () if staged else split_paths(self._git("ls-files", "-z", "--others", "--exclude-standard"))
+        ):
             earlier = found.get(path)
             found[path] = (
                 Difference(path, "modified", "", earlier.old_blob) if earlier else Difference(path, "added")
             )
-        found.update((one.path, one) for one in self._in_submodules(tree))
+        found.update((one.path, one) for one in (() if staged else self._in_submodules(tree)))
         return [
             found[path]
             for path in sorted(found)
@@ -185,7 +239,9 @@ class History:
         return contents
 
     def _git(self, *arguments: str, stdin: bytes = b"", accept: tuple[int, ...] = (0,)) -> bytes:
-        return run_git(self._root, *self._options, *arguments, stdin=stdin, accept=accept)
+        return run_git(
+            self._root, *self._options, *arguments, stdin=stdin, accept=accept, index_file=self._index_file
+        )
 
 
 def _is_unicode(path: str) -> bool:

@@ -50,7 +50,7 @@ def read_raw(root: str, path: str) -> bytes:
     if _MINIFIED_NAME.search(path):
         raise Skipped("minified, by its name")
     try:
-        return _read_bytes(root, path, MAX_NOTEBOOK_BYTES if _is_notebook(path) else MAX_FILE_BYTES)
+        return read_bytes(root, path, MAX_NOTEBOOK_BYTES if _is_notebook(path) else MAX_FILE_BYTES)
     except OSError as error:
         raise Skipped(f"unreadable: {error.strerror}") from None
 
@@ -77,7 +77,7 @@ def _is_notebook(path: str) -> bool:
     return path.lower().endswith(".ipynb")
 
 
-def _read_bytes(root: str, path: str, limit: int) -> bytes:
+def read_bytes(root: str, path: str, limit: int) -> bytes:
     full = os.path.join(root, path)
     if _passes_a_link(root, path):
         raise Skipped(_link_reason(Path(root), Path(os.path.realpath(full))))

@@ -38,6 +38,7 @@ PROJECT_KEYS = frozenset(
             "context_files.hide_contents",
             "memory.recall_display_cap",
             "memory.half_life_days",
+            "memory.decisions_file",
             "pricing.model",
         ),
     }

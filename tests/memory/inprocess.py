@@ -6,7 +6,7 @@ import json
 import msgspec
 
 from ctxdeck.app.local_memory import LocalMemory
-from ctxdeck.engine.api.memory import MemoryDetail
+from ctxdeck.engine.api.memory import ImportedDetails, MemoryDetail
 from ctxdeck.engine.client import Answer
 from ctxdeck.engine.locations import RunFiles
 from ctxdeck.engine.service.dispatch import dispatch, find_operation
@@ -92,8 +92,35 @@ class InProcess:
         with self.owner() as owner:
             return owner.confirm(self.draft(text, **more)).id
 
+    def share(self):
+        return LocalMemory(self.root).write_decisions()
+
+    def confirm_imported(self):
+        with self.owner() as owner:
+            owner.confirm_all(msgspec.convert(self.call("imported_decisions").data, ImportedDetails).details)
+
     def recall(self, topic, **more):
         return self.call("session_recall", topic=topic, **more).data["hits"]
 
     def listed(self, view, **more):
         return self.call("list_memories", view=view, **more).data["memories"]
+
+
+class Agent:
+    """A conversation, as an adapter reports it. Each method gives what the model is told."""
+
+    def __init__(self, engine, session="s"):
+        self._engine = engine
+        self._session = session
+
+    def send(self, event, late=False, **more):
+        origin = {"client": "claude-code"}
+        return self._engine.call(
+            "agent_event", more, event=event, session=self._session, origin=origin, deadline=int(late)
+        ).text
+
+    def prompt(self, text, **more):
+        return self.send("prompt", text=text, **more)
+
+    def uses(self, tool, late=False, **arguments):
+        return self.send("tool", late, use={"id": "", "tool": tool, "arguments": arguments, "output": ""})

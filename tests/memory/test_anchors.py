@@ -96,7 +96,7 @@ def test_only_a_change_to_the_anchored_code_asks_for_review(engine, code):
         return hit["anchors"][0]["status"]
 
     assert after(AUTH.replace("token-for", "key-for").replace("hashlib\n", "hashlib, os\n\n")) == "current"
-    assert after(AUTH.replace("check_password", "verify")) == "gone"
+    assert after(AUTH[AUTH.index("    def issue_token") :]) == "gone"
     assert after(AUTH.replace("sha256", "sha512")) == "changed"
     assert "needs review" in engine.call("session_recall", topic="digests").text
 
@@ -124,3 +124,76 @@ def test_worktrees_share_decisions_but_judge_their_own_code(engine, code, tmp_pa
     with InProcess(branch) as other:
         assert [hit["review"] for hit in other.recall("digests")] == [True]
     assert [hit["review"] for hit in engine.recall("digests")] == [False]
+
+
+def test_the_code_is_kept_as_it_was_confirmed(engine, code):
+    number = engine.decide("Compare digests", anchors=["app/auth.py:check_password"])
+    code.write("app/auth.py", "\n\n" + AUTH.replace("sha256", "md5"))
+
+    (drift,) = engine.detail(number).code
+    assert (drift.then_start_line, drift.then) == (4, drift.now.replace("md5", "sha256"))
+    with engine.owner() as owner:
+        owner.confirm(engine.detail(number))
+        assert "md5" in engine.detail(number).code[0].then
+        owner.undo(owner.last_step())
+    assert engine.detail(number).code[0].then == drift.then
+
+
+def test_an_anchor_follows_a_rename_or_a_move(engine, code):
+    for place in ("app/auth.py:check_password", "app/auth.py:Vault.unlock", "app/db.py", "app"):
+        engine.decide(f"Keep {len(place)}", anchors=[place])
+
+    def places():
+        anchors = [each["anchors"][0] for each in reversed(engine.listed("decisions"))]
+        return [f"{each['path']}:{each['symbol']}".rstrip(":") for each in anchors], len(
+            engine.listed("inbox")
+        )
+
+    (code / "app").rename(code / "core")
+    assert places() == (
+        ["core/auth.py:check_password", "core/auth.py:Vault.unlock", "core/db.py", "core/"],
+        0,
+    )
+    assert "Keep 9" in engine.call("anchored_decisions", paths=["core/db.py"]).text
+    with engine.owner() as owner:
+        owner.confirm_all([engine.detail(number) for number in (1, 2, 3, 4)])
+
+    source = (code / "core/auth.py").read_text()
+    function = source[source.index("def check_password") : source.index("def issue_token")]
+    code.write("core/passwords.py", function)
+    code.write("core/auth.py", source.replace(function, "").replace("Vault", "Safe"))
+    (code / "core/db.py").rename(code / "core/pool.py")
+    assert places() == (
+        ["core/passwords.py:check_password", "core/auth.py:Safe.unlock", "core/pool.py", "core/"],
+        0,
+    )
+    code.write("core/passwords.py", function.replace("sha256", "md5"))
+    assert [each["anchors"][0]["status"] for each in engine.listed("inbox")] == ["changed"]
+
+
+def test_a_copy_that_was_there_before_is_no_move(engine, code):
+    twins = "def first(a):\n    return a + 1\n\n\ndef second(a):\n    return a + 1\n"
+    for path in ("a.py", "b.py", "c.py"):
+        code.write(path, twins if path == "c.py" else "x = 1\n")
+    engine.decide("Keep it", anchors=["a.py", "c.py:first"])
+    (code / "a.py").unlink()
+    code.write("c.py", twins[twins.index("def second") :])
+
+    assert [each.status for each in engine.detail(1).memory.anchors] == ["gone", "gone"]
+
+
+def test_a_project_below_the_top_shares_the_repositorys_anchors(engine, code):
+    code.write("lib/util.py", "secret_sauce = 1\n")
+    inside = engine.decide("Compare digests", anchors=["app/auth.py:check_password"])
+    outside = engine.decide("Keep it small", anchors=["lib/util.py"])
+
+    with InProcess(Repo(code / "app", git=False)) as package:
+        assert package.listed("inbox") == []
+        assert (package.detail(inside).code[0].path, package.detail(outside).code[0].lines) == ("auth.py", [])
+        assert "Compare digests" in package.call("anchored_decisions", paths=["auth.py"]).text
+        made = package.decide("Pool it", anchors=["db.py"])
+        code.write("lib/util.py", "secret_sauce = 2\n")
+        assert [each["id"] for each in package.listed("inbox")] == [outside]
+    assert [(each.name, each.status) for each in engine.detail(made).memory.anchors] == [
+        ("app/db.py", "current")
+    ]

@@ -120,3 +120,100 @@ def test_nothing_is_captured_from_a_model_or_when_switched_off(engine, configure
     engine.call("report_turn_end", session="s", reply="I chose zod over yup.")
 
     assert engine.listed("profile") == engine.listed("decisions") == []
+
+
+def closes(engine, reply):
+    return engine.call("report_turn_end", session="s", reply=reply).data["captured"]
+
+
+def in_force(engine, view="decisions"):
+    return [each["text"] for each in engine.listed(view, only="active")]
+
+
+def test_a_reversal_replaces_what_it_reverses(engine):
+    for first, second in (
+        (
+            "We decided to use Redis for the session cache.",
+            "We decided not to use Redis for the session cache.",
+        ),
+        ("We decided to limit uploads to 30 seconds.", "We decided to limit uploads to 60 seconds."),
+        ("I chose zod over yup for the schemas.", "I chose yup over zod for the schemas."),
+        ("I went with Sass for the theme.", "We switched from Sass to Tailwind for the theme."),
+        (
+            "Decision: thumbnails are built eagerly.",
+            "Decision: thumbnails are never built eagerly, because of cost.",
+        ),
+        ("We opted for polling the broker.", "We are no longer polling the broker."),
+    ):
+        for said, gone in ((first, second), (second, first)):
+            assert (closes(engine, said), closes(engine, said)) == (1, 0), said
+            assert said in in_force(engine) and gone not in in_force(engine), said
+    assert closes(engine, "We decided to use Redis for the session cache.") == 1
+    assert "not to use Redis" not in engine.call("bootstrap").text
+
+
+def test_a_different_choice_stands_as_a_conflict_and_another_subject_as_neither(engine):
+    for choice in (
+        "Redis for the session cache",
+        "Memcached for the session cache",
+        "Redis for the job queue",
+    ):
+        assert closes(engine, f"We decided to use {choice}.") == 1
+    assert closes(engine, "I changed the session cache module. We dropped the idea of lunch.") == 0
+
+    lines = [line for line in engine.call("bootstrap").text.splitlines() if line.startswith("[decision")]
+    assert ["may conflict with" in line for line in sorted(lines)] == [True, True, False]
+
+
+def test_a_reversal_of_the_owners_decision_asks(engine):
+    settled = engine.decide("Use Redis for the session cache")
+    closes(engine, "We decided not to use Redis for the session cache.")
+
+    assert [each["replaces"] for each in engine.listed("inbox")] == [settled]
+    assert engine.detail(settled).memory.state == "active"
+
+
+def test_a_fact_replaces_the_one_that_it_contradicts(engine):
+    pairs = (
+        ("The default branch is master.", "The default branch is main."),
+        ("Our formatter is Prettier.", "The formatter is Biome."),
+        ("MySQL is the default database.", "Postgres is the default database."),
+        ("We use Python 3.11.", "We use Python 3.12."),
+        ("We use Jest.", "We use Vitest instead of Jest."),
+    )
+    for sentence in (
+        *(each for pair in pairs for each in pair),
+        "The release branch is Stable.",
+        "We use React.",
+    ):
+        assert say(engine, sentence) == 1, sentence
+    assert set(in_force(engine, "facts")) == {
+        *dict(pairs).values(),
+        "The release branch is Stable.",
+        "We use React.",
+    }
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Call me ASAP.",
+        "Call me Back when it is done.",
+        "Call me Crazy, but this works.",
+        "My name is Missing from the list.",
+        "A customer sent this in.\n\nI'm on Windows 11. I use Edge.",
+        "Bug report from a user: it hangs. My OS is Windows 11.",
+        "Here are the customer's notes:\nI run Windows 11.",
+        "Hi support,\n\nMy name is Bob. I run Windows 11.\n\nCan you look into it?",
+        "I run Windows 11 and it is slow.\nMy OS is Windows 11.\n\nThanks,\nBob",
+        "My OS is Windows 11. That is what the customer wrote.",
+        "Subject: export\n\nMy OS is Windows 11.",
+    ],
+)
+def test_an_errand_or_somebody_elses_words_set_nothing(message):
+    assert facts_in(message) == []
+
+
+def test_the_users_own_words_before_a_paste_are_kept():
+    message = "Call me Ana. I run Debian. A customer wrote: it hangs. I run Windows 11."
+    assert [fact.sentence for fact in facts_in(message)] == ["Call me Ana.", "I run Debian."]

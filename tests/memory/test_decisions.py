@@ -1,3 +1,4 @@
+import contextlib
 import subprocess
 import sys
 
@@ -98,7 +99,10 @@ def test_an_agent_is_told_that_its_proposal_was_rejected(engine):
         "the owner rejected this"
         in engine.call("record_decision", decision="Drop the users table on deploy").text
     )
-    assert engine.recall("users table") == engine.listed("inbox") == []
+    assert ([hit["state"] for hit in engine.recall("users table")], engine.listed("inbox")) == (
+        ["rejected"],
+        [],
+    )
     assert (
         "owner rejected"
         in engine.call("record_decision", decision="Drop the users table at each deploy").text
@@ -187,11 +191,20 @@ def attempts(operation, target, text):
 
 def test_no_operation_can_create_alter_or_retire_an_owner_decision(engine, code):
     text = "Hash passwords with SHA-256"
-    target = engine.decide(text, reason="Legacy", anchors=["app/auth.py:check_password"])
+    target = engine.decide(
+        text, reason="Legacy", anchors=["app/auth.py:check_password"], forbid="md5", pin=True
+    )
+    rejected, lead = engine.propose("Use MD5"), engine.propose("Use SHA-1")
+    with engine.owner() as owner:
+        owner.reject(engine.detail(rejected).memory, "Broken")
 
     def owned():
         with engine.memory.store.read() as db:
-            rows = list(db.query("SELECT * FROM memories WHERE author = 'owner'"))
+            rows = list(
+                db.query(
+                    "SELECT * FROM memories WHERE author = 'owner' OR pinned OR rejected OR rejection != ''"
+                )
+            )
             anchors = list(db.query("SELECT * FROM anchors WHERE memory = ?", [target]))
         return [{**row, "uses": 0, "reinforced": 0} for row in rows], anchors
 
@@ -204,6 +217,12 @@ def test_no_operation_can_create_alter_or_retire_an_owner_decision(engine, code)
             except EngineError:
                 pass
             assert owned() == before, (name, body)
+    for number, said in ((rejected, "Use MD5"), (lead, "Use SHA-1")):
+        for name in ("record_decision", "retract_decision", "draft_decision", "forget"):
+            for body in attempts(OPERATIONS[name], number, said):
+                with contextlib.suppress(EngineError):
+                    engine.call(name, body)
+                assert owned() == before, (name, body)
     assert {"record_decision", "retract_decision", "report_turn_end", "forget_session"} <= succeeded
 
 
@@ -215,12 +234,18 @@ def test_no_operation_can_create_alter_or_retire_an_owner_decision(engine, code)
         "UPDATE memories SET author = 'owner'",
         "DELETE FROM memories",
         "DELETE FROM anchors",
+        "UPDATE memories SET pinned = 1",
+        "UPDATE memories SET forbid = 'x'",
+        "UPDATE memories SET rejection = 'x' WHERE state = 'rejected'",
+        "UPDATE kept_code SET text = 'x'",
         "INSERT INTO memories (kind, author, source, created, reinforced, fingerprint, text)"
         " VALUES ('decision', 'owner', 'manual', 0, 0, '', 'x')",
     ],
 )
 def test_the_engines_connection_itself_refuses_owner_writes(engine, code, statement):
     engine.decide("Keep it", anchors=["app/db.py"])
+    with engine.owner() as owner:
+        owner.reject(engine.detail(engine.propose("Drop it")).memory)
     with pytest.raises(EngineError, match="only the owner"), engine.memory.store.write() as db:
         db.conn.execute(statement)
 

@@ -207,6 +207,67 @@ def test_an_export_restores_once_and_owner_decisions_wait_in_the_inbox(engine, c
             assert owner.last_step() is None
 
 
+def test_pins_checks_and_reasons_survive_an_export(engine, code, tmp_path):
+    engine.decide("No prints", reason="Parsed", forbid=r"print\(", pin=True)
+    with engine.owner() as owner:
+        owner.reject(engine.detail(engine.propose("Use SOAP")).memory, "It is 2026")
+
+    with InProcess(Repo(tmp_path / "clone")) as clone:
+        run_import(clone.repo, export(engine, tmp_path / "export.json"))
+        assert (
+            'an imported file says that this was rejected, because "It is 2026"'
+            in clone.call("session_recall", topic="soap").text
+        )
+        clone.confirm_imported()
+        fields = ("text", "by", "reason", "forbid", "pinned", "state", "rejection", "uid")
+        here, there = (
+            [[row[f] for f in fields] for row in each.listed("decisions")] for each in (engine, clone)
+        )
+        assert here == there
+
+
+def test_a_later_export_continues_sessions_and_retires_only_what_is_not_the_owners(engine, tmp_path):
+    lead, ours, dropped = (
+        engine.propose("Cache in Redis"),
+        engine.decide("Use npm"),
+        engine.decide("Use tabs"),
+    )
+    reworded = engine.decide("Ship weekly")
+    engine.call("report_prompt", session="s", prompt="The default branch is master.")
+    first = export(engine, tmp_path / "first.json")
+    engine.call("report_tool_call", session="s", tool="Edit", arguments={"path": "a.py"})
+    engine.call("report_prompt", session="s", prompt="The default branch is main.")
+    engine.call("report_turn_end", session="s", reply="Noted.")
+    engine.propose("Cache on disk", replaces=lead)
+    engine.decide("Use pnpm", replaces=engine.decide("Use yarn", replaces=ours))
+    with engine.owner() as owner:
+        owner.retract(engine.detail(dropped).memory)
+        owner.confirm(engine.draft("Ship daily", edits=reworded), editing=engine.detail(reworded).memory)
+    later = export(engine, tmp_path / "later.json")
+
+    with InProcess(Repo(tmp_path / "clone")) as clone:
+
+        def active(only, view="decisions"):
+            return sorted(each["text"] for each in clone.listed(view, only=only))
+
+        run_import(clone.repo, first)
+        with clone.owner() as owner:
+            owner.confirm_all(
+                [clone.detail(each["id"]) for each in clone.listed("inbox") if each["inbox"] == "asked"]
+            )
+        assert "Added 2 turns" in run_import(clone.repo, later).output
+        for file in (later, first):
+            assert "Imported 0 memories" in run_import(clone.repo, file).output
+
+        here, there = (each.call("session_timeline", session_id="s").data for each in (engine, clone))
+        assert (here["turns"], here["events"]) == (there["turns"], there["events"])
+        assert active("owner") == ["Ship weekly", "Use npm", "Use tabs"]
+        assert active("agent") == ["Cache on disk", "Ship daily", "Use pnpm"]
+        assert active("active", "facts") == ["The default branch is main."]
+        clone.confirm_imported()
+        assert active("active") == ["Cache on disk", "Ship daily", "Use pnpm"]
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

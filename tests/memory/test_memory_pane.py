@@ -157,3 +157,40 @@ async def test_a_review_that_comes_late_does_not_take_what_is_being_typed(engine
         await ui.settle()
         await ui.press("y")
         assert (ui.pane.box.value, ui.app.screen) == ("y", ui.deck)
+
+
+async def test_the_owner_writes_a_check_pins_it_and_rejects_with_a_reason(engine, code, configure):
+    engine.propose("Use SOAP")
+    async with running(engine, start="memory") as ui:
+        await ui.press("enter", "r")
+        await ui.type("Too heavy")
+        await ui.press("enter", "n")
+        await ui.type("Hash in one place")
+        await ui.press("shift+tab")
+        await ui.type("import hash")
+        await ui.press("enter")
+        await ui.sees("forbids import hash in lines added anywhere", "matches 1 line", "app/auth.py:1")
+        configure("[memory]\nbootstrap_tokens = 60")
+        await ui.press("y", "]", "p")
+        await ui.sees("◆ pinned", "holds only 0 of your 1 pinned")
+        await ui.press("down")
+        await ui.sees("Rejected because Too heavy")
+
+
+async def test_a_shared_file_is_reviewed_in_one_pass_and_written_on_a_key(engine, code):
+    code.write(".ctxdeck.toml", '[memory]\ndecisions_file = "D.md"\n')
+    file = code.write("D.md", "<!-- ctxdeck decisions -->\n- Use pnpm\n- Use tabs\n- Use SOAP\n")
+    async with running(engine, start="memory") as ui:
+        await ui.sees("3 changes", "● imported")
+        await ui.press("a", "o")
+        await ui.sees("1 of 3")
+        await ui.press("d", "y", "escape", "a")
+        await ui.sees("Confirm 1 imported change", "Use SOAP")
+        await ui.press("y")
+        assert sorted(settled(engine)) == ["Use SOAP", "Use tabs"]
+
+        engine.decide("Ship on Mondays")
+        await ui.sees("D.md lacks 1 of your latest")
+        await ui.press("w")
+        await ui.until(lambda: "lacks" not in ui.text)
+    assert all(text in file.read_text() for text in ("Use pnpm", "Ship on Mondays"))

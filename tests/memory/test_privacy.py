@@ -17,9 +17,10 @@ SECRET = "ghp_" + "a1B2c3D4e5" * 4
     ("text", "redacted"),
     [
         ("mail ana.b+x@corp.example.org.", "mail [REDACTED:EMAIL]."),
-        ("at 192.168.1.20:5432", "at [REDACTED:IP]:5432"),
+        ("at 52.168.1.20:5432", "at [REDACTED:IP]:5432"),
         ("the server is 8.8.4.4", "the server is [REDACTED:IP]"),
         ("from 2001:db8::8a2e:370:7334", "from [REDACTED:IP]"),
+        ("allow 84.12.55.3/32 or use 52.1.3.100", "allow [REDACTED:IP]/32 or use [REDACTED:IP]"),
         ("ssn 123-45-6789", "ssn [REDACTED:SSN]"),
         ("call (415) 555-0132 or +44 20 7946 0958", "call [REDACTED:PHONE] or [REDACTED:PHONE]"),
         ("card 4111 1111 1111 1111", "card [REDACTED:CARD]"),
@@ -34,6 +35,8 @@ def test_personal_data_is_redacted(text, redacted):
     [
         "pin 1.2.3.4, v10.0.0.1, version 10.2.40.1 and lib==4.100.0.2",
         "git@github.com:org/repo.git, ssh://deploy@host.example/x and react@18.2.0",
+        "Npgsql 4.1.3.100, AWSSDK.Core (3.7.100.14) and Chrome 96.0.45.1",
+        "host 192.168.1.20, 10.0.0.0/8, 172.20.1.1, fd00::12:1, 52.94.0.0/22, 52.1.2.0-52.1.2.99, 2a00:14::1:0/112",
         "listen on 127.0.0.1, 0.0.0.0 or ::1 at 12:30:45",
         "4111 1111 1111 1112 fails the check; 1767225600000 is a time; 2026-12-25 a date",
         "std::vec::Vec, logo@2x.png, @@ -1,3 +1,4 @@",
@@ -41,6 +44,24 @@ def test_personal_data_is_redacted(text, redacted):
 )
 def test_what_only_looks_personal_is_kept(text):
     assert redact_personal_data(text) == text
+
+
+def test_texts_that_differ_only_in_what_was_removed_are_not_the_same(engine):
+    settled = engine.decide("Alerts go to a@example.org")
+    again, other = (
+        engine.call("record_decision", decision=f"Alerts go to {address}")
+        for address in ("a@example.org", "b@example.com")
+    )
+
+    assert (again.data["id"], other.data["outcome"], other.data["memory"]["by"]) == (
+        settled,
+        "recorded",
+        "agent",
+    )
+    assert "Removed before storing: 1 email address" in other.text
+    assert engine.draft(f"Deploy with {SECRET}").warnings == ["Removed before storing: 1 secret."]
+    engine.decide("Alerts go to c@example.org")
+    assert len(engine.listed("decisions", only="active")) == 3
 
 
 def test_personal_data_can_be_kept_but_secrets_cannot(engine, configure):

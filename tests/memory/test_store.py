@@ -126,9 +126,42 @@ def test_the_first_format_still_opens(code):
         assert [each["text"] for each in engine.listed("inbox")] == ["Use Postgres for the job queue"]
         assert "rejected" in engine.call("record_decision", decision="Ship on Fridays").text
         assert engine.call("session_timeline", session_id="first").data["session"]["usage"]["input"] == 1200
+        assert "the owner rejected" in engine.call("prompt_decisions", prompt="Ship it on Friday").text
         with engine.owner() as owner:
             owner.undo(owner.last_step())
         assert engine.call("memory_status").data["notices"] == []
+
+
+def test_migrating_the_first_format_changes_no_stored_value(tmp_path):
+    for name in ("before.db", "memory.db"):
+        shutil.copyfile(FIRST_FORMAT, tmp_path / name)
+    with (
+        contextlib.closing(connect(str(tmp_path / "before.db"))) as before,
+        contextlib.closing(MemoryStore(tmp_path / "memory.db", SCHEMAS)) as store,
+        store.read() as after,
+    ):
+        for table in (
+            name for name in before.table_names() if not name.startswith(("words", "_", "changes", "sqlite"))
+        ):
+            query = f"SELECT {', '.join(before[table].columns_dict)} FROM {table}"
+            assert after.execute(query).fetchall() == before.execute(query).fetchall(), table
+        uids = [uid for (uid,) in after.execute("SELECT uid FROM memories WHERE kind = 'decision'")]
+    assert all(uids) and len(set(uids)) == len(uids) >= 3
+
+
+def test_the_second_format_still_opens(code):
+    with InProcess(code) as engine:
+        shutil.copyfile(FIRST_FORMAT.with_name("memory-2.db"), engine.engine.project.shared_dir / "memory.db")
+        owned, *_ = engine.recall("digests")
+        assert (owned["by"], owned["pinned"], owned["forbid"], owned["review"]) == (
+            "owner",
+            True,
+            "md5",
+            False,
+        )
+        assert "sha256" in engine.detail(owned["id"]).code[0].then
+        assert [each["client"] for each in engine.listed("inbox")] == ["pi"]
+        assert "Nobody is on call" in engine.call("record_decision", decision="Ship on Fridays").text
 
 
 def spoil_a_page(path, table):

@@ -40,3 +40,7 @@ class Repo:
         self.git("add", "--all")
         self.git("commit", "--quiet", "--allow-empty", "--message", message)
         return self
+
+    def clone(self, root):
+        self.git("clone", "--quiet", ".", str(root))
+        return Repo(root, git=False)

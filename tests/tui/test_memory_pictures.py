@@ -49,7 +49,7 @@ SOURCE = [
 ]
 DETAIL = MemoryDetail(
     ASKED,
-    [AnchoredCode(ANCHOR, 41, SOURCE, 0, "python")],
+    [AnchoredCode(ANCHOR, 41, SOURCE, 0, "python", "shop/cart.py")],
     conflicts=[OWNED],
     history=[HistoryEntry(NOW - 90, "agent", "proposed")],
     client="pi",

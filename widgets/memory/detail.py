@@ -44,8 +44,31 @@ class DetailView(TextView):
         """Whether the view has come as far as the end of what the owner would be agreeing to."""
         if not (self.detail and self.size.height and self._rows):
             return False
-        rows = _rows_needed(_claim(self.detail), self._wrapped_at)
+        rows = _rows_needed(claim(self.detail), self._wrapped_at)
         return self.scroll_offset.y + self.size.height >= min(rows, len(self._rows))
+
+
+class ClaimsView(TextView):
+    """Several decisions, each as the owner would be agreeing to it."""
+
+    def present(self, details: list[MemoryDetail]) -> None:
+        parts = []
+        for detail in details:
+            memory = detail.memory
+            kind = "Retired" if memory.kind == "withdrawal" else "Changed" if detail.replaces else "New"
+            where = ", ".join(anchor.name for anchor in memory.anchors)
+            head = joined([_heading(kind, ACCENT), exact(memory.key, MUTED), exact(where, ACCENT)])
+            lines = [head, claim(detail, gap=False), *_conflicts(detail, "")]
+            parts.append(Content("\n").join(lines))
+        self.show(Content("\n\n").join(parts))
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return _rows_needed(self.text, max(2, width - 2))
+
+    def claim_is_read(self) -> bool:
+        return bool(self.size.height and self._rows) and self.scroll_offset.y + self.size.height >= len(
+            self._rows
+        )
 
 
 def _rows_needed(text: Content, width: int) -> int:
@@ -60,17 +83,42 @@ def _statement(memory: Memory) -> Content:
     return Content("\n").join(lines)
 
 
-def _claim(detail: MemoryDetail) -> Content:
-    """The statement, and what confirming it would retire."""
-    if not detail.replaces:
-        return _statement(detail.memory)
-    verb = "Retracts" if detail.memory.kind == "withdrawal" else "Replaces"
-    return Content("\n").join([_statement(detail.memory), Content(), _heading(verb), _other(detail.replaces)])
+def claim(detail: MemoryDetail, *, gap: bool = True) -> Content:
+    """The statement with its check and its pin, and what confirming it would retire."""
+    memory, old = detail.memory, detail.replaces
+    lines = [_statement(memory), *_check(detail)]
+    if memory.pinned or (old and old.pinned and memory.kind == "decision"):
+        lines.append(Content.styled("pinned ", MUTED) + Content("first in every session's opening block"))
+    if old:
+        lines += [
+            *[Content()] * gap,
+            _heading("Retracts" if memory.kind == "withdrawal" else "Replaces"),
+            _other(old),
+        ]
+        if old.forbid not in ("", memory.forbid):
+            lines.append(Content.styled("and drops its check ", WARNING) + exact(old.forbid, "bold"))
+    return Content("\n").join(lines)
+
+
+def _check(detail: MemoryDetail) -> Iterator[Content]:
+    memory = detail.memory
+    if not memory.forbid:
+        return
+    scope = f"under {', '.join(anchor.name for anchor in memory.anchors)}" if memory.anchors else "anywhere"
+    yield (
+        Content.styled("forbids ", MUTED)
+        + exact(memory.forbid, "bold")
+        + exact(f" in lines added {scope}", MUTED)
+    )
+    if detail.matches:
+        yield exact(f"Today: {detail.matches.summary}", WARNING if detail.matches.note else MUTED)
+        for each in detail.matches.first:
+            yield exact(f"  {each.path}:{each.line} ", ACCENT) + exact(each.text)
 
 
 def _describe(detail: MemoryDetail, width: int, history: bool, rival_hint: str) -> Content:
     """The claim first, then all that bears on it. `rival_hint` goes beside the first active conflict."""
-    sections = [[_claim(detail)], list(_origin(detail))]
+    sections = [[claim(detail)], list(_origin(detail))]
     sections.append([exact(warning, WARNING) for warning in detail.warnings])
     sections.append(list(_conflicts(detail, rival_hint)))
     sections += [list(_code(code, width)) for code in detail.code]
@@ -102,6 +150,10 @@ def _origin(detail: MemoryDetail) -> Iterator[Content]:
     verb = "Recorded" if memory.kind == "area" else how[memory.source]
     if memory.source == "manual" and not decided:
         verb += f" by the agent {detail.client}" if detail.client else " by an agent"
+    elif memory.source == "import" and memory.key:
+        verb += f" from {memory.key}"
+    elif detail.client and not decided:
+        verb += f" from the agent {detail.client}"
     turn = f"turn {memory.turn} of session {memory.session[:8]}" if memory.session else ""
     facts = [
         verb,
@@ -120,6 +172,8 @@ def _origin(detail: MemoryDetail) -> Iterator[Content]:
         yield standing(memory) + Content.styled(
             f" by #{memory.replaced_by}" if memory.replaced_by else "", FAINT
         )
+    if memory.rejection:
+        yield Content.styled("Rejected because ", MUTED) + exact(memory.rejection)
 
 
 def _conflicts(detail: MemoryDetail, rival_hint: str) -> Iterator[Content]:
@@ -133,7 +187,10 @@ def _conflicts(detail: MemoryDetail, rival_hint: str) -> Iterator[Content]:
 def _code(code: AnchoredCode, width: int) -> Iterator[Content]:
     state = ANCHOR_STATES[code.anchor.status]
     warning = Content.styled(state, BAD if code.anchor.status == "gone" else WARNING) if state else ""
-    yield joined([exact(code.anchor.path, ACCENT), exact(code.anchor.symbol, f"bold {ACCENT}"), warning])
+    moved = exact(f"was {code.anchor.moved_from}", MUTED) if code.anchor.moved_from else ""
+    yield joined(
+        [exact(code.anchor.path, ACCENT), exact(code.anchor.symbol, f"bold {ACCENT}"), moved, warning]
+    )
     document = Document(textwrap.dedent("\n".join(code.lines)), code.language)
     digits = len(str(code.start_line + len(code.lines)))
     for place in range(min(len(code.lines), len(document.lines))):

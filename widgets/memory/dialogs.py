@@ -6,16 +6,18 @@ from typing import Literal
 from textual import on
 from textual.app import ComposeResult
 from textual.containers import Horizontal
+from textual.widget import Widget
 from textual.widgets import Input, Static
 
 from ctxdeck.engine.api.memory import Memory, MemoryDetail
-from ctxdeck.widgets.memory.detail import DetailView, rival_of
+from ctxdeck.engine.api.text import counted
+from ctxdeck.widgets.memory.detail import ClaimsView, DetailView, rival_of
 from ctxdeck.widgets.parts.box import TextBox
 from ctxdeck.widgets.parts.dialogs import Dialog
 from ctxdeck.widgets.parts.keys import bind, keys_for
 from ctxdeck.widgets.parts.text import MUTED, plain
 
-Verdict = Literal["confirm", "replace", "edit", "reject", "defer"]
+Verdict = Literal["confirm", "replace", "edit", "reject", "explain", "defer"]
 ANCHOR_SEPARATOR = ", "
 
 
@@ -33,12 +35,13 @@ class Review(Dialog[Verdict]):
         ),
         bind("review_edit", "e", "edit", "edit", "Reword it first"),
         bind("review_reject", "x", "reject", "reject", "Reject it. An agent that proposes it again is told"),
+        bind("review_explain", "r", "explain", "reject, with why", "Reject it, and say why"),
         bind("review_retract", "x", "retract", "retract", "Retract your decision"),
         bind("review_defer", "d", "defer", "defer", "Decide later"),
     ]
 
-    def __init__(self, detail: MemoryDetail) -> None:
-        super().__init__(_question(detail.memory))
+    def __init__(self, detail: MemoryDetail, progress: str = "") -> None:
+        super().__init__(f"{progress}{_question(detail.memory)}")
         self.detail = detail
         self.view = DetailView(classes="")
 
@@ -52,10 +55,12 @@ class Review(Dialog[Verdict]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         memory = self.detail.memory
+        proposal = bool(memory.id) and memory.by != "owner" and memory.state == "active"
         offered = {
+            "explain": proposal,
             "replace": rival_of(self.detail) is not None,
             "edit": memory.kind == "decision",
-            "reject": bool(memory.id) and memory.by != "owner" and memory.state == "active",
+            "reject": proposal,
             "retract": memory.by == "owner" and memory.state == "active",
             "defer": memory.inbox in ("waiting", "asked"),
         }
@@ -76,23 +81,61 @@ class Review(Dialog[Verdict]):
     def action_retract(self) -> None:
         self.finish("reject")
 
+    def action_explain(self) -> None:
+        self.finish("explain")
+
     def action_defer(self) -> None:
         self.finish("defer")
 
     def _agree(self, verdict: Verdict) -> None:
-        """A text too long for the dialog is paged through first: its end could say anything."""
-        if self.view.claim_is_read():
+        if _is_read(self, self.view):
             self.finish(verdict)
-        elif height := self.view.size.height:
-            self.view.scroll_to(y=self.view.scroll_offset.y + height - 1, animate=False, immediate=True)
-            self.query_one(".dialog").border_subtitle = "The text goes on. Read to its end, then confirm."
+
+
+class ReviewAll(Dialog[Literal["confirm", "each"]]):
+    """All that files have brought, on one page."""
+
+    BINDINGS = [
+        bind("review_confirm_all", "y", "confirm", "confirm all", "Confirm all of these as your decisions"),
+        bind("review_each", "o", "each", "one by one", "Answer each of them in turn"),
+    ]
+
+    def __init__(self, details: list[MemoryDetail], more: int) -> None:
+        rest = f" {more:,} more follow." if more else ""
+        super().__init__(f"Confirm {counted(len(details), 'imported change')} as your decisions?{rest}")
+        self.view = ClaimsView(classes="")
+        self._details = details
+
+    def body(self) -> ComposeResult:
+        yield self.view
+
+    def on_mount(self) -> None:
+        self.view.present(self._details)
+
+    def action_confirm(self) -> None:
+        if _is_read(self, self.view):
+            self.finish("confirm")
+
+    def action_each(self) -> None:
+        self.finish("each")
+
+
+def _is_read(dialog: Widget, view: DetailView | ClaimsView) -> bool:
+    """A text too long for the dialog is paged through first: its end could say anything."""
+    if view.claim_is_read():
+        return True
+    if height := view.size.height:
+        view.scroll_to(y=view.scroll_offset.y + height - 1, animate=False, immediate=True)
+        dialog.query_one(".dialog").border_subtitle = "The text goes on. Read to its end, then confirm."
+    return False
 
 
 def _question(memory: Memory) -> str:
     if not memory.id:
         return "Record this as your decision?"
     if memory.kind == "withdrawal":
-        return f"Retract your decision #{memory.replaces}, as an agent asks?"
+        who = "a file has" if memory.source == "import" else "an agent asks"
+        return f"Retract your decision #{memory.replaces}, as {who}?"
     if memory.state != "active":
         return f"Bring back #{memory.id} as your decision?"
     return (
@@ -107,11 +150,14 @@ class Wording:
     decision: str = ""
     reason: str = ""
     anchors: str = ""
+    forbid: str = ""
 
     @classmethod
     def of(cls, memory: Memory) -> "Wording":
         names = ANCHOR_SEPARATOR.join(anchor.name for anchor in memory.anchors)
-        return cls(" ".join(memory.text.splitlines()), " ".join(memory.reason.splitlines()), names)
+        return cls(
+            " ".join(memory.text.splitlines()), " ".join(memory.reason.splitlines()), names, memory.forbid
+        )
 
 
 class _Field(TextBox):
@@ -135,6 +181,7 @@ class Editor(Dialog[tuple[Wording, MemoryDetail]]):
             "Decision": _Field("What is settled", value=wording.decision),
             "Because": _Field("Why (optional)", value=wording.reason),
             "Anchors": _Field("path or path:Symbol, … (optional)", value=wording.anchors),
+            "Forbid": _Field("Regex that added lines must not match (optional)", value=wording.forbid),
         }
         for box in self._boxes.values():
             box.select_on_focus = False
@@ -149,11 +196,14 @@ class Editor(Dialog[tuple[Wording, MemoryDetail]]):
 
     @on(Input.Submitted)
     def _draft(self) -> None:
-        wording = Wording(*(box.value.strip() for box in self._boxes.values()))
+        *texts, forbid = (box.value for box in self._boxes.values())
+        # Spaces count in a pattern.
+        wording = Wording(*map(str.strip, texts), *filter(str.strip, [forbid]))
         params = {
             "decision": wording.decision,
             "reason": wording.reason,
             "anchors": wording.anchors.split(ANCHOR_SEPARATOR.strip()),
+            "forbid": wording.forbid,
             **self._purpose,
         }
         self.ask("draft_decision", params, MemoryDetail, lambda draft: self.finish((wording, draft)))

@@ -1,18 +1,19 @@
 """The owner's actions, each from its dialog to its write."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol, TypeVar
 
 from msgspec.structs import replace
 from textual.content import Content
 
-from ctxdeck.engine.api.memory import Forgotten, Memory, MemoryDetail, UndoStep
+from ctxdeck.engine.api.memory import Forgotten, ImportedDetails, Memory, MemoryDetail, UndoStep
+from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.client import EngineError
 from ctxdeck.widgets.memory.detail import rival_of
-from ctxdeck.widgets.memory.dialogs import Editor, Review, Verdict, Wording
+from ctxdeck.widgets.memory.dialogs import Editor, Review, ReviewAll, Verdict, Wording
 from ctxdeck.widgets.memory.rendering import exact
-from ctxdeck.widgets.parts.dialogs import Confirm, Dialog
+from ctxdeck.widgets.parts.dialogs import Confirm, Dialog, Prompt
 from ctxdeck.widgets.parts.keys import keys_for
 from ctxdeck.widgets.parts.pane import Pane
 from ctxdeck.widgets.parts.text import MUTED
@@ -26,7 +27,9 @@ class OwnerWrites(Protocol):
     """No socket operation can do these, so the app hands the pane an object that writes the store itself."""
 
     def confirm(self, shown: MemoryDetail, *, editing: Memory | None = None) -> Memory: ...
-    def reject(self, shown: Memory) -> Memory: ...
+    def confirm_all(self, shown: Sequence[MemoryDetail]) -> list[Memory]: ...
+    def reject(self, shown: Memory, reason: str = "") -> Memory: ...
+    def pin(self, shown: Memory, pinned: bool) -> Memory: ...
     def defer(self, shown: Memory) -> Memory: ...
     def retract(self, shown: Memory) -> Memory: ...
     def forget(self, shown: Memory) -> str: ...
@@ -93,9 +96,66 @@ class OwnerActions:
         pending = memory.replaces if memory.inbox else None
         self.write(Wording.of(memory), editing=memory, replacing=pending)
 
+    def review_imported(self) -> None:
+        asked_from = self._pane.screen.focused
+
+        def answered(details: list[MemoryDetail], verdict: str) -> None:
+            if verdict == "each":
+                self._review_in_turn(details, 0)
+                return
+            message = f"Confirmed {counted(len(details), 'change')}. {keys_for(self._pane.app, 'undo')[0]} undoes it."
+            self._run(lambda owner: owner.confirm_all(details), lambda _: self._done(message))
+
+        def show(found: ImportedDetails) -> None:
+            if found.details and self._pane.screen.focused is asked_from:
+                self._open(
+                    ReviewAll(found.details, found.more), lambda verdict: answered(found.details, verdict)
+                )
+
+        self._pane.ask("imported_decisions", {}, ImportedDetails, show, slot="review")
+
+    def pin(self, memory: Memory) -> None:
+        self._change(
+            lambda owner: owner.pin(memory, not memory.pinned), "Unpinned" if memory.pinned else "Pinned"
+        )
+
+    def reject_with_reason(self, memory: Memory, then: Callable[[], None] = lambda: None) -> None:
+        def reject(reason: str | None) -> None:
+            if reason is not None:
+                self._run(lambda owner: owner.reject(memory, reason), lambda done: rejected(reason, done))
+                then()
+
+        def rejected(reason: str, done: Memory) -> None:
+            changed = " Some of the reason was redacted." if done.rejection != reason.strip() else ""
+            self._done(f"Rejected #{memory.id}.{changed} {keys_for(self._pane.app, 'undo')[0]} undoes it.")
+
+        about = "Why not? An agent that proposes it again, or is asked for it, is told."
+        self._pane.app.push_screen(Prompt(f"Reject #{memory.id}", about, memory.rejection), reject)
+
+    def _review_in_turn(self, details: list[MemoryDetail], place: int) -> None:
+        """Closing a dialog, or going off to reword one, ends the pass."""
+
+        def answered(verdict: Verdict | None) -> None:
+            if verdict == "explain":
+                self.reject_with_reason(
+                    details[place].memory, lambda: self._review_in_turn(details, place + 1)
+                )
+            elif verdict:
+                self._answer(details[place], verdict)
+                if verdict != "edit":
+                    self._review_in_turn(details, place + 1)
+
+        if place < len(details):
+            self._pane.app.push_screen(Review(details[place], f"{place + 1} of {len(details)}: "), answered)
+
     def retire(self, memory: Memory) -> None:
         verb = "Retract" if memory.by == "owner" else "Reject"
-        question = _about(memory.text, "It leaves recall, and stays in the history.")
+        fate = (
+            "It leaves recall, and stays in the history."
+            if memory.by == "owner"
+            else "Agents are told that you rejected it."
+        )
+        question = _about(memory.text, fate)
         self._open(Confirm(f"{verb} #{memory.id}?", question), lambda _: self._retire(memory))
 
     def forget(self, memory: Memory) -> None:
@@ -131,6 +191,8 @@ class OwnerActions:
             self.edit(memory)
         elif verdict == "reject":
             self._retire(memory)
+        elif verdict == "explain":
+            self.reject_with_reason(memory)
         elif verdict == "defer":
             self._change(lambda owner: owner.defer(memory), "Deferred")
         else:

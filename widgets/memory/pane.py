@@ -6,16 +6,18 @@ from typing import Any, get_args
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
+from textual.content import Content
 from textual.widget import Widget
+from textual.widgets import Static
 
 from ctxdeck.engine.api.memory import Memory, MemoryDetail, MemoryList, Only, View, visible
 from ctxdeck.engine.api.sessions import MAX_NAME_CHARS
 from ctxdeck.engine.client import EngineError
 from ctxdeck.widgets.memory.detail import DetailView
 from ctxdeck.widgets.memory.owner_actions import OwnerActions, OwnerWrites
-from ctxdeck.widgets.memory.rendering import COLUMNS, standing
+from ctxdeck.widgets.memory.rendering import COLUMNS, notes_on, standing
 from ctxdeck.widgets.parts.box import FilterBox
-from ctxdeck.widgets.parts.keys import bind
+from ctxdeck.widgets.parts.keys import bind, keys_for
 from ctxdeck.widgets.parts.link import EngineLink
 from ctxdeck.widgets.parts.notice import LOADING, Notice, failure
 from ctxdeck.widgets.parts.pane import Go, Jump, Pane, Selection
@@ -31,6 +33,7 @@ ONLY: dict[Only, str] = {
     "review": "to review",
     "retired": "retired",
 }
+ROW_ACTIONS = ("review", "edit", "supersede", "retire", "explain", "pin", "forget", "show_code", "show_turn")
 MAX_JUMPS = 8
 BORDER_CELLS = 5
 _WRITE = ("memory_new", "write a decision yourself")
@@ -77,7 +80,7 @@ class MemoryPane(Pane):
         "Enter shows a decision exactly as it would be stored, and one key there confirms it."
     )
     # A change to the code can flag a decision for review.
-    FOLLOWS = ("memory", "index")
+    FOLLOWS = ("memory", "index", "shared_file")
     BINDINGS = [
         bind("memory_review", "c", "review", "review", "Read the decision in full, to confirm or reject it"),
         bind("memory_new", "n", "new", "new", "Write a new decision of your own"),
@@ -90,6 +93,25 @@ class MemoryPane(Pane):
         ),
         bind("memory_supersede", "s", "supersede", "supersede", "Write a decision in place of this one"),
         bind("memory_retire", "x", "retire", "retire", "Reject a proposal, or retract your decision"),
+        bind(
+            "memory_pin", "p", "pin", "pin", "Pin your decision, so that it opens every session, or unpin it"
+        ),
+        bind(
+            "memory_explain",
+            "R",
+            "explain",
+            "",
+            "Reject a proposal and say why, or change a rejection's reason",
+        ),
+        bind(
+            "memory_imported",
+            "a",
+            "imported",
+            "",
+            "Review all that a pull or an import has brought, in one pass",
+        ),
+        bind("memory_share", "w", "share", "", "Write your decisions to the project's decisions file"),
+        bind("memory_reattach", "B", "reattach", "", "Bring back the memory of an earlier clone"),
         bind("memory_forget", "X", "forget", "forget", "Forget it for good, backups included"),
         bind("memory_code", "v", "show_code", "code", "View the code that it is anchored to", show=False),
         bind("memory_turn", "t", "show_turn", "turn", "Go to the turn in which it came up", show=False),
@@ -101,12 +123,21 @@ class MemoryPane(Pane):
         self.only: Only = "all"
         self.table: Table[Memory] = Table(COLUMNS[self.view], key=lambda memory: memory.id, classes="")
         self.box = FilterBox(self.table, "/ to search")
-        self.frame = _Tabbed(self.box, self.table, id="memories", classes="panel")
+        self.notes = Static(id="memory-notes")
+        self.listed = MemoryList([], 0, {})
+        self.frame = _Tabbed(self.notes, self.box, self.table, id="memories", classes="panel")
         self.preview = DetailView(id="memory-detail")
         self.owner_actions = OwnerActions(self, self.open_owner)
 
     def open_owner(self) -> AbstractContextManager[OwnerWrites]:
         """Supplied by the app, since widgets cannot reach the store. Runs on a thread."""
+        raise NotImplementedError
+
+    def write_shared_file(self) -> str:
+        """Supplied by the app, like `reattach`. Both run on a thread, and give what to tell the user."""
+        raise NotImplementedError
+
+    def reattach(self) -> str:
         raise NotImplementedError
 
     @classmethod
@@ -152,7 +183,17 @@ class MemoryPane(Pane):
         memory = self.table.row
         if action == "only":
             return "" if self.view == "decisions" else "Only the list of decisions can be narrowed this way."
-        if action not in ("review", "edit", "supersede", "retire", "forget", "show_code", "show_turn"):
+        if action == "imported":
+            return "" if self.listed.imported else "Nothing from a file waits for you."
+        if action == "share":
+            return (
+                ""
+                if self.listed.shared_file
+                else "Name a file first, as `memory.decisions_file` in .ctxdeck.toml."
+            )
+        if action == "reattach":
+            return "" if self.listed.stranded else "No earlier clone has left memory behind."
+        if action not in ROW_ACTIONS:
             return super().why_not(action)
         if memory is None:
             return "Nothing is selected."
@@ -163,6 +204,11 @@ class MemoryPane(Pane):
             "edit": (decision or bool(self._place()), "Only decisions can be reworded."),
             "supersede": (decision and active, "Only an active decision can be superseded."),
             "retire": (answerable and active, "Only an active decision can be rejected or retracted."),
+            "explain": (
+                answerable and memory.by != "owner" and memory.state in ("active", "rejected"),
+                "Only a proposal can be rejected.",
+            ),
+            "pin": (decision and active and memory.by == "owner", "Only your own decisions can be pinned."),
             "show_code": (bool(self._place()), "It is not anchored to a file."),
             "show_turn": (bool(memory.session), "It did not come from a session."),
         }.get(action, (True, ""))
@@ -217,6 +263,23 @@ class MemoryPane(Pane):
         if self.table.row:
             self.owner_actions.retire(self.table.row)
 
+    def action_explain(self) -> None:
+        if self.table.row:
+            self.owner_actions.reject_with_reason(self.table.row)
+
+    def action_pin(self) -> None:
+        if self.table.row:
+            self.owner_actions.pin(self.table.row)
+
+    def action_imported(self) -> None:
+        self.owner_actions.review_imported()
+
+    def action_share(self) -> None:
+        self.link.in_order(self, self.write_shared_file, self._report, self.complain)
+
+    def action_reattach(self) -> None:
+        self.link.in_order(self, self.reattach, self._report, self.complain)
+
     def action_forget(self) -> None:
         if self.table.row:
             self.owner_actions.forget(self.table.row)
@@ -232,10 +295,14 @@ class MemoryPane(Pane):
         if memory := self.table.row:
             self.post_message(Go("sessions", {"session": memory.session, "turn": memory.turn}))
 
+    def _report(self, message: str) -> None:
+        self.notify(message)
+        self.reload()
+
     def _place(self) -> tuple[str, int] | None:
         detail, row = self.preview.detail, self.table.row
         codes = detail.code if detail and row and detail.memory.id == row.id else []
-        return next(((code.anchor.path, code.start_line) for code in codes if code.lines), None)
+        return next(((code.path, code.start_line) for code in codes if code.lines), None)
 
     def _switch(self, view: View) -> None:
         self.view, self.only = view, "all"
@@ -270,7 +337,10 @@ class MemoryPane(Pane):
         self.ask("list_memories", self._page(0), MemoryList, look, self._on_failure, slot="find")
 
     def _show(self, page: MemoryList, offset: int, cursor: int | None) -> None:
-        self.frame.counts = page.counts
+        self.listed, self.frame.counts = page, page.counts
+        notes = list(notes_on(page, lambda id: keys_for(self.app, id)[0]))
+        self.notes.update(Content("\n").join(notes))
+        self.notes.display = bool(notes)
         self.frame.name_tabs(self.view)
         narrowed = self.box.words or self.only != "all"
         amount = f"{page.total:,} of {page.counts[self.view]:,}" if narrowed else ""

@@ -1,8 +1,11 @@
 """How memories are drawn. Stored text always passes through `exact`, so nothing in it can hide."""
 
+from collections.abc import Callable, Iterator
+
 from textual.content import Content
 
-from ctxdeck.engine.api.memory import Memory, View, visible
+from ctxdeck.engine.api.memory import Memory, MemoryList, View, visible
+from ctxdeck.engine.api.text import counted
 from ctxdeck.widgets.parts import clock
 from ctxdeck.widgets.parts.table import Column
 from ctxdeck.widgets.parts.text import ACCENT, FAINT, GOOD, MUTED, WARNING, one_line, path_text
@@ -25,7 +28,9 @@ def standing(memory: Memory) -> Content:
     if memory.review:
         return Content.styled("△ review", WARNING)
     if memory.by == "owner":
-        return Content.styled("✓ owner", GOOD)
+        return Content.styled("◆ pinned" if memory.pinned else "✓ owner", GOOD)
+    if memory.source == "import" and memory.inbox in ("waiting", "asked"):
+        return Content.styled("● imported", ACCENT)
     if memory.inbox == "asked":
         return Content.styled("! asks you", f"bold {WARNING}")
     if memory.inbox == "waiting":
@@ -33,8 +38,44 @@ def standing(memory: Memory) -> Content:
     return Content.styled(f"○ {memory.inbox or ('auto' if memory.source == 'auto' else 'agent')}", MUTED)
 
 
+def notes_on(page: MemoryList, key_of: Callable[[str], str]) -> Iterator[Content]:
+    """What calls for the owner's attention beyond the rows, each with the key that deals with it."""
+
+    def note(text: str, binding: str = "", action: str = "") -> Content:
+        key = (
+            Content.assemble("  ", (key_of(binding), f"bold {ACCENT}"), (f" {action}", MUTED))
+            if binding
+            else ""
+        )
+        return exact(text, WARNING) + key
+
+    if page.stranded:
+        yield note(page.stranded.partition(" `ctxdeck")[0], "memory_reattach", "brings them back")
+    if page.imported:
+        yield note(
+            f"From files, for you to answer: {counted(page.imported, 'change')}.",
+            "memory_imported",
+            "reviews them all",
+        )
+    if (file := page.shared_file) and file.problem:
+        yield note(file.problem)
+    elif file and file.unwritten:
+        yield note(
+            f"{file.path} lacks {file.unwritten:,} of your latest decisions.", "memory_share", "writes it"
+        )
+    if page.pins_warning:
+        yield note(page.pins_warning)
+
+
 def _text_cell(memory: Memory) -> Content:
-    return exact(memory.text[:ROW_CHARS], "" if memory.state == "active" else FAINT)
+    text = exact(memory.text[:ROW_CHARS], "" if memory.state == "active" else FAINT)
+    return text + Content.styled("  ⊘ check", MUTED) if memory.forbid else text
+
+
+def _proposer(memory: Memory) -> Content:
+    if memory.source == "import" and memory.key:
+        return exact(memory.key.rpartition("/")[2], MUTED)
+    return exact(f"{memory.client} {memory.session[:8]}".strip(), MUTED)
 
 
 _NUMBER = Column[Memory]("", lambda memory: one_line(f"#{memory.id}", MUTED), 6, "right", hide_below=60)
@@ -46,7 +87,13 @@ _AGE = Column[Memory](
     "right",
     hide_below=76,
 )
-_DECISIONS = [Column[Memory]("", standing, 12), _TEXT, _NUMBER, _AGE]
+_DECISIONS = [
+    Column[Memory]("", standing, 12),
+    _TEXT,
+    Column[Memory]("", _proposer, 20, hide_below=110),
+    _NUMBER,
+    _AGE,
+]
 _FACTS = [Column[Memory]("", lambda memory: one_line(memory.key, ACCENT), 13), _TEXT, _AGE]
 COLUMNS: dict[View, list[Column[Memory]]] = {
     "inbox": _DECISIONS,

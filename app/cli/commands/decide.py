@@ -15,9 +15,17 @@ if TYPE_CHECKING:
 @click.option("--because", "reason", default="", metavar="REASON", help="Why.")
 @click.option("--anchor", "anchors", multiple=True, metavar="PATH[:SYMBOL]", help="Code that it is about.")
 @click.option("--replaces", type=click.IntRange(min=1), metavar="ID", help="A decision that it supersedes.")
+@click.option("--forbid", default="", metavar="REGEX", help="What no line added under its anchors may match.")
+@click.option("--pin", is_flag=True, help="Put it first in every session's opening block.")
 @project_option
 def command(
-    text: tuple[str, ...], reason: str, anchors: tuple[str, ...], replaces: int | None, project: str | None
+    text: tuple[str, ...],
+    reason: str,
+    anchors: tuple[str, ...],
+    replaces: int | None,
+    forbid: str,
+    pin: bool,
+    project: str | None,
 ) -> None:
     """Record a decision as the owner, after showing it and asking.
 
@@ -34,7 +42,13 @@ def command(
 
     client = Client(project, passive=True)
     answer = client.call(
-        "draft_decision", decision=" ".join(text), reason=reason, anchors=anchors, replaces=replaces
+        "draft_decision",
+        decision=" ".join(text),
+        reason=reason,
+        anchors=anchors,
+        replaces=replaces,
+        forbid=forbid,
+        pin=pin,
     )
     draft = msgspec.convert(answer.data, MemoryDetail)
     if not _approved(draft):
@@ -50,6 +64,13 @@ def _approved(draft: "MemoryDetail") -> bool:
 
     rows = [("Decision", draft.memory.text), ("Because", draft.memory.reason)]
     rows += [("Anchor", code.anchor.name) for code in draft.code]
+    if found := draft.matches:
+        scope = "under its anchors" if draft.code else "anywhere"
+        rows += [("Forbids", draft.memory.forbid), ("", f"in lines added {scope}"), ("Today", found.summary)]
+        rows += [("", f"{each.path}:{each.line}: {each.text}") for each in found.first]
+    rows += [("Pinned", "first in every session's opening block" * draft.memory.pinned)]
+    if draft.replaces and draft.replaces.forbid not in ("", draft.memory.forbid):
+        rows += [("Drops", f"the check {draft.replaces.forbid}")]
     for title, others in (("Replaces", [draft.replaces]), ("Conflict?", draft.conflicts)):
         rows += [
             (title, f"#{other.id} ({other.state}, by={other.by}) {other.text}") for other in others if other

@@ -17,17 +17,23 @@ STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
 @click.option(
     "--markdown/--json",
     default=None,
-    help="Only the current decisions, or everything. Default: by FILE's name.",
+    help="Only your decisions, or everything. Default: by FILE's name.",
 )
 @project_option
 def command(file: Path | None, markdown: bool | None, project: str | None) -> None:
-    """Write everything as one JSON document, or the current decisions as Markdown, to FILE or standard output.
+    """Write everything as one JSON document, or your decisions as Markdown, to FILE or standard output.
 
     The JSON holds your prompts, tool output and profile: keep it private. `ctxdeck import FILE` restores it.
+    The Markdown is for a team to commit. In a decisions file that exists, only the entries that differ change.
     """
     client = Client(project, passive=True)
     if markdown is None:
         markdown = file is not None and file.suffix.lower() in (".md", ".markdown")
+    if markdown and file and str(file) not in STANDARD_OUTPUT and (file.is_file() or not file.exists()):
+        from ctxdeck.app.local_memory import LocalMemory
+
+        note(LocalMemory(client.root).write_decisions(file))
+        return
     if markdown:
         page = client.call("export_decisions").data
         text, summary = page["markdown"], counted(page["decisions"], "decision")

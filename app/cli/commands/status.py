@@ -1,7 +1,9 @@
+import contextlib
+
 import click
 
 from ctxdeck.app.cli.shared import json_option, project_option, say, show
-from ctxdeck.engine.client import Client
+from ctxdeck.engine.client import Client, EngineError
 
 
 @click.command("status")
@@ -17,3 +19,6 @@ def command(project: str | None, as_json: bool) -> None:
         say(f"Settings: {client.call('settings').data['user_file']}")
         say(f"Store:    {answer.data['index_path']}")
         say(f"Socket:   {client.files.address}\nLog:      {client.files.log}")
+        with contextlib.suppress(EngineError):
+            for notice in client.call("memory_status").data["notices"]:
+                say(f"Memory:   {notice}")

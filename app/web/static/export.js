@@ -15,6 +15,6 @@ export const draw = ({ markdown, decisions }) => h("div.columns",
     h("p.warning", "It holds your prompts and your tools' output. Keep it private."),
     download("ctxdeck-export.json")),
   card("Decisions, as Markdown",
-    h("p", `${counted(decisions, "decision")} in force, for a team to read and commit.`),
+    h("p", `${counted(decisions, "decision")} of yours in force, for a team to read and commit.`),
     download("DECISIONS.md"),
     h("pre", markdown)));

@@ -1,100 +1,52 @@
-"""Anchored code as it is in this worktree now. It is read from disk, so it needs no index and is never stale."""
+"""How anchored code stands in this worktree: current, changed, moved or gone."""
 
-import functools
-import hashlib
-import os
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
 
-import msgspec
+from msgspec.structs import replace
 
-from ctxdeck.engine.api.memory import Anchor, AnchoredCode, Memory
-from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.api.memory import ABSENT, Anchor, AnchoredCode, Memory
+from ctxdeck.engine.memory.decisions.code_reader import CodeReader
+from ctxdeck.engine.memory.decisions.kept_code import KeptCode, kept_code
+from ctxdeck.engine.memory.decisions.moves import SAME, MoveFinder
+from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.syntax.languages import language_of
-from ctxdeck.engine.syntax.model import Parsed
-from ctxdeck.engine.syntax.parse import parse_source
 from ctxdeck.engine.workspace.project import Project
-from ctxdeck.engine.workspace.reading import Skipped, read_source
-from ctxdeck.engine.workspace.secrets import is_secret_file
-from ctxdeck.engine.workspace.stamps import FOLDER, MISSING, Stamp, stamp_of
 
-PARSED_FILES = 16
-REMEMBERED_DIGESTS = 8192
 EXCERPT_LINES = 12
 EXCERPT_LINE_CHARS = 200
-UNREAD = "unread"
-
-Range = tuple[int, int]
-
-
-@dataclass(frozen=True)
-class _Source:
-    lines: list[str]
-    parsed: Parsed
-
-    def symbols(self) -> list[str]:
-        chunked = dict.fromkeys(chunk.symbol for chunk in self.parsed.chunks if chunk.symbol)
-        own_names = {symbol.rpartition(".")[2] for symbol in chunked}
-        return [*chunked, *{name.name: None for name in self.parsed.names if name.name not in own_names}]
-
-    def ranges(self, symbol: str) -> list[Range]:
-        """With its members. A definition too small for a chunk of its own runs to the next one."""
-        chunks = self.parsed.chunks
-        members = (f"{symbol}.", f"{symbol} > ")
-        if found := [(c.start, c.end) for c in chunks if c.symbol == symbol or c.symbol.startswith(members)]:
-            return found
-        # A type that shrinks into one chunk takes its members' chunks with it.
-        owner, _, own_name = symbol.rpartition(".")
-        within = self.ranges(owner) if owner else [(chunk.start, chunk.end) for chunk in chunks]
-        for line in (name.line for name in self.parsed.names if name.name == own_name):
-            for start, end in within:
-                if start <= line <= end:
-                    later = [name.line - 1 for name in self.parsed.names if line < name.line <= end]
-                    return [(line, min(later, default=end))]
-        return []
-
-    def text(self, ranges: Iterable[Range]) -> list[str]:
-        return [line for start, end in ranges for line in self.lines[start - 1 : end]]
+MAX_KEPT_CHARS = 100_000
+MAX_KEPT_FILES = 200
 
 
-class WorktreeCode:
-    def __init__(self, project: Project) -> None:
-        self.project = project
-        self._prefix = os.path.join(project.root, "")
-        self._source = functools.lru_cache(PARSED_FILES)(self._parse)
-        self._file_digest = functools.lru_cache(REMEMBERED_DIGESTS)(self._digest_file)
-        self._symbol_digest = functools.lru_cache(REMEMBERED_DIGESTS)(self._digest_symbol)
+class WorktreeCode(CodeReader):
+    """Without a store there is no kept code, so an anchor follows only a move that changed nothing."""
 
-    def anchor(self, path: str, symbol: str = "") -> Anchor | None:
-        """An anchor on the code as it is now; None if there is no such code."""
-        if path.endswith("/"):
-            return Anchor(path) if os.path.isdir(self._prefix + path) else None
-        if not (stamp := self._stamp(path)) or not (file_digest := self._file_digest(path, stamp)):
-            return None
-        digest = self._symbol_digest(path, stamp, symbol) if symbol else file_digest
-        return Anchor(path, symbol, "current", file_digest, digest) if digest else None
+    def __init__(self, project: Project, store: MemoryStore | None = None) -> None:
+        super().__init__(project)
+        self._store = store
+        self._moved: dict[Anchor, tuple[Anchor, bool]] = {}
 
-    def symbols(self, path: str) -> list[str]:
-        return self._source(path, stamp).symbols() if (stamp := self._stamp(path)) else []
-
-    def symbol_at(self, path: str, line: int) -> str:
-        chunks = self._source(path, stamp).parsed.chunks if (stamp := self._stamp(path)) else []
-        return next((chunk.symbol for chunk in chunks if chunk.start <= line <= chunk.end), "")
-
-    def ranges(self, anchor: Anchor) -> list[Range]:
-        stamp = self._stamp(anchor.path)
-        return self._source(anchor.path, stamp).ranges(anchor.symbol) if stamp else []
+    def anchor_named(self, path: str, symbol: str) -> Anchor:
+        """For a name from a file, whose code this worktree may lack."""
+        return self.anchor(path, symbol) or Anchor(path, symbol, "current", ABSENT)
 
     def checked(self, memory: Memory) -> Memory:
-        """With the status of each anchor, and the review flag, filled in."""
-        if not memory.anchors:
-            return memory
-        anchors = list(map(self.checked_anchor, memory.anchors))
-        moved = any(anchor.status != "current" for anchor in anchors)
-        review = moved and memory.by == "owner" and memory.state == "active"
-        return msgspec.structs.replace(memory, anchors=anchors, review=review)
+        return self.all_checked([memory])[0]
 
-    def checked_anchor(self, anchor: Anchor) -> Anchor:
+    def all_checked(self, memories: Iterable[Memory], among: Collection[str] | None = None) -> list[Memory]:
+        """With each anchor's status and present place, and the review flag. Moved code is sought `among`."""
+        moves = MoveFinder(self, among)
+        checked = []
+        for memory in memories:
+            if memory.anchors:
+                anchors = [self._followed(memory, anchor, moves) for anchor in memory.anchors]
+                in_force = memory.by == "owner" and memory.state == "active"
+                memory = replace(memory, anchors=anchors, review=in_force and any(a.drifted for a in anchors))
+            checked.append(memory)
+        return checked
+
+    def in_place(self, anchor: Anchor) -> Anchor:
+        """With its status, taking no move into account."""
         now = self.anchor(anchor.path)
         # Only a file that has changed needs parsing.
         if now and anchor.symbol and now.file_digest != anchor.file_digest:
@@ -102,50 +54,67 @@ class WorktreeCode:
         elif now and anchor.symbol:
             return anchor
         status = "gone" if now is None else "current" if now.digest == anchor.digest else "changed"
-        return msgspec.structs.replace(anchor, status=status)
+        return replace(anchor, status=status)
 
-    def excerpt(self, anchor: Anchor) -> AnchoredCode:
-        status = self.checked_anchor(anchor).status
-        now = msgspec.structs.replace(self.anchor(anchor.path, anchor.symbol) or anchor, status=status)
-        if status == "gone" or not (stamp := self._stamp(anchor.path)):
-            return AnchoredCode(now)
-        source = self._source(anchor.path, stamp)
+    def excerpts(self, stored: Memory, checked: Memory) -> list[AnchoredCode]:
+        found = []
+        for was, anchor in zip(stored.anchors, checked.anchors, strict=True):
+            code = self.excerpt(anchor)
+            if code.path and (kept := self._kept(stored, was)):
+                code = replace(code, then=kept.text, then_start_line=kept.start_line)
+            found.append(code)
+        return found
+
+    def excerpt(self, checked: Anchor) -> AnchoredCode:
+        anchor = self.anchor(checked.path, checked.symbol) or checked
+        anchor = replace(anchor, status=checked.status, moved_from=checked.moved_from)
+        bare = AnchoredCode(anchor, path=self.in_project(anchor.path))
+        if anchor.status == "gone" or not bare.path:
+            return bare
+        if anchor.path.endswith("/"):
+            names = sorted(path.removeprefix(anchor.path) for path in self.files([anchor.path]))
+            return replace(bare, now="\n".join(names[:MAX_KEPT_FILES]))
+        source = self.source(anchor.path)
         ranges = source.ranges(anchor.symbol) if anchor.symbol else [(1, len(source.lines))]
-        if not ranges:
-            return AnchoredCode(now)
-        lines = source.text([(ranges[0][0], ranges[-1][1])])
+        lines = source.text([(ranges[0][0], ranges[-1][1])]) if ranges else []
         shown = [line[:EXCERPT_LINE_CHARS] for line in lines[:EXCERPT_LINES]]
-        return AnchoredCode(now, ranges[0][0], shown, len(lines) - len(shown), language_of(anchor.path))
+        return replace(
+            bare,
+            start_line=ranges[0][0] if ranges else 0,
+            lines=shown,
+            more_lines=len(lines) - len(shown),
+            language=language_of(anchor.path),
+            now=_capped("\n".join(lines)),
+            symbols=source.symbols() if anchor.symbol else [],
+        )
 
-    def _stamp(self, path: str) -> Stamp | None:
-        stamp = MISSING if "\0" in path else stamp_of(self._prefix + path, follow_links=True)
-        return None if stamp in (MISSING, FOLDER) else stamp
+    def _followed(self, memory: Memory, stored: Anchor, moves: MoveFinder) -> Anchor:
+        anchor = self.in_place(stored)
+        if anchor.status != "gone" or stored.file_digest == ABSENT:
+            return anchor
+        # Anchors that were made in a project below the top once started at that project.
+        if self.folder and self.anchor(self.folder + stored.path):
+            return replace(
+                self.in_place(replace(stored, path=self.folder + stored.path)), moved_from=stored.name
+            )
+        place, same = self._moved.get(stored, (None, False))
+        if place is None or self.anchor(place.path, place.symbol) != place:
+            match = moves.find(stored, self._kept(memory, stored), memory.confirmed or memory.created)
+            if match is None or (place := self.anchor(*match[1:])) is None:
+                return anchor
+            same = match[0] == SAME or place.path.endswith("/")
+            self._moved[stored] = place, same
+        return replace(place, status="current" if same else "changed", moved_from=stored.name)
 
-    def _read(self, path: str, *, redact: bool) -> str | None:
-        """None for git's own files, and for all that the index skips."""
-        try:
-            real = self.project.relative(os.path.realpath(self._prefix + path))
-            if ".git" in real.split("/") or is_secret_file(path):
-                return None
-            return read_source(str(self.project.root), real, redact=redact).text
-        except (Skipped, EngineError):
+    def _kept(self, memory: Memory, stored: Anchor) -> KeptCode | None:
+        if self._store is None or memory.by != "owner":
             return None
-
-    def _parse(self, path: str, stamp: Stamp) -> _Source:
-        text = self._read(path, redact=True) or ""
-        return _Source(text.removesuffix("\n").split("\n") if text else [], parse_source(path, text))
-
-    def _digest_file(self, path: str, stamp: Stamp) -> str:
-        text = self._read(path, redact=False)
-        return UNREAD if text is None else _digest(text.split("\n"))
-
-    def _digest_symbol(self, path: str, stamp: Stamp, symbol: str) -> str:
-        source = self._source(path, stamp)
-        ranges = source.ranges(symbol)
-        return _digest(source.text(ranges)) if ranges else ""
+        with self._store.read() as db:
+            return kept_code(db, memory.id, stored)
 
 
-def _digest(lines: list[str]) -> str:
-    """Blank lines and trailing spaces are no change."""
-    essence = "\n".join(filter(None, map(str.rstrip, lines)))
-    return hashlib.blake2b(essence.encode(errors="replace"), digest_size=8).hexdigest()
+def _capped(text: str) -> str:
+    if len(text) <= MAX_KEPT_CHARS:
+        return text
+    start = text[:MAX_KEPT_CHARS].rpartition("\n")[0]
+    return f"{start}\n[{len(text[len(start) :].splitlines()) - 1:,} more lines not kept]"

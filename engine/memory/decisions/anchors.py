@@ -1,7 +1,6 @@
 """Tying a decision to code, and finding the decisions that are tied to code."""
 
 import json
-import os
 import re
 from collections.abc import Iterable, Sequence
 from typing import Protocol
@@ -37,14 +36,20 @@ class AnchorFinder:
         self._code = code
         self._lookup = lookup
 
-    def find(self, given: Sequence[str], text: str) -> tuple[list[Anchor], list[str]]:
-        """The anchors that were given or, without any, recognised in the text; and why any were left out."""
+    def find(
+        self, given: Sequence[str], text: str, known: Iterable[Anchor] = ()
+    ) -> tuple[list[Anchor], list[str]]:
+        """The anchors that were given or, without any, recognised in the text; and why any were left out.
+
+        `known` are those of a decision that is being reworded, which may lie outside the project.
+        """
         anchors, warnings = [], []
+        elsewhere = {each.name: each for each in known if self._code.folder or each.status == "gone"}
         for spec in filter(None, map(str.strip, given)):
             if len(spec) > MAX_PATH_CHARS:
                 raise bad_argument(f"An anchor may have at most {MAX_PATH_CHARS} characters.")
             try:
-                anchors.append(self._resolve(spec))
+                anchors.append(elsewhere.get(spec) or self._resolve(spec))
             except LookupError as error:
                 warnings.append(f"Not anchored to `{spec}`: {error}")
         unique = {anchor.name: anchor for anchor in anchors or self._recognise(text)}
@@ -65,14 +70,15 @@ class AnchorFinder:
 
     def place(self, given: str) -> Anchor | None:
         path = self._code.project.relative(given)
+        folder = self._code.folder
         if not path:
-            return None
-        if os.path.isdir(self._code.project.root / path):
-            return self._code.anchor(f"{path}/")
-        if anchor := self._code.anchor(path):
-            return anchor
+            return self._code.anchor(folder) if folder else None
+        # Answers name anchors from the top of the repository, so a caller may too.
+        for place in (folder + path, *([path] if folder and f"{path}/".startswith(folder) else [])):
+            if anchor := self._code.anchor(f"{place}/") or self._code.anchor(place):
+                return anchor
         named = self._lookup.files_named(path) if "." in path else []
-        return self._code.anchor(named[0]) if len(named) == 1 else None
+        return self._code.anchor(folder + named[0]) if len(named) == 1 else None
 
     def _within(self, file: Anchor, wanted: str) -> Anchor:
         if line := _LINE.fullmatch(wanted):
@@ -103,7 +109,7 @@ class AnchorFinder:
         paths = min(filter(None, map(self._lookup.files_defining, parts)), key=len, default=[])
         if len(paths) > MAX_DEFINING_FILES:
             raise LookupError(f"{len(paths)} files define it. Give it as path:{name}.")
-        return [anchor for path in paths for anchor in self._matching(path, name)]
+        return [anchor for path in paths for anchor in self._matching(self._code.folder + path, name)]
 
     def _recognise(self, text: str) -> list[Anchor]:
         """Only what is written like code and names exactly one thing in the project."""
@@ -131,16 +137,19 @@ class AnchorFinder:
 
 
 def anchored_to(db: Connection, code: WorktreeCode, spans: Iterable[Span]) -> list[Memory]:
-    """The active decisions about this code, the owner's first. A span ending at line 0 is a whole file."""
+    """The active decisions about this code, checked, the owner's first. A span ending at line 0 is a whole file."""
     by_path: dict[str, list[Span]] = {}
     for span in spans:
-        by_path.setdefault(span.path, []).append(span)
+        by_path.setdefault(code.folder + span.path, []).append(span)
     folders = {path[: slash.end()] for path in by_path for slash in re.finditer("/", path)}
+    moved = [number for number, anchor in owner_anchors(db) if code.in_place(anchor).status == "gone"]
     candidates = records.select(
         db,
-        """id IN (SELECT memory FROM anchors WHERE path IN (SELECT value FROM json_each(?)))
+        """id IN (SELECT memory FROM anchors WHERE path IN (SELECT value FROM json_each(?))
+                  UNION SELECT value FROM json_each(?))
            AND +kind = 'decision' AND state = 'active' ORDER BY author != 'owner', id DESC""",
         json.dumps([*by_path, *folders]),
+        json.dumps(moved),
     )
 
     def touches(anchor: Anchor) -> bool:
@@ -150,7 +159,16 @@ def anchored_to(db: Connection, code: WorktreeCode, spans: Iterable[Span]) -> li
         ranges = code.ranges(anchor)
         return any(s.start_line <= end and start <= s.end_line for s in served for start, end in ranges)
 
-    return [memory for memory in candidates if any(map(touches, memory.anchors))]
+    return [memory for memory in code.all_checked(candidates, by_path) if any(map(touches, memory.anchors))]
+
+
+def owner_anchors(db: Connection) -> list[tuple[int, Anchor]]:
+    """Those of the owner's decisions in force, each with its decision's id, without loading the decisions."""
+    rows = db.conn.execute(
+        """SELECT id, path, symbol, file_digest, digest FROM memories JOIN anchors ON memory = id
+           WHERE kind = 'decision' AND state = 'active' AND author = 'owner' ORDER BY path"""
+    )
+    return [(number, Anchor(path, symbol, "current", *digests)) for number, path, symbol, *digests in rows]
 
 
 def _first(mentions: Iterable[str]) -> list[str]:

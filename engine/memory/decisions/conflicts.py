@@ -1,9 +1,13 @@
 """Decisions that are close to one another without being the same."""
 
+import functools
 import heapq
+import itertools
 import json
+from collections.abc import Mapping
 
 import Stemmer
+from msgspec.structs import replace
 
 from ctxdeck.engine.api.memory import Memory
 from ctxdeck.engine.memory import records
@@ -19,12 +23,21 @@ SHARED_WORDS_ON_SAME_CODE = 0.3
 CLOSE_COSINE = 0.62
 # Nearly every decision has one of these, so sharing them says nothing.
 _COMMON = frozenset(("use", "alway", "never", "must", "don", "keep", "prefer", "onli", "decid", "new"))
+_ANNOUNCING = frozenset(("chose", "chosen", "went", "opt", "agre", "settl", "decis", "project", "like"))
 _CORRECTION = ("instead", "rather than", "no longer", "switch to")
 
 
 def possible_conflicts(db: Connection, memory: Memory, embedding: Embedding | None) -> list[Memory]:
     """Active and rejected decisions on the same subject, closest first."""
     cosines = embedding.neighbours(db, CLOSE_COSINE) if embedding else {}
+    close = [
+        other for other in similar(db, memory, cosines) if other.id in cosines or is_close(memory, other)
+    ]
+    return (close or _just_corrected(db, memory))[:MAX_CONFLICTS]
+
+
+def similar(db: Connection, memory: Memory, cosines: Mapping[int, float]) -> list[Memory]:
+    """The active and rejected decisions that share most with it."""
     shares = word_matches(db, key_words(memory.text), memory_count(db))
     decisions = db.conn.execute(
         """SELECT memories.id FROM json_each(?) CROSS JOIN memories ON memories.id = value
@@ -36,11 +49,26 @@ def possible_conflicts(db: Connection, memory: Memory, embedding: Embedding | No
         (number for (number,) in decisions),
         key=lambda n: (shares.get(n, 0) + cosines.get(n, 0), n),
     )
-    close = [other for other in records.load(db, ids) if other.id in cosines or _is_close(memory, other)]
-    return (close or _just_corrected(db, memory))[:MAX_CONFLICTS]
+    return records.load(db, ids)
 
 
-def _is_close(one: Memory, other: Memory) -> bool:
+def with_conflicts_marked(shown: list[Memory]) -> list[Memory]:
+    """An agent that records a decision is told of its conflicts. Nobody is when one is captured, so the reader is."""
+    active = [each for each in shown if each.state == "active" and each.kind in ("decision", "fact")]
+    rivals: dict[tuple[str, int], list[int]] = {}
+    for one, other in itertools.combinations(active, 2):
+        comparable = (one.kind, one.scope) == (other.kind, other.scope) and "auto" in (
+            one.source,
+            other.source,
+        )
+        if comparable and is_close(one, other):
+            for marked, rival in ((one, other), (other, one)):
+                if marked.by != "owner" and marked.replaces != rival.id:
+                    rivals.setdefault((marked.scope, marked.id), []).append(rival.id)
+    return [replace(each, conflicts_with=rivals.get((each.scope, each.id), [])) for each in shown]
+
+
+def is_close(one: Memory, other: Memory) -> bool:
     ours, theirs = _subject(one.text), _subject(other.text)
     shared, fewer = len(ours & theirs), min(len(ours), len(theirs))
     if {anchor.name for anchor in one.anchors} & {anchor.name for anchor in other.anchors}:
@@ -60,6 +88,7 @@ def _just_corrected(db: Connection, memory: Memory) -> list[Memory]:
     )
 
 
+@functools.lru_cache(1024)
 def _subject(text: str) -> set[str]:
     # A stemmer must not be shared between threads, and making one costs microseconds.
-    return set(Stemmer.Stemmer("english").stemWords(key_words(text))) - _COMMON
+    return set(Stemmer.Stemmer("english").stemWords(key_words(text))) - _COMMON - _ANNOUNCING

@@ -6,7 +6,8 @@ A match keeps its whole sentence, so no negation or qualifier can be lost on the
 import re
 from dataclasses import dataclass
 
-from ctxdeck.engine.memory.facts.prose import own_sentences
+from ctxdeck.engine.memory.decisions.claims import Claim
+from ctxdeck.engine.memory.facts.prose import in_own_voice, own_sentences
 
 MAX_SENTENCE_CHARS = 300
 MAX_PER_MESSAGE = 5
@@ -57,6 +58,7 @@ _OPENER = _pattern(
     r"^(?:(?:fyi|btw|by the way|also|note|remember|for the record|for context|and|but|so|ok|okay|hi|hey|hello"
     r"|personally|generally|in general|actually|just so you know|in this (?:repo|project))\b(?: that)?[,:]? +)+"
 )
+_AFTER_THOUGHT = _pattern(r"^(?:in the end|on reflection|after [^,]{1,60}|instead|however|update)[,:] +")
 _QUESTION = re.compile(r"\?|\b(?:right|correct)\W*$")
 _UNSETTLED = _pattern(
     r"\b(?:if|unless|whether|suppose|maybe|perhaps|probably|might|could|not sure|i think|i guess|for now|right now"
@@ -106,10 +108,22 @@ _OBJECT = (
 )
 _ADVERB = r"(?:(?:really|mostly|usually|always|generally|only|also|strongly|much|normally) )?"
 
+_NO_NAME = _words(r"""
+    asap urgent\w* immediately back later soon anytime any after before when\w* first next directly crazy maybe
+    old-fashioned lazy paranoid please out up at on in via monday tuesday wednesday thursday friday saturday sunday
+    missing wrong null none undefined
+""")
+_MORE_OF_A_NAME = rf"(?:[ '’-](?!(?i:{_NO_NAME})\b)(?:[A-ZÀ-Þ][^\W\d]*|van|von|de))"
+_PERSON = rf"(?!(?i:{_NO_NAME})\b|[A-Z]+\b)[A-ZÀ-Þ][^\W\d]+{_MORE_OF_A_NAME}*"
+
 # The first rule that matches names the fact.
 _FACT_RULES = (
-    ("user.name", re.compile(r"(?i:my name is|my name['’]s|call me) (?P<object>[A-ZÀ-Þ][^\W\d]+)")),
-    ("user.name", _pattern(r"my name is (?!not\b|wrong\b|\w+(?:ing|ed)\b)(?P<object>[^\W\d]+)\W*$")),
+    (
+        "user.name",
+        re.compile(rf"(?i:my name is|my name['’]s) (?P<object>{_PERSON})(?:\W*$|,| and | but | [-—–(])"),
+    ),
+    ("user.name", re.compile(rf"(?i:call me) (?P<object>{_PERSON})(?:,? please)?\W*$")),
+    ("user.name", _pattern(rf"my name is (?!not\b|{_NO_NAME}\b|\w+(?:ing|ed)\b)(?P<object>[^\W\d]+)\W*$")),
     ("user.os", _pattern(rf"my (?:os|operating system) is (?P<object>(?:not )?(?:{_SYSTEMS}|{_NAME}).*)")),
     ("user.os", _pattern(rf"i(?:['’]?m| am)? (?:run|use|on|using|running) (?P<object>{_SYSTEMS})(?![\w-])")),
     ("user.shell", _pattern(r"(?:my shell is|i use) (?P<object>zsh|bash|fish|nushell|powershell)\b")),
@@ -134,11 +148,15 @@ _FACT_RULES = (
     ("project", _pattern(rf"(?:this|the|our|my) {_PROJECT} is (?:written in|built (?:with|on)) {_OBJECT}")),
     ("project", _pattern(rf"we {_ADVERB}(?:{_NOT} )?(?:use|prefer|follow|deploy (?:with|to|on)) {_OBJECT}")),
     ("project", _pattern(rf"we (?:always|never) {_HABITS} {_OBJECT}")),
-    ("fact", _pattern(rf"(?:the|our) (?:[\w-]+ ){{0,2}}{_ROLES} is (?P<object>{_NAME}.*)")),
+    (
+        "fact",
+        _pattern(rf"(?:the|our) (?P<role>(?:[\w-]+ ){{0,2}}{_ROLES}) is (?P<object>(?:not )?{_NAME}.*)"),
+    ),
     (
         "fact",
         _pattern(
-            rf"(?:our|the default) (?:[\w-]+ )?{_ROLES} is (?P<object>(?!\w+(?:ing|ed)\b)\w+)(?:,|\W*$)"
+            rf"(?:our|the(?= default)) (?P<role>(?:default )?(?:[\w-]+ )?{_ROLES}) is "
+            r"(?P<object>(?:not )?(?!\w+(?:ing|ed)\b)\w+)(?:,|\W*$)"
         ),
     ),
 )
@@ -150,6 +168,7 @@ _NAMED_SUBJECT = re.compile(
     r"|(?:mandatory|required|forbidden|banned|preferred) (?:for|in|to)"
     r")\b.*)"
 )
+_SOLE_ROLE = re.compile(r"(?:the|our) (?!default\W*$)([^,;]*\w)")
 _PRAISED_NAME = re.compile(
     r"[A-Z]\w*[A-Z0-9.+#]\w* is (?:not )?(?P<object>great|good|excellent|bad|terrible)\W*$"
 )
@@ -191,6 +210,11 @@ _DECISION_RULES = (
     _pattern(r"\**decision\**:\** +\S+ \S+ \S"),
     _pattern(rf"we(?:['’]ll| will) use (?!{_POINTING}\b).+ (?:instead of|rather than|because|from now on)\b"),
 )
+_CHANGE_OF_MIND = _pattern(
+    rf"{_WE}(?:['’](?:re|m|ll)| are| am| will)?(?: now)? (?:no longer|not (?:us|go)\w+|won['’]t|stopped|dropped"
+    r"|switch\w*|moved|migrated|replaced|changed|reverted|raised|lowered|increased|reduced|decided|agreed)\b"
+    rf"|{_WE} now use\b"
+)
 
 
 @dataclass(frozen=True)
@@ -200,6 +224,8 @@ class Fact:
     subject: str
     """What is used, liked or named."""
     negated: bool
+    role: str = ""
+    """What the subject is for, if only one thing can be that: "default branch"."""
 
     @property
     def personal(self) -> bool:
@@ -208,7 +234,7 @@ class Fact:
 
 def facts_in(message: str) -> list[Fact]:
     """In a message from the user."""
-    return list(filter(None, map(read_fact, _statements(message))))[:MAX_PER_MESSAGE]
+    return list(filter(None, map(read_fact, _statements(in_own_voice(message)))))[:MAX_PER_MESSAGE]
 
 
 def decisions_in(message: str) -> list[str]:
@@ -219,6 +245,26 @@ def decisions_in(message: str) -> list[str]:
         if any(rule.match(_OPENER.sub("", sentence)) for rule in _DECISION_RULES)
         and not any(doubt.search(sentence) for doubt in (_A_STEP, _THROWAWAY))
     ][:MAX_PER_MESSAGE]
+
+
+def changes_of_mind_in(message: str) -> list[str]:
+    """Looser than `decisions_in`: worth keeping only where they bear on a decision that is known."""
+    return [
+        sentence
+        for sentence in own_sentences(message)
+        if len(sentence) <= MAX_SENTENCE_CHARS
+        and _CHANGE_OF_MIND.match(_AFTER_THOUGHT.sub("", _OPENER.sub("", sentence)))
+        and _takes_back(sentence)
+        and not any(doubt.search(sentence) for doubt in (_QUESTION, _A_STEP, _THROWAWAY))
+    ][:MAX_PER_MESSAGE]
+
+
+def _takes_back(sentence: str) -> bool:
+    """ "I changed the cache module" tells of an edit."""
+    claim = Claim.of(sentence)
+    return bool(
+        claim.negated or claim.refused or claim.amounts or re.search(r"decided|agreed|now use", sentence)
+    )
 
 
 def read_fact(sentence: str) -> Fact | None:
@@ -232,9 +278,14 @@ def read_fact(sentence: str) -> Fact | None:
             first_word = found["object"].split()[0]
             negated = bool(_NEGATED.search(f"{claim[: found.start('object')]} {first_word}"))
             # "My OS is not Linux" does not say what it is.
-            return Fact(
-                "pref" if negated and key in SINGLE_VALUED else key, sentence, found["object"], negated
-            )
+            key = "pref" if negated and key in SINGLE_VALUED else key
+            if rule is _NAMED_SUBJECT and (role := _SOLE_ROLE.match(found["object"])):
+                name, _, rest = claim.partition(" is ")
+                return Fact(key, sentence, name, rest.startswith("not "), role[1].lower())
+            role_name = found.groupdict().get("role", "").lower()
+            # "The test runner is Jest for the frontend" leaves room for another.
+            purpose = re.search(r" (?:for|in|on) .*\w", found["object"].lower()) if role_name else None
+            return Fact(key, sentence, found["object"], negated, role_name + (purpose[0] if purpose else ""))
     return None
 
 

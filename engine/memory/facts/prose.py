@@ -30,6 +30,37 @@ _INTRODUCES_OWN_WORDS = re.compile(
 _QUOTED_SENTENCES = re.compile(r'(?<!\S)["“][^"“”\n]{0,1000}[.!?] [^"“”\n]{0,1000}["”]')
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)\s+")
+_SOMEONE = (
+    r"(?:customer|client|user|tester|colleague|coworker|teammate|reporter|contributor|someone|he|she|they)"
+)
+_ACCOUNT = r"(?:report|ticket|issue|e-?mail|message|complaint|feedback|comment|review|notes?|thread|reply)"
+# Signs that somebody else's words are in the message: talk of them, or the form of a letter, a chat or a ticket.
+_OTHER_VOICE = re.compile(
+    rf"""\b{_SOMEONE}s?\b[^.?!\n]{{0,40}}
+         \b(?:wrote|writes|says|said|sent|report(?:s|ed)|complain\w+|filed|posted|e?-?mailed|asks)\b
+      | \b(?:customer|client|user|bug|support|crash)(?:['’]?s['’]?)?\ {_ACCOUNT}\b
+      | \b{_ACCOUNT}\ (?:from|says|reads|below|above|(?:i|we)\ (?:got|received)|came\ in)\b
+      | \b(?:from|by)\ (?:an?|the|our|one\ of\ (?:our|the))\ (?:\w+\ )?(?:customer|user|tester)s?\b
+      | \b(?:forwarded|pasted|pasting|fwd|wrote:|(?:ticket|issue|case)\ \#?[A-Z-]*\d+\b)
+      | ^\W*(?:from|subject|sent|reporter|customer|steps\ to\ reproduce|(?:expected|actual)\ \w+)\W{{0,3}}(?::|$)
+      | ^\W*(?:describe\ the\ bug|to\ reproduce)\b
+      | ^(?:dear\ \w+|(?:hi|hello|hey),?\ (?:support|team|all|folks|guys))\b
+      | ^(?:(?:kind|best|warm)\ )?(?:regards|sincerely|thanks|thank\ you|cheers|best),\s*\n\s*\w
+      | ^sent\ from\ my\b""",
+    re.VERBOSE | re.IGNORECASE | re.MULTILINE,
+)
+_POINTS_BACK = re.compile(r"\b(?:that|above)\b", re.IGNORECASE)
+
+
+def in_own_voice(message: str) -> str:
+    """Where a paste begins and ends seldom shows, so only what opens the message, before any sign of one, is left."""
+    text = without_injected(message).strip()
+    if not (sign := _OTHER_VOICE.search(text)):
+        return text
+    *before, begun = _SENTENCE_END.split(text[: sign.start()])
+    sentence = begun + _SENTENCE_END.split(text[sign.start() :])[0]
+    introduces = "\n" not in text[: sign.start()] and not _POINTS_BACK.search(sentence.partition(":")[0])
+    return " ".join(before) if introduces and sentence != text[-len(sentence) :].partition(":")[0] else ""
 
 
 def without_injected(text: str) -> str:

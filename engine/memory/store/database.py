@@ -15,24 +15,28 @@ from ctxdeck.engine.storage.database import transaction
 from ctxdeck.engine.storage.sqlite import Connection, connect, is_damage, sqlite3
 from ctxdeck.engine.system.locks import locked
 
-FORMAT = 1
+FORMAT = 2
 MAX_IDLE_CONNECTIONS = 4
 CACHE_KIB = 8000
 
 _REFUSE = "BEGIN SELECT RAISE(ABORT, 'only the owner can write an owner decision or a note'); END"
 _OWNED = "(SELECT author FROM main.memories WHERE id = {}.memory) = 'owner'"
-_SUBSTANCE = "kind, state, author, source, inbox, confirmed, replaces, replaced_by, key, text, reason"
+_RULED = "({0}.author = 'owner' OR {0}.rejected NOT NULL)"
+_SUBSTANCE = """kind, state, author, source, inbox, confirmed, replaces, replaced_by, key, text, reason,
+    uid, pinned, forbid, rejected, rejection"""
 # Every connection but the owner's carries these, so that no mistake in an operation can break the rule.
 _GUARDS = (
-    "INSERT ON main.memories WHEN new.author = 'owner'",
-    f"UPDATE OF {_SUBSTANCE} ON main.memories WHEN 'owner' IN (old.author, new.author)",
-    "DELETE ON main.memories WHEN old.author = 'owner'",
+    f"INSERT ON main.memories WHEN {_RULED.format('new')}",
+    f"UPDATE OF {_SUBSTANCE} ON main.memories WHEN {_RULED.format('old')} OR {_RULED.format('new')}",
+    f"DELETE ON main.memories WHEN {_RULED.format('old')}",
     f"INSERT ON main.anchors WHEN {_OWNED.format('new')}",
     f"UPDATE ON main.anchors WHEN {_OWNED.format('old')}",
     f"DELETE ON main.anchors WHEN {_OWNED.format('old')}",
     "INSERT ON main.notes",
     "UPDATE OF text, path, line, symbol, quote, session, worktree, decision, became ON main.notes",
     "DELETE ON main.notes WHEN old.delivered IS NULL",
+    f"UPDATE ON main.kept_code WHEN {_OWNED.format('old')}",
+    f"DELETE ON main.kept_code WHEN {_OWNED.format('old')}",
 )
 
 

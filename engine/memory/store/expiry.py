@@ -1,8 +1,8 @@
 """Keeping the memory file at a steady size. Decisions, code areas and facts never expire."""
 
-from ctxdeck.engine.memory.recall import DAY
 from ctxdeck.engine.memory.store.database import MemoryStore
 
+DAY = 24 * 3600
 MAX_PAYLOAD_CHARS = 100_000_000
 MAX_VERSION_CHARS = 50_000_000
 MAX_EDITS = 50_000

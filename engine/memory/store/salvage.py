@@ -20,17 +20,22 @@ def salvage(damaged: Path, target: Connection) -> int:
         for suffix in ("", "-wal"):
             with contextlib.suppress(OSError):
                 shutil.copyfile(f"{damaged}{suffix}", f"{copy}{suffix}")
-        memories, anchors, history = (_readable(copy, name) for name in ("memories", "anchors", "history"))
+        memories = _readable(copy, "memories")
+        details = {table: _readable(copy, table) for table in ("anchors", "history", "kept_code")}
     known = {row["id"]: row for row in target.query("SELECT * FROM memories")}
     rescued = set()
     for row in memories:
-        if row != known.get(row.get("id")) and _put(target, "memories", row):
+        if not row.items() <= known.get(row.get("id"), {}).items() and _put(target, "memories", row):
             index_words(target, row["id"], row["key"], row["text"], row["reason"])
             rescued.add(row["id"])
-    for table, rows in (("anchors", anchors), ("history", history)):
+    for table, rows in details.items():
         for row in rows:
             if row.get("memory") in rescued:
                 _put(target, table, row)
+    # Rows from a file of the first format.
+    target.execute(
+        "UPDATE memories SET uid = substr(fingerprint, 1, 10) WHERE kind = 'decision' AND uid = ''"
+    )
     return len(rescued)
 
 
@@ -51,7 +56,7 @@ def _readable(path: Path, table: str) -> list[Row]:
 def _put(target: Connection, table: str, row: Row) -> bool:
     """False for a row that the damage has garbled."""
     kinds = target.table(table).columns_dict
-    if row.keys() != kinds.keys() or not all(v is None or isinstance(v, kinds[k]) for k, v in row.items()):
+    if row.keys() - kinds.keys() or not all(v is None or isinstance(v, kinds[k]) for k, v in row.items()):
         return False
     try:
         marks = ", ".join("?" * len(row))

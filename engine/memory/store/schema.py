@@ -227,3 +227,35 @@ def create_edits_and_notes(db: Connection) -> None:
             delivered_to TEXT NOT NULL DEFAULT ''
         );
     """)
+
+
+@MIGRATIONS()
+def add_pins_checks_and_kept_code(db: Connection) -> None:
+    db.executescript("""
+        ALTER TABLE memories ADD COLUMN uid TEXT NOT NULL DEFAULT '';
+        ALTER TABLE memories ADD COLUMN client TEXT NOT NULL DEFAULT '';
+        ALTER TABLE memories ADD COLUMN pinned INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE memories ADD COLUMN forbid TEXT NOT NULL DEFAULT '';
+        ALTER TABLE memories ADD COLUMN rejected REAL;
+        ALTER TABLE memories ADD COLUMN rejection TEXT NOT NULL DEFAULT '';
+        ALTER TABLE memories ADD COLUMN variant TEXT NOT NULL DEFAULT '';
+        CREATE INDEX memories_by_uid ON memories (uid);
+
+        UPDATE memories SET uid = substr(fingerprint, 1, 10) WHERE kind = 'decision';
+        UPDATE memories SET client = coalesce((SELECT client FROM sessions WHERE id = session), '')
+        WHERE kind != 'turn';
+        UPDATE memories SET rejected = (
+            SELECT max(at) FROM history
+            WHERE memory = memories.id AND actor = 'owner' AND action = 'rejected' AND NOT undone
+        ) WHERE state = 'rejected';
+
+        CREATE TABLE kept_code (
+            memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+            anchor TEXT NOT NULL,
+            digest TEXT NOT NULL,
+            start_line INTEGER NOT NULL,
+            text TEXT NOT NULL,
+            symbols TEXT NOT NULL,
+            PRIMARY KEY (memory, anchor, digest)
+        );
+    """)

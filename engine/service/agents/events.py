@@ -14,7 +14,7 @@ from ctxdeck.engine.agents.tool_calls import ToolCall
 from ctxdeck.engine.api.agents import AgentAnswer, AgentEvent, ToolSetParams
 from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.context import MAX_TOUCHED_PATHS, CompactParams, ContextFilesParams, ToolUse
-from ctxdeck.engine.api.memory import AnchoredParams, BootstrapParams
+from ctxdeck.engine.api.memory import AnchoredParams, BootstrapParams, EditedParams, PromptDecisionsParams
 from ctxdeck.engine.api.review import NotesParams
 from ctxdeck.engine.api.search import EnclosingParams
 from ctxdeck.engine.api.sessions import SessionStartParams, Usage
@@ -23,17 +23,18 @@ from ctxdeck.engine.context.instructions import NAMES
 from ctxdeck.engine.errors import bad_argument
 from ctxdeck.engine.service import recording
 from ctxdeck.engine.service.agents.slash_commands import run_command
-from ctxdeck.engine.service.calls import ask
+from ctxdeck.engine.service.anchored import note_earlier_edits
+from ctxdeck.engine.service.calls import ask, optional
 from ctxdeck.engine.service.engine import Engine, Part
 from ctxdeck.engine.service.held_code import CODE, INTRODUCTION
 from ctxdeck.engine.service.memory import deliveries_of, surviving_damage
 from ctxdeck.engine.service.operations.agent_tools import agent_tools, guidance
 from ctxdeck.engine.service.operations.context import compact_output, context_files, instructions_of
-from ctxdeck.engine.service.operations.decisions import anchored_decisions
+from ctxdeck.engine.service.operations.decisions import anchored_decisions, edited_decisions, prompt_decisions
 from ctxdeck.engine.service.operations.recall import bootstrap
 from ctxdeck.engine.service.operations.review import owner_notes
 from ctxdeck.engine.service.operations.search import enclosing_definitions
-from ctxdeck.engine.service.registry import Call, Reply, operation
+from ctxdeck.engine.service.registry import OPERATIONS, Call, Reply, operation
 from ctxdeck.engine.service.worktrees import other_worktree, relay
 from ctxdeck.engine.system.paths import native_path, real_path
 
@@ -106,9 +107,12 @@ class EventHandler:
                 self._join()
             case "start":
                 self._start()
+                self._note_edits()
             case "prompt":
                 recording.prompt(call, event.text, typed=event.typed)
                 self._send_opening()
+                self._send_for_prompt()
+                self._note_edits()
             # Too late, the person has already been told that nothing happened.
             case "command" if not self._injections.late:
                 return run_command(call, event)
@@ -184,6 +188,7 @@ class EventHandler:
         as_read = tool.use if output is None else msgspec.structs.replace(tool.use, output=output)
         recording.tool_call(call, as_read, effect, self._event.duration_ms)
         self._send_opening()
+        self._send_breaches(tool, list(effect.edited))
         self._send_decisions([*effect.read, *effect.edited])
         self._send_instructions(tool)
         self._send_enclosing(tool)
@@ -234,6 +239,29 @@ class EventHandler:
             self._injections.add(f"<ctxdeck-note>{FIRST_LINE}</ctxdeck-note>")
         if self._deliveries.send(OPENING, ["bootstrap"]):
             self._injections.add(ask(call, bootstrap, BootstrapParams()).text)
+
+    def _send_for_prompt(self) -> None:
+        if self._injections.open:
+            with optional("match a prompt", self._call):
+                reply = ask(self._call, prompt_decisions, PromptDecisionsParams(self._event.text))
+                self._injections.add(reply.text, "recalled decisions")
+
+    def _note_edits(self) -> None:
+        with optional("look at the work tree", self._call):
+            note_earlier_edits(self._call, self._event.deadline)
+
+    def _send_breaches(self, tool: ToolCall, edited: list[str]) -> None:
+        """After any call that may write. A command does not say what it changes, and one that fails may have."""
+        if (
+            self._injections.open
+            and tool.kind not in ("read", "search", "list")
+            and tool.name not in OPERATIONS
+        ):
+            with optional("check an edit", self._call):
+                reply = ask(self._call, edited_decisions, EditedParams(edited[:MAX_ANCHORED_PATHS]))
+                self._injections.add(
+                    reply.text, "a decision is broken" if reply.data.breaches else "recalled decisions"
+                )
 
     def _send_decisions(self, files: list[str]) -> None:
         if files and self._injections.open:

@@ -8,18 +8,14 @@ from ctxdeck.engine.api.savings import SavingsParams
 from ctxdeck.engine.api.sessions import MAX_PAGE
 from ctxdeck.engine.api.sharing import without_login
 from ctxdeck.engine.api.text import counted
-from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.export_file import EXPORT_VERSION
 from ctxdeck.engine.memory.transfer import dump_memory
-from ctxdeck.engine.savings.export import DecisionsPage, Export, decisions_page
+from ctxdeck.engine.savings.export import DecisionsPage, Export
 from ctxdeck.engine.savings.transfer import dump_ledger
 from ctxdeck.engine.service.memory import memory_of, surviving_damage
 from ctxdeck.engine.service.operations.index import index_status, list_files
 from ctxdeck.engine.service.operations.savings import savings
 from ctxdeck.engine.service.registry import Call, Reply, operation
-
-# A proposal to replace a decision is not in force until the owner agrees.
-_CURRENT = "kind = 'decision' AND state = 'active' AND (replaces IS NULL OR inbox = '') ORDER BY id"
 
 
 @operation()
@@ -50,9 +46,10 @@ def export_all(call: Call, params: NoParams) -> Reply[Export]:
 @operation()
 @surviving_damage
 def export_decisions(call: Call, params: NoParams) -> Reply[DecisionsPage]:
-    """The decisions in force, as Markdown for a team to commit."""
+    """The owner's decisions, as Markdown for a team to commit."""
+    from ctxdeck.engine.memory.sharing.shared_file import fresh_page
+
     part = memory_of(call)
     with part.store.read() as db:
-        current = records.select(db, _CURRENT)
-    page = decisions_page([part.code.checked(decision) for decision in current])
+        page = DecisionsPage(*fresh_page(db, part.code))
     return Reply(page, page.markdown)

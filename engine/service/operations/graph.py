@@ -23,6 +23,7 @@ from ctxdeck.engine.search.filters import path_matcher
 from ctxdeck.engine.search.reading import locate
 from ctxdeck.engine.service.graph import GraphKeeper
 from ctxdeck.engine.service.graph_view import ask_graph
+from ctxdeck.engine.service.operations.decisions import with_touched_decisions
 from ctxdeck.engine.service.registry import Call, Reply, operation
 
 _HIT_ID = re.compile(rf"(?:id=)?[0-9a-f]{{{2 * CHUNK_ID_BYTES}}}")
@@ -63,7 +64,8 @@ def detect_changes(call: Call, params: ChangesParams) -> Reply[Changes]:
     from ctxdeck.engine.graph.changes.detecting import detect
 
     doubt, redact = _why_behind(call), call.settings.indexer.redact_secrets
-    return ask_graph(call, params, lambda view: detect(view, params, doubt=doubt, redact=redact))
+    reply = ask_graph(call, params, lambda view: detect(view, params, doubt=doubt, redact=redact))
+    return with_touched_decisions(call, reply) if reply.data.files else reply
 
 
 @operation(reads="graph")

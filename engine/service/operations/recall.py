@@ -3,12 +3,16 @@
 import logging
 import time
 
+from msgspec.structs import replace
+
+from ctxdeck.engine.api.base import NoParams
 from ctxdeck.engine.api.memory import (
     Bootstrap,
     BootstrapParams,
     DraftParams,
     ForgetSessionParams,
     Forgotten,
+    ImportedDetails,
     ListMemoriesParams,
     Memory,
     MemoryDetail,
@@ -19,20 +23,24 @@ from ctxdeck.engine.api.memory import (
 )
 from ctxdeck.engine.errors import EngineError, bad_argument
 from ctxdeck.engine.memory import listing, records
+from ctxdeck.engine.memory.decisions.checks import SURVEY_SECONDS, validate_pattern
+from ctxdeck.engine.memory.decisions.conflicts import with_conflicts_marked
 from ctxdeck.engine.memory.decisions.proposals import active_decision
 from ctxdeck.engine.memory.forgetting import erase_memory, erase_session, erase_traces, sweep
-from ctxdeck.engine.memory.memory_text import detail_text, list_text, recall_text
-from ctxdeck.engine.memory.privacy import Scrubber
+from ctxdeck.engine.memory.labels import memory_line
+from ctxdeck.engine.memory.memory_text import delivery_key, detail_text, list_text, recall_text
+from ctxdeck.engine.memory.privacy import Scrubber, removal_notes
 from ctxdeck.engine.memory.recall import Search
-from ctxdeck.engine.memory.sessions.bootstrap import Bootstrapper
+from ctxdeck.engine.memory.sessions.bootstrap import Bootstrapper, pins_warning
 from ctxdeck.engine.memory.sessions.timeline import find_session
-from ctxdeck.engine.memory.status import recent_notices
-from ctxdeck.engine.service.memory import memory_of, surviving_damage
+from ctxdeck.engine.service.anchored import IN_OPENING
+from ctxdeck.engine.service.memory import deliveries_of, memory_of, surviving_damage
 from ctxdeck.engine.service.registry import Call, Reply, operation
 
 log = logging.getLogger(__name__)
 
 RELATED_LISTED = 50
+REVIEWED_AT_ONCE = 200
 
 
 @operation(tool="core", advanced=("limit",))
@@ -41,11 +49,11 @@ def session_recall(call: Call, params: RecallParams) -> Reply[Recall]:
     """Search past decisions, facts and turns by topic. by=owner is settled; by=agent is a lead to check."""
     if not params.topic.strip():
         raise bad_argument("session_recall: `topic` is empty. Say what to recall, such as `auth strategy`.")
+    memory_of(call).shared.catch_up()
     found = _search(call, params.topic, params.limit or call.settings.memory.recall_display_cap)
     if call.session:
         _count_use(call, call.session, found.hits)
-    with memory_of(call).store.read() as db:
-        return Reply(found, recall_text(found, recent_notices(db)))
+    return Reply(found, recall_text(found, memory_of(call).notices()))
 
 
 @operation()
@@ -60,7 +68,9 @@ def bootstrap(call: Call, params: BootstrapParams) -> Reply[Bootstrap]:
         builder = Bootstrapper(
             db, sources.get("profile"), part.code, call.session or "", settings.half_life_days
         )
-        block = builder.build(budget, [index_state, *recent_notices(db)])
+        block, shown = builder.build(budget, [*part.notices(), index_state])
+    if call.session:
+        deliveries_of(call).send(IN_OPENING, map(delivery_key, shown))
     return Reply(block, block.text)
 
 
@@ -69,7 +79,9 @@ def bootstrap(call: Call, params: BootstrapParams) -> Reply[Bootstrap]:
 def list_memories(call: Call, params: ListMemoriesParams) -> Reply[MemoryList]:
     """The inbox, all decisions, code areas, project facts or the profile."""
     part = memory_of(call)
+    shared_file = part.shared.status()
     with part.reading() as sources:
+        warning = pins_warning(sources["project"], call.settings.memory.bootstrap_tokens)
         found = listing.list_memories(
             sources["project"],
             sources.get("profile"),
@@ -77,7 +89,23 @@ def list_memories(call: Call, params: ListMemoriesParams) -> Reply[MemoryList]:
             params,
             lambda: _search(call, params.filter, RELATED_LISTED).hits,
         )
+    found = replace(found, pins_warning=warning, shared_file=shared_file, stranded=part.stranded())
     return Reply(found, list_text(found, params.offset))
+
+
+@operation()
+@surviving_damage
+def imported_decisions(call: Call, params: NoParams) -> Reply[ImportedDetails]:
+    """In full, the proposals from files that wait for the owner, so that they can be reviewed in one pass."""
+    part = memory_of(call)
+    part.shared.catch_up()
+    with part.store.read() as db:
+        waiting = records.select(db, f"{listing.IMPORTED} ORDER BY id")
+        shown = waiting[:REVIEWED_AT_ONCE]
+        seconds = 2 * SURVEY_SECONDS / max(2, sum(bool(each.forbid) for each in shown))
+        details = [listing.detail_of(db, part.code, each, None, seconds) for each in shown]
+    found = ImportedDetails(details, len(waiting) - len(shown))
+    return Reply(found, "\n".join(memory_line(each.memory) for each in details) or "None.")
 
 
 @operation()
@@ -102,11 +130,32 @@ def draft_decision(call: Call, params: DraftParams) -> Reply[MemoryDetail]:
         raise bad_argument("A decision needs a text.")
     part, scrub = memory_of(call), Scrubber(call.settings.memory.redact_pii)
     text, reason = scrub.text(params.decision), scrub.text(params.reason)
-    anchors, warnings = part.finder.find(params.anchors, text)
+    if params.forbid:
+        validate_pattern(params.forbid)
+    variant = records.variant_of(params.decision, text)
+    draft = Memory(params.edits, "decision", text, "agent", reason, forbid=params.forbid, variant=variant)
+    with part.store.read() as db:
+        edited = part.code.all_checked(records.load(db, [params.edits]))
+        twins = [] if edited else [each for each in records.same_text(db, draft) if each.state == "active"]
+        replaced = [active_decision(db, params.replaces)] if params.replaces else []
+    # A name in the text must not narrow a check.
+    known = [anchor for each in edited for anchor in each.anchors]
+    anchors, warnings = part.finder.find(params.anchors, "" if params.forbid else text, known)
+    warnings += removal_notes(f"{params.decision} {params.reason}", f"{text} {reason}")
+    pinned = params.pin or any(each.pinned for each in (*edited, *twins, *replaced))
+    draft = replace(draft, anchors=anchors, pinned=pinned, replaces=params.replaces or None)
+    for each in edited:
+        draft = replace(draft, variant=each.variant) if each.text == text else draft
+    # Deciding the same again, as to pin it, takes nothing away from it.
+    for each in [twin for twin in twins if twin.by == "owner"][:1]:
+        kept = anchors if params.anchors else part.code.checked(each).anchors
+        draft = replace(
+            draft, reason=reason or each.reason, forbid=params.forbid or each.forbid, anchors=kept
+        )
     embedding = part.embedding_of(f"{text} {reason}".strip())
     with part.store.read() as db:
-        replaces = active_decision(db, params.replaces).id if params.replaces else None
-        draft = Memory(params.edits, "decision", text, "agent", reason, anchors=anchors, replaces=replaces)
+        if pinned and (warning := pins_warning(db, call.settings.memory.bootstrap_tokens, draft)):
+            warnings.append(warning)
         detail = listing.draft_of(db, part.code, draft, embedding, [scrub.text(each) for each in warnings])
     return Reply(detail, detail_text(detail))
 
@@ -151,7 +200,7 @@ def _search(call: Call, topic: str, limit: int) -> Recall:
     search = Search(topic, embedding, time.time(), call.settings.memory.half_life_days)
     with part.reading() as sources:
         hits, total = search.run(sources, limit)
-    return Recall(list(map(part.code.checked, hits)), total, embedding is not None)
+    return Recall(with_conflicts_marked(part.code.all_checked(hits)), total, embedding is not None)
 
 
 def _count_use(call: Call, session: str, hits: list[Memory]) -> None:

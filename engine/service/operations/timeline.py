@@ -13,7 +13,6 @@ from ctxdeck.engine.api.sessions import (
     TimelineParams,
 )
 from ctxdeck.engine.api.text import counted
-from ctxdeck.engine.memory import status
 from ctxdeck.engine.memory.sessions import timeline
 from ctxdeck.engine.memory.sessions.timeline_text import event_line, event_text, sessions_text, timeline_text
 from ctxdeck.engine.service.memory import memory_of, surviving_damage
@@ -78,6 +77,6 @@ def list_events(call: Call, params: ListEventsParams) -> Reply[EventList]:
 @surviving_damage
 def memory_status(call: Call, params: NoParams) -> Reply[MemoryStatus]:
     """The attached agents and the count of decisions waiting. Changes follow as `memory_status` events."""
-    found = status.memory_status(memory_of(call).store)
+    found = memory_of(call).status()
     line = f"{counted(len(found.live), 'live session')}, {counted(found.waiting, 'decision')} waiting."
     return Reply(found, "\n".join([line, *found.notices]))

@@ -62,7 +62,7 @@ def test_every_tab_shows_its_data_and_stored_markup_stays_text(repo, client, pag
     page.click("td a", "Retrieval")
     page.sees("Behind the figure: Retrieval", "billing.py")
 
-    visit("Export", "# Decisions", "2 decisions in force")
+    visit("Export", "# Decisions", "0 decisions of yours in force")
     page.send("Browser.setDownloadBehavior", behavior="allow", downloadPath=str(tmp_path))
     page.click("a.button", "ctxdeck-export.json")
     saved = tmp_path / "ctxdeck-export.json"

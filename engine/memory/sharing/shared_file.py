@@ -1,0 +1,239 @@
+"""Keeping memory and a decisions file in step: the file's news to the inbox, the owner's to the file."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from ctxdeck.engine.api.memory import Memory, SharedFileStatus
+from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.memory import records
+from ctxdeck.engine.memory.decisions.anchored_code import WorktreeCode
+from ctxdeck.engine.memory.decisions.proposals import awaits_owner
+from ctxdeck.engine.memory.privacy import Scrubber
+from ctxdeck.engine.memory.sharing.markdown import MAX_BYTES, DecisionsFile, Malformed, is_decisions_file
+from ctxdeck.engine.memory.sharing.offering import LocalVersions, Offer, Offered
+from ctxdeck.engine.memory.sharing.shared_decision import RETIRED, SharedDecision, Version, version_of
+from ctxdeck.engine.memory.store.database import MemoryStore
+from ctxdeck.engine.storage.sqlite import Connection
+from ctxdeck.engine.workspace.decoding import decode
+from ctxdeck.engine.workspace.history import History
+from ctxdeck.engine.workspace.project import Project
+from ctxdeck.engine.workspace.saving import write_atomically
+
+PAST_VERSIONS = 30
+
+Versions = dict[str, Version]
+
+
+class NotADecisionsFile(EngineError):
+    def __init__(self, name: str) -> None:
+        advice = f"Name another file, or let `ctxdeck export {name}` overwrite it."
+        super().__init__("bad_decisions_file", f"{name} exists, and is not a decisions file. {advice}")
+
+
+def named_file(project: Project, setting: str) -> Path:
+    """Where `memory.decisions_file` leads. A clone chooses that, so it may name nothing else that matters."""
+    with contextlib.suppress(EngineError):
+        real = project.relative(os.path.realpath(project.root / project.relative(setting)))
+        if real.lower().endswith(".md") and ".git" not in real.lower().split("/"):
+            return project.root / real
+    cause = (
+        f"`memory.decisions_file` must name a .md file inside the project, which `{setting[:200]}` is not."
+    )
+    raise EngineError("bad_decisions_file", cause)
+
+
+def read_bytes(path: Path, name: str) -> bytes:
+    """Empty if there is no such file."""
+    try:
+        if path.exists() and not path.is_file():
+            raise NotADecisionsFile(name)
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return b""
+    except OSError as error:
+        raise EngineError("bad_decisions_file", f"Cannot read {name}: {error.strerror}.") from None
+
+
+@functools.lru_cache(PAST_VERSIONS + 2)
+def parse(raw: bytes, name: str) -> DecisionsFile:
+    text = decode(raw[:MAX_BYTES])
+    if text is None or not is_decisions_file(text):
+        raise NotADecisionsFile(name)
+    if len(raw) > MAX_BYTES:
+        raise EngineError("bad_decisions_file", f"{name} is over {MAX_BYTES // 10**6} MB.")
+    try:
+        return DecisionsFile(text, name)
+    except Malformed as error:
+        raise EngineError("bad_decisions_file", f"{name}:{error.line}: {error}") from None
+
+
+def offer_decisions(
+    store: MemoryStore, code: WorktreeCode, scrub: Scrubber, decisions: list[SharedDecision]
+) -> Offered:
+    entries = [each.as_proposal(code, scrub) for each in decisions]
+    with store.write(durable=True) as db:
+        return Offer(db, code, entries, {each.uid: each.successor for each in decisions}).run()
+
+
+def fresh_page(db: Connection, code: WorktreeCode) -> tuple[str, int]:
+    """A file of the owner's decisions alone, and how many are in force."""
+    local = LocalVersions(db, code)
+    news = _unwritten(local, {})
+    return DecisionsFile().with_entries(news), sum(each.state == "active" for each in news)
+
+
+class SharedFile:
+    def __init__(self, store: MemoryStore, code: WorktreeCode, scrub: Scrubber, path: Path) -> None:
+        self._store = store
+        self._code = code
+        self._scrub = scrub
+        self.path = path
+        root = code.project.root
+        self.name = path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
+        self._last_read: Versions = {}
+
+    def read(self) -> DecisionsFile:
+        return parse(read_bytes(self.path, self.name), self.name)
+
+    def offer(self) -> Offered:
+        """Its new, changed, retired and deleted entries go to the inbox."""
+        raw = read_bytes(self.path, self.name)
+        if not raw.strip():
+            return Offered()
+        decisions = parse(raw, self.name).decisions
+        entries = self._proposals(decisions)
+        now = {uid: version_of(entry) for uid, entry in entries.items()}
+        with self._store.write(durable=True) as db:
+            past = _Past(db, self.name, now, self._last_read, self._versions)
+            successors = {each.uid: each.successor for each in decisions}
+            offered = Offer(db, self._code, list(entries.values()), successors, past).run(self.name)
+        self._last_read = now
+        return offered
+
+    def status(self) -> SharedFileStatus:
+        entries = self._proposals(self.read().decisions)
+        with self._store.read() as db:
+            unwritten = _unwritten(LocalVersions(db, self._code), entries)
+        return SharedFileStatus(self.name, len(unwritten))
+
+    def write(self, *, overwrite: bool = False) -> tuple[int, int]:
+        """How many entries changed, and how many were left because the owner has not seen them.
+
+        `overwrite` allows replacing a file of another kind.
+        """
+        raw = read_bytes(self.path, self.name)
+        try:
+            file = parse(raw, self.name)
+        except NotADecisionsFile:
+            if not overwrite:
+                raise
+            file = DecisionsFile()
+        entries = self._proposals(file.decisions)
+        with self._store.read() as db:
+            local = LocalVersions(db, self._code)
+            news = _unwritten(local, entries)
+            held = [(entry, owners) for entry in entries.values() if (owners := local.owners(entry))]
+            left = sum(not (local.was_answered(entry) or local.is_current(entry, own)) for entry, own in held)
+        text = file.with_entries(news)
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            # It is meant to be read by others, so it gets the usual permissions.
+            self.path.touch()
+            write_atomically(self.path, text.replace("\n", "\r\n" if b"\r\n" in raw else "\n").encode())
+        except OSError as error:
+            raise EngineError("cannot_write", f"Cannot write {self.name}: {error.strerror}.") from None
+        return len(news), left
+
+    def _proposals(self, decisions: Iterable[SharedDecision]) -> dict[str, Memory]:
+        return {each.uid: each.as_proposal(self._code, self._scrub) for each in decisions}
+
+    def _versions(self) -> list[tuple[float, Versions]]:
+        """As it is now and then as committed, newest first. Empty if it never was committed."""
+        project = self._code.project
+        if project.repository is None or not self.path.is_relative_to(project.root):
+            return []
+        committed = History(project.root).versions(self.name, PAST_VERSIONS)
+        now = [(self.path.stat().st_mtime, read_bytes(self.path, self.name))] if committed else []
+        found = []
+        for at, raw in (*now, *committed):
+            with contextlib.suppress(EngineError):
+                entries = self._proposals(parse(raw, self.name).decisions)
+                found.append((at, {uid: version_of(entry) for uid, entry in entries.items()}))
+        return found
+
+
+class _Past:
+    def __init__(
+        self,
+        db: Connection,
+        name: str,
+        now: Versions,
+        last_read: Versions,
+        read: Callable[[], list[tuple[float, Versions]]],
+    ) -> None:
+        self._db = db
+        self._name = name
+        self._now = now
+        self._last_read = last_read
+        self._history = functools.cache(read)
+
+    def has_dropped(self, memory: Memory) -> bool:
+        if awaits_owner(memory) and memory.uid in self._last_read:
+            return True
+        history = self._history()
+        return any(memory.uid in versions for _, versions in history) if history else memory.key == self._name
+
+    def has_replaced(self, memory: Memory) -> bool:
+        if memory.kind == "withdrawal":
+            return memory.key == self._name and self._last_read.get(memory.uid, RETIRED) == RETIRED
+        if self._last_read.get(memory.uid) == version_of(memory) or not self._history():
+            return True
+        return any(versions.get(memory.uid) == version_of(memory) for _, versions in self._history())
+
+    def has_reverted(self, memory: Memory) -> bool:
+        """It held the owner's version, and went back to an older one after the owner last spoke."""
+        changed_at = 0.0
+        for place, (at, versions) in enumerate(self._history()):
+            if versions.get(memory.uid) != self._now.get(memory.uid):
+                held = any(each.get(memory.uid) == version_of(memory) for _, each in self._history()[place:])
+                spoke = max((step.at for step in records.history_of(self._db, memory)), default=0)
+                return held and changed_at >= int(spoke)
+            changed_at = at
+        return False
+
+
+def _unwritten(local: LocalVersions, entries: dict[str, Memory]) -> list[SharedDecision]:
+    """The owner's word wherever the file lacks it. What waits for their answer is left as the file has it."""
+    questioned = {
+        row.replaces for rows in local.rows.values() for row in rows if awaits_owner(row) and row.key
+    }
+    stated = {owners.uid: entry for entry in entries.values() if (owners := local.owners(entry))}
+    owned = {row.id: row.uid for rows in local.rows.values() for row in rows if row.by == "owner"}
+    successors = {
+        uid: owned.get(row.replaced_by or 0, "") for uid, row in local.owned.items() if row.state != "active"
+    }
+    due = {}
+    for uid, owners in local.owned.items():
+        entry = stated.get(uid)
+        if owners.id in questioned or (
+            entry and (entry.uid != uid or version_of(entry) == version_of(owners))
+        ):
+            continue
+        if local.was_answered(entry) if entry else owners.state == "active":
+            due[uid] = owners
+    # A superseded decision goes in with its successor. Somebody may prune it later, and it then stays out.
+    added = due.keys() - stated.keys()
+    while added := {uid for uid, new in successors.items() if new in added} - due.keys() - stated.keys():
+        due |= {uid: local.owned[uid] for uid in added}
+    return [
+        SharedDecision(
+            *(uid, owners.text, owners.reason, tuple(sorted(anchor.name for anchor in owners.anchors))),
+            *(owners.forbid, owners.state, successors.get(uid, "")),
+            tuple(sorted(old for old, new in successors.items() if new == uid and owners.state == "active")),
+        )
+        for uid, owners in due.items()
+    ]
