@@ -176,13 +176,14 @@ def _telling_words(changes: Sequence[SymbolChange]) -> Iterator[tuple[str, str, 
         names = change.definition.key[-2:][::-1]
         yield from ((name, family, 1) for name in names if name != TOP_LEVEL and not name.endswith("__"))
     for change, family in known:
-        old, new = (set(one.own_lines if one else ()) for one in (change.old, change.new))
-        yield from ((word, family, 1) for word in _rare_words(sorted(old ^ new)))
+        if change.old and change.new:
+            lines = sorted(set(change.old.own_lines) ^ set(change.new.own_lines))
+            yield from ((word, family, 1) for word in _rare_words(lines))
     for change, family in known:
-        body = change.definition.own_lines if change.title != TOP_LEVEL else []
+        body = change.new.own_lines if change.old and change.new and change.title != TOP_LEVEL else []
         words = (telling_name(change.file.path), *_rare_words(body))
         yield from ((word, family, SURROUNDINGS_WEIGHT) for word in words)
 
 
 def _rare_words(lines: Sequence[str]) -> Iterator[str]:
-    return filter(is_distinctive, _WORD.findall("\n".join(lines)))
+    return (word for word in _WORD.findall("\n".join(lines)) if len(parts_of(word)) > 1)

@@ -71,7 +71,7 @@ class Report:
             *self._files(limit),
         ]
         if changes.symbols:
-            if params.direction != "outbound":
+            if params.direction != "outbound" and any(one.change == "modified" for one in changes.symbols):
                 lines += self._callers(limit)
             if params.direction != "inbound":
                 lines += self._by_distance("Callees", changes.dependencies, limit, inbound=False) or [

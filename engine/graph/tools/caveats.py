@@ -43,6 +43,7 @@ def other_uses(view: View, node: Node) -> list[str]:
     for kind, is_source, words in _OTHER_USES:
         near, far = ("source", "target") if is_source else ("target", "source")
         ends = f"SELECT DISTINCT {far} FROM edges WHERE {near} = ? AND type = ?"
+        ends += f" AND NOT (SELECT assigned FROM nodes WHERE id = {far})"
         total = len(view.rows(ends, node.id, kind))
         if total and not (kind == "OVERRIDE" and node.is_constructor):
             first = (

@@ -139,7 +139,11 @@ class Judge:
         subject, path = self._subject, mention.path
         is_unique = self._is_distinctive and self._is_only_member
         if statuses and "unknown" not in statuses:
-            return "likely" if is_unique and one.form == "member" else "other_symbols"
+            return (
+                "likely"
+                if is_unique and one.form == "member" and one.receiver != "super"
+                else "other_symbols"
+            )
         if one.form == "member":
             is_likely = self._is_only_member or self._names_holder(one.receiver) or self._is_near(path)
             return "likely" if is_likely else "unknown_receivers"

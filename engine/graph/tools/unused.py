@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.graph.tools.accounting import Accountant, has_name, unsearched_files
 from ctxdeck.engine.graph.tools.formatting import some
-from ctxdeck.engine.graph.tools.nodes import TYPES, Node
+from ctxdeck.engine.graph.tools.nodes import TYPES, USES, Node
 from ctxdeck.engine.graph.tools.view import View
 
 SECONDS = 3.0
@@ -34,9 +34,10 @@ def doubt_lines(view: View, nodes: Sequence[Node], doubts: dict[int, str]) -> li
 def _doubt(view: View, accountant: Accountant, node: Node) -> str:
     if accountant.is_late:
         return "not checked in time: ask for fewer"
-    used = [node, *view.sources(node, "DEFINES_METHOD")] if node.is_constructor else [node]
+    if node.is_constructor and any(view.sources(one, *USES) for one in view.sources(node, "DEFINES_METHOD")):
+        return "its class is used"
     account = accountant.account([node])
-    lines = sorted(accountant.edge_lines([one.id for one in used], sure=False))
+    lines = sorted(accountant.edge_lines([node.id], sure=False))
     lines += [(use.path, use.line) for use in account.resolved]
     doubts = [
         _places("use", lines),

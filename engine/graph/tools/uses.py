@@ -107,7 +107,9 @@ class Uses:
         yield render(self._limit or most_that_fit(max(map(len, by_kind.values()), default=0), render, budget))
 
     def _possible_lines(self) -> Iterator[str]:
-        if self.account.likely:
+        if not self._possible and self._hidden_possible:
+            yield f"{counted(self._hidden_possible, 'possible use')} in tests or excluded paths not shown"
+        elif self._possible:
             hidden = f"; {self._hidden_possible:,} more in tests or excluded paths" * bool(
                 self._hidden_possible
             )
