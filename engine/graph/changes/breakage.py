@@ -45,6 +45,7 @@ def find_breakage(findings: Findings, changes: Sequence[SymbolChange]) -> None:
             check_calls(findings, file, old, new, nodes_of(view, change), by_path)
     for change in changes:
         _check_visibility(findings, change)
+        _check_overloads(findings, change)
     _check_parsing(findings, files)
 
 
@@ -76,6 +77,15 @@ def _check_visibility(findings: Findings, change: SymbolChange) -> None:
             for line in hop.lines if hop.path != change.file.path else ():
                 cause, is_sure = f"{change.title} is now private", hop.confidence == "resolved"
                 findings.add(hop.path, line, cause, change.file.path, change.title, certain=is_sure)
+
+
+def _check_overloads(findings: Findings, change: SymbolChange) -> None:
+    """A definition has the decorators of its last part, so `overload` there means that no body follows."""
+    old, new = (one is not None and 'overload"' in one.detail.decorators for one in (change.old, change.new))
+    if new and not old and not change.file.path.endswith(".pyi"):
+        for node in nodes_of(findings.view, change):
+            cause = f"{change.title} has overloads and no implementation"
+            findings.add(node.file_path, node.line, cause, node.file_path, change.title, certain=False)
 
 
 def _check_parsing(findings: Findings, files: Sequence[FileChange]) -> None:

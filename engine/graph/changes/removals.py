@@ -36,15 +36,22 @@ class Removals:
         self._project = project
         self._before = before
         self._now = findings.accountant.meanings
+        self._added: set[tuple[str, str]] = set()
 
     def check(self, files: Sequence[FileChange], changes: Sequence[SymbolChange]) -> None:
         deleted = {(one.file.path, one.old.key): one for one in changes if one.old and not one.new}
+        self._added = {(one.file.path, one.title) for one in changes if not one.old}
         removals = [one for file in files for one in self._of_symbols(file, deleted)]
         removals += [one for file in files if file.change == "modified" for one in self._of_links(file)]
         for removal in sorted(dict.fromkeys(removals), key=lambda one: not one.is_gone):
             if self._findings.is_late():
                 break
             self._find_uses(removal)
+        for name, change in {
+            one.successor.definition.key[-1]: one for one in changes if one.successor
+        }.items():
+            if name != change.definition.key[-1] and not self._findings.is_late():
+                self._find_overreach(change, name, files)
 
     def _of_symbols(
         self, file: FileChange, deleted: dict[tuple[str, Key], SymbolChange]
@@ -128,12 +135,33 @@ class Removals:
                 cause, certain = f"{name} {words} {file.path}", bool(meanings) and not may_come_unseen
                 self._findings.add(file.path, mention.line, cause, file.path, certain=certain)
 
+    def _find_overreach(self, renamed: SymbolChange, name: str, files: Sequence[FileChange]) -> None:
+        """A search and replace also hits what other packages have of the old name."""
+        old_name = renamed.definition.key[-1]
+        for file in files:
+            old_lines = {line.replace(old_name, name) for line in file.old.lines if old_name in line}
+            for line, meanings in self._now.by_line(file.path, name).items() if old_lines else ():
+                was_replaced = "".join(self._view.index.lines(file.path)[line - 1 : line]) in old_lines
+                if was_replaced and any(one.status == "outside" for one in meanings):
+                    cause = f"`{old_name}` became `{name}` where it seems to be another package's"
+                    self._findings.add(
+                        file.path, line, cause, renamed.file.path, renamed.title, certain=False
+                    )
+
     def _find_uses(self, removal: _Removal) -> None:
         findings, subject = self._findings, removal.subject
         accountant, account = findings.accountant, Account(subject.name)
         namesakes = accountant.namesakes(subject.name)
         definitions = {(node.file_path, node.line) for node in namesakes}
         judge = Judge(self._view, subject, namesakes)
+        # A second definition in one namespace is usually for another platform or build.
+        twins = {
+            node.id
+            for node in namesakes
+            if removal.is_gone
+            and node.title == removal.title
+            and (node.file_path, node.title) not in self._added
+        }
         for path, mentions in accountant.mentions(account, subject.path):
             is_parsed = accountant.is_parsed(path)
             whole_file = judge.by_file(path, is_parsed=is_parsed)
@@ -142,7 +170,11 @@ class Removals:
                     account.add(one, whole_file or judge.unparsed(one))
                 continue
             now = self._now.by_line(path, subject.name)
-            all_found = all(one.status == "resolved" for found in now.values() for one in found)
+            all_found = all(
+                one.status == "resolved" and twins.isdisjoint(one.nodes)
+                for found in now.values()
+                for one in found
+            )
             before = {} if all_found else self._before.by_line(path, subject.name)
             is_imported = any(one.is_import for found in now.values() for one in found)
             for one in mentions:
@@ -150,6 +182,8 @@ class Removals:
                 if lost := _lost(before.get(one.line, []), meanings):
                     # A base from another package may have a member of that name.
                     self._add(removal, one, certain=not (subject.owner and "outside" in lost))
+                elif _fell_to_twin(before.get(one.line, []), meanings, twins):
+                    self._add(removal, one, certain=False)
                 elif (path, one.line) in definitions and len(one.occurrences) == 1:
                     account.add(one, "other_symbols")
                 else:
@@ -186,6 +220,13 @@ def _lost(before: list[Meaning], now: list[Meaning]) -> set[str]:
     """What has become of the uses on one line that resolved, and no longer do."""
     pairs = zip(before, now, strict=False)
     return {new.status for old, new in pairs if old.status == "resolved" and new.status != "resolved"}
+
+
+def _fell_to_twin(before: list[Meaning], now: list[Meaning], twins: set[int]) -> bool:
+    return any(
+        twins.intersection(new.nodes) and old.nodes != new.nodes
+        for old, new in zip(before, now, strict=False)
+    )
 
 
 def _names_file(mention: Mention, subject: Subject) -> bool:

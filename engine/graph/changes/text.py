@@ -200,7 +200,7 @@ def _from_every_file(broken: list[Breakage], limit: int) -> list[Breakage]:
 
 def _accounts(accounts: Sequence[Account], *, with_prose: bool) -> list[str]:
     """A name that went is worth mending in docs and comments too, so those get their places."""
-    accounts = [one for one in accounts if one.others or one.unread]
+    accounts = list({one.name: one for one in accounts if one.others or one.unread}.values())
     if len(accounts) > MAX_ACCOUNTS:
         merged = Account("")
         for one in accounts:

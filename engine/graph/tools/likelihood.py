@@ -27,6 +27,7 @@ LONG_WORD = 11
 _REFLECTION = re.compile(
     r"attr\b|patch|spyOn|stub|__all__|\bsend\b|Reflect|ByName|[gG]et(?:Method|Field)|url_for"
 )
+_TEMPLATE_TAG = re.compile(r"\{[{%]|<%")
 _OWN_OBJECT = ("self", "this", "cls", "super")
 
 
@@ -84,6 +85,8 @@ class Judge:
         subject = self._subject
         if all(one.form == "comment" for one in mention.occurrences):
             return "comments"
+        if mention.path.endswith(".txt") and not _TEMPLATE_TAG.search(mention.text):
+            return "docs"
         if any(self._names_holder(one.receiver) for one in mention.occurrences):
             return "likely"
         if subject.owner and not mention.has("member"):
@@ -138,6 +141,15 @@ class Judge:
     def _of_member(self, mention: Mention, one: Occurrence, statuses: set[Status]) -> Judgement:
         subject, path = self._subject, mention.path
         is_unique = self._is_distinctive and self._is_only_member
+        language = LANGUAGES[subject.language]
+        if statuses and one.form == "bare" and path == subject.path and language.explicit_this:
+            # A class's body sees its members by their bare names.
+            around = self._view.around(path, mention.line)
+            return (
+                "likely"
+                if any(node.name == subject.owner for node in around[:2]) and around[0].label not in CALLABLES
+                else "other_symbols"
+            )
         if statuses and "unknown" not in statuses:
             return (
                 "likely"
@@ -147,7 +159,8 @@ class Judge:
         if one.form == "member":
             is_likely = self._is_only_member or self._names_holder(one.receiver) or self._is_near(path)
             return "likely" if is_likely else "unknown_receivers"
-        language = LANGUAGES[subject.language]
+        if language.explicit_this and f"{subject.name}=" not in mention.text:
+            return "other_symbols"
         # In JavaScript an object may stand for a type, and `{name}` reads or writes a member.
         has_objects = self._family == "js"
         is_shorthand = has_objects and re.search(
