@@ -81,6 +81,8 @@ class Memory(Result, frozen=True):
     anchors: list[Anchor] = []
     review: bool = False
     """An owner decision whose code has changed or gone since it was confirmed."""
+    secret: bool = False
+    """A decision whose stored text still holds a secret. It is redacted here, and only the owner can erase it."""
     score: float = 0
     uid: str = ""
     """Names a decision in every clone, and outlasts a rewording."""

@@ -52,7 +52,8 @@ def embed_pending(store: MemoryStore, embedder: Embedder, *, among_latest: int =
     with store.read() as db:
         rows = db.conn.execute(
             f"""SELECT id, text, reason FROM memories LEFT JOIN vectors ON memory = id
-                WHERE {recent} AND model IS NOT ? ORDER BY id DESC LIMIT ?""",
+                WHERE {recent} AND model IS NOT ? AND id NOT IN secret_decisions
+                ORDER BY id DESC LIMIT ?""",
             [embedder.model, BATCH],
         ).fetchall()
     if not rows:

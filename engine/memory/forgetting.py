@@ -87,12 +87,12 @@ def session_mark(session: str) -> str:
     return f"\0session {session}"
 
 
-def sweep(store: MemoryStore) -> str:
+def sweep(store: MemoryStore, done: str = "Forgotten for good.") -> str:
     """After erasing: rid the log and the backups of it too. Returns what to tell the user."""
     with store.connection() as db:
         busy = db.conn.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
     store.back_up(replace_all=True)
-    notes = ["Forgotten for good."]
+    notes = [done]
     if busy:
         notes.append(
             f"Another process is reading {store.path.name}, so its log keeps a copy until that ends."

@@ -53,6 +53,10 @@ def needing_review(db: Connection, code: WorktreeCode) -> list[int]:
     return [each.id for each in code.all_checked(records.load(db, sorted(doubtful))) if each.review]
 
 
+def _holding_secrets(db: Connection) -> list[int]:
+    return _ids(db, "id IN secret_decisions", {})
+
+
 def list_memories(
     project: Connection,
     profile: Connection | None,
@@ -61,7 +65,9 @@ def list_memories(
     related: Callable[[], list[Memory]],
 ) -> MemoryList:
     """When no entry has all the filter's words, those that are `related` to it are listed."""
-    values: dict[str, object] = {"flagged": json.dumps(needing_review(project, code))}
+    values: dict[str, object] = {
+        "flagged": json.dumps([*needing_review(project, code), *_holding_secrets(project)])
+    }
     sources = {view: profile if view == "profile" else project for view in _VIEWS}
     counts = {view: len(_ids(db, _VIEWS[view], values)) if db else 0 for view, db in sources.items()}
     if (db := sources[wanted.view]) is None:

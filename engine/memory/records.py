@@ -14,6 +14,7 @@ from ctxdeck.engine.errors import not_found
 from ctxdeck.engine.memory.store.change_log import note_change
 from ctxdeck.engine.memory.words import index_words
 from ctxdeck.engine.storage.sqlite import Connection
+from ctxdeck.engine.workspace.secrets import redact_secrets
 
 UID_CHARS = 10
 UID_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}"
@@ -59,6 +60,11 @@ def load(db: Connection, ids: Sequence[int], scope: Scope = "project") -> list[M
         fields = dict(zip(_FIELDS, row, strict=True))
         fields["pinned"] = bool(fields["pinned"])
         found[number] = Memory(number, **fields, scope=scope, anchors=anchors.get(number, []))
+    for (number,) in db.conn.execute(
+        f"SELECT memory FROM secret_decisions WHERE memory {among}", [json.dumps(ids)]
+    ):
+        text, reason = redact_secrets(found[number].text), redact_secrets(found[number].reason)
+        found[number] = msgspec.structs.replace(found[number], text=text, reason=reason, secret=True)
     return [found[number] for number in ids if number in found]
 
 
@@ -126,6 +132,23 @@ def update(db: Connection, before: Memory, **changes: Any) -> Memory:
         _index(db, after)
     note_change(db, "summary" if after.kind == "turn" else "memory", after.id)
     return after
+
+
+def flag_secret(db: Connection, number: int) -> None:
+    """Its text stays. From now on it is loaded, matched and found as if it were redacted."""
+    db.conn.execute("INSERT OR IGNORE INTO secret_decisions VALUES (?)", [number])
+    shown = get(db, number)
+    db.conn.execute("UPDATE memories SET fingerprint = ? WHERE id = ?", [fingerprint(shown.text), number])
+    db.conn.execute("DELETE FROM vectors WHERE memory = ?", [number])
+    _index(db, shown)
+
+
+def erase_secret(db: Connection, shown: Memory) -> None:
+    db.conn.execute(
+        "UPDATE memories SET text = ?, reason = ? WHERE id = ?", [shown.text, shown.reason, shown.id]
+    )
+    db.conn.execute("DELETE FROM secret_decisions WHERE memory = ?", [shown.id])
+    note_change(db, "memory", shown.id)
 
 
 def reinforce(db: Connection, memory: Memory, now: float) -> Memory:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable
 
 from ctxdeck.engine.api.review import Note
+from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.sessions.timeline import get_session, live_sessions
 from ctxdeck.engine.memory.store.change_log import note_change
 from ctxdeck.engine.memory.store.database import MemoryStore
@@ -75,9 +76,8 @@ def _for_agent(db: Connection, note: Note) -> str:
         f"A note from the owner, who is reviewing the work{place}. Act on it before you go on:",
         note.text,
     ]
-    decision = db.conn.execute("SELECT text FROM memories WHERE id = ?", [note.decision]).fetchone()
-    if decision:
-        lines.append(f"It concerns decision #{note.decision}: {_inert(decision[0][:400])}")
+    for decision in records.load(db, [note.decision] if note.decision else []):
+        lines.append(f"It concerns decision #{note.decision}: {_inert(decision.text[:400])}")
     if note.quote:
         lines += [
             "The lines, as the owner saw them:",

@@ -166,6 +166,8 @@ def _origin(detail: MemoryDetail) -> Iterator[Content]:
         yield exact(f"That turn began: “{detail.prompt}”", MUTED)
     if memory.confirmed and memory.by == "owner":
         yield Content.styled(f"✓ Confirmed by you {clock.ago(memory.confirmed)}", GOOD)
+    if memory.secret:
+        yield Content.styled("△ The stored text still holds a secret, which is hidden here.", WARNING)
     if memory.review:
         yield Content.styled("△ Its code has changed since then. Does it still hold?", WARNING)
     if memory.state != "active":

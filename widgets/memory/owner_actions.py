@@ -33,6 +33,7 @@ class OwnerWrites(Protocol):
     def defer(self, shown: Memory) -> Memory: ...
     def retract(self, shown: Memory) -> Memory: ...
     def forget(self, shown: Memory) -> str: ...
+    def erase_secret(self, shown: Memory) -> str: ...
     def last_step(self) -> UndoStep | None: ...
     def undo(self, shown: UndoStep) -> None: ...
 
@@ -43,6 +44,9 @@ class OwnerActions:
         self._open_owner = open_owner
 
     def review(self, memory: Memory) -> None:
+        if memory.secret:
+            self._erase_secret(memory)
+            return
         asked_from = self._pane.screen.focused
 
         def show(detail: MemoryDetail) -> None:
@@ -184,6 +188,14 @@ class OwnerActions:
             )
 
         self._run(lambda owner: owner.last_step(), ask)
+
+    def _erase_secret(self, memory: Memory) -> None:
+        said = f"{memory.text} because {memory.reason}" if memory.reason else memory.text
+        question = _about(said, "It is then stored as shown, in the backups too. No undo.")
+        self._open(
+            Confirm(f"Erase the secret from #{memory.id}?", question),
+            lambda _: self._run(lambda owner: owner.erase_secret(memory), self._done),
+        )
 
     def _answer(self, detail: MemoryDetail, verdict: Verdict) -> None:
         memory = detail.memory

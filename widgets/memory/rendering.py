@@ -23,6 +23,8 @@ def exact(text: str, style: str = "") -> Content:
 
 def standing(memory: Memory) -> Content:
     """In a symbol and a word, so that colour is never the only sign."""
+    if memory.secret:
+        return Content.styled("△ secret", WARNING)
     if memory.state != "active":
         return Content.styled(f"× {memory.state}", FAINT)
     if memory.review:

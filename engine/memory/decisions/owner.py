@@ -73,6 +73,12 @@ class Owner:
             erase_memory(step.db, _unchanged(step, shown))
         return sweep(self._store)
 
+    def erase_secret(self, shown: Memory) -> str:
+        """What is stored becomes what was shown. Its author and state stay, and there is no undo."""
+        with self._step() as step:
+            records.erase_secret(step.db, _unchanged(step, shown))
+        return sweep(self._store, f"The secret is erased from #{shown.id}.")
+
     def last_step(self) -> UndoStep | None:
         with self._store.read() as db:
             row = db.conn.execute(

@@ -4,7 +4,7 @@ import contextlib
 import errno
 import functools
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from sqlite_utils import Migrations
@@ -39,6 +39,9 @@ _GUARDS = (
     f"DELETE ON main.kept_code WHEN {_OWNED.format('old')}",
 )
 
+Scrub = Callable[[Path, Backups, Callable[[Path], None]], None]
+"""Runs on the file and its backups before anything is read. It is given the way to migrate a backup."""
+
 
 class MemoryRestored(EngineError):
     """The file turned out to be damaged and has been replaced. What was being done can be tried again."""
@@ -50,13 +53,16 @@ class MemoryRestored(EngineError):
 class MemoryStore:
     """`read` and `write` lend a connection inside a transaction. Nested ones on a thread join the outer."""
 
-    def __init__(self, path: Path, schemas: Sequence[Migrations], *, owner: bool = False) -> None:
+    def __init__(
+        self, path: Path, schemas: Sequence[Migrations], *, owner: bool = False, scrub: Scrub | None = None
+    ) -> None:
         self.path = path
         self.backups = Backups(path)
         self.written = threading.Event()
         """Set by each commit of this process. Whoever follows the change log clears it."""
         self._schemas = schemas
         self._owner = owner
+        self._scrub = scrub
         self._idle: list[Connection] = []
         self._inode: int | None = None
         self._schema_version = -1
@@ -165,11 +171,17 @@ class MemoryStore:
                 self.backups.restore(self._migrate)
             try:
                 self._migrate(self.path)
+                self._scrub_if_due()
             except sqlite3.DatabaseError as error:
                 if not is_damage(error):
                     raise
                 self.backups.restore(self._migrate)
+                self._scrub_if_due()
             self._inode, self._schema_version = _inode_of(self.path), -1
+
+    def _scrub_if_due(self) -> None:
+        if self._scrub:
+            self._scrub(self.path, self.backups, self._migrate)
 
     def _migrate(self, path: Path) -> None:
         with contextlib.closing(connect(str(path))) as db:

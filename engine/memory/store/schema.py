@@ -259,3 +259,12 @@ def add_pins_checks_and_kept_code(db: Connection) -> None:
             PRIMARY KEY (memory, anchor, digest)
         );
     """)
+
+
+@MIGRATIONS()
+def create_redaction_marks(db: Connection) -> None:
+    db.executescript("""
+        CREATE TABLE redaction (version INTEGER NOT NULL);
+        INSERT INTO redaction VALUES (0);
+        CREATE TABLE secret_decisions (memory INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE);
+    """)
