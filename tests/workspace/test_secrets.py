@@ -138,6 +138,8 @@ def test_a_bare_word_is_a_literal_in_configuration_and_a_variable_in_code():
         ),
         ("", "Fix the token refresh in commit 3f2a9c1d7be04a55, then bump auth-client to v2.14.0-rc1"),
         ("", "Pass `errorInfo` on, so that tests pass on SO36303462 in parse_token (jv_parse.c:167)"),
+        ("", "app/auth.py:4-6 check_password id=2f96bf43dbe4"),
+        ("", '{"symbol":"check_password","status":"current","digest":"f561a268eb22eea9"}'),
         ("", "tokens = sqlparse.parse(sql)[0]"),
         ("", "The password reset in ResetView2 fails, see auth/views.py:120 and issue #4211"),
         ("", "toolu_01" + RANDOM[:22] + " call_" + RANDOM[:24] + " 0b7e1c52-93fa-4d1e-8a60-5c2f9be3d714"),

@@ -38,7 +38,7 @@ _TAKES_NAME_FIRST = re.compile(
 )
 _NEXT_ARGUMENT = re.compile(r"""["']?,\s{0,80}+(?:default\w*\s?[=:]\s?)?""")
 _VERB = re.compile(r"(?:['’]s| (?:is|was|to|as|be|est|ist|es|->|→|-):?) (?:now |still |just )?")
-_GAP = re.compile(rf"{_CLOSE}[ \t]{{1,60}}+(?:\|[ ]+)?(?!-)")
+_GAP = re.compile(rf"{_CLOSE}[ \t]{{1,60}}+(?:\|[ ]+)?(?!-|[a-z_]{{2,20}}=[^=\s])")
 _DIRECTIVE = re.compile(r"\s*+(?:ENV|ARG|#\s*define|setenv|setx|set(?: -\w+)?|\(def)?\s*+")
 
 

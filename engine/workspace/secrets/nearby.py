@@ -30,6 +30,7 @@ _LINE_GOES_ON = re.compile(
 _STATEMENT = re.compile(r"(?:[(,=\[{+:?|>]\s{0,80}\n|\n(?=\s{0,80}(?:\?\?|\?:|\|\||\.))|[^\n])*+")
 _CALLED = re.compile(r"(?<![Ll]og)(?:\.load|!)? ?[(:=]")
 _OTHER_NAME = re.compile(r"""(?<![\w-])(?!(?i:default|value|fallback|else))[\w-]+["']?\s*(?:=>|[:=])\s*$""")
+_OTHER_FIELD = re.compile(r"""["'](?!(?i:default|value))[\w-]{1,60}["'](?::|\s?=>)""")
 
 _ARTICLE = re.compile(r" (?:as|is|for) (?:the|my|our|its|a) (?:\w{1,20} ){0,3}$")
 _VALUE_FIRST = re.compile(rf"""(?<![^\s"'`])([^\s"'`]{{6,200}}+)["'`]?{_ARTICLE.pattern}""")
@@ -66,6 +67,8 @@ def _in_statement(mention: Mention) -> list[Finding]:
     for _ in range(LATER_STRINGS):
         opening = OPENING.search(text, at, statement.end())
         if not (opening and (literal := read_literal(text, opening.start()))):
+            break
+        if _OTHER_FIELD.match(text, opening.start()):
             break
         between = text[at : opening.start()]
         if _is_strong_argument(mention, literal.value, between) and not _OTHER_NAME.search(between[-40:]):
