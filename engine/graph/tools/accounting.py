@@ -18,6 +18,7 @@ from ctxdeck.engine.graph.tools.mentions import Mention, files_with, mentions_in
 from ctxdeck.engine.graph.tools.nodes import CALLABLES, PLACES, Node, sql_list
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
 from ctxdeck.engine.index.records import Role
+from ctxdeck.engine.index.roles import role_of
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.languages import language_of
 
@@ -192,5 +193,7 @@ def unsearched_files(view: View, language: str, *, minified: bool) -> str:
         return sorted(path for path, record in view.index.files.items() if record.reason.startswith(reasons))
 
     paths = view.memo.get("skipped files", skipped)
+    # Tools keep their own bundles in hidden folders, as yarn does.
+    paths = [path for path in paths if not path.startswith(".") and role_of(path, "") != Role.VENDORED]
     paths = [path for path in paths if minified or not view.index.files[path].reason.startswith("minified")]
     return some([path for path in paths if family_of(language_of(path)) == family_of(language)], MAX_EXAMPLES)
