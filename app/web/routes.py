@@ -27,6 +27,7 @@ READS: dict[str, tuple[str, ...]] = {
     "session_recall": ("topic", "limit"),
     "savings": ("days",),
     "savings_entries": (*_PAGE, "days", "day", "part", "bucket", "tool", "session_id"),
+    "token_use": ("session_id", "group", "limit"),
     "export_decisions": (),
 }
 TYPES = {

@@ -15,6 +15,7 @@ MAX_NESTED_SHELLS = 3
 SEARCHERS = frozenset({"grep", "egrep", "fgrep", "rg", "ag", "ack", "ugrep", "git grep"})
 LISTERS = frozenset({"ls", "find", "fd", "fdfind", "tree", "git ls-files"})
 READERS = frozenset({"cat", "bat", "batcat", "head", "tail", "sed", "nl", "less", "more", "tac", "awk"})
+LOOKERS = SEARCHERS | LISTERS | READERS
 
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash"})
 _PREFIXES = frozenset(

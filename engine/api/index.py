@@ -12,6 +12,12 @@ VectorState = Literal["off", "waiting", "downloading", "embedding", "ready", "un
 PauseCause = Literal["unsafe_folder", "not_git", "git_refused", "too_many_files", "switched_off"]
 
 
+class Estimate(Result, frozen=True):
+    tokens: int = 0
+    low: int = 0
+    high: int = 0
+
+
 class Progress(Result, frozen=True):
     done: int = 0
     total: int = 0
@@ -65,6 +71,8 @@ class IndexStatus(Result, frozen=True):
     """`state` is that of the text. The graph follows it."""
     graph_note: str = ""
     """Why the graph failed, or which files it has not all the edges of."""
+    estimate: Estimate = Estimate()
+    """The part of `net_tokens` that is not measured."""
 
 
 class ReindexParams(Params, frozen=True):

@@ -19,12 +19,17 @@ BucketName = Literal[
     "retrieval",
     "symbol_reads",
     "rereads",
+    "assumed_reads",
     "answers",
     "schemas",
     "guidance",
     "bootstrap",
     "context_files",
     "recall",
+    "calls",
+    "in_context",
+    "voided_cache",
+    "earlier",
 ]
 Days = Annotated[int, Meta(ge=0, le=10_000, description="The last so many days, with today. 0: all time.")]
 
@@ -38,6 +43,22 @@ class Totals(Result, frozen=True):
     net: int = 0
     usd: float | None = None
     """Of the entries that have a price. None if none has."""
+    low: int = 0
+    high: int = 0
+    """The range of `net`."""
+    usd_low: float | None = None
+    usd_high: float | None = None
+    calls: float = 0
+    """An estimate of the calls spared, less those added."""
+
+    @property
+    def known(self) -> int:
+        """The net without estimates."""
+        return self.measured + self.costs
+
+    @property
+    def estimate_range(self) -> tuple[int, int]:
+        return self.low - self.known, self.high - self.known
 
 
 class Bucket(Result, frozen=True):
@@ -50,6 +71,9 @@ class Bucket(Result, frozen=True):
     formula: str
     entries: int
     usd: float | None
+    low: int = 0
+    high: int = 0
+    """The range of `tokens`."""
 
 
 class DaySavings(Result, frozen=True):
@@ -97,6 +121,7 @@ class Price(Result, frozen=True):
     listed_as: str = ""
     input: float | None = None
     cached: float | None = None
+    cache_write: float | None = None
 
 
 class ReportedUsage(Result, frozen=True):
@@ -107,6 +132,8 @@ class ReportedUsage(Result, frozen=True):
     net_tokens: int
     share: float
     """`net_tokens` over the total of `usage`."""
+    low: int = 0
+    high: int = 0
 
 
 class SavingsParams(Params, frozen=True):
@@ -156,6 +183,7 @@ class Entry(Result, frozen=True):
     """Tokens that the model would have read without ctxdeck."""
     after: int
     tokens: int
+    """What it adds to the net. 0 if it only has a price, or is not counted."""
     usd: float | None
     formula: str
     """This entry's own arithmetic."""
@@ -173,6 +201,21 @@ def signed(tokens: int) -> str:
     return f"{tokens:+,}" if tokens else "0"
 
 
+def signed_range(low: int, high: int) -> str:
+    return signed(low) if low == high else f"{signed(low)} to {signed(high)}"
+
+
+def dollar_range(totals: Totals) -> str:
+    low, high = dollars(totals.usd_low), dollars(totals.usd_high)
+    return low if low == high else f"{low} to {high}"
+
+
+def calls_text(calls: float) -> str:
+    return f"about {counted(round(abs(calls)), 'call')} {'spared' if calls > 0 else 'added'}" * (
+        abs(calls) >= 1
+    )
+
+
 def dollars(usd: float | None) -> str:
     if usd is None:
         return "no price"
@@ -186,9 +229,8 @@ def period_name(days: int) -> str:
 
 def worth_text(report: Savings) -> str:
     left_out = report.unpriced_entries if report.totals.usd is not None else 0
-    return dollars(
-        report.totals.usd
-    ) + f" without {counted(left_out, 'unpriced entry', 'unpriced entries')}" * bool(left_out)
+    without = f" without {counted(left_out, 'unpriced entry', 'unpriced entries')}"
+    return dollar_range(report.totals) + without * bool(left_out)
 
 
 def price_text(price: Price) -> str:
@@ -202,8 +244,13 @@ def price_text(price: Price) -> str:
     return f"{name} ${price.input:g} a million tokens, ${price.cached:g} cached"
 
 
+def share_text(low: int, high: int, usage: int) -> str:
+    return f"{low / usage:+.1%}" + f" to {high / usage:+.1%}" * (low != high)
+
+
 def usage_text(reported: ReportedUsage) -> str:
+    low, high, total = reported.low, reported.high, reported.usage.total
     return (
-        f"Clients reported {reported.usage.total:,} tokens of real usage in {counted(reported.sessions, 'session')}. "
-        f"The net there, {signed(reported.net_tokens)}, is {reported.share:+.1%} of that."
+        f"Clients reported {total:,} tokens of real usage in {counted(reported.sessions, 'session')}. "
+        f"The net there, {signed_range(low, high)}, is {share_text(low, high, total)} of that."
     )

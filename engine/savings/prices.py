@@ -9,21 +9,22 @@ from collections.abc import Collection, Iterable
 
 from ctxdeck.engine.api.savings import BucketName, Price
 from ctxdeck.engine.api.settings import Pricing
+from ctxdeck.engine.savings.buckets import BUCKETS
 
 log = logging.getLogger(__name__)
 
 LOOKUP_SECONDS = 60
 LIST_METHOD = (
-    "Each token is priced once, at the model's list price for uncached input (from genai-prices). "
-    "Pruned text had been sent already, so it is priced as cached input. "
-    "Later turns resend both savings and costs from the cache, and neither is counted again."
+    "New text is priced at the model's list price for input (from genai-prices), and pruned text as cached input. "
+    "Where the client reports usage, calls spared or added and the time that text stays in context are priced "
+    "at the cached rate."
 )
 OWN_METHOD = (
-    "Each token is priced once, cached or not, at your own rate (`pricing.usd_per_million_tokens`). "
-    "Later turns resend both savings and costs, and neither is counted again."
+    "Each token is priced once, at your own rate (`pricing.usd_per_million_tokens`). "
+    "That rate says nothing of a cache, so text that is sent again has no price."
 )
 
-_listed: dict[str, tuple[str, float, float] | None] = {}
+_listed: dict[str, tuple[str, float, float, float] | None] = {}
 _looking = threading.Lock()
 
 
@@ -41,7 +42,7 @@ class Prices:
         self._prices = {
             name: Price(name or pricing.model, "session" if name else "setting", *listed)
             for name in names
-            for listed in [_listed.get(name or pricing.model) or ("", None, None)]
+            for listed in [_listed.get(name or pricing.model) or ("", None, None, None)]
         }
 
     def used_for(self, models: Iterable[str]) -> list[Price]:
@@ -49,12 +50,12 @@ class Prices:
 
     def rate(self, model: str, bucket: BucketName) -> float | None:
         """Dollars for a million tokens."""
-        price = self._prices[model]
-        return price.cached if bucket == "pruning" else price.input
-
-    def usd(self, model: str, bucket: BucketName, tokens: int) -> float | None:
-        rate = self.rate(model, bucket)
-        return None if rate is None else tokens * rate / 1_000_000
+        price, counts = self._prices[model], BUCKETS[bucket].counts
+        if counts == "tokens":
+            return price.cached if bucket == "pruning" else price.input
+        if counts == "nothing" or price.cache_write is None or price.cached is None:
+            return None
+        return price.cache_write - price.cached if bucket == "voided_cache" else price.cached
 
 
 def _look_up(models: Collection[str]) -> None:

@@ -15,7 +15,6 @@ from ctxdeck.engine.api.savings import (
     SavingsParams,
     SessionSavings,
     ToolSavings,
-    Totals,
 )
 from ctxdeck.engine.api.sessions import Usage
 from ctxdeck.engine.api.settings import Pricing
@@ -23,6 +22,7 @@ from ctxdeck.engine.savings.books import About, Books
 from ctxdeck.engine.savings.buckets import BASELINE, BUCKETS
 from ctxdeck.engine.savings.prices import Prices
 from ctxdeck.engine.savings.rollup import Sum, first_day, last_days
+from ctxdeck.engine.savings.totals import add_up
 
 
 def build_report(
@@ -33,14 +33,14 @@ def build_report(
     ever = [one for book in books for one in book.sums]
     sums = [one for one in ever if one.day >= since]
     prices = Prices(pricing, (one.model for one in ever))
-    totals = _totals(sums, prices)
+    totals = add_up(sums, prices)
     by_day, by_session = _grouped(ever, lambda one: one.day), _grouped(sums, lambda one: one.session)
     usage = {session: used for book in books for session, used in book.usage.items() if session in by_session}
     about = {session: known for book in books for session, known in book.sessions.items()}
     latest = sorted(by_session, key=lambda session: -max(one.latest for one in by_session[session]))
     projects = [
         ProjectSavings(
-            book.root, _totals([one for one in book.sums if one.day >= since], prices), book.problem
+            book.root, add_up([one for one in book.sums if one.day >= since], prices), book.problem
         )
         for book in books
         if params.all_projects and (book.sums or book.problem)
@@ -50,8 +50,8 @@ def build_report(
         buckets=_buckets(sums, prices),
         totals=totals,
         days=params.days,
-        unpriced_entries=sum(one.entries for one in sums if prices.rate(one.model, one.bucket) is None),
-        trend=[DaySavings(day, _totals(by_day.get(day, ()), prices)) for day in last_days(TREND_DAYS)],
+        unpriced_entries=sum(one.entries for one in sums if prices.rate(one.model, "answers") is None),
+        trend=[DaySavings(day, add_up(by_day.get(day, ()), prices)) for day in last_days(TREND_DAYS)],
         sessions=[
             _session(by_session[id], about.get(id, About()), usage.get(id, Usage()), prices)
             for id in latest[: params.limit]
@@ -73,22 +73,12 @@ def _grouped(sums: Iterable[Sum], key: Callable[[Sum], str]) -> dict[str, list[S
     return dict(groups)
 
 
-def _totals(sums: Iterable[Sum], prices: Prices) -> Totals:
-    parts = {"measured": 0, "estimated": 0, "costs": 0}
-    worth = []
-    for one in sums:
-        parts[BUCKETS[one.bucket].part] += one.tokens
-        if (usd := prices.usd(one.model, one.bucket, one.tokens)) is not None:
-            worth.append(usd)
-    return Totals(**parts, net=sum(parts.values()), usd=round(sum(worth), 8) if worth else None)
-
-
 def _buckets(sums: Sequence[Sum], prices: Prices) -> list[Bucket]:
     groups = _grouped(sums, lambda one: one.bucket)
     buckets = []
     for name, meaning in BUCKETS.items():
         own = groups.get(name, [])
-        totals, entries = _totals(own, prices), sum(one.entries for one in own)
+        totals, entries = add_up(own, prices), sum(one.entries for one in own)
         buckets.append(
             Bucket(
                 name,
@@ -99,13 +89,15 @@ def _buckets(sums: Sequence[Sum], prices: Prices) -> list[Bucket]:
                 meaning.formula,
                 entries,
                 totals.usd,
+                totals.low,
+                totals.high,
             )
         )
     return buckets
 
 
 def _session(sums: Sequence[Sum], about: About, usage: Usage, prices: Prices) -> SessionSavings:
-    totals, last = _totals(sums, prices), max(sums, key=lambda one: one.latest)
+    totals, last = add_up(sums, prices), max(sums, key=lambda one: one.latest)
     share = totals.net / usage.total if usage.total else None
     return SessionSavings(
         last.session, about.client, last.model, about.title, last.day, totals, usage.total, share
@@ -113,13 +105,14 @@ def _session(sums: Sequence[Sum], about: About, usage: Usage, prices: Prices) ->
 
 
 def _tools(sums: Sequence[Sum], offered: Mapping[str, int], prices: Prices) -> list[ToolSavings]:
-    groups: dict[str, list[Sum]] = {name: [] for name in offered} | _grouped(sums, lambda one: one.tool)
+    counted = (one for one in sums if BUCKETS[one.bucket].counts == "tokens")
+    groups: dict[str, list[Sum]] = {name: [] for name in offered} | _grouped(counted, lambda one: one.tool)
     tools = [
         ToolSavings(
             name,
             # A call has one entry that is not an estimate, and any number that are.
             sum(one.entries for one in own if BUCKETS[one.bucket].part != "estimated"),
-            _totals(own, prices),
+            add_up(own, prices),
             offered.get(name, 0),
         )
         for name, own in groups.items()
@@ -131,5 +124,5 @@ def _reported(by_session: Mapping[str, Sequence[Sum]], usage: Mapping[str, Usage
     if not usage:
         return None
     total = Usage(*map(sum, zip(*map(msgspec.structs.astuple, usage.values()), strict=True)))
-    net = sum(one.tokens for session in usage for one in by_session.get(session, ()))
-    return ReportedUsage(len(usage), total, net, net / total.total)
+    saved = add_up(one for session in usage for one in by_session.get(session, ()))
+    return ReportedUsage(len(usage), total, saved.net, saved.net / total.total, saved.low, saved.high)

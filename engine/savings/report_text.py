@@ -7,18 +7,24 @@ from collections.abc import Iterator, Sequence
 from ctxdeck.engine.api.savings import (
     Entries,
     Savings,
+    Totals,
+    calls_text,
     dollars,
     period_name,
     price_text,
     signed,
+    signed_range,
     usage_text,
     worth_text,
 )
 from ctxdeck.engine.api.text import counted
+from ctxdeck.engine.api.token_use import TokenUse
+from ctxdeck.engine.savings.buckets import BUCKETS
 
 WIDTH = 80
 SESSIONS_SHOWN = 8
-TITLE_CHARS = 28
+TITLE_CHARS = 24
+CALL_CHARS = 60
 STEPS = "▁▂▃▄▅▆▇█"
 
 
@@ -29,10 +35,7 @@ def savings_text(report: Savings, *, all_projects: bool, session: str | None) ->
         nothing = f"Nothing is booked for {scope}. Only an agent's calls count; `ctxdeck setup` connects one."
         return "\n".join([nothing, *problems])
     blocks = [
-        [
-            f"Net {signed(report.net_tokens)} tokens, {worth_text(report)} ({scope})",
-            *_headline(report, session),
-        ],
+        list(_headline(report, scope, session)),
         _buckets(report),
         _trend(report),
         _projects(report) + problems,
@@ -54,13 +57,42 @@ def entries_text(listing: Entries, offset: int) -> str:
     return "\n".join(lines)
 
 
-def _headline(report: Savings, session: str | None) -> Iterator[str]:
+def token_use_text(use: TokenUse) -> str:
+    if use.session is None:
+        return "No session is recorded yet."
+    rows = [
+        (one.label, f"{one.calls:,}", f"{one.tokens:,}", f"{one.tokens / max(1, use.tokens):.0%}")
+        for one in use.kinds
+    ]
+    calls = [(f"{one.name} {one.summary}"[:CALL_CHARS], str(one.id), f"{one.tokens:,}") for one in use.calls]
+    blocks = [
+        [
+            f"{use.session.title or use.session.id}: the model was given {counted(use.tokens, 'token')} to read"
+        ],
+        _table(("Kind", "Calls", "Tokens", "Share"), rows, left=1),
+        [f"{use.enough} of {counted(use.searches, 'search', 'searches')} needed no further read."][
+            : use.searches
+        ],
+        _table(("Call", "Event", "Tokens"), calls, left=1),
+        [line for one in (*use.kinds, *use.selections) for line in _wrapped(one.advice)],
+    ]
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _headline(report: Savings, scope: str, session: str | None) -> Iterator[str]:
     totals = report.totals
-    yield f"  = {signed(totals.measured)} measured, {signed(totals.estimated)} estimated, {signed(totals.costs)} costs"
-    yield f"Without the estimates: {signed(totals.measured + totals.costs)}"
-    yield from (f"This session: {signed(one.totals.net)}" for one in report.sessions if one.id == session)
+    yield f"Known      {signed(totals.known)} tokens: {signed(totals.measured)} measured, {signed(totals.costs)} costs"
+    if totals.low != totals.high:
+        calls = calls_text(totals.calls)
+        yield f"Estimated  {signed_range(*totals.estimate_range)} tokens" + f", {calls}" * bool(calls)
+    yield f"Net        {signed_range(totals.low, totals.high)} tokens, {worth_text(report)} ({scope})"
+    yield from (f"This session: {_net(one.totals)}" for one in report.sessions if one.id == session)
     if report.reported:
         yield from _wrapped(usage_text(report.reported))
+
+
+def _net(totals: Totals) -> str:
+    return signed_range(totals.low, totals.high)
 
 
 def _buckets(report: Savings) -> list[str]:
@@ -69,8 +101,8 @@ def _buckets(report: Savings) -> list[str]:
             one.label,
             "cost" if one.part == "costs" else one.basis,
             f"{one.entries:,}",
-            signed(one.tokens),
-            dollars(one.usd),
+            signed_range(one.low, one.high) if BUCKETS[one.name].counts == "tokens" else "",
+            "not counted" if BUCKETS[one.name].counts == "nothing" else dollars(one.usd),
         )
         for one in report.buckets
         if one.entries
@@ -79,17 +111,15 @@ def _buckets(report: Savings) -> list[str]:
 
 
 def _trend(report: Savings) -> list[str]:
-    nets = [day.totals.net for day in report.trend]
+    nets = [day.totals.low for day in report.trend]
     best = max(nets)
     marks = "".join(STEPS[net * (len(STEPS) - 1) // best] if net > 0 else "-" if net else "·" for net in nets)
-    return [f"Last {len(nets)} days  {marks}  {signed(sum(nets))}" + "  (-: a loss)" * (min(nets) < 0)]
+    return [f"Low end, last {len(nets)} days  {marks}" + "  (-: a loss)" * (min(nets) < 0)]
 
 
 def _projects(report: Savings) -> list[str]:
     rows = [
-        (one.root, signed(one.totals.net), dollars(one.totals.usd))
-        for one in report.projects
-        if not one.problem
+        (one.root, _net(one.totals), dollars(one.totals.usd)) for one in report.projects if not one.problem
     ]
     return _table(("Project", "Net", "Dollars"), rows, left=1)
 
@@ -99,20 +129,20 @@ def _sessions(report: Savings) -> list[str]:
         (
             " ".join((one.title or one.id).split())[:TITLE_CHARS],
             one.last_day,
-            signed(one.totals.net),
+            _net(one.totals),
             dollars(one.totals.usd),
-            "" if one.share is None else f"{one.share:+.1%}",
+            f"{one.usage:,}" if one.usage else "",
         )
         for one in report.sessions[:SESSIONS_SHOWN]
     ]
     more = report.session_count - len(rows)
-    table = _table(("Session", "Day", "Net", "Dollars", "Of usage"), rows, left=2)
+    table = _table(("Session", "Day", "Net", "Dollars", "Real usage"), rows, left=2)
     return table + [f"[{counted(more, 'earlier session')}: see --json]"] * bool(more)
 
 
 def _tools(report: Savings) -> list[str]:
     used = [one for one in report.tools if one.used]
-    rows = [(one.name, f"{one.calls:,}", signed(one.totals.net), dollars(one.totals.usd)) for one in used]
+    rows = [(one.name, f"{one.calls:,}", _net(one.totals), dollars(one.totals.usd)) for one in used]
     lines = _table(("Tool", "Calls", "Net", "Dollars"), rows, left=1)
     if idle := [one for one in report.tools if not one.used]:
         cost = counted(sum(one.schema_tokens for one in idle), "token")

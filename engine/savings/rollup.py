@@ -11,10 +11,15 @@ from ctxdeck.engine.storage.sqlite import Connection
 
 # Every time zone's midnight falls on a quarter of an hour.
 _SLOT_SECONDS = 900
-_NEW_NET = "SELECT coalesce(sum(before - after), 0) FROM ledger WHERE id > ?"
+BUCKET = "iif(once IN ('credit', 'taken back'), 'earlier', bucket)"
+"""An entry's bucket, in SQL. Only the estimates of whole files were stored with these two marks."""
+_NEW_BY_BUCKET = f"""
+    SELECT min(at), '', '', '', {BUCKET}, sum(before), sum(after), count(*), max(at) FROM ledger WHERE id > ?
+    GROUP BY 5
+"""
 _NEW_SUMS = f"""
-    SELECT min(at), session, model, tool, bucket, sum(before - after), count(*), max(at) FROM ledger WHERE id > ?
-    GROUP BY CAST(at / {_SLOT_SECONDS} AS INTEGER), session, model, tool, bucket
+    SELECT min(at), session, model, tool, {BUCKET}, sum(before), sum(after), count(*), max(at) FROM ledger
+    WHERE id > ? GROUP BY CAST(at / {_SLOT_SECONDS} AS INTEGER), 2, 3, 4, 5
 """
 
 
@@ -24,7 +29,8 @@ class Sum(NamedTuple):
     model: str
     tool: str
     bucket: BucketName
-    tokens: int
+    before: int
+    after: int
     entries: int
     latest: float
 
@@ -45,22 +51,9 @@ class _Bookmark:
         return rows, found is None
 
 
-class RunningNet:
-    """Apart from `Rollup`, because the index's status needs it and must not wait for the grouping."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._bookmark = _Bookmark()
-        self._net = 0
-
-    def tokens(self, store: MemoryStore) -> int:
-        with self._lock, store.read() as db:
-            rows, anew = self._bookmark.read_on(db, _NEW_NET)
-            self._net = int(rows[0][0]) + (0 if anew else self._net)
-            return self._net
-
-
 class Rollup:
+    _query = _NEW_SUMS
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._bookmark = _Bookmark()
@@ -68,7 +61,7 @@ class Rollup:
 
     def sums(self, store: MemoryStore) -> list[Sum]:
         with self._lock, store.read() as db:
-            rows, anew = self._bookmark.read_on(db, _NEW_SUMS)
+            rows, anew = self._bookmark.read_on(db, self._query)
             if anew:
                 self._sums.clear()
             for at, *rest in rows:
@@ -77,8 +70,15 @@ class Rollup:
 
     def _add(self, new: Sum) -> None:
         if old := self._sums.get(key := new[:5]):
-            new = Sum(*key, old.tokens + new.tokens, old.entries + new.entries, max(old.latest, new.latest))
+            counts = old.before + new.before, old.after + new.after, old.entries + new.entries
+            new = Sum(*key, *counts, max(old.latest, new.latest))
         self._sums[key] = new
+
+
+class RunningSums(Rollup):
+    """By bucket alone, for the index's status, which must not wait for the finer grouping."""
+
+    _query = _NEW_BY_BUCKET
 
 
 def last_days(count: int) -> list[str]:

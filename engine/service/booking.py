@@ -1,43 +1,33 @@
 """What each call of an agent's session earns and costs."""
 
 import contextlib
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ctxdeck.engine.api.base import Params
-from ctxdeck.engine.api.context import Compacted, CompactParams, PrunePlan
-from ctxdeck.engine.api.savings import BucketName
+import msgspec
+
+from ctxdeck.engine.api.base import Params, Span
+from ctxdeck.engine.api.context import Compacted, CompactParams, PruneParams, PrunePlan
+from ctxdeck.engine.api.search import GrepResult, SearchResult
 from ctxdeck.engine.errors import EngineError
-from ctxdeck.engine.memory.sessions.recorder import ToolEffect
-from ctxdeck.engine.savings.baseline import read_costs
-from ctxdeck.engine.savings.ledger import Ledger
+from ctxdeck.engine.memory.sessions.recorder import ToolEffect, turn_of_next_call
+from ctxdeck.engine.savings import baseline
+from ctxdeck.engine.savings.buckets import COSTS, ONCE_A_SESSION, SEARCH
+from ctxdeck.engine.savings.ledger import Ledger, reports_own_calls
+from ctxdeck.engine.savings.resending import resent_in_calls, resent_in_context, voided_tokens
 from ctxdeck.engine.service.memory import deliveries_of, memory_of
 from ctxdeck.engine.service.registry import Call, Reply
 from ctxdeck.engine.tokens import estimate_tokens
 
+# Kinds of delivery. Code that is in the agent's context spares no read when it is served.
 KNOWN_FILE = "known_file"
-"""The kind of delivery that marks a file as in the agent's context, so that serving it spares no read."""
+KNOWN_LINES = "known_lines"
+CREDIT = "credit"
+OPEN_SEARCH = "open_search"
+"""A search of this turn after which nothing was edited yet, so that further looking is its follow-up."""
 
-# Any other tool's text is an answer. Any other operation's text never reaches a model.
-COSTS: dict[str, BucketName] = {
-    "agent_tools": "schemas",
-    "guidance": "guidance",
-    "bootstrap": "bootstrap",
-    "context_files": "context_files",
-    "enclosing_definitions": "answers",
-    "anchored_decisions": "recall",
-    "owner_notes": "recall",
-    "prompt_decisions": "recall",
-    "edited_decisions": "recall",
-    "session_recall": "recall",
-    "session_timeline": "recall",
-    "session_event": "recall",
-}
-# Adapters ask for these again and again, but a conversation holds one copy.
-ONCE_A_SESSION = ("schemas", "guidance")
-RETRIEVERS = ("context_search", "expand_chunk")
-# The agent's own grep would have given the same lines, so no read is spared.
-EARN_NOTHING = ("search_code",)
+RETRIEVERS = ("expand_chunk", "search_code")
 
 
 def book_call(call: Call, params: Params, reply: Reply[Any]) -> None:
@@ -45,12 +35,17 @@ def book_call(call: Call, params: Params, reply: Reply[Any]) -> None:
     if isinstance(data, Compacted) and isinstance(params, CompactParams) and data.changed:
         with _ledger(call) as ledger:
             ledger.compacted(params.tool or call.operation.name, data.tokens_before, data.tokens_after)
-    elif isinstance(data, PrunePlan) and data.prunes:
+    elif isinstance(data, PrunePlan) and isinstance(params, PruneParams) and data.prunes:
         with _ledger(call) as ledger:
-            for prune in data.prunes:
-                ledger.pruned(prune.tool, prune.id, prune.tokens_before, prune.tokens_after)
+            new = [
+                prune
+                for prune in data.prunes
+                if ledger.pruned(prune.tool, prune.id, prune.tokens_before, prune.tokens_after)
+            ]
+            # A resumed conversation has usually dropped out of the cache.
+            ledger.resent("voided_cache", 0, 0 if params.resumed else voided_tokens(params.turns, new))
     elif call.operation.tool:
-        _book_answer(call, reply)
+        _book_answer(call, reply, () if getattr(params, "project", "") else _to_the_point(reply))
     elif (bucket := COSTS.get(call.operation.name)) and (tokens := _injected_tokens(reply)):
         with _ledger(call) as ledger:
             ledger.cost(call.operation.name, bucket, tokens, once=bucket in ONCE_A_SESSION)
@@ -68,27 +63,76 @@ def book_failure(call: Call, error: Exception) -> None:
 def book_cancelled(call: Call) -> None:
     """An answer that nobody read has spared no read."""
     with _ledger(call) as ledger:
-        ledger.take_back(path for kind, paths in call.sent if kind == KNOWN_FILE for path in paths)
+        for tokens, path in (key.split(" ", 1) for kind, keys in call.sent if kind == CREDIT for key in keys):
+            ledger.cancel(call.operation.name, path, int(tokens))
 
 
-def book_own_read(call: Call, use: ToolEffect) -> None:
+def book_own_call(call: Call, use: ToolEffect, tokens: int) -> None:
     """For each successful call of the agent's own tools, once."""
-    if use.read or use.edited:
+    if use.read or use.edited or use.query:
+        deliveries = deliveries_of(call)
         with _ledger(call) as ledger:
-            ledger.take_back(use.read)
-            deliveries_of(call).note(KNOWN_FILE, [*use.read, *use.edited])
+            if use.edited:
+                deliveries.clear(OPEN_SEARCH)
+            else:
+                known = deliveries.held(KNOWN_FILE)
+                ledger.take_back([*_open_searches(call), *(p for p in use.read if p not in known)], tokens)
+            deliveries.note(KNOWN_FILE, [*use.read, *use.edited])
 
 
-def _book_answer(call: Call, reply: Reply[Any]) -> None:
-    tool, deliveries = call.operation.name, deliveries_of(call)
+def book_usage(call: Call) -> None:
+    with memory_of(call).store.write() as db:
+        ledger = Ledger(db, call.required_session)
+        ledger.resent("calls", *resent_in_calls(db, call.required_session))
+        ledger.resent("in_context", *resent_in_context(db, call.required_session))
+
+
+def _book_answer(call: Call, reply: Reply[Any], wanted: Sequence[Span]) -> None:
+    tool, deliveries, session = call.operation.name, deliveries_of(call), call.required_session
     spared: dict[str, int] = {}
-    if reply.served and tool not in EARN_NOTHING and getattr(reply.data, "confidence", "") != "low":
+    if wanted:
         known = deliveries.held(KNOWN_FILE)
-        spared = read_costs(call.engine.index, (span.path for span in reply.served if span.path not in known))
-    with _ledger(call) as ledger:
+        held = (msgspec.json.decode(key, type=Span) for key in deliveries.held(KNOWN_LINES))
+        lines = baseline.unheld_lines((span for span in wanted if span.path not in known), held)
+        spared = baseline.read_tokens(call.engine.index, lines)
+    with memory_of(call).store.write() as db:
+        ledger = Ledger(db, session)
         ledger.cost(tool, COSTS.get(tool, "answers"), estimate_tokens(reply.text))
-        for path in deliveries.send(KNOWN_FILE, spared) if spared else ():
-            ledger.credit(tool, "retrieval" if tool in RETRIEVERS else "symbol_reads", path, spared[path])
+        deliveries.send(KNOWN_LINES, [msgspec.json.encode(span).decode() for span in reply.served])
+        if spared and tool == SEARCH:
+            path, tokens = next(iter(spared)), baseline.search_tokens(sum(spared.values()))
+            assumed = 0 if reports_own_calls(db, session) else round(baseline.FOLLOW_UP_SHARE * tokens)
+            ledger.credit(tool, "retrieval", path, tokens)
+            ledger.assume_reads(path, assumed)
+            deliveries.send(OPEN_SEARCH, [f"{turn_of_next_call(db, session, time.time())} {path}"])
+            spared = {path: tokens - assumed}
+        elif spared:
+            for path, tokens in spared.items():
+                ledger.credit(tool, "retrieval" if tool in RETRIEVERS else "symbol_reads", path, tokens)
+            ledger.take_back(_open_searches(call), sum(spared.values()))
+    call.sent.append((CREDIT, [f"{tokens} {path}" for path, tokens in spared.items()]))
+
+
+def _to_the_point(reply: Reply[Any]) -> Sequence[Span]:
+    """Of a search, the best definition and a call path that was asked for. A shell would not have given the rest."""
+    result = reply.data
+    if isinstance(result, GrepResult) and not reply.served:
+        shown = (match for match in result.matches if f"\n{match.line}: " in reply.text)
+        return [Span(match.path, match.line, match.line) for match in shown]
+    if not isinstance(result, SearchResult):
+        return reply.served
+    best = [part for part in result.parts if part.role == "hit" and part.form != "pointer"][:1]
+    wanted = [*best, *(part for part in result.parts if part.role == "path")] * (result.confidence != "low")
+    return [span for part in wanted if part.form in ("whole", "cut") for span in part.quoted]
+
+
+def _open_searches(call: Call) -> list[str]:
+    """The files of their best definitions."""
+    with memory_of(call).store.read() as db:
+        turn = f"{turn_of_next_call(db, call.required_session, time.time())} "
+    return sorted(
+        key.removeprefix(turn) for key in deliveries_of(call).held(OPEN_SEARCH) if key.startswith(turn)
+    )
 
 
 def _injected_tokens(reply: Reply[Any]) -> int:

@@ -19,7 +19,7 @@ from ctxdeck.engine.memory.sessions.recorder import Recorder, ToolEffect, scrub_
 from ctxdeck.engine.memory.sessions.timeline import get_session
 from ctxdeck.engine.memory.store.change_log import note_change
 from ctxdeck.engine.review.keeping import note_writing_call
-from ctxdeck.engine.service.booking import book_own_read
+from ctxdeck.engine.service.booking import book_own_call, book_usage
 from ctxdeck.engine.service.memory import memory_of
 from ctxdeck.engine.service.registry import Call, Reply
 from ctxdeck.engine.service.review import ReviewPart
@@ -58,13 +58,14 @@ def tool_call(call: Call, use: ToolUse, effect: ToolEffect, duration_ms: float |
         reported = _reported(recorder)
     call.engine.part(ReviewPart).look()
     if new and not use.failed:
-        book_own_read(call, effect)
+        book_own_call(call, effect, event.tokens)
     return reported
 
 
 def usage(call: Call, tokens: Usage, model: str) -> Reported:
     with _recorder(call) as recorder:
         recorder.add_usage(tokens, model)
+        book_usage(call)
         return _reported(recorder)
 
 

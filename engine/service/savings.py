@@ -6,12 +6,14 @@ import os
 from collections.abc import Iterator
 from functools import cache
 
+from ctxdeck.engine.api.savings import Totals
 from ctxdeck.engine.api.settings import Settings, ToolSet
 from ctxdeck.engine.api.tool_list import list_tools
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.savings.books import Books, read_books
-from ctxdeck.engine.savings.rollup import Rollup, RunningNet
+from ctxdeck.engine.savings.rollup import Rollup, RunningSums
+from ctxdeck.engine.savings.totals import add_up
 from ctxdeck.engine.service.engine import Engine, Part
 from ctxdeck.engine.service.memory import MemoryPart
 from ctxdeck.engine.service.schemas import describe_operations
@@ -27,14 +29,16 @@ class SavingsPart(Part):
         super().__init__(engine)
         self._path = open_memory(engine.project).path
         self._rollup = Rollup()
-        self._net = RunningNet()
+        self._by_bucket = RunningSums()
 
-    def net_tokens(self) -> int:
+    def totals(self) -> Totals:
         """Trouble with memory must not hide the state of the index, so it gives 0. `savings` names the cause."""
         try:
-            return self._net.tokens(self.engine.part(MemoryPart).store) if self._path.exists() else 0
+            return add_up(
+                self._by_bucket.sums(self.engine.part(MemoryPart).store) if self._path.exists() else ()
+            )
         except EngineError:
-            return 0
+            return Totals()
 
     def own_books(self, days: int) -> Books:
         root = os.fsencode(self.engine.project.root).decode(errors="replace")

@@ -4,8 +4,8 @@ import os
 import threading
 
 from ctxdeck import __version__
-from ctxdeck.engine.api.index import IndexStatus, LanguageCount
-from ctxdeck.engine.api.savings import signed
+from ctxdeck.engine.api.index import Estimate, IndexStatus, LanguageCount
+from ctxdeck.engine.api.savings import signed, signed_range
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.locations import RunFiles
 from ctxdeck.engine.service.engine import Engine, Part
@@ -31,7 +31,7 @@ class StatusFeed(Part):
 
     def status(self) -> IndexStatus:
         index, project = self.engine.index, self.engine.project
-        net_tokens = self.engine.part(SavingsPart).net_tokens()
+        saved = self.engine.part(SavingsPart).totals()
         # Read first: counts taken after a build was seen to end are final, but not the other way round.
         state = index.state
         graph_state, graph_note = self._graph.report()
@@ -61,9 +61,10 @@ class StatusFeed(Part):
                 languages=self._count_languages(),
                 index_path=str(index.contents.store.path),
                 log_path=self._log_path,
-                net_tokens=net_tokens,
                 graph_state=graph_state,
                 graph_note=graph_note,
+                net_tokens=saved.net,
+                estimate=Estimate(saved.estimated, *saved.estimate_range),
             )
 
     def close(self) -> None:
@@ -103,7 +104,9 @@ def render_status(status: IndexStatus) -> str:
     if status.files:
         lines.append(f"Graph:   {status.graph_state}" + f"; {status.graph_note}" * bool(status.graph_note))
     lines.append(f"Vectors: {_describe_vectors(status)}")
-    lines.append(f"Savings: {signed(status.net_tokens)} tokens, net of ctxdeck's own costs")
+    known, estimate = status.net_tokens - status.estimate.tokens, status.estimate
+    unsure = f"; {signed_range(estimate.low, estimate.high)} more estimated" * (estimate.low != estimate.high)
+    lines.append(f"Savings: {signed(known)} tokens measured, net of ctxdeck's own costs{unsure}")
     return "\n".join(lines)
 
 

@@ -1,5 +1,6 @@
 """A small library to search, and short ways to act as an agent on it."""
 
+from ctxdeck.engine.savings.baseline import search_tokens
 from ctxdeck.engine.savings.transfer import DumpedEntry
 from ctxdeck.engine.tokens import estimate_tokens
 
@@ -23,16 +24,27 @@ def stock(repo):
     return repo
 
 
-def size(path):
-    return estimate_tokens(FILES[path].rstrip("\n"))
+def lines_cost(path, first=1, last=3):
+    """By default, of the file's own function."""
+    lines = FILES[path].split("\n")
+    return estimate_tokens("\n".join(f"{n} {lines[n - 1]}" for n in range(first, last + 1)))
+
+
+def credit(path):
+    return search_tokens(lines_cost(path))
+
+
+def hooked(engine, session="s"):
+    """Make it a session whose client reports the agent's own calls."""
+    engine.call("report_prompt", prompt="Mend it", session=session)
 
 
 def search(engine, path="billing.py", session="s"):
     return engine.call("context_search", query=TOPICS[path], path=path, session=session)
 
 
-def own_call(engine, tool, session="s", **arguments):
-    use = {"id": "", "tool": tool, "arguments": arguments}
+def own_call(engine, tool, session="s", output="", **arguments):
+    use = {"id": "", "tool": tool, "arguments": arguments, "output": output}
     engine.call("agent_event", event="tool", use=use, can_inject=False, session=session)
 
 
@@ -43,5 +55,5 @@ def buckets(engine, **params):
     }
 
 
-def entry(at, tokens, session="s", model="", bucket="compaction"):
-    return DumpedEntry(at, session, model, "bash", bucket, max(tokens, 0), max(-tokens, 0), "", None)
+def entry(at, tokens, session="s", model="", bucket="compaction", once=None):
+    return DumpedEntry(at, session, model, "bash", bucket, max(tokens, 0), max(-tokens, 0), "", once)

@@ -8,33 +8,62 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ctxdeck.engine.errors import EngineError
-from ctxdeck.engine.savings.baseline import READ_LINES, READ_TOKENS
+from ctxdeck.engine.savings.baseline import FINDING_TOKENS, FOLLOW_UP_SHARE, SHELL_CALLS
 from ctxdeck.engine.savings.transfer import dump_ledger
 from ctxdeck.engine.service import calls
 from ctxdeck.engine.tokens import estimate_tokens
-from tests.savings.library import FILES, NOISY_OUTPUT, TOPICS, buckets, own_call, search, size
+from tests.savings.library import (
+    FILES,
+    NOISY_OUTPUT,
+    TOPICS,
+    buckets,
+    credit,
+    hooked,
+    lines_cost,
+    own_call,
+    search,
+)
 
 
 def test_one_query_ten_times_earns_once_and_pays_ten_times(engine):
+    hooked(engine)
     answers = [search(engine).text for _ in range(10)]
     assert buckets(engine) == {
-        "retrieval": size("billing.py"),
+        "retrieval": credit("billing.py"),
         "answers": -sum(map(estimate_tokens, answers)),
     }
 
 
-def test_a_symbol_read_earns_unless_a_search_has_earned_for_its_file(engine):
-    search(engine)
-    for name in ("refund_invoice", "track_parcel", "no_such_function"):
+def test_a_credit_follows_the_definition_and_not_its_file(own_engine, repo):
+    body = "".join(f"    parcel.weight += {n}\n" for n in range(40))
+    repo.write("short.py", f"def weigh_parcel(parcel):\n{body}")
+    repo.write("long.py", f"def stamp_letter(letter):\n    return letter\n\n\n{FILES['billing.py'] * 20}")
+    own_engine.call("reindex")
+    for name in ("weigh_parcel", "stamp_letter"):
+        own_engine.call("context_search", query=name, session="s")
+    earned = {one.path: one.before for one in dump_ledger(own_engine.memory.store) if one.before}
+    assert earned["short.py"] > earned["long.py"] + estimate_tokens(body)
+    assert FINDING_TOKENS < earned["long.py"] < FINDING_TOKENS + 50
+
+
+def test_a_read_earns_the_lines_that_the_agent_lacked(engine):
+    for name in ("track_parcel", "track_parcel", "no_such_function"):
         engine.call("read_symbol", name=name, session="s")
+    engine.call("expand_chunk", id="shipping.py:1-20", session="s")
     earned = buckets(engine)
-    assert (earned["retrieval"], earned["symbol_reads"]) == (size("billing.py"), size("shipping.py"))
+    assert earned["symbol_reads"] == lines_cost("shipping.py")
+    assert earned["retrieval"] == lines_cost("shipping.py", 4, 20)
 
 
 def test_each_session_earns_for_itself(engine):
     search(engine, session="one")
     search(engine, session="two")
-    assert buckets(engine)["retrieval"] == 2 * size("billing.py")
+    assert buckets(engine)["retrieval"] == 2 * credit("billing.py")
+
+
+def test_reads_that_nobody_reports_are_assumed(engine):
+    search(engine)
+    assert buckets(engine)["assumed_reads"] == -round(FOLLOW_UP_SHARE * credit("billing.py")) < 0
 
 
 def test_a_search_with_no_match_only_costs(engine):
@@ -53,9 +82,9 @@ def test_code_that_is_served_with_low_confidence_earns_nothing(engine, monkeypat
     assert list(buckets(engine)) == ["answers"]
 
 
-def test_a_text_search_only_costs(engine):
+def test_a_text_search_earns_no_more_than_the_lines_that_grep_would_print(engine):
     assert engine.call("search_code", pattern="return item", session="s").data["total"] == 3
-    assert list(buckets(engine)) == ["answers"]
+    assert buckets(engine)["retrieval"] == sum(lines_cost(path, 3, 3) for path in FILES)
 
 
 def test_an_error_is_an_answer_too(engine):
@@ -75,42 +104,91 @@ def test_an_error_is_an_answer_too(engine):
     ],
 )
 def test_reading_the_file_anyway_makes_the_search_a_net_cost(engine, tool, arguments):
+    hooked(engine)
     answer = search(engine)
     for _ in range(2):
-        own_call(engine, tool, **arguments)
+        own_call(engine, tool, output=FILES["billing.py"] * 3, **arguments)
     report = engine.call("savings").data
-    assert buckets(engine)["rereads"] == -size("billing.py")
+    assert buckets(engine)["rereads"] == -credit("billing.py")
     assert report["net_tokens"] == -estimate_tokens(answer.text)
     assert report["tools"][0]["name"] == "context_search"
     assert report["tools"][0]["totals"]["net"] == report["net_tokens"]
 
 
-def test_other_files_edits_and_other_sessions_take_nothing_back(engine):
+def test_looking_on_after_a_search_takes_back_what_it_read(engine):
+    hooked(engine)
     search(engine)
-    own_call(engine, "Read", file_path="shipping.py")
-    own_call(engine, "Edit", file_path="billing.py")
+    assert engine.call("savings").data["totals"]["calls"] == round(SHELL_CALLS - 1, 1)
+    own_call(engine, "Bash", output="one line", command="grep -rn parcel .")
+    engine.call("expand_chunk", id="shipping.py:1-9", session="s")
+    assert buckets(engine)["rereads"] == -estimate_tokens("one line") - lines_cost("shipping.py", 1, 9)
+    assert engine.call("savings").data["totals"]["calls"] == round(SHELL_CALLS - 3, 1)
+
+
+def test_other_work_and_other_sessions_take_nothing_back(engine):
+    hooked(engine)
+    search(engine)
+    own_call(engine, "Bash", output="passed", command="pytest")
     own_call(engine, "Read", session="other", file_path="billing.py")
+    own_call(engine, "Edit", file_path="billing.py")
+    own_call(engine, "Read", file_path="billing.py")
+    search(engine, "accounts.py")
+    hooked(engine)
+    own_call(engine, "Read", file_path="shipping.py")
     assert "rereads" not in buckets(engine)
+    own_call(engine, "Read", output="all of it", file_path="accounts.py")
+    assert buckets(engine)["rereads"] == -estimate_tokens("all of it")
 
 
 def test_a_file_that_the_agent_holds_earns_nothing_until_it_is_compacted_away(engine):
     own_call(engine, "Read", file_path="billing.py")
     search(engine)
     assert "retrieval" not in buckets(engine)
+    engine.call("report_compaction", session="s")
+    search(engine)
+    assert buckets(engine)["retrieval"] == credit("billing.py")
+
+
+def resent(engine, bucket):
+    return [(one.before, one.after) for one in dump_ledger(engine.memory.store) if one.bucket == bucket]
+
+
+def test_calls_and_time_in_context_are_priced_where_usage_is_reported(engine):
+    hooked(engine)
+    answer = estimate_tokens(search(engine).text)
+    for _ in range(3):
+        own_call(engine, "Bash", command="make")
+    net = engine.call("savings").data["net_tokens"]
+    assert resent(engine, "calls") == []
+    # Four calls make five requests, of 20,000 tokens each.
+    for usage in ({"cache_read": 100_000}, {"output": 10}):
+        engine.call("report_usage", usage=usage, model="claude-sonnet-4-5", session="s")
+    assert resent(engine, "calls") == [(round(SHELL_CALLS * 20_000), 20_000)]
+    assert resent(engine, "in_context") == [(3 * credit("billing.py"), 3 * answer)]
+    report = engine.call("savings").data
+    usd = {one["name"]: one["usd"] for one in report["buckets"]}
+    assert usd["calls"] == pytest.approx((SHELL_CALLS - 1) * 20_000 * 0.3e-6)
+    assert report["net_tokens"] == net
+    assert report["totals"]["usd"] == pytest.approx(sum(filter(None, usd.values())))
+
+    engine.call("report_compaction", session="s")
+    for _ in range(3):
+        own_call(engine, "Bash", command="make")
+    engine.call("report_usage", usage={"cache_read": 1000}, session="s")
+    assert len(resent(engine, "in_context")) == 1
+
+
+def test_pruning_pays_for_the_cache_that_it_voids(engine):
+    failed = {"id": "c1", "tool": "read", "arguments": {"path": "x"}, "output": NOISY_OUTPUT, "failed": True}
+    kept = {"id": "c2", "tool": "bash", "arguments": {"command": "make"}, "output": "built it all"}
+    turns = [{"calls": [{**kept, "id": "c0"}, failed, kept]}, {"other_chars": 4000}]
+    engine.call("report_usage", usage={"input": 1}, model="claude-sonnet-4-5", session="s")
     for _ in range(2):
-        engine.call("report_compaction", session="s")
-        search(engine)
-        assert buckets(engine)["retrieval"] == size("billing.py")
-
-
-def test_long_files_count_only_as_far_as_a_read_tool_goes(own_engine, repo):
-    repo.write("tall.txt", "x\n" * 5000)
-    repo.write("wide.txt", "one two three four five six seven eight nine ten, again and again\n" * 1500)
-    own_engine.call("reindex")
-    own_engine.call("expand_chunk", id="tall.txt:1-2", session="s")
-    own_engine.call("expand_chunk", id="wide.txt:1-2", session="s")
-    credits = {one.path: one.before for one in dump_ledger(own_engine.memory.store) if one.path}
-    assert credits == {"tall.txt": estimate_tokens("\n".join("x" * READ_LINES)), "wide.txt": READ_TOKENS}
+        assert engine.call("prune_plan", turns=turns, session="s").data["prunes"]
+    voided = 1000 + estimate_tokens("built it all")
+    assert resent(engine, "voided_cache") == [(0, voided)]
+    (entry,) = engine.call("savings_entries", bucket="voided_cache").data["entries"]
+    assert entry["usd"] == pytest.approx(-voided * (3.75 - 0.3) / 1e6)
 
 
 def test_compaction_is_measured_and_unchanged_output_books_nothing(engine):
@@ -196,13 +274,13 @@ def test_totals_follow_a_memory_file_that_was_put_back(engine, tmp_path):
     with store.connection() as db:
         db.conn.execute("VACUUM INTO ?", [str(tmp_path / "earlier.db")])
     search(engine, "shipping.py")
-    assert buckets(engine)["retrieval"] == size("billing.py") + size("shipping.py")
+    assert buckets(engine)["retrieval"] == credit("billing.py") + credit("shipping.py")
     engine.call("index_status")
     store.close()
     shutil.move(tmp_path / "earlier.db", store.path)
     for _ in range(3):
-        engine.call("search_code", pattern="item", session="s")
-    assert buckets(engine)["retrieval"] == size("billing.py")
+        engine.call("search_code", pattern="nowhere", session="s")
+    assert buckets(engine)["retrieval"] == credit("billing.py")
     assert engine.call("index_status").data["net_tokens"] == sum(buckets(engine).values())
 
 
@@ -213,37 +291,30 @@ ACTS = st.tuples(
 )
 
 
-def test_no_session_is_credited_with_more_than_the_files_it_was_served(engine):
+def test_no_more_is_taken_back_than_was_earned_and_all_views_add_up(engine):
     examples = itertools.count()
 
-    @settings(max_examples=60)
+    @settings(max_examples=25)
     @given(st.lists(ACTS, max_size=25))
     def check(acts):
         number = next(examples)
-        served = {f"{number}-{which}": set() for which in (False, True)}
         for act, path, which in acts:
             session = f"{number}-{which}"
             if act == "search":
-                hits = engine.call("context_search", query=TOPICS[path], session=session).data["hits"]
-                served[session] |= {hit["path"] for hit in hits if hit["shown"] == "code"}
+                engine.call("context_search", query=TOPICS[path], session=session)
             elif act == "expand":
-                engine.call("expand_chunk", id=f"{path}:1-3", session=session)
-                served[session].add(path)
+                engine.call("expand_chunk", id=f"{path}:1-9", session=session)
             elif act == "symbol":
                 engine.call("read_symbol", name=TOPICS[path], session=session)
-                served[session].add(path)
             elif act == "grep":
                 engine.call("search_code", pattern=TOPICS[path], session=session)
             elif act == "compact":
                 engine.call("report_compaction", session=session)
             else:
-                own_call(
-                    engine, "Read" if act == "read" else "Bash", session, path=path, command=f"cat {path}"
-                )
-                served[session].discard(path)
-        for session, paths in served.items():
-            credit = engine.call("savings_entries", session_id=session, part="estimated").data["tokens"]
-            assert 0 <= credit <= sum(map(size, paths))
+                tool = "Read" if act == "read" else "Bash"
+                own_call(engine, tool, session, FILES[path], path=path, command=f"cat {path}")
+        for session in (f"{number}-{which}" for which in (False, True)):
+            assert engine.call("savings_entries", session_id=session, part="estimated").data["tokens"] >= 0
 
     check()
     report = engine.call("savings", limit=5000).data

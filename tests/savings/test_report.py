@@ -5,6 +5,7 @@ from datetime import date, timedelta
 import pytest
 
 from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.savings.baseline import HIGH, LOW
 from ctxdeck.engine.savings.price_list import look_up
 from ctxdeck.engine.savings.rollup import midnight
 from ctxdeck.engine.savings.transfer import dump_ledger, restore_ledger
@@ -35,7 +36,7 @@ def test_a_session_is_priced_for_its_own_model_and_pruning_as_cached(engine):
     answer = engine.call("savings")
     usd = {one["name"]: one["usd"] for one in answer.data["buckets"] if one["entries"]}
     assert usd == {"compaction": 3, "pruning": 0.3, "answers": -2.5}
-    assert answer.text.startswith("Net +1,000,000 tokens, $0.80")
+    assert "Net        +1,000,000 tokens, $0.80" in answer.text
     assert "cached" in answer.text
 
 
@@ -70,20 +71,59 @@ def test_an_unknown_model_gives_tokens_and_no_price(own_engine, configure):
         ("Sonnet", "claude-sonnet-"),
         ("haiku", "claude-haiku-"),
         ("gemini-2.5-pro", "gemini-2.5-pro"),
+        ("claude-opus-5-6[1m]", "claude-opus-5-6"),
+        ("claude-opus-5-98[1m]", "claude-opus-5-"),
+        ("sonnet[1m]", "claude-sonnet-"),
+        ("claude-sonnet-4-5@20250929", "claude-sonnet-4-5"),
+        ("anthropic/claude-sonnet-4-5:high", "claude-sonnet-4-5"),
+        ("gpt-5 (high)", "gpt-5"),
         ("openai/gpt-4o", "gpt-4o"),
         ("anthropic/claude-sonnet-4.5", "claude-sonnet-4-5"),
         ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", "claude-sonnet-4-5"),
     ],
 )
 def test_short_names_and_clients_spellings_have_prices(name, listed):
-    found, fresh, cached = look_up(name)
+    found, fresh, cached, written = look_up(name)
     assert found.startswith(listed)
-    assert fresh > cached > 0
+    assert written >= fresh > cached > 0
 
 
 @pytest.mark.parametrize("name", ["", "/", "llama3", "ollama/qwen3:8b", "claude-opus-99"])
 def test_other_names_have_none(name):
     assert look_up(name) is None
+
+
+def test_an_estimate_is_shown_apart_as_a_range(engine):
+    now = time.time()
+    book(engine, entry(now, 2000, bucket="retrieval"), entry(now, -1500, bucket="answers"))
+    answer, status = engine.call("savings"), engine.call("index_status")
+    low, high = round(2000 * LOW), round(2000 * HIGH)
+    assert (answer.data["totals"]["low"], answer.data["totals"]["high"]) == (low - 1500, high - 1500)
+    assert answer.text.startswith("Known      -1,500 tokens")
+    assert status.data["estimate"] == {"tokens": 2000, "low": low, "high": high}
+    assert all(f"+{low:,} to +{high:,}" in text for text in (answer.text, status.text))
+
+
+def test_estimates_of_whole_files_are_kept_and_not_counted(engine):
+    now = time.time()
+    earlier = [
+        entry(now, 9000, bucket="retrieval", once="credit"),
+        entry(now, -400, bucket="rereads", once="taken back"),
+    ]
+    book(engine, *earlier, entry(now, -300, bucket="answers"))
+    report = engine.call("savings")
+    assert (report.data["totals"]["low"], report.data["totals"]["high"]) == (-300, -300)
+    assert (
+        engine.call("index_status").data["net_tokens"]
+        == engine.call("savings_entries").data["tokens"]
+        == -300
+    )
+    assert "not counted" in report.text
+    assert [one["before"] for one in engine.call("savings_entries", bucket="earlier").data["entries"]] == [
+        0,
+        9000,
+    ]
+    assert dump_ledger(engine.memory.store)[:2] == earlier
 
 
 def test_periods_end_at_local_midnight_and_the_trend_ignores_them(engine):
@@ -148,18 +188,17 @@ def test_a_restored_ledger_counts_nothing_twice(engine, tmp_path):
     dumped = dump_ledger(engine.memory.store)
     assert book(engine, *dumped) == 0
     with InProcess(stock(Repo(tmp_path / "copy"))) as copy:
-        assert (book(copy, *dumped), book(copy, *dumped)) == (3, 0)
+        assert (book(copy, *dumped), book(copy, *dumped)) == (4, 0)
         assert buckets(copy) == buckets(engine)
-        own_call(copy, "Read", file_path="billing.py")
+        own_call(copy, "Read", output=NOISY_OUTPUT * 2, file_path="billing.py")
         assert copy.call("savings").data["net_tokens"] == buckets(engine)["answers"]
 
 
 def test_the_command_prints_a_loss_as_a_loss(repo, client):
     assert "Nothing is booked" in ctxdeck("savings", "--project", repo).stdout
     cost = client.call("agent_tools", session="s").data["tokens"]
-    assert ctxdeck("savings", "--all", "--days", "7", "--project", repo).stdout.startswith(
-        f"Net -{cost:,} tokens, -$"
-    )
+    assert f"-{cost:,} tokens, -$" in ctxdeck("savings", "--all", "--days", "7", "--project", repo).stdout
+    assert "Fixed costs" in ctxdeck("savings", "--project", repo, "--session").stdout
     data = json.loads(ctxdeck("savings", "--json", "--project", repo).stdout)
     assert data["net_tokens"] == -cost
     assert {one["basis"] for one in data["buckets"]} == {"measured", "estimated"}

@@ -31,7 +31,7 @@ COLUMNS: Sequence[Column[Entry]] = (
     Column("File", lambda row: path_text(row.path), align="path"),
     Column("Without", lambda row: one_line(f"{row.before:,}", MUTED), 8, "right", hide_below=100),
     Column("With", lambda row: one_line(f"{row.after:,}", MUTED), 8, "right", hide_below=100),
-    Column("Tokens", lambda row: amount(row.tokens), 9, "right"),
+    Column("Tokens", lambda row: amount(row.tokens, tinted=False), 9, "right"),
     Column("Dollars", lambda row: one_line(dollars(row.usd), MUTED), 9, "right", hide_below=90),
 )
 

@@ -6,22 +6,28 @@ from textual.content import Content
 
 from ctxdeck.engine.api.savings import Bucket, SessionSavings, ToolSavings, dollars
 from ctxdeck.widgets.parts.table import GAP, Column, Table
-from ctxdeck.widgets.parts.text import FAINT, MUTED, WARNING, one_line
-from ctxdeck.widgets.savings.figures import NET_FORMULA, PART_STYLES, Figure, amount, split_at_zero
+from ctxdeck.widgets.parts.text import FAINT, MUTED, WARNING, one_line, short_number
+from ctxdeck.widgets.savings.figures import NET_FORMULA, PART_STYLES, Figure, amount_range, split_at_zero
 from ctxdeck.widgets.savings.trend import day_name
 
 Row = Bucket | SessionSavings | ToolSavings
+RANGE_CELLS = 16
 
 
 def figure_of(row: Row) -> Figure:
     if isinstance(row, Bucket):
-        return Figure(row.label, row.tokens, row.formula, {"bucket": row.name})
+        return Figure(row.label, (row.low, row.high), row.formula, {"bucket": row.name})
     if isinstance(row, SessionSavings):
         usage = f" Its client reported {row.usage:,} tokens of real usage." * bool(row.usage)
-        return Figure(row.title or row.id, row.totals.net, NET_FORMULA + usage, {"session_id": row.id})
+        return Figure(
+            row.title or row.id,
+            (row.totals.low, row.totals.high),
+            NET_FORMULA + usage,
+            {"session_id": row.id},
+        )
     schema = f" Offering it costs about {row.schema_tokens:,} tokens a session, booked under tool schemas."
     formula = f"What {row.name} saved − the text that it sent." + schema * bool(row.schema_tokens)
-    return Figure(row.name, row.totals.net, formula, {"tool": row.name})
+    return Figure(row.name, (row.totals.low, row.totals.high), formula, {"tool": row.name})
 
 
 def _worth(usd: float | None, booked: object) -> Content:
@@ -41,8 +47,13 @@ class BucketBars(Table[Bucket]):
                 hide_below=70,
             ),
             Column("", self._bar),
-            Column("Tokens", lambda row: amount(row.tokens, short=True, tinted=False), 7, "right"),
-            Column("Dollars", lambda row: _worth(row.usd, row.entries), 9, "right", hide_below=48),
+            Column(
+                "Tokens",
+                lambda row: amount_range(row.low, row.high, short=True, tinted=False),
+                RANGE_CELLS,
+                "right",
+            ),
+            Column("Dollars", lambda row: _worth(row.usd, row.entries), 9, "right", hide_below=60),
         )
         super().__init__(columns, key=lambda row: row.name, id=id, classes="panel list")
 
@@ -59,24 +70,32 @@ class BucketBars(Table[Bucket]):
         return Content.assemble(" " * below, ("│", FAINT), (bar or "▏" * (bucket.tokens > 0), colour))
 
 
+def _net(row: SessionSavings | ToolSavings) -> Content:
+    return amount_range(row.totals.low, row.totals.high, short=True)
+
+
 def _tool_calls(tool: ToolSavings) -> Content:
     return Content(f"{tool.calls:,}") if tool.used else Content.styled("never", WARNING)
 
 
 SESSION_COLUMNS: Sequence[Column[SessionSavings]] = (
     Column("Session", lambda row: row.title or row.id),
-    Column("Agent", lambda row: one_line(row.client, MUTED), 11, hide_below=76),
-    Column("Day", lambda row: one_line(day_name(row.last_day), MUTED), 6, "right", hide_below=54),
-    Column("Net", lambda row: amount(row.totals.net, short=True), 7, "right"),
-    Column("Dollars", lambda row: _worth(row.totals.usd, True), 9, "right"),
+    Column("Agent", lambda row: one_line(row.client, MUTED), 11, hide_below=86),
+    Column("Day", lambda row: one_line(day_name(row.last_day), MUTED), 6, "right", hide_below=62),
+    Column("Net", _net, RANGE_CELLS, "right"),
+    Column("Dollars", lambda row: _worth(row.totals.usd, True), 9, "right", hide_below=50),
     Column(
-        "Of usage", lambda row: "" if row.share is None else f"{row.share:+.1%}", 8, "right", hide_below=62
+        "Usage",
+        lambda row: one_line(short_number(row.usage) * bool(row.usage), MUTED),
+        6,
+        "right",
+        hide_below=70,
     ),
 )
 TOOL_COLUMNS: Sequence[Column[ToolSavings]] = (
     Column("Tool", lambda row: one_line(row.name, "" if row.used else MUTED)),
     Column("Calls", _tool_calls, 6, "right"),
     Column("Schema", lambda row: one_line(f"{row.schema_tokens or ''}", MUTED), 6, "right", hide_below=62),
-    Column("Net", lambda row: amount(row.totals.net, short=True), 7, "right"),
-    Column("Dollars", lambda row: _worth(row.totals.usd, row.used), 9, "right", hide_below=46),
+    Column("Net", _net, RANGE_CELLS, "right"),
+    Column("Dollars", lambda row: _worth(row.totals.usd, row.used), 9, "right", hide_below=54),
 )

@@ -8,7 +8,7 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widget import Widget
 
-from ctxdeck.engine.api.savings import Savings, period_name, signed
+from ctxdeck.engine.api.savings import Savings, period_name, signed_range
 from ctxdeck.engine.api.sessions import MAX_PAGE
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.client import EngineError
@@ -22,10 +22,12 @@ from ctxdeck.widgets.savings.figures import Figure, headline_figures
 from ctxdeck.widgets.savings.headline import Headline
 from ctxdeck.widgets.savings.lists import SESSION_COLUMNS, TOOL_COLUMNS, BucketBars, figure_of
 from ctxdeck.widgets.savings.row import FigureRow
+from ctxdeck.widgets.savings.token_use import CallsView, TokenUseTable
 from ctxdeck.widgets.savings.trend import Trend, day_figures, fitting_width
 
 PERIODS = {"All time": 0, "30 days": 30, "7 days": 7, "Today": 1}
-LISTS = ("Buckets", "Sessions", "Tools")
+LISTS = ("Buckets", "Tools", "Sessions", "Token use")
+SHARING = 2
 NOTHING_YET = Notice(
     "empty",
     "Nothing is booked yet",
@@ -38,7 +40,8 @@ NOTHING_YET = Notice(
 class SavingsPane(Pane):
     ABOUT = (
         "Tokens and dollars saved, net of ctxdeck's own costs. Solid bars are measured, and hatched ones are "
-        "estimates. Enter opens any figure, day or row to its formula and entries."
+        "estimates. Token use shows where the selected session's tokens went, with `!` where a setting "
+        "would help. Enter opens any figure, day or row."
     )
     # A session's reports change its model and its real usage.
     FOLLOWS = ("savings", "session", SETTINGS_SAVED)
@@ -52,16 +55,22 @@ class SavingsPane(Pane):
         super().__init__(id=id, classes="-bare")
         self.headline = Headline(id="headline")
         self.trend = Trend("Net by day, last 30", id="trend")
+        self.use = TokenUseTable("token-use")
+        self.sessions = Table(SESSION_COLUMNS, key=lambda row: row.id, id="by-session", classes="panel list")
         self.lists: tuple[Table[Any], ...] = (
             BucketBars("buckets"),
-            Table(SESSION_COLUMNS, key=lambda row: row.id, id="by-session", classes="panel list"),
             Table(TOOL_COLUMNS, key=lambda row: row.name, id="by-tool", classes="panel list"),
+            self.sessions,
+            self.use,
         )
         for table in self.lists:
-            table.opens = "formula"
+            table.opens = "calls" if table is self.use else "formula"
         self.overview = Container(self.headline, self.trend, *self.lists, id="overview")
         self.entries = EntriesView("entries")
+        self.calls = CallsView("calls")
         self.period = 0
+        self.upper = 0
+        """Which of the first two lists has the place beside the trend."""
         self.current = 0
         self._opened_from: Widget | None = None
 
@@ -70,7 +79,7 @@ class SavingsPane(Pane):
         return list(PERIODS.values())[self.period]
 
     def compose(self) -> ComposeResult:
-        yield from (self.overview, self.entries)
+        yield from (self.overview, self.entries, self.calls)
 
     def on_mount(self) -> None:
         self._name_periods()
@@ -86,40 +95,52 @@ class SavingsPane(Pane):
     def home(self) -> Widget:
         if self.entries.figure:
             return self.entries.table
+        if self.calls.group:
+            return self.calls.table
         return self.headline if self.has_class("-bare") else self.lists[self.current]
 
     def reload(self) -> None:
         self.ask("savings", {"days": self.days, "limit": MAX_PAGE}, Savings, self._show, self._on_failure)
         if self.entries.figure:
             self.entries.reload()
+        self.calls.reload()
 
     def selection(self) -> Selection | None:
         if self.entries.figure:
             entry = self.entries.table.row
             return Selection(entry.formula, "the entry", entry.path) if entry else None
         view = self.screen.focused
+        if view is self.calls.table and (event := self.calls.table.row):
+            return Selection(f"{event.name} {event.summary}", "the call")
+        if view is self.use and (group := self.use.row):
+            return Selection(
+                f"{group.label}: {group.tokens:,} tokens. {group.meaning} {group.advice}".strip(),
+                "the figure",
+            )
         figure = view.figure if isinstance(view, FigureRow) else None
-        if isinstance(view, Table) and view in self.lists and view.row:
+        if isinstance(view, Table) and view in self.lists and view is not self.use and view.row:
             figure = figure_of(view.row)
         if figure is None:
             return None
-        return Selection(f"{figure.title}: {signed(figure.tokens)} tokens. {figure.formula}", "the figure")
+        return Selection(
+            f"{figure.title}: {signed_range(*figure.tokens)} tokens. {figure.formula}", "the figure"
+        )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return (action != "edit" or bool(self.entries.figure)) and super().check_action(action, parameters)
 
     def why_not(self, action: str) -> str:
-        if action == "step_list" and (self.entries.figure or self.has_class("-bare")):
+        if action == "step_list" and (self.can_go_back() or self.has_class("-bare")):
             return "No lists are on screen."
         return super().why_not(action)
 
     def can_go_back(self) -> bool:
-        return self.entries.figure is not None
+        return bool(self.entries.figure or self.calls.group)
 
     def go_back(self) -> None:
-        self.entries.figure = None
+        self.entries.figure = self.calls.group = None
         self.screen.minimize()
-        self.remove_class("-opened")
+        self.remove_class("-opened", "-calls")
         self.screen.set_focus(self.home() if self.has_class("-bare") else self._opened_from)
 
     def on_figure_row_opened(self, opened: FigureRow.Opened) -> None:
@@ -130,8 +151,20 @@ class SavingsPane(Pane):
             return
         if opened.table is self.entries.table:
             self.post_message(Go("sessions", {"session": opened.table.row.session}))
+        elif opened.table is self.calls.table:
+            self.post_message(Go("sessions", {"event": opened.table.row.id}))
+        elif opened.table is self.use:
+            self._opened_from = self.use
+            self.screen.minimize()
+            self.add_class("-calls")
+            self.calls.open(self.use.session, opened.table.row)
+            self.screen.set_focus(self.calls.table)
         else:
             self._open(figure_of(opened.table.row))
+
+    def on_table_highlighted(self, highlighted: Table.Highlighted) -> None:
+        if highlighted.table is self.sessions and (row := self.sessions.row) and row.id != self.use.session:
+            self.use.follow(row.id)
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if event.widget in self.lists and event.widget.has_focus:
@@ -173,9 +206,10 @@ class SavingsPane(Pane):
         self.headline.show(report, headline_figures(report))
         self.headline.annotate(_priced_as(report))
         self.trend.show(report, day_figures(report))
-        buckets, sessions, tools = self.lists
-        buckets.show(report.buckets)
+        buckets, tools, sessions, _ = self.lists
+        buckets.show([one for one in report.buckets if one.entries])
         sessions.show(report.sessions)
+        self.use.follow(sessions.row.id if sessions.row else "")
         tools.show(report.tools)
         sessions.annotate(counted(report.session_count, "session"))
         idle = sum(not tool.used for tool in report.tools)
@@ -191,7 +225,7 @@ class SavingsPane(Pane):
     def _tell(self, notice: Notice) -> None:
         self.headline.tell(notice)
         self.add_class("-bare")
-        if self.has_focus_within and not self.entries.figure:
+        if self.has_focus_within and not self.can_go_back():
             self.screen.minimize()
             self.screen.set_focus(self.headline)
 
@@ -201,9 +235,12 @@ class SavingsPane(Pane):
     def _name_lists(self) -> None:
         """Where there is room for only one list, its title holds the tabs for all."""
         tabbed = self.screen.has_class("-narrow") or self.screen.has_class("-short")
+        self.upper = self.current if self.current < SHARING else self.upper
         for number, table in enumerate(self.lists):
             table.set_class(number == self.current, "-current")
-            table.label(choices(LISTS, number, "show_list") if tabbed else Content(LISTS[number]))
+            table.set_class(number < SHARING and number != self.upper, "-behind")
+            tabs = LISTS if tabbed else LISTS[:SHARING]
+            table.label(choices(tabs, number, "show_list") if number < len(tabs) else Content(LISTS[number]))
 
 
 def _priced_as(report: Savings) -> str:

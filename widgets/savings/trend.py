@@ -4,7 +4,7 @@ from datetime import date
 
 from textual.content import Content
 
-from ctxdeck.engine.api.savings import TREND_DAYS, Savings, Totals, dollars, signed
+from ctxdeck.engine.api.savings import TREND_DAYS, Savings, Totals, dollar_range, signed_range
 from ctxdeck.widgets.parts.text import ACCENT, BAD, FAINT, GOOD, MUTED, short_number
 from ctxdeck.widgets.savings.figures import HATCHED, NET_FORMULA, SOLID, Figure, split_at_zero
 from ctxdeck.widgets.savings.row import FigureRow
@@ -18,7 +18,10 @@ DATED_EVERY = 7
 
 
 def day_figures(report: Savings) -> list[Figure]:
-    return [Figure(day_name(one.day), one.totals.net, NET_FORMULA, {"day": one.day}) for one in report.trend]
+    return [
+        Figure(day_name(one.day), (one.totals.low, one.totals.high), NET_FORMULA, {"day": one.day})
+        for one in report.trend
+    ]
 
 
 def fitting_width(most: int) -> int:
@@ -38,8 +41,8 @@ class Trend(FigureRow):
         super().redraw()
         if self.report and self.figure:
             totals = self.report.trend[self.cursor].totals
-            worth = "" if totals.usd is None else f", {dollars(totals.usd)}"
-            self.annotate(f"{self.figure.title}: {signed(totals.net)}{worth}")
+            worth = "" if totals.usd is None else f", {dollar_range(totals)}"
+            self.annotate(f"{self.figure.title}: {signed_range(totals.low, totals.high)}{worth}")
 
     def picture(self, report: Savings, width: int, height: int) -> list[Content]:
         days = [day.totals for day in report.trend]
@@ -88,7 +91,7 @@ def _rising(day: Totals, level: int, step: float) -> tuple[str, str]:
     filled = min(1, day.net / step - level)
     if filled <= 0:
         return " ", FAINT
-    certain = (day.measured + day.costs) / step >= level + filled / 2
+    certain = min(day.known, day.low) / step >= level + filled / 2
     if filled * 8 < len(EIGHTHS):
         return EIGHTHS[int(filled * 8)], GOOD if certain else f"{ACCENT} 55%"
     return (SOLID, GOOD) if certain else (HATCHED, ACCENT)

@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.reactive import reactive
 from textual.widget import Widget
 
-from ctxdeck.engine.api.index import IndexStatus
+from ctxdeck.engine.api.index import Estimate, IndexStatus
 from ctxdeck.engine.api.review import Attention
 from ctxdeck.engine.api.sessions import Session
 from ctxdeck.engine.api.text import counted
@@ -147,7 +147,6 @@ def _facts(now: Overview, brief: bool) -> list[Content]:
     breaches = f"✗ {now.breaches if brief else counted(now.breaches, 'breach', 'breaches')}" * bool(
         now.breaches
     )
-    net = f"net {'+' * (now.net_tokens > 0)}{short_number(now.net_tokens)}{'' if brief else ' tokens'}"
     return [
         clickable(_freshness(now, brief), "show_pane('index')"),
         clickable(agents, "setup" if now.needs_setup else "show_pane('home')"),
@@ -155,8 +154,19 @@ def _facts(now: Overview, brief: bool) -> list[Content]:
         clickable(
             Content.styled(waiting, f"bold {WARNING}" if now.to_answer else MUTED), "show_pane('memory')"
         ),
-        clickable(Content.styled(net, GOOD if now.net_tokens > 0 else MUTED), "show_pane('savings')"),
+        clickable(_savings(now, brief), "show_pane('savings')"),
     ]
+
+
+def _savings(now: Overview, brief: bool) -> Content:
+    estimate = now.index.estimate if now.index else Estimate()
+    known = now.net_tokens - estimate.tokens
+    measured, low, high = ("+" * (n > 0) + short_number(n) for n in (known, estimate.low, estimate.high))
+    if low == high:
+        text = f"net {measured}{'' if brief else ' tokens'}"
+    else:
+        text = f"{measured} est {low}…{high}" if brief else f"{measured} known, {low} to {high} estimated"
+    return Content.styled(text, GOOD if known + estimate.low > 0 else MUTED)
 
 
 def _freshness(now: Overview, brief: bool) -> Content:

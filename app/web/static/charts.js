@@ -1,7 +1,7 @@
 // Measurements are drawn solid and estimates hatched, so that colour never has to tell them apart.
 
 import { h, svg, tone } from "./dom.js";
-import { dayName, dollars, signed, signedShort } from "./format.js";
+import { dayName, dollars, known, range, signed, signedShort } from "./format.js";
 
 const DATED_EVERY = 7;
 const sum = (buckets) => buckets.reduce((total, bucket) => total + Math.abs(bucket.tokens), 0);
@@ -30,13 +30,14 @@ export function donut(report) {
     });
     return [svg("circle.track", circle), arcs];
   };
+  const sure = known(report.totals);
   const stripes = { id: "hatch", width: 4, height: 4, patternUnits: "userSpaceOnUse", patternTransform: "rotate(45)" };
-  return svg("svg.donut", { viewBox: "0 0 200 200", role: "img", "aria-label": `Net ${signed(report.net_tokens)} tokens` },
+  return svg("svg.donut", { viewBox: "0 0 200 200", role: "img", "aria-label": `${signed(sure)} tokens known` },
     svg("pattern", stripes, svg("rect", { width: 1.6, height: 4 })),
     ring(gains, 88, 20),
     ring(losses, 70, 7),
-    svg(`text.net.${tone(report.net_tokens)}`, { x: 100, y: 102 }, signedShort(report.net_tokens)),
-    svg("text.muted", { x: 100, y: 121 }, "net tokens"));
+    svg(`text.net.${tone({ low: Math.min(sure, report.totals.low), high: sure })}`, { x: 100, y: 102 }, signedShort(sure)),
+    svg("text.muted", { x: 100, y: 121 }, "known tokens"));
 }
 
 /** Where zero lies on a scale that holds all the values, and how far the scale runs. */
@@ -59,7 +60,8 @@ export function trend(days, href) {
   const { lowest, highest, span, zero } = scale(days.flatMap(pieces).flatMap(({ from, size }) => [from, from + size]));
   const level = (tokens) => share(zero + tokens / span);
   const column = (day, at) => {
-    const said = `${dayName(day.day)}: net ${signed(day.totals.net)}` + (day.totals.usd ? `, ${dollars(day.totals.usd)}` : "");
+    const said = `${dayName(day.day)}: net ${range(day.totals.low, day.totals.high)}`
+      + (day.totals.usd ? `, ${range(day.totals.usd_low, day.totals.usd_high, dollars)}` : "");
     return h("a.day", { href: href(day), title: said, "aria-label": said },
       pieces(day).map(({ part, from, size }) => h(`i.${part}`, { style: { bottom: level(from), height: share(size / span) } })),
       pieces(day).length > 0 && h("b", { style: { bottom: level(day.totals.net) } }),

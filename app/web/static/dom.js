@@ -1,7 +1,7 @@
 // Building elements. Text goes in only as text nodes, so nothing that is stored can become markup.
 
 import { PAGE, changed } from "./data.js";
-import { number, signed } from "./format.js";
+import { number, range } from "./format.js";
 
 // Controls, and the direction overrides that make a line read differently from how it runs.
 const UNPRINTABLE = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
@@ -62,8 +62,9 @@ export const prose = (text) => text.split("`").map((piece, at) => (at % 2 ? h("c
 export const card = (title, ...contents) => h("section.card", title && h("h2", title), contents);
 export const empty = (title, detail) => h("div.empty", h("strong", title), detail && h("p", prose(detail)));
 export const badge = (text, tone = "") => h(`span.badge.${tone}`, text);
-export const tone = (value) => (value > 0 ? "good" : value < 0 ? "bad" : "muted");
-export const amount = (tokens) => h(`span.${tone(tokens)}`, signed(tokens));
+/** A range has a colour only if both its ends lie on one side of zero. */
+export const tone = ({ low, high }) => (low > 0 ? "good" : high < 0 ? "bad" : "muted");
+export const amount = ({ low, high }) => h(`span.${tone({ low, high })}`, range(low, high));
 export const dotted = (...parts) => h("p.meta", parts.filter(Boolean).map((part) => h("span", part)));
 
 export const tile = (href, label, value, note) =>

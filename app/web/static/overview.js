@@ -1,7 +1,7 @@
 import { donut, meter, swatch } from "./charts.js";
 import { address, all, ask } from "./data.js";
 import { amount, badge, card, h, prose, table, tile } from "./dom.js";
-import { counted, dollars, moment, number, signed } from "./format.js";
+import { counted, estimated, known, moment, number, range, signed, signedShort } from "./format.js";
 import { nothingBooked } from "./savings.js";
 
 const LANGUAGES_SHOWN = 6;
@@ -19,7 +19,8 @@ export const load = () => all({
 
 export const draw = ({ index, savings, memory, settings }) => [
   h("div.tiles",
-    tile("#savings", "Net tokens", amount(savings.net_tokens), savings.session_count ? dollars(savings.totals.usd) : "nothing booked"),
+    tile("#savings", "Known tokens", signed(known(savings.totals)),
+      savings.session_count ? `${estimated(savings.totals)} estimated` : "nothing booked"),
     tile("#files", "Files", number(index.files), counted(index.chunks, "chunk")),
     tile("#sessions", "Agents attached", memory.live.length, [...new Set(memory.live.map((one) => one.client))].join(", ")),
     tile("#memory?view=inbox", "Decisions waiting", memory.waiting, memory.waiting ? "confirm them in the terminal UI" : "")),
@@ -34,15 +35,15 @@ export const draw = ({ index, savings, memory, settings }) => [
 ];
 
 function savingsSummary(report) {
-  const line = (mark, label, tokens, where) =>
-    h("a", { href: address("savings", where) }, mark, h("span", label), h("span", signed(tokens)));
+  const line = (mark, label, { low, high }, where) =>
+    h("a", { href: address("savings", where) }, mark, h("span", label), h("span", range(low, high, signedShort)));
   const buckets = report.buckets.filter((bucket) => bucket.tokens && bucket.part !== "costs");
   return [
     h("div.summary", donut(report), h("div.key",
-      buckets.map(({ part, name, label, tokens }) => line(swatch(part, name), label, tokens, { bucket: name })),
-      line(swatch("costs"), "Costs", report.totals.costs, { part: "costs" }))),
+      buckets.map((one) => line(swatch(one.part, one.name), one.label, one, { bucket: one.name })),
+      line(swatch("costs"), "Costs", { low: report.totals.costs, high: report.totals.costs }, { part: "costs" }))),
     h("p.note", "The outer ring is what was saved, and the inner one what that cost. Hatched parts are estimates. ",
-      `Without them the net is ${signed(report.totals.measured + report.totals.costs)}.`),
+      "With them the net is ", amount(report.totals), "."),
   ];
 }
 

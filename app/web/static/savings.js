@@ -1,7 +1,7 @@
-import { bucketBars, swatch, trend } from "./charts.js";
-import { PAGE, address, all, ask } from "./data.js";
+import { bucketBars, meter, swatch, trend } from "./charts.js";
+import { PAGE, address, all, ask, askIfThere } from "./data.js";
 import { amount, badge, card, chips, empty, h, pager, prose, table, tile } from "./dom.js";
-import { counted, dayName, dollars, moment, number, percent, short, signed, usageTotal } from "./format.js";
+import { counted, dayName, dollars, estimated, known, moment, number, percent, range, short, signed, usageTotal } from "./format.js";
 
 const PERIODS = [["All time", ""], ["30 days", "30"], ["7 days", "7"], ["Today", "1"]];
 const FILTERS = ["day", "part", "bucket", "tool", "session_id"];
@@ -17,55 +17,59 @@ export function load(state) {
   const opened = state.entries || FILTERS.some((name) => state[name]);
   return all({
     report: ask("savings", { days: state.days }),
+    use: (state.session_id || !opened) && askIfThere("token_use", { session_id: state.session_id, group: state.group, limit: PAGE }),
     entries: opened && ask("savings_entries", { ...where, days: state.days, offset: state.offset, limit: PAGE }),
   });
 }
 
-export function draw({ report, entries }, state) {
+export function draw({ report, entries, use }, state) {
   const { days = "" } = state;
   const behind = (where) => address("savings", { days, ...where });
   const periods = PERIODS.map(([label, value]) =>
     [label, address("savings", { ...state, days: value, day: "", offset: "" }), value === days]);
-  if (entries) return [chips(periods), drawEntries(entries, report, state)];
-  return [chips(periods), report.session_count ? drawReport(report, behind) : card("", nothingBooked())];
+  if (entries) return [chips(periods), drawUse(use, state), drawEntries(entries, report, state)];
+  return [chips(periods), report.session_count ? drawReport(report, behind, drawUse(use, state)) : card("", nothingBooked())];
 }
 
-function drawReport(report, behind) {
+function drawReport(report, behind, use) {
   const { totals, reported } = report;
-  const part = (name, label, note) => tile(behind({ part: name }), [swatch(name), label], signed(totals[name]), note);
+  const part = (name, label, value, note) => tile(behind({ part: name }), [swatch(name), label], value, note);
   const link = (where, text) => h("a", { href: behind(where) }, text);
   const unpriced = totals.usd != null && report.unpriced_entries > 0;
   return [
     h("div.tiles",
-      tile(behind({ entries: 1 }), "Net tokens", amount(totals.net),
-        [dollars(totals.usd), unpriced && ` without ${counted(report.unpriced_entries, "unpriced entry", "unpriced entries")}`]),
-      part("measured", "Measured", "text before against text after"),
-      part("estimated", "Estimated", `without these, the net is ${signed(totals.measured + totals.costs)}`),
-      part("costs", "Costs", "all that ctxdeck sent"),
-      reported && tile("#sessions", "Of real usage", percent(reported.share),
+      part("measured", "Measured", signed(totals.measured), "text before against text after"),
+      part("costs", "Costs", signed(totals.costs), `known net: ${signed(known(totals))}`),
+      part("estimated", "Estimated", estimated(totals),
+        Math.abs(totals.calls) >= 1 && `about ${counted(Math.round(Math.abs(totals.calls)), "call")} ${totals.calls > 0 ? "spared" : "added"}`),
+      tile(behind({ entries: 1 }), "Net tokens", amount(totals), [
+        range(totals.usd_low, totals.usd_high, dollars),
+        unpriced && ` without ${counted(report.unpriced_entries, "unpriced entry", "unpriced entries")}`]),
+      reported && tile("#sessions", "Of real usage", range(reported.low, reported.high, (end) => percent(end / usageTotal(reported.usage))),
         `${short(usageTotal(reported.usage))} reported in ${counted(reported.sessions, "session")}`)),
     card("The last 30 days", trend(report.trend, ({ day }) => behind({ day }))),
+    use,
     card("By bucket", table([
       ["Bucket", (one) => link({ bucket: one.name }, one.label), "tight"],
       ["Kind", (one) => h("span.muted", one.part === "costs" ? "cost" : one.basis)],
       ["", bucketBars(report.buckets), "wide"],
       ["Entries", (one) => number(one.entries), "number"],
-      ["Tokens", (one) => amount(one.tokens), "number"],
+      ["Tokens", (one) => amount(one), "number"],
       ["Dollars", (one) => one.entries > 0 && dollars(one.usd), "number"],
-    ], report.buckets)),
+    ], report.buckets.filter((one) => one.entries))),
     h("div.columns",
       card(report.session_count > report.sessions.length ? `The latest ${report.sessions.length} sessions` : "By session", table([
         ["Session", (one) => link({ session_id: one.id }, one.title || one.id), "clip"],
         ["Day", (one) => dayName(one.last_day), "number"],
-        ["Net", (one) => amount(one.totals.net), "number"],
+        ["Net", (one) => amount(one.totals), "number"],
         ["Dollars", (one) => dollars(one.totals.usd), "number"],
-        ["Of usage", (one) => one.share != null && percent(one.share), "number"],
+        ["Usage", (one) => one.usage > 0 && short(one.usage), "number"],
       ], report.sessions)),
       card("By tool", table([
         ["Tool", (one) => link({ tool: one.name }, h("code", one.name)), "clip"],
         ["Calls", (one) => (one.calls || one.totals.net ? number(one.calls) : badge("never used", "warning")), "number"],
         ["Schema", (one) => one.schema_tokens || "", "number"],
-        ["Net", (one) => amount(one.totals.net), "number"],
+        ["Net", (one) => amount(one.totals), "number"],
         ["Dollars", (one) => one.calls > 0 && dollars(one.totals.usd), "number"],
       ], report.tools))),
     card("How this is counted", h("dl",
@@ -73,6 +77,27 @@ function drawReport(report, behind) {
       h("dt", "Dollars"), h("dd", prose(report.pricing)),
       h("dt", "Prices"), h("dd", report.prices.map((price) => h("div", priceText(price)))))),
   ];
+}
+
+function drawUse(use, { days, group }) {
+  if (!use?.session) return null;
+  const groups = [...use.kinds, ...use.selections.filter((one) => one.name === "costliest" || use.searches)];
+  const chosen = groups.find((one) => one.name === group);
+  const open = (one) => h("a", { href: address("savings", { days, session_id: use.session.id, group: one.name }) }, one.label);
+  return card(["Where the tokens went: ", use.session.title || use.session.id],
+    table([
+      ["Kind", open, "tight"],
+      ["", (one) => meter(one.tokens / use.tokens), "wide"],
+      ["Calls", (one) => number(one.calls), "number"],
+      ["Tokens", (one) => number(one.tokens), "number"],
+    ], groups),
+    use.searches > 0 && h("p.note", `${use.enough} of ${counted(use.searches, "search", "searches")} needed no further read.`),
+    groups.map((one) => one.advice && h("p.warning", prose(one.advice))),
+    chosen && [h("p", h("strong", chosen.label), ": ", chosen.meaning), use.calls.length > 0 && table([
+      ["Call", (one) => h("a", { href: address("sessions", { id: one.session, event: one.id }) }, h("code", one.name), ` ${one.summary}`), "clip"],
+      ["Turn", (one) => one.turn, "number"],
+      ["Tokens", (one) => number(one.tokens), "number"],
+    ], use.calls)]);
 }
 
 function priceText({ model, source, listed_as, input, cached }) {
@@ -88,13 +113,13 @@ function drawEntries({ entries, total, tokens }, report, state) {
   return card(["Behind the figure: ", subject],
     h("p.note", h("a", { href: address("savings", { days: state.days }) }, "← All figures")),
     buckets.length ? h("dl", buckets.map((one) => [h("dt", one.label), h("dd", one.formula)])) : h("p", NET),
-    h("p", counted(total, "entry", "entries"), " = ", amount(tokens), " tokens"),
+    h("p", counted(total, "entry", "entries"), " = ", signed(tokens), " tokens"),
     total > 0 && table([
       ["When", (one) => h("a", { href: address("sessions", { id: one.session }) }, moment(one.at)), "tight"],
       ["Bucket", (one) => label(one.bucket), "tight"],
       ["Tool and file", (one) => h("code", one.tool, h("span.muted", ` ${one.path}`))],
       ["Arithmetic", (one) => h("span.muted", one.formula)],
-      ["Tokens", (one) => amount(one.tokens), "number"],
+      ["Tokens", (one) => signed(one.tokens), "number"],
     ], entries),
     pager(total, state));
 }

@@ -121,6 +121,15 @@ def first_events(db: Connection, session: str, turn: int, limit: int) -> list[Ev
     return [_event(row) for row in db.conn.execute(query, [session, turn, limit])]
 
 
+def events_with_arguments(db: Connection, session: str) -> list[tuple[Event, str]]:
+    rows = db.conn.execute(
+        f"""SELECT listed.*, coalesce(arguments, '') FROM ({_EVENTS} WHERE session = ?) AS listed
+            LEFT JOIN payloads ON event = listed.id ORDER BY listed.id""",
+        [session],
+    )
+    return [(_event(row[:-1]), row[-1]) for row in rows]
+
+
 def event_detail(db: Connection, event: int) -> EventDetail:
     row = db.conn.execute(f"{_EVENTS} WHERE events.id = ?", [event]).fetchone()
     if row is None:
