@@ -1,6 +1,6 @@
 """How the terminal UI feels, measured on a real pseudo-terminal against real engines.
 
-    python -m benchmarks.tui PATH/TO/django [--only first-frame typing agent files events]
+    python -m benchmarks.tui PATH/TO/django [--only first-frame typing agent edits diff files events]
 
 Every time runs from a key's bytes going in, or a process being started, to the arrival of the last bytes that
 the terminal needed. Exits with 1 if a target is missed.
@@ -19,7 +19,7 @@ import psutil
 from benchmarks.harness import CTXDECK, median_ms, percentile_ms, scratch_home, wait_for_vectors
 from ctxdeck.engine.api.settings import Settings
 from ctxdeck.engine.client import Client
-from ctxdeck.engine.memory.sessions.recorder import Recorder, ToolEffect, make_entry
+from ctxdeck.engine.memory.sessions.recorder import Recorder, ToolEffect, scrub_event
 from ctxdeck.engine.service.stores import open_memory
 from ctxdeck.engine.workspace.project import Project
 from tests.support.repos import Repo
@@ -38,6 +38,8 @@ STARTS = 9
 AGENT_CALLS = 30
 ROWS = 50_000
 PAGES = 600
+DIFF_LINES = 5000
+DIFF_OPENINGS = 5
 IDLE_SECONDS = 20
 QUIET_SECONDS = 0.3
 KEY_REPEAT_SECONDS = 1 / 30
@@ -86,14 +88,14 @@ def first_frame(client):
 
     ours = [CTXDECK, "--project", client.root]
     runs = [
-        until([sys.executable, "-c", EMPTY_APP], "empty") + until(ours, "? help", "5 Savings", "__init__.py")
+        until([sys.executable, "-c", EMPTY_APP], "empty") + until(ours, "? help", "5 Savings", "No changes")
         for _ in range(STARTS)
     ]
     empty, footer, tabs, filled = (median_ms(column) for column in zip(*runs, strict=True))
     frame = max(footer, tabs)
     report("First frame of an empty Textual app", empty, "ms")
     report("First frame: tabs, status line and keys", frame, "ms")
-    report("Index pane filled, with the engine running", filled, "ms")
+    report("Home filled, with the engine running", filled, "ms")
     return report("First frame against the empty app", frame / empty, "x", 1.5)
 
 
@@ -142,7 +144,7 @@ def agent(client):
             times.append(terminal.sees(f"call{number}x", quiet=QUIET_SECONDS) - called)
         met = report_times("An agent's call on screen", times, 200)
 
-        for key in "134502":
+        for key in "1345602":
             terminal.send(key)
             settle(terminal, 1)
         before = cpu_seconds(terminal)
@@ -154,6 +156,53 @@ def agent(client):
             "MB",
         )
     return report("CPU when idle, with every pane opened", share * 100, "%", 1) and met
+
+
+def largest_sources(client):
+    files = client.call("list_files", filter="python", order="chunks", limit=AGENT_CALLS).data["files"]
+    return [Path(client.root, file["path"]) for file in files]
+
+
+def edits(client):
+    """From the write to its line in Home's diff. Each edit is to another of the largest source files."""
+    times = []
+    client.call("report_prompt", prompt="Edit the largest files", session="editing")
+    with opened(client) as terminal:
+        for number, file in enumerate(largest_sources(client)):
+            lines = file.read_text(encoding="utf-8").split("\n")
+            lines.insert(len(lines) // 2, f"# edit{number}x")
+            written = time.perf_counter()
+            file.write_text("\n".join(lines), encoding="utf-8")
+            client.call(
+                "report_tool_call", tool="Edit", arguments={"file_path": str(file)}, session="editing"
+            )
+            times.append(terminal.sees(f"# edit{number}x", quiet=QUIET_SECONDS) - written)
+            settle(terminal, 1)
+    client.call("report_session_end", session="editing")
+    Repo(client.root, git=False).commit()
+    return report_times("An edit on screen", times, 300)
+
+
+def diff(client):
+    """Half of a file's lines are rewritten, anew for each opening, so that no comparison is reused."""
+    source = "".join(file.read_text(encoding="utf-8") for file in largest_sources(client))
+    lines = [line for line in source.split("\n") if line.strip()][:DIFF_LINES]
+    repo = Repo(client.root, {"large.py": "\n".join(lines).encode()}, git=False).commit()
+    times = []
+    with opened(client) as terminal:
+        for number in range(DIFF_OPENINGS):
+            terminal.send("1")
+            changed = [f"{line}  # v{number}x" if at % 20 < 10 else line for at, line in enumerate(lines)]
+            repo.write("large.py", "\n".join(changed).encode())
+            client.call("reindex")
+            settle(terminal, 1)
+            sent = terminal.send("6")
+            times.append(terminal.sees(f"v{number}x", quiet=QUIET_SECONDS) - sent)
+            settle(terminal, 1)
+        terminal.send("\r")
+        settle(terminal)
+        met = scroll(terminal, "A page of that diff", [PAGE_DOWN] * (DIFF_LINES // SIZE[1]))
+    return report_times("Opening a 5,000-line diff", times, 300) and met
 
 
 def scroll(terminal, name, keys):
@@ -171,7 +220,9 @@ def scroll(terminal, name, keys):
 
 def files(folder):
     repo = Repo(folder / "many", {f"part{n % 250}/file{n}.txt": f"number {n}\n" for n in range(ROWS)})
-    with engine(repo) as client, opened(client, shows=f"{ROWS:,} files") as terminal:
+    with engine(repo.commit()) as client, opened(client) as terminal:
+        terminal.send("1")
+        terminal.sees(f"{ROWS:,} files")
         sent = terminal.send("G")
         report(
             "To the last of 50,000 files",
@@ -187,7 +238,7 @@ def events(folder):
     with contextlib.closing(store), store.write() as db:
         recorder = Recorder(db, settings.memory, "long", time.time())
         for number in range(ROWS):
-            entry = make_entry(settings.memory, "tool", ToolEffect("Bash", f"step {number}"), {}, "done")
+            entry = scrub_event(settings.memory, "tool", ToolEffect("Bash", f"step {number}"), {}, "done")
             recorder.reported_call(entry, duration_ms=5, failed=False, call_id="")
     with engine(repo) as client, opened(client, "--follow", shows=f"step {ROWS - 1}") as terminal:
         met = scroll(terminal, "A page of 50,000 events", [PAGE_UP] * PAGES)
@@ -210,7 +261,7 @@ def engine(repo):
 
 
 def main():
-    on_project = {"first-frame": first_frame, "typing": typing, "agent": agent}
+    on_project = {"first-frame": first_frame, "typing": typing, "agent": agent, "edits": edits, "diff": diff}
     generated = {"files": files, "events": events}
     parser = argparse.ArgumentParser(description=__doc__.split("\n")[0])
     parser.add_argument("project", type=Path, help="a source tree, which is copied")
@@ -224,7 +275,7 @@ def main():
         # As in a normal install, whatever this environment says: each module is compiled once.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         if chosen := [measure for name, measure in on_project.items() if name in options.only]:
-            with engine(Repo(shutil.copytree(options.project, folder / "project"))) as client:
+            with engine(Repo(shutil.copytree(options.project, folder / "project")).commit()) as client:
                 status = client.call("index_status").data
                 print(
                     f"{status['files']:,} files, {status['chunks']:,} chunks, vectors {status['vector_state']}"

@@ -10,37 +10,47 @@ import subprocess
 import sys
 from pathlib import Path
 
+import msgspec
 import resvg_py
 
 from benchmarks.harness import scratch_home
 from benchmarks.tui import engine
+from ctxdeck.app.local_memory import LocalMemory
+from ctxdeck.engine.api.memory import MemoryDetail
+from tests.review.agent import Agent
+from tests.support.repos import Repo
 from tests.tui.driver import running
 
 ROOT = Path(__file__).resolve().parents[1]
-SIZE = (132, 36)
-QUESTION = "where are secrets redacted"
-AGENT_SEARCHES = (
-    "where are secrets redacted",
-    "how are changed files detected",
-    "who may confirm a decision",
-)
+SIZE = (140, 32)
+FILE = "engine/workspace/git.py"
 
 
-def act_as_agent(client):
-    def call(operation, **params):
-        client.call(operation, params, session="picture")
+def act_as_agent(client, repo):
+    rule = "Git never runs a program that the repository names"
+    draft = client.call("draft_decision", decision=rule, anchors=[f"{FILE}:run_git"])
+    with LocalMemory(client.root).owner() as owner:
+        owner.confirm(msgspec.convert(draft.data, MemoryDetail))
+    agent = Agent(client, repo, "picture", "scripted agent")
+    agent.event("start")
+    agent.prompt("Listing files is slow in big repositories. Speed it up.")
+    client.call("context_search", query="where is git run to list files", session=agent.session)
+    client.call("trace_path", function_name="run_git", direction="inbound", session=agent.session)
+    agent.use("Read", {"file_path": FILE}, (repo / FILE).read_text(encoding="utf-8"))
+    agent.edit("engine/workspace/stamps.py", "def stamp_from(", "def stamp_from_stat(")
+    agent.write("docs/speed.md", "# Speed\n\nGit's file monitor makes listing quick.\n")
+    agent.edit(FILE, "core.fsmonitor=false", "core.fsmonitor=true")
+    return agent
 
-    call("report_session_start", client="scripted agent")
-    call("report_prompt", prompt="Make sure that no secret reaches the index.")
-    for query in AGENT_SEARCHES:
-        call("context_search", query=query)
-    call("record_decision", decision="Redact before parsing, never after.", ask_owner=True)
 
-
-async def screenshot(client):
-    async with running(client, start="search", size=SIZE) as ui:
-        await ui.type([*QUESTION, "enter"])
-        await ui.sees("1 decision waiting", "points")
+async def screenshot(client, agent):
+    async with running(client, start="home", size=SIZE) as ui:
+        await ui.sees("fsmonitor=true", "drifted", "broken")
+        await ui.type(["n", *"Keep fsmonitor off: a clone could name any program", "enter"])
+        await ui.sees("not delivered yet")
+        agent.run("git status --short")
+        await ui.sees("delivered to", "git status")
+        await ui.settle()
         return ui.app.export_screenshot(title="ctxdeck")
 
 
@@ -49,12 +59,10 @@ def main():
     with scratch_home() as folder:
         clone = folder / "ctxdeck"
         subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)
-        subprocess.run(["git", "checkout", "--quiet", "-B", "main"], cwd=clone, check=True)
-        # This script holds the questions word for word, and would be their best answer.
-        (clone / Path(__file__).resolve().relative_to(ROOT)).unlink(missing_ok=True)
+        repo = Repo(clone, git=False)
+        repo.git("checkout", "--quiet", "-B", "main")
         with engine(clone) as client:
-            act_as_agent(client)
-            svg = asyncio.run(screenshot(client))
+            svg = asyncio.run(screenshot(client, act_as_agent(client, repo)))
     target.write_bytes(bytes(resvg_py.svg_to_bytes(svg_string=svg.replace("Fira Code", "DejaVu Sans Mono"))))
     print(f"Wrote {target}")
 

@@ -16,6 +16,7 @@ _PAGE = ("limit", "offset")
 READS: dict[str, tuple[str, ...]] = {
     "index_status": (),
     "memory_status": (),
+    "review_attention": (),
     "settings": (),
     "list_files": (*_PAGE, "filter", "order", "skipped"),
     "why": ("path",),

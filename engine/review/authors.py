@@ -119,7 +119,7 @@ def blame(
     old: str, length: int, new: str, edits: Sequence[KeptEdit], compare: Callable[[str, str], list[Block]]
 ) -> Blame:
     """Follows each line from the version `old`, of `length` lines, through the edits to the version `new`."""
-    start = max((at for at, edit in enumerate(edits) if edit.old == old), default=0)
+    start = max((at for at, edit in enumerate(edits) if edit.old == old != edit.new), default=0)
     steps = [step for edit in edits[start:] for step in ((edit.old, None), (edit.new, edit.author))]
     lines: list[int | Author | None] = [*range(length)]
     removed: dict[int, Author] = {}

@@ -106,16 +106,18 @@ class Reviewer:
         )
 
     def authors(self, path: str, start: int, end: int, since: float) -> list[Author]:
-        """Of these lines as they are now or, where no edit added any, of the file."""
+        """Of these lines as they are now, and of lines taken from among them. With no `start`, of the file."""
         with self._store.read() as db:
             edits = [edit for edit in self._edits(db, path, "", "", "") if edit.at >= since]
-            if start and edits:
-                lines = self._blame(
-                    db, self._text(db, edits[0].old), self._git.now(path)[0], edits, kept=False
-                )
-                if found := lines.of([Block(0, 0, start - 1, max(start, end))]):
-                    return found
-        return distinct([edit.author for edit in edits if edit.old != edit.new or edit.withheld])
+            if not (start and edits):
+                return distinct([edit.author for edit in edits if edit.old != edit.new or edit.withheld])
+            old, now = self._text(db, edits[0].old), self._as_kept(self._git.now(path)[0])
+            lines = self._blame(db, old, now, edits, kept=True)
+        blocks = diff_lines(split_lines(old), split_lines(now))
+        removals = [
+            block for block in blocks if block.new_start == block.new_end and start <= block.new_start <= end
+        ]
+        return lines.of([Block(0, 0, start - 1, max(start, end)), *removals])
 
     def _listing(self, scope: str, only: str) -> Listing:
         """Going from file to file does not ask git again. The files themselves are read afresh."""

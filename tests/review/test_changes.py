@@ -4,8 +4,9 @@ import pytest
 
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.memory.store import expiry
-from tests.memory.inprocess import files_holding
+from tests.memory.inprocess import InProcess, files_holding
 from tests.review.agent import Agent
+from tests.support.repos import Repo
 
 KEY = "AKIA" + "Q7RZ2MXK4TPL9WVN"
 
@@ -51,6 +52,10 @@ def test_each_scope_has_its_changes_and_each_hunk_its_prompt(engine, agent, repo
     assert authors(engine, "worktree", "mine.py") == [[]]
     assert [each["id"] for each in engine.call("review_attention").data["drifted"]] == [decision]
 
+    for line, prompts in ((17, ["Sell in Australia"]), (9, [])):
+        found = engine.call("review_authors", path="shop/cart.py", start_line=line).data["authors"]
+        assert [each["prompt"] for each in found] == prompts
+
     status = repo.git("status", "--porcelain")
     uncommitted = changed(engine, "worktree")
     assert repo.git("status", "--porcelain") == status
@@ -79,6 +84,20 @@ def test_two_agents_a_subagent_and_the_owner_are_told_apart(engine, agent, repo)
     assert authors(engine, "turn", "docs/guide.md", session_id="s2") == [[("codex", "Second", "none")]]
     engine.call("forget_session", session_id="s2")
     assert authors(engine, "worktree", "shop/tax.py") == [[]]
+
+
+def test_an_agent_in_another_worktree_is_reviewed_from_this_one(engine, repo, tmp_path):
+    repo.git("worktree", "add", "--quiet", tmp_path / "side")
+    with InProcess(side := Repo(tmp_path / "side", git=False)) as there:
+        agent = Agent(there, side)
+        agent.prompt("On the side")
+        there.call("reindex")
+        agent.edit("shop/tax.py", "0.15", "0.2")
+    assert {path: file["worktree"] for path, file in changed(engine, "session").items()} == {
+        "shop/tax.py": there.root
+    }
+    assert authors(engine, "session", "shop/tax.py") == [[("claude-code", "On the side", "named")]]
+    assert changed(engine, "worktree") == {}
 
 
 def test_renamed_deleted_binary_huge_and_secret_files(engine, agent, repo, home):

@@ -4,8 +4,8 @@ from msgspec.structs import replace
 
 from ctxdeck.engine.api.changes import Breakage, ChangedSymbol, DiffImpact, RelatedTest, SymbolImpact
 from ctxdeck.engine.api.diffs import diff_lines, split_lines
-from ctxdeck.engine.api.memory import Anchor, Memory, MemoryList
-from ctxdeck.engine.api.review import Attention, Author, ChangeSet, FileChange, FileDiff, Hunk, Note
+from ctxdeck.engine.api.memory import Anchor, AnchoredCode, HistoryEntry, Memory, MemoryDetail, MemoryList
+from ctxdeck.engine.api.review import Attention, Author, Authors, ChangeSet, FileChange, FileDiff, Hunk, Note
 from ctxdeck.engine.api.sessions import EventList, MemoryStatus, Session, Usage
 from tests.tui.fixed import NOW, ROOT
 from tests.tui.shop import CART, EVENTS, PROPOSAL, TRACE
@@ -22,6 +22,7 @@ OWNED = Memory(
     *(3, "decision", "Tax is rounded on its own, as the invoice shows it", "owner"),
     anchors=[Anchor("shop/cart.py", "Cart.total", "changed")],
     confirmed=NOW - 900_000,
+    created=NOW - 900_000,
     review=True,
 )
 AUTHOR = Author("named", LIVE.id, LIVE.client, 1, PROMPT, NOW - 30, 5, "Edit shop/cart.py")
@@ -40,6 +41,12 @@ TEST = RelatedTest(
 )
 TOTAL = ChangedSymbol("total", "Cart.total", "shop/cart.py", 13, 19, "modified", True, 13, 18)
 NOTE = Note("Keep `code` working", "shop/cart.py", 13, id=1, delivered=NOW - 9, delivered_to=LIVE.client)
+
+
+def _method(text):
+    return "\n".join(text.split("\n")[12:-4])
+
+
 AT_WORK = {
     "memory_status": MemoryStatus([LIVE], 1, 1),
     "list_events": EventList(EVENTS[:-1], False),
@@ -49,6 +56,21 @@ AT_WORK = {
     "review_file": FileDiff(
         *(FILES[0], OLD_CART, CART, "python", diff_lines(split_lines(OLD_CART), split_lines(CART))),
         *([Hunk("a", 13, [AUTHOR], [OWNED.id])], [OWNED]),
+    ),
+    "review_authors": Authors([AUTHOR]),
+    "memory_detail": MemoryDetail(
+        OWNED,
+        [
+            AnchoredCode(
+                OWNED.anchors[0],
+                13,
+                language="python",
+                path="shop/cart.py",
+                now=_method(CART),
+                then=_method(OLD_CART),
+            )
+        ],
+        history=[HistoryEntry(OWNED.confirmed, "owner", "decided")],
     ),
     "review_impact": DiffImpact("broken", [SymbolImpact(TOTAL, [BROKEN], TRACE.callers, [TEST])]),
 }

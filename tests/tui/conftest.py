@@ -3,6 +3,8 @@ import gc
 import time
 
 import pytest
+from textual._compositor import Compositor
+from textual._context import active_app
 
 from ctxdeck.app.cli.commands.tui import GC_ALLOCATIONS
 from ctxdeck.widgets.parts import clock
@@ -24,6 +26,20 @@ def collect_less():
     gc.set_threshold(GC_ALLOCATIONS)
     yield
     gc.set_threshold(*before)
+
+
+@pytest.fixture(autouse=True)
+def draw_on_demand(monkeypatch):
+    """A test draws the screen when it reads it. The frames between, after the first, would go nowhere."""
+    draw = Compositor.render_update
+
+    def render_update(compositor, full=False, **options):
+        if full or not active_app.get().drawn.is_set():
+            return draw(compositor, full, **options)
+        compositor._dirty_regions.clear()
+        return None
+
+    monkeypatch.setattr(Compositor, "render_update", render_update)
 
 
 @pytest.fixture

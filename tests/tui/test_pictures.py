@@ -64,6 +64,7 @@ PICTURES = {
         ["space", "k", "k", "v"],
         {"start": "review", "size": (160, 30), "interface": Interface("ctxdeck-light")},
     ),
+    "drift": (AT_WORK, ["c"], {"start": "home", "size": SMALL}),
     "note": (AT_WORK, ["n", list("Round the tax on its own")], {"start": "home", "size": SMALL}),
     "help": ({}, ["?"], {"size": SMALL}),
     "palette": ({}, ["ctrl+p"], {"size": SMALL}),

@@ -57,6 +57,48 @@ async def test_hunks_are_stepped_through_marked_and_explained(quick_shop, repo, 
     assert repo.git("status", "--porcelain") == status
 
 
+async def test_drift_and_a_breach_are_counted_shown_and_answered(quick_shop, repo):
+    repo.commit()
+    quick_shop.call("reindex")
+    quick_shop.decide("Never print", forbid=r"print\(")
+    for text, anchor in (
+        ("Tax by table", "tax.py:rate_for"),
+        ("Refunds keep tax", "refunds.py"),
+        ("Only NZ", "cart.py:checkout"),
+    ):
+        quick_shop.decide(text, anchors=[f"shop/{anchor}"])
+    agent = Agent(quick_shop, repo)
+    async with running(quick_shop, start="home", size=(120, 36)) as ui:
+        agent.prompt("Open in Australia")
+        agent.edit("shop/tax.py", '{"NZ": 0.15}.get(country, 0)', "0.1")
+        agent.edit("shop/refunds.py", "less the tax", "in full")
+        agent.edit("shop/cart.py", '"NZ")', '"AU")')
+        agent.write("debug.py", "x = 1\nprint(x)\n")
+        await ui.sees(
+            "✗ 1 breach", "3 decisions waiting", "Home(1)", "Memory(3)", "debug.py:2 breaks #1: Never print"
+        )
+        await ui.is_told("debug.py:2 breaks your decision #1")
+        await ui.type(["shift+tab", "n", *"Use the logger", "enter"])
+        await ui.press("j", "c")
+        await ui.sees(
+            '-     return {"NZ": 0.15}', "+     return 0.1", "Changed by claude-code · turn 1", "“Open in"
+        )
+        await ui.sees("y still holds", "e reword", "x retire", "w the code is wrong")
+        await ui.press("w", "enter")
+        told = agent.prompt("Go on")
+        assert "about debug.py:2" in told and "Use the logger" in told and "decision #1: Never print" in told
+        assert "about shop/tax.py:3 (rate_for)" in told and "goes against my decision" in told
+
+        await ui.press("j", "c", "y")
+        await ui.sees("2 decisions waiting")
+        ui.pane.needs.select(lambda row: row.item.text == "Only NZ")
+        await ui.press("c", "x")
+        agent.edit("shop/tax.py", "0.1", '{"NZ": 0.15}.get(country, 0)')
+        agent.run("rm debug.py")
+        await ui.until(lambda: "0 decisions waiting" in ui.text and "1 breach" not in ui.text)
+    assert {each["text"] for each in quick_shop.listed("decisions", only="retired")} == {"Only NZ"}
+
+
 async def test_live_edits_leave_the_reader_in_place_and_unmark_only_what_changed(quick_shop, repo):
     repo.write("values.py", LONG)
     repo.commit()

@@ -8,7 +8,7 @@ from tests.tui.driver import running
 
 
 def places(ui):
-    return [(row.place.path, row.place.start_line) for row in ui.pane.results.rows]
+    return [(row.place.path, row.place.start_line) for row in ui.pane.results.rows if not row.role]
 
 
 async def test_typing_shows_what_an_agent_would_get(shop):
@@ -16,6 +16,7 @@ async def test_typing_shows_what_an_agent_would_get(shop):
     async with running(shop, start="search") as ui:
         await ui.type("sales tax levied")
         assert places(ui) == [(hit["path"], hit["start_line"]) for hit in expected.data["hits"]]
+        assert ("caller", "Cart.total") in [(row.role, row.symbol) for row in ui.pane.results.rows]
         await ui.sees("def rate_for(country):", f"{expected.data['tokens']} tokens")
         strongest = max(expected.data["hits"][0]["signals"], key=lambda signal: signal["contribution"])
         await ui.sees(strongest["label"][:12], f"{strongest['contribution']:+.2f}")
@@ -23,7 +24,7 @@ async def test_typing_shows_what_an_agent_would_get(shop):
         await ui.press("down")
         assert ui.app.focused is ui.pane.question.box
         await ui.press("enter", "y")
-        assert ui.app.clipboard == "{}:{}".format(*places(ui)[1])
+        assert ui.app.clipboard == "shop/cart.py:7"
         await ui.press("k", "enter", "y")
         assert ui.app.clipboard.startswith("def rate_for(country):\n")
         await ui.press("v", "y")

@@ -190,15 +190,16 @@ class HomePane(ChangesPane):
         overview = self._overview
         agents = agents_of(overview.live, overview.root, self.calls.latest_of)
         self.agents.always_marks_cursor = len(agents) > 1
-        if agents:
+        if agents and agents != self.agents.rows:
             self.agents.show(agents)
-        else:
+        elif not agents:
             self.agents.tell(NOT_WIRED if overview.needs_setup else NONE_RUNNING)
         main = [agent.session for agent in agents if not agent.is_subagent]
         # The view stays with an agent for as long as that is there, and with a reader in any case.
         if self.following and not any(agent.session.id == self.session for agent in agents):
             self._watch(max(main, key=lambda session: session.last_seen).id if main else "")
-        self.agents.select(lambda agent: agent.session.id == self.session and not self.agents.is_focused)
+        if (agent := self.agents.row) and agent.session.id != self.session and not self.agents.is_focused:
+            self.agents.select(lambda agent: agent.session.id == self.session)
 
     def _watch(self, session: str) -> None:
         if session != self.session:

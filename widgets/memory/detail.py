@@ -1,7 +1,7 @@
 """One memory in full: what it says, where it came from, and all that bears on it."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from textual.content import Content
 from textual.geometry import Size
@@ -10,10 +10,13 @@ from ctxdeck.engine.api.memory import AnchoredCode, Memory, MemoryDetail
 from ctxdeck.engine.api.text import counted
 from ctxdeck.widgets.memory.rendering import exact, standing
 from ctxdeck.widgets.parts import clock
+from ctxdeck.widgets.parts.diff import Diff
 from ctxdeck.widgets.parts.syntax import Document
 from ctxdeck.widgets.parts.text import ACCENT, BAD, FAINT, GOOD, MUTED, WARNING, fitted, joined, one_line
 from ctxdeck.widgets.parts.viewer import TextView
 
+MAX_DIFF_ROWS = 200
+WHOLE_CODE_LINES = 16
 ANCHOR_STATES = {"current": "", "changed": "changed since", "gone": "gone"}
 
 
@@ -23,11 +26,14 @@ class DetailView(TextView):
     detail: MemoryDetail | None = None
     history = True
     rival_hint = ""
+    changed_by: Sequence[Content] = ()
 
     def present(self, detail: MemoryDetail) -> None:
         same = self.detail is not None and self.detail.memory.id == detail.memory.id
         self.detail = detail
-        self.show(_describe(detail, self._room, self.history, self.rival_hint), keep_place=same)
+        self.show(
+            _describe(detail, self._room, self.history, self.rival_hint, self.changed_by), keep_place=same
+        )
 
     def on_resize(self) -> None:
         if self.detail and self.notice is None and self._room != self._wrapped_at:
@@ -38,7 +44,9 @@ class DetailView(TextView):
         if self.detail is None or self._rows:
             return super().get_content_height(container, viewport, width)
         room = max(2, width - 2)
-        return _rows_needed(_describe(self.detail, room, self.history, self.rival_hint), room)
+        return _rows_needed(
+            _describe(self.detail, room, self.history, self.rival_hint, self.changed_by), room
+        )
 
     def claim_is_read(self) -> bool:
         """Whether the view has come as far as the end of what the owner would be agreeing to."""
@@ -79,7 +87,10 @@ def _statement(memory: Memory) -> Content:
     """What the owner would be agreeing to."""
     lines = [exact(memory.text, "bold")]
     if memory.reason:
-        lines.append(Content.styled("because ", MUTED) + exact(memory.reason))
+        lines.append(
+            Content.styled("because " * (memory.reason.lower().split()[:1] != ["because"]), MUTED)
+            + exact(memory.reason)
+        )
     return Content("\n").join(lines)
 
 
@@ -116,9 +127,11 @@ def _check(detail: MemoryDetail) -> Iterator[Content]:
             yield exact(f"  {each.path}:{each.line} ", ACCENT) + exact(each.text)
 
 
-def _describe(detail: MemoryDetail, width: int, history: bool, rival_hint: str) -> Content:
+def _describe(
+    detail: MemoryDetail, width: int, history: bool, rival_hint: str, changed_by: Sequence[Content]
+) -> Content:
     """The claim first, then all that bears on it. `rival_hint` goes beside the first active conflict."""
-    sections = [[claim(detail)], list(_origin(detail))]
+    sections = [[claim(detail)], [*_origin(detail), *changed_by]]
     sections.append([exact(warning, WARNING) for warning in detail.warnings])
     sections.append(list(_conflicts(detail, rival_hint)))
     sections += [list(_code(code, width)) for code in detail.code]
@@ -193,6 +206,11 @@ def _code(code: AnchoredCode, width: int) -> Iterator[Content]:
     yield joined(
         [exact(code.anchor.path, ACCENT), exact(code.anchor.symbol, f"bold {ACCENT}"), moved, warning]
     )
+    if code.anchor.drifted and code.then is not None:
+        yield Content.assemble(("- then", BAD), "  ", ("+ now", GOOD))
+        diff = Diff(code.then, code.now, code.language, first_line=code.start_line or code.then_start_line)
+        yield from diff.lines(width - 1, MAX_DIFF_ROWS, whole=max(diff.lengths) <= WHOLE_CODE_LINES)
+        return
     document = Document(textwrap.dedent("\n".join(code.lines)), code.language)
     digits = len(str(code.start_line + len(code.lines)))
     for place in range(min(len(code.lines), len(document.lines))):

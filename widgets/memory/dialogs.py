@@ -17,7 +17,7 @@ from ctxdeck.widgets.parts.dialogs import Dialog
 from ctxdeck.widgets.parts.keys import bind, keys_for
 from ctxdeck.widgets.parts.text import MUTED, plain
 
-Verdict = Literal["confirm", "replace", "edit", "reject", "explain", "defer"]
+Verdict = Literal["confirm", "replace", "edit", "reject", "explain", "defer", "wrong"]
 ANCHOR_SEPARATOR = ", "
 
 

@@ -8,13 +8,16 @@ from msgspec.structs import replace
 from textual.content import Content
 
 from ctxdeck.engine.api.memory import Forgotten, ImportedDetails, Memory, MemoryDetail, UndoStep
+from ctxdeck.engine.api.review import Author
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.client import EngineError
 from ctxdeck.widgets.memory.detail import rival_of
 from ctxdeck.widgets.memory.dialogs import Editor, Review, ReviewAll, Verdict, Wording
+from ctxdeck.widgets.memory.drift import DriftReview, find_authors, objection
 from ctxdeck.widgets.memory.rendering import exact
 from ctxdeck.widgets.parts.dialogs import Confirm, Dialog, Prompt
 from ctxdeck.widgets.parts.keys import keys_for
+from ctxdeck.widgets.parts.notes import write_note
 from ctxdeck.widgets.parts.pane import Pane
 from ctxdeck.widgets.parts.text import MUTED
 
@@ -47,14 +50,26 @@ class OwnerActions:
         if memory.secret:
             self._erase_secret(memory)
             return
-        asked_from = self._pane.screen.focused
+        link, asked_from = self._pane.link, self._pane.screen.focused
 
-        def show(detail: MemoryDetail) -> None:
+        def load() -> tuple[MemoryDetail, list[Author]]:
+            detail, _ = link.fetch("memory_detail", {"id": memory.id}, MemoryDetail)
+            return detail, find_authors(link, detail) if detail.memory.review else []
+
+        def show(loaded: tuple[MemoryDetail, list[Author]]) -> None:
+            detail, authors = loaded
+
+            def answered(verdict: Verdict) -> None:
+                if verdict == "wrong":
+                    write_note(self._pane, objection(detail, authors), f"#{memory.id} {detail.memory.text}")
+                else:
+                    self._answer(detail, verdict)
+
             # Someone who has gone on to type in the filter must not have a `y` of theirs taken for an answer.
             if self._pane.screen.focused is asked_from:
-                self._open(Review(detail), lambda verdict: self._answer(detail, verdict))
+                self._open(DriftReview(detail, authors) if detail.memory.review else Review(detail), answered)
 
-        self._pane.ask("memory_detail", {"id": memory.id}, MemoryDetail, show, slot="review")
+        link.latest(self._pane, "review", memory.id, load, show, self._pane.complain)
 
     def write(
         self, wording: Wording | None = None, *, editing: Memory | None = None, replacing: int | None = None

@@ -18,7 +18,7 @@ OLD, NEW = 0, 1
 SIGNS = (("-", BAD), ("+", GOOD))
 LINE_TINTS = ("on $error 12%", "on $success 12%")
 WORD_TINTS = ("on $error 28%", "on $success 26%")
-MIN_SIMILARITY = 0.5
+MIN_SIMILARITY, SURE_SIMILARITY = 0.5, 0.8
 PAIRING_REACH = 8
 MIN_SIDE_CELLS, ROOMY_SIDE_CELLS = 44, 80
 NEAR_LINES = 12
@@ -60,7 +60,9 @@ class Diff:
         self._pairs = {block: list(self._similar(block)) for block in self.blocks}
         pairs = [pair for found in self._pairs.values() for pair in found]
         self._partners = (dict(pairs), {new: old for old, new in pairs})
-        self._widths = [list(map(cell_len, side.lines)) for side in self.sides]
+        self._widths = [
+            [len(line) if line.isascii() else cell_len(line) for line in side.lines] for side in self.sides
+        ]
 
     def fits_side_by_side(self, width: int) -> bool:
         """Whether there are two sides, and few lines in or near a hunk would wrap."""
@@ -81,12 +83,14 @@ class Diff:
     ) -> list[Row]:
         """Each hunk begins with a row that holds no code, for its heading."""
         room, rows = self._room(width, split), []
+        old_widths, new_widths = self._widths
         for row in self._unwrapped(split, whole, context):
             rows.append(row)
-            sides = [side for side in (OLD, NEW) if row[1 + side] != NO_LINE]
-            if any(self._widths[side][row[1 + side]] > room for side in sides):
+            old_cells = old_widths[row.old] if row.old != NO_LINE else 0
+            if old_cells > room or (row.new != NO_LINE and new_widths[row.new] > room):
+                sides = (side for side in (OLD, NEW) if row[1 + side] != NO_LINE)
                 parts = max(len(self._pieces(side, row[1 + side], room)) for side in sides)
-                rows += [row._replace(part=part) for part in range(1, parts)]
+                rows += [Row(*row[:4], part) for part in range(1, parts)]
         return rows
 
     def draw(self, row: Row, width: int, *, split: bool = False) -> Content:
@@ -152,7 +156,9 @@ class Diff:
         for old in range(block.old_start, block.old_end):
             line = self.sides[OLD].lines[old][:MAX_LINE_CHARS].strip()
             near = range(start, min(block.new_end, start + PAIRING_REACH))
-            scores = [Indel.normalized_similarity(line, after[new][:MAX_LINE_CHARS].strip()) for new in near]
+            if near and _similarity(line, after[start]) >= SURE_SIMILARITY:
+                near = near[:1]
+            scores = [_similarity(line, after[new]) for new in near]
             if scores and (best := max(scores)) >= MIN_SIMILARITY:
                 start += scores.index(best) + 1
                 yield old, start - 1
@@ -160,6 +166,8 @@ class Diff:
     def _pieces(self, side: int, index: int, room: int) -> list[int]:
         """Where each piece of a wrapped line ends."""
         line = self.sides[side].lines[index][: MAX_LINE_CHARS + 1]
+        if line.isascii():
+            return [*range(room, len(line), room), len(line)]
         ends = [0]
         for piece in chop_cells(line, room):
             ends.append(ends[-1] + len(piece))
@@ -186,6 +194,10 @@ class Diff:
         sign = ("↪" if piece else " ", FAINT) if row.part else SIGNS[side] if row.changed else (" ", FAINT)
         code = Content.assemble(sign, " ", piece.pad_right(max(0, room - piece.cell_length)))
         return code.stylize_before(LINE_TINTS[side]) if row.changed else code
+
+
+def _similarity(stripped: str, line: str) -> float:
+    return Indel.normalized_similarity(stripped, line[:MAX_LINE_CHARS].strip())
 
 
 def _changed_words(line: str, other: str) -> list[tuple[int, int]]:

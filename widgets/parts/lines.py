@@ -30,6 +30,7 @@ class Lines(QuietScrollView, can_focus=True, inherit_bindings=False):
         super().__init__(id=id, classes=classes)
         self.notice: Notice | None = LOADING
         self._notice_lines: tuple[object, list[Content]] = (None, [])
+        self._title = self._note = Content()
         self.label(title)
 
     def on_mount(self) -> None:
@@ -38,12 +39,15 @@ class Lines(QuietScrollView, can_focus=True, inherit_bindings=False):
 
     def label(self, title: Content | str, note: Content | str | None = None) -> None:
         """Write in the top border and, if given, in the bottom one."""
-        self.border_title = (one_line(title) if isinstance(title, str) else title) or None
+        # Assigning to a border redraws the whole view.
+        if not (title := one_line(title) if isinstance(title, str) else title).is_same(self._title):
+            self._title, self.border_title = title, title or None
         if note is not None:
             self.annotate(note)
 
     def annotate(self, note: Content | str) -> None:
-        self.border_subtitle = (one_line(note) if isinstance(note, str) else note) or None
+        if not (note := one_line(note) if isinstance(note, str) else note).is_same(self._note):
+            self._note, self.border_subtitle = note, note or None
 
     def tell(self, notice: Notice) -> None:
         """Show a notice in place of the contents. The view keeps its focus and its keys."""

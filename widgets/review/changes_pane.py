@@ -102,6 +102,7 @@ class ChangesPane(Pane):
         self._seen: set[str] = set()
         self._pending = CHECKING
         self._assessed: object = None
+        self._revision = (0, 0)
         self._selected: object = None
 
     def redraw(self) -> None:
@@ -154,9 +155,9 @@ class ChangesPane(Pane):
 
     def hear(self, kind: str, data: Any) -> None:
         super().hear(kind, data)
-        if kind == CONTENT_CHANGED:
-            self._assessed = None
-        elif kind == OVERVIEW and data.attention != self.attention:
+        if kind == OVERVIEW and data.index:
+            self._revision = (data.index.pid, data.index.revision)
+        if kind == OVERVIEW and data.attention != self.attention:
             self.attention = data.attention
             self._annotate()
 
@@ -169,7 +170,8 @@ class ChangesPane(Pane):
 
     def show_changes(self, scope: ReviewScope, session: str = "", turn: int = 0) -> None:
         self.scope, self.session, self.turn = scope, session, turn
-        self.changes = self.impact = self._assessed = None
+        self.changes = self.impact = self._assessed = self.target = None
+        self._pending = CHECKING
         for slot in ("review_file", "review_impact"):
             self.link.drop(self, slot)
         self.files.tell(LOADING)
@@ -201,9 +203,9 @@ class ChangesPane(Pane):
             if self.with_symbols:
                 named = sorted(named, key=lambda each: not each.broken)[:MAX_LISTED_SYMBOLS]
                 rows += [ChangeRow(file, each, 0, _broken([each])) for each in sorted(named, key=own.index)]
-        if rows:
+        if rows and rows != self.files.rows:
             self.files.show(rows)
-        else:
+        elif not rows:
             self.files.tell(Notice("empty", "No match" if self.changes.files else "No changes"))
             self.link.drop(self, "review_file")
             self.diff.tell(self.notice_for_none(self.changes))
@@ -395,11 +397,14 @@ class ChangesPane(Pane):
         """After the diff, which must not wait for the graph."""
 
         def assessed(impact: DiffImpact | None, pending: str = CHECKING) -> None:
-            self.impact, self._pending = impact, pending
-            self.list_files()
-            self._annotate()
+            if (impact, pending) != (self.impact, self._pending):
+                self.impact, self._pending = impact, pending
+                self.list_files()
+                self._annotate()
+            # The graph may have been behind.
+            self._assessed = self._assessed if impact and not impact.stale else None
 
-        if self.changes and self._assessed != (state := (self.params, self.changes.files)):
+        if self.changes and self._assessed != (state := (self.params, self.changes.files, self._revision)):
             self._assessed = state
             self.ask(
                 "review_impact",

@@ -121,7 +121,7 @@ class FileContext:
             return
         names = {"Broken": "broken lines", "Callers": "callers", "Tests": "tests"}
         if self.symbols[hunk] and (missing := [name for title, name in names.items() if not sections[title]]):
-            yield f"None found: {', '.join(missing)}"
+            yield f"None known to the graph: {', '.join(missing)}"
         yield from (f"Not checked: {what}" for what in self.impact.unchecked)
         if self.impact.truncated or self.impact.stale:
             yield "Callers and tests may be missing"

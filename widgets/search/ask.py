@@ -7,7 +7,7 @@ from typing import Any
 from textual.content import Content
 
 from ctxdeck.engine.api.base import Span
-from ctxdeck.engine.api.search import SearchResult
+from ctxdeck.engine.api.search import Hit, SearchResult
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.tokens import estimate_tokens
 from ctxdeck.widgets.parts.link import EngineLink
@@ -22,6 +22,7 @@ BRIEF_SYMBOL_CELLS = 21
 SHOWN = {
     "code": Content.styled("●", ACCENT),
     "pointer": Content.styled("○", MUTED),
+    "part": Content.styled("↳", ACCENT),
     "hidden": Content.styled("·", FAINT),
 }
 CONFIDENCE = {
@@ -53,12 +54,17 @@ def _place_and_symbol(row: Row) -> Content:
 
 
 COLUMNS: list[Column[Row]] = [
-    Column("", lambda row: SHOWN[row.hit.shown] if row.hit else "", 1),
+    Column("", lambda row: SHOWN[row.hit.shown if row.hit else "part"], 1),
     Column("", _place_and_symbol, align="path", hide_from=ROOM_FOR_COLUMNS),
     Column("", place_cell, align="path", hide_below=ROOM_FOR_COLUMNS),
     Column("", lambda row: one_line(row.symbol, ACCENT), align="path", hide_below=ROOM_FOR_COLUMNS),
-    Column("", lambda row: one_line(f"{row.hit.score:.2f}" if row.hit else "", MUTED), 4, "right"),
+    Column("", lambda row: one_line(f"{row.hit.score:.2f}" if row.hit else row.role, MUTED), 7, "right"),
 ]
+
+
+def _place(hit: Hit) -> Span:
+    """What the agent reads of a quoted hit is its whole definition."""
+    return (hit.shown == "code" and hit.definition) or Span(hit.path, hit.start_line, hit.end_line)
 
 
 def _find(link: EngineLink, text: str, tuning: Mapping[str, Any]) -> Outcome:
@@ -66,10 +72,18 @@ def _find(link: EngineLink, text: str, tuning: Mapping[str, Any]) -> Outcome:
     result, answer = link.fetch(
         "context_search", {"query": query, "explain": True, **filters, **tuning}, SearchResult
     )
-    rows = [
-        Row(Span(hit.path, hit.start_line, hit.end_line), hit.symbol, words=tuple(result.highlights), hit=hit)
-        for hit in result.hits
+    words = tuple(result.highlights)
+    hits = [Row(_place(hit), hit.symbol, words=words, hit=hit) for hit in result.hits]
+    places = {place for row in hits for place in (row.place, row.hit and row.hit.definition)}
+    parts = [
+        Row(place, part.symbol, words=words, role=part.role)
+        for part in result.parts
+        if part.quoted
+        and part.role != "hit"
+        and (place := Span(part.path, part.start_line, part.end_line)) not in places
     ]
+    quoted = max((at for at, hit in enumerate(result.hits, 1) if hit.shown == "code"), default=0)
+    rows = [*hits[:quoted], *parts, *hits[quoted:]]
     summary = joined(
         [staleness(result.stale), CONFIDENCE[result.confidence], counted(estimate_tokens(answer), "token")]
     )

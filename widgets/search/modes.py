@@ -25,6 +25,8 @@ class Row:
     """To mark in the preview."""
     hit: Hit | None = None
     cells: tuple[str, ...] = ()
+    role: str = ""
+    """Why it is quoted along with a hit: as its helper, its state, a caller or a test."""
     handle: str = ""
     """Names its symbol to the graph's operations."""
 

@@ -31,7 +31,8 @@ MAX_JUMPS = 12
 class SearchPane(Pane):
     ABOUT = (
         "Ask what an agent would ask, and see exactly what it would get. ● marks a hit that is sent as code, "
-        "○ one sent as a pointer, and · one left out. Nothing here counts towards sessions or savings."
+        "↳ code sent along with it, ○ a hit sent as a pointer, and · one left out. "
+        "Nothing here counts towards sessions or savings."
     )
     FOLLOWS = (CONTENT_CHANGED, SETTINGS_SAVED)
     BINDINGS = [

@@ -158,4 +158,4 @@ def _heading(title: str) -> Content:
 
 def _output(detail: EventDetail, text: Content) -> list[Content]:
     heading = f"Output, about {counted(detail.event.tokens, 'token')}" if detail.output else "No output"
-    return [Content(), _heading(heading), text]
+    return [Content(), _heading(heading), *[text] * bool(text)]

@@ -14,16 +14,18 @@ export const load = () => all({
   index: ask("index_status"),
   savings: ask("savings"),
   memory: ask("memory_status"),
+  attention: ask("review_attention"),
   settings: ask("settings"),
 });
 
-export const draw = ({ index, savings, memory, settings }) => [
+export const draw = ({ index, savings, memory, attention, settings }) => [
   h("div.tiles",
     tile("#savings", "Known tokens", signed(known(savings.totals)),
       savings.session_count ? `${estimated(savings.totals)} estimated` : "nothing booked"),
     tile("#files", "Files", number(index.files), counted(index.chunks, "chunk")),
     tile("#sessions", "Agents attached", memory.live.length, [...new Set(memory.live.map((one) => one.client))].join(", ")),
-    tile("#memory?view=inbox", "Decisions waiting", memory.waiting, memory.waiting ? "confirm them in the terminal UI" : "")),
+    tile("#memory?view=inbox", "Decisions waiting", memory.waiting + attention.drifted.length,
+      memory.waiting + attention.drifted.length ? "answer them in the terminal UI" : "")),
   memory.notices.map((notice) => card("", h("p.warning", notice))),
   h("div.columns", card("Savings", savings.session_count ? savingsSummary(savings) : nothingBooked()), card("Index", indexState(index))),
   card("Settings in force", table([

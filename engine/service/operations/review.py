@@ -7,10 +7,12 @@ import msgspec
 from ctxdeck.engine.api.base import NoParams
 from ctxdeck.engine.api.changes import CompareParams, DiffImpact, FileTexts
 from ctxdeck.engine.api.diffs import split_lines
+from ctxdeck.engine.api.memory import CheckParams, DecisionCheck
 from ctxdeck.engine.api.review import (
     Attention,
     Authors,
     AuthorsParams,
+    BrokenDecision,
     ChangeSet,
     DeliveredNotes,
     FileDiff,
@@ -24,6 +26,7 @@ from ctxdeck.engine.memory.listing import needing_review
 from ctxdeck.engine.review.notes import list_notes
 from ctxdeck.engine.service.calls import ask
 from ctxdeck.engine.service.memory import memory_of, surviving_damage
+from ctxdeck.engine.service.operations.decisions import check_decisions
 from ctxdeck.engine.service.operations.graph import compare_texts
 from ctxdeck.engine.service.registry import Call, Reply, operation
 from ctxdeck.engine.service.review import ReviewPart, due_notes
@@ -91,7 +94,7 @@ def review_impact(call: Call, params: ReviewParams) -> Reply[DiffImpact]:
 @operation()
 @surviving_damage
 def review_authors(call: Call, params: AuthorsParams) -> Reply[Authors]:
-    """Say which sessions' kept edits wrote these lines or, if none did, changed this file."""
+    """Say which sessions' kept edits changed these lines, or this file."""
     part = call.engine.part(ReviewPart)
     part.catch_up()
     path = call.engine.project.relative(params.path)
@@ -105,15 +108,33 @@ def review_authors(call: Call, params: AuthorsParams) -> Reply[Authors]:
 def review_attention(call: Call, params: NoParams) -> Reply[Attention]:
     """List the owner's decisions that have drifted or are broken, and the owner's latest notes."""
     memory = memory_of(call)
-    # Its thread tells listeners of commits, after which a breach is no longer uncommitted.
-    call.engine.part(ReviewPart)
+    part = call.engine.part(ReviewPart)
     with memory.store.read() as db:
-        drifted = list(map(memory.code.checked, records.load(db, needing_review(db, memory.code))))
-        attention = Attention(drifted, [], 0, list_notes(db))
-    waiting = sum(not note.delivered for note in attention.notes)
-    return Reply(
-        attention, f"{counted(len(drifted), 'decision')} drifted, {counted(waiting, 'note')} not delivered."
+        drifted = memory.code.all_checked(records.load(db, needing_review(db, memory.code)))
+        notes = list_notes(db)
+        has_checks = any(decision.forbid for decision in records.owner_decisions(db))
+    check = DecisionCheck([], 0)
+    if has_checks and call.engine.project.repository:
+        check = ask(replace(call, session=None), check_decisions, CheckParams()).data
+    listed = [(each.decision, breach) for each in check.touched for breach in each.breaches][
+        :MAX_LISTED_BREACHES
+    ]
+    breaches = [
+        BrokenDecision(
+            decision,
+            one.path,
+            one.line,
+            one.text,
+            next(iter(part.reviewer.authors(one.path, one.line, one.line, 0)), None),
+        )
+        for decision, one in listed
+    ]
+    counts = (
+        counted(check.breaches, "breach", "breaches"),
+        f"{counted(len(drifted), 'decision')} drifted",
+        f"{counted(sum(not note.delivered for note in notes), 'note')} not delivered",
     )
+    return Reply(Attention(drifted, breaches, check.breaches - len(breaches), notes), f"{', '.join(counts)}.")
 
 
 @operation()
