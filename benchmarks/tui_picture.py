@@ -22,7 +22,7 @@ from tests.support.repos import Repo
 from tests.tui.driver import running
 
 ROOT = Path(__file__).resolve().parents[1]
-SIZE = (140, 32)
+SIZE = (146, 31)
 FILE = "engine/workspace/git.py"
 
 

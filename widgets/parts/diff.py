@@ -166,11 +166,12 @@ class Diff:
     def _pieces(self, side: int, index: int, room: int) -> list[int]:
         """Where each piece of a wrapped line ends."""
         line = self.sides[side].lines[index][: MAX_LINE_CHARS + 1]
-        if line.isascii():
-            return [*range(room, len(line), room), len(line)]
         ends = [0]
-        for piece in chop_cells(line, room):
-            ends.append(ends[-1] + len(piece))
+        while (start := ends[-1]) < len(line):
+            end = start + (room if line.isascii() else len(chop_cells(line[start : start + room], room)[0]))
+            # After a space, if one is near.
+            space = line.rfind(" ", (start + end) // 2, end) if end < len(line) else -1
+            ends.append(min(len(line), space + 1 or end))
         return ends[1:] or [0]
 
     def _number(self, row: Row, side: int) -> Content:
