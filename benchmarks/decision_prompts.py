@@ -16,7 +16,8 @@ from ctxdeck.engine.api.memory import Memory
 from ctxdeck.engine.memory.decisions.relevance import PER_PROMPT, WEIGHTS, bearing_on
 
 SETS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-TUNING, UNSEEN = "tuning", "unseen"
+UNSEEN = "unseen"
+TUNING = [name for name in SETS if name != UNSEEN]
 LEAST_FOUND, MOST_NOISE = 0.85, 0.05
 
 
@@ -114,9 +115,10 @@ def main():
         ],
     )
     print(
-        "Mistakes by words on the tuning set follow. The unseen set's are left out, so that it stays unseen."
+        "Mistakes by words on the tuning sets follow. The unseen set's are left out, so that it stays unseen."
     )
-    print("\n".join([*scores[TUNING, "words"].missed, *scores[TUNING, "words"].disturbed]))
+    for score in (scores[name, "words"] for name in TUNING):
+        print("\n".join([*score.missed, *score.disturbed]))
     unseen = [score for (name, _), score in scores.items() if name == UNSEEN]
     sys.exit(any(score.found < LEAST_FOUND or score.noise > MOST_NOISE for score in unseen))
 

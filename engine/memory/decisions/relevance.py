@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from importlib.resources import files
 from typing import NamedTuple
 
 import Stemmer
@@ -19,10 +20,12 @@ PER_PROMPT = 3
 MAX_PROMPT_CHARS = 6000
 TUNED_AMONG = 200
 MAX_PASSAGES = 40
+USUAL_TERMS, USUAL_PASSAGES = 12, 3
 LONGEST_PHRASE = 3
 
 _ENQUIRY = re.compile(
     r"\W*(?:what(?! would| if| about)|where|why(?! not| don)|who|which|how (?:many|much|does|is|are)|is|are|does"
+    r"|the|my|i get|i['’]m getting"
     r"|explain|describe|summari[sz]e|list|find|count|tell me|show me|help me understand)\b",
     re.IGNORECASE,
 )
@@ -39,10 +42,13 @@ _NAME = re.compile(r"(?<=[a-z,] )[A-Z]\w+|`[^`]+`|\b[a-z]+[A-Z]\w+")
 
 @dataclass(frozen=True)
 class Weights:
-    """Chosen on the tuning set of `benchmarks.decision_prompts`."""
+    """Chosen on the tuning sets of `benchmarks.decision_prompts`."""
 
     filler: float = 0.1
     common: float = 0.45
+    everyday: float = 0.85
+    """Of a word that most projects' commit messages use. `scripts.everyday_words` lists them."""
+    rare: float = 1.2
     technical: float = 1.5
     """Of a word that the vocabulary lists under a subject, or that a decision writes as a name."""
     subject: float = 0.9
@@ -53,14 +59,15 @@ class Weights:
     rarity: float = 0.1
     """How fast a word loses weight as more decisions have it."""
     decision_length: float = 0.15
-    prompt_length: float = 0.05
     enquiry: float = 0.6
-    """Of a sentence that only asks about the code."""
+    """Of a sentence that only asks about the code, or tells of a symptom."""
     meaning: float = 1.5
-    neutral_cosine: float = 0.35
-    threshold: float = 0.87
+    neutral_cosine: float = 0.34
+    least_cosine: float = 0.2
+    """A lower one counts as this: the model knows little of names."""
+    threshold: float = 0.88
     """Among `TUNED_AMONG` decisions. Among fewer, a shared word is less often chance, so less is asked."""
-    runner_up: float = 0.6
+    runner_up: float = 0.5
     """The share of the best score that another needs."""
 
 
@@ -108,8 +115,10 @@ def scores(
             prior = weights.filler
         elif not rest and first in _COMMON:
             prior = weights.common
+        elif term.names or term.examples or first in names:
+            prior = weights.technical
         else:
-            prior = weights.technical if term.names or term.examples or first in names else 1
+            prior = weights.everyday if first in _EVERYDAY else weights.rare
         return prior / math.pow(max(1, having[term.stems]), weights.rarity)
 
     sentences = re.split(
@@ -121,15 +130,18 @@ def scores(
     keyed = []
     for text in passages:
         terms = _terms(text)
-        length = max(1, sum(map(weight, terms))) ** weights.prompt_length
-        keyed.append((terms, _keys(terms), length / (weights.enquiry if _ENQUIRY.match(text) else 1)))
+        # The more that is said, the more words are shared by chance.
+        dilution = (
+            math.sqrt(max(1, len(terms) / USUAL_TERMS)) * max(1, len(passages) / USUAL_PASSAGES) ** 0.15
+        )
+        keyed.append((terms, _keys(terms), (weights.enquiry if _ENQUIRY.match(text) else 1) / dilution))
     found = []
     for decision, (said, why) in zip(decisions, described, strict=True):
         length = max(1, sum(map(weight, said))) ** weights.decision_length
         own = [*((term, 1.0) for term in said), *((term, weights.reason) for term in why)]
         best = 0.0
         its_keys = _keys(said) | _keys(why)
-        for terms, keys, prompt_length in (each for each in keyed if not its_keys.isdisjoint(each[1])):
+        for terms, keys, worth in (each for each in keyed if not its_keys.isdisjoint(each[1])):
             matches = [
                 (share * likeness * (weight(mine) + weight(asked)) / 2, mine, asked)
                 for mine, share in own
@@ -137,9 +149,11 @@ def scores(
                 for asked in terms
                 if (likeness := mine.likeness(asked, weights))
             ]
-            best = max(best, _evidence(matches, weights) / length / prompt_length)
+            best = max(best, _evidence(matches, weights) * worth / length)
         if cosines is not None and decision.id in cosines:
-            best += weights.meaning * (cosines[decision.id] - weights.neutral_cosine)
+            best += weights.meaning * (
+                max(weights.least_cosine, cosines[decision.id]) - weights.neutral_cosine
+            )
         found.append(best)
     return found
 
@@ -219,4 +233,5 @@ def _known_terms() -> dict[tuple[str, ...], _Term]:
 
 _FILLER = frozenset(_stems(vocabulary.FILLER.split()))
 _COMMON = frozenset(_stems(vocabulary.COMMON.split()))
+_EVERYDAY = frozenset(files(__package__).joinpath("everyday_words.txt").read_text(encoding="utf-8").split())
 _KNOWN = _known_terms()

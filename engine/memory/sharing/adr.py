@@ -34,7 +34,7 @@ _DECISION = re.compile(
     r"(?:the |our |final |proposed )?(?:decisions?|decision outcome|outcome|chosen option|resolution)"
 )
 _CHOSEN = re.compile(
-    r"(?:the )?chosen (?:option|alternative)(?: is)?:?\s*(.+?)(?:,? because\b:?\s*(.*))?", re.I | re.S
+    r"(?:the )?chosen (?:option|alternative)(?: is)?:?\s*([\"“].+?[\"”].*?|.+?)(?:,? because\b:?\s*(.*))?", re.I | re.S
 )
 _LINK = re.compile(r"!?\[([^\[\]]*)\](?:\([^()]*\)|\[[^\[\]]*\])")
 _REFERENCE = r"[^\n\d(]*?(?:\[[^\]]*\]\((?:[^)]*/)?([^)#]+)[^)]*\)|(\d+))"
@@ -45,7 +45,7 @@ _STATES: tuple[tuple[State, str], ...] = (
     ("superseded", r"(?<!partially )(?<!partly )\b(?:super[sc]e+ded|replaced by)\b(?! in part)"),
     ("retracted", r"\b(?:deprecated|obsolete|withdrawn|retired|reverted|abandoned)\b"),
     ("rejected", r"\b(?:rejected|declined|not accepted)\b"),
-    ("active", r"\b(?:accepted|approved|adopted|implemented|decided|agreed|active|done|final|amended)\b"),
+    ("active", r"\b(?:accepted|approved|adopted|implemented|decided|agreed|active|done|final|amended|partly|partially)\b"),
 )
 
 
@@ -126,6 +126,7 @@ def _read(path: Path, name: str, text: str) -> _Record:
     decided = next(
         (blocks for heading, blocks in sections.items() if _DECISION.fullmatch(heading) and blocks), []
     )
+    decided = decided or sections.get("proposal", [])
     if not decided:
         raise NotARecord("it has no section named Decision or Decision Outcome")
     preamble = f"{front}\n" + "\n".join(sections.get("", ()))
@@ -141,7 +142,7 @@ def _read(path: Path, name: str, text: str) -> _Record:
     said = _opening(said, DECISION_CHARS)
     if title and said.lower().rstrip(".") != title.lower():
         said = f"{title[:DECISION_CHARS]}: {said}"
-    reason = f"{_opening(reason, REASON_CHARS)} (See {name}.)".strip()
+    reason = f"{_opening(reason.removeprefix('• '), REASON_CHARS)} (See {name}.)".strip()
     undecided = bool(status.strip()) and state is None
     decision = SharedDecision(
         uid_of(f"\0{name}"), said, reason, state=state or "active", undecided=undecided, origin=name
@@ -211,6 +212,7 @@ def _plain(source: str) -> str:
 def _opening(text: str, limit: int) -> str:
     """Whole sentences, if any fit."""
     if len(text) <= limit:
-        return text
+        # What a colon leads to was code or a table.
+        return f"{text} …" if text.endswith(":") else text
     ends = [found.end() for found in re.finditer(r"[.!?](?= [A-Z•])|(?= •)", text[: limit + 2])]
     return f"{text[: ends[-1]] if ends and ends[-1] > limit / 4 else text[:limit].rpartition(' ')[0]} …"
