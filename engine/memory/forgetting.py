@@ -4,7 +4,7 @@ import json
 
 from ctxdeck.engine.api.memory import Memory
 from ctxdeck.engine.memory import records
-from ctxdeck.engine.memory.sessions.copies import MARK, OPENING_CHARS, Copies, spellings
+from ctxdeck.engine.memory.copies import MARK, OPENING_CHARS, Copies, spellings
 from ctxdeck.engine.memory.store.change_log import note_change
 from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.storage.sqlite import Connection

@@ -34,7 +34,8 @@ _DECISION = re.compile(
     r"(?:the |our |final |proposed )?(?:decisions?|decision outcome|outcome|chosen option|resolution)"
 )
 _CHOSEN = re.compile(
-    r"(?:the )?chosen (?:option|alternative)(?: is)?:?\s*([\"“].+?[\"”].*?|.+?)(?:,? because\b:?\s*(.*))?", re.I | re.S
+    r"(?:the )?chosen (?:option|alternative)(?: is)?:?\s*([\"“].+?[\"”].*?|.+?)(?:,? because\b:?\s*(.*))?",
+    re.I | re.S,
 )
 _LINK = re.compile(r"!?\[([^\[\]]*)\](?:\([^()]*\)|\[[^\[\]]*\])")
 _REFERENCE = r"[^\n\d(]*?(?:\[[^\]]*\]\((?:[^)]*/)?([^)#]+)[^)]*\)|(\d+))"
@@ -45,7 +46,10 @@ _STATES: tuple[tuple[State, str], ...] = (
     ("superseded", r"(?<!partially )(?<!partly )\b(?:super[sc]e+ded|replaced by)\b(?! in part)"),
     ("retracted", r"\b(?:deprecated|obsolete|withdrawn|retired|reverted|abandoned)\b"),
     ("rejected", r"\b(?:rejected|declined|not accepted)\b"),
-    ("active", r"\b(?:accepted|approved|adopted|implemented|decided|agreed|active|done|final|amended|partly|partially)\b"),
+    (
+        "active",
+        r"\b(?:accepted|approved|adopted|implemented|decided|agreed|active|done|final|amended|partly|partially)\b",
+    ),
 )
 
 
