@@ -45,13 +45,17 @@ class Claude:
         return self.stage.play(script, send)
 
 
-@pytest.fixture
-def stage(stage):
+def prepare(stage):
     quiet = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER")
     stage.environment |= dict.fromkeys((*quiet, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"), "1")
     stage.environment |= {"ANTHROPIC_BASE_URL": stage.model.url, "ANTHROPIC_API_KEY": "dummy"}
     stage.environment |= dict.fromkeys(("MCP_TIMEOUT", "CLAUDE_CODE_SESSIONEND_HOOKS_TIMEOUT_MS"), "60000")
     stage.set_up("claude")
+
+
+@pytest.fixture
+def stage(stage):
+    prepare(stage)
     return stage
 
 

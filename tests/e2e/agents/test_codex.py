@@ -45,11 +45,15 @@ def script(tool, remark="", **arguments):
 CAT = script("exec_command", cmd="cat billing/invoice.py")
 
 
-@pytest.fixture
-def stage(stage):
+def prepare(stage):
     stage.write(".codex/config.toml", CONFIG.format(url=stage.model.url, root=stage.repo.root))
     stage.environment["MOCK_KEY"] = "dummy"
     stage.set_up("codex")
+
+
+@pytest.fixture
+def stage(stage):
+    prepare(stage)
     return stage
 
 

@@ -53,14 +53,18 @@ def is_listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-@pytest.fixture
-def stage(stage):
+def prepare(stage):
     provider = {"baseUrl": f"{stage.model.url}/v1", "api": "openai-completions", "apiKey": "dummy"}
     models = [{"id": "m", "contextWindow": 128_000}]
     stage.write(".pi/agent/models.json", {"providers": {"mock": {**provider, "models": models}}})
     stage.write(".pi/agent/settings.json", {"compaction": {"keepRecentTokens": 10}})
     stage.environment |= {"PI_TELEMETRY": "0", "BROWSER": "true"}
     stage.set_up("pi")
+
+
+@pytest.fixture
+def stage(stage):
+    prepare(stage)
     return stage
 
 
