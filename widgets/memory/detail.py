@@ -223,6 +223,8 @@ def _code(code: AnchoredCode, width: int) -> Iterator[Content]:
 def _history(detail: MemoryDetail) -> Iterator[Content]:
     for step in detail.history:
         who = step.actor.replace("owner's", "your").replace("owner", "you")
-        words = f"{step.action} by {who}{' (undone)' if step.undone else ''}"
+        words = (
+            f"{step.action} by {who}".replace("imported by import", "imported") + " (undone)" * step.undone
+        )
         was = Content.styled("was ", MUTED) + exact(step.earlier_text) if step.earlier_text else ""
         yield joined([one_line(clock.ago(step.at), MUTED), exact(words), was])

@@ -79,7 +79,7 @@ def covers(anchor: Anchor, path: str) -> bool:
 
 def shown_lines(path: str, text: str, numbers: Iterable[int]) -> list[tuple[int, str]]:
     """A check may well be there to catch a secret, so it reads the true text, and only the quotation is redacted."""
-    lines = redact_secrets(text, path).split("\n")
+    lines = _redacted(text, path).split("\n")
     return [(number, one_line(lines[number - 1], SHOWN_CHARS)) for number in numbers]
 
 
@@ -108,6 +108,9 @@ def matches_today(code: CodeReader, decision: Memory, seconds: float = SURVEY_SE
             )
             first += [MatchedLine(inner, *line) for line in shown]
     return CheckMatches(first, total)
+
+
+_redacted = functools.lru_cache(16)(redact_secrets)
 
 
 @functools.lru_cache(65536)

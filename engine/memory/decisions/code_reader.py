@@ -32,9 +32,10 @@ class Source:
     lines: list[str]
     parsed: Parsed
 
-    @classmethod
-    def of(cls, path: str, text: str) -> "Source":
-        return cls(text.removesuffix("\n").split("\n") if text else [], parse_source(path, text))
+    @staticmethod
+    @functools.lru_cache(2 * PARSED_FILES)
+    def of(path: str, text: str) -> "Source":
+        return Source(text.removesuffix("\n").split("\n") if text else [], parse_source(path, text))
 
     def symbols(self) -> list[str]:
         chunked = dict.fromkeys(chunk.symbol for chunk in self.parsed.chunks if chunk.symbol)

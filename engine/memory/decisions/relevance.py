@@ -24,7 +24,8 @@ USUAL_TERMS, USUAL_PASSAGES = 12, 3
 LONGEST_PHRASE = 3
 
 _ENQUIRY = re.compile(
-    r"\W*(?:what(?! would| if| about)|where|why(?! not| don)|who|which|how (?:many|much|does|is|are)|is|are|does"
+    r"\W*(?:what(?! would| if| about)|where|when (?:was|did)|why(?! not| don)|who|which"
+    r"|how (?:many|much|does|is|are)|is|are|does"
     r"|the|my|i get|i['’]m getting"
     r"|explain|describe|summari[sz]e|list|find|count|tell me|show me|help me understand)\b",
     re.IGNORECASE,
@@ -36,6 +37,7 @@ _NEW_DEPENDENCY = re.compile(
     re.IGNORECASE,
 )
 _PRODUCT = re.compile(r"\b([A-Z]{2,})s\b|\b[A-Z][a-z]+[A-Z]\w*")
+_IDENTIFIER = re.compile(r"\b[A-Za-z]\w+[._][A-Za-z]\w+")
 _FILE_ENDING = re.compile(r"(?<=\w)\.(?:py|[jt]sx?|go|rs|rb|java|md)\b")
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z]\w+|`[^`]+`|\b[a-z]+[A-Z]\w+")
 
@@ -61,13 +63,11 @@ class Weights:
     decision_length: float = 0.15
     enquiry: float = 0.6
     """Of a sentence that only asks about the code, or tells of a symptom."""
-    meaning: float = 1.5
-    neutral_cosine: float = 0.34
-    least_cosine: float = 0.2
-    """A lower one counts as this: the model knows little of names."""
+    meaning: float = 1.05
+    neutral_cosine: float = 0.28
     threshold: float = 0.88
     """Among `TUNED_AMONG` decisions. Among fewer, a shared word is less often chance, so less is asked."""
-    runner_up: float = 0.5
+    runner_up: float = 0.65
     """The share of the best score that another needs."""
 
 
@@ -151,9 +151,7 @@ def scores(
             ]
             best = max(best, _evidence(matches, weights) * worth / length)
         if cosines is not None and decision.id in cosines:
-            best += weights.meaning * (
-                max(weights.least_cosine, cosines[decision.id]) - weights.neutral_cosine
-            )
+            best += weights.meaning * (cosines[decision.id] - weights.neutral_cosine)
         found.append(best)
     return found
 
@@ -210,6 +208,7 @@ def _terms(text: str) -> tuple[_Term, ...]:
         # The last word of "credit card" also meets "card number".
         found += [phrase[-1:]] if len(phrase) > 1 and words[start + len(phrase) - 1] not in STOP_WORDS else []
         start += len(phrase)
+    found += [(name.lower(),) for name in _IDENTIFIER.findall(text)]
     return tuple(_KNOWN.get(each) or _Term(each, frozenset(), frozenset()) for each in dict.fromkeys(found))
 
 

@@ -11,7 +11,7 @@ FILLER = """
     pretty project proper put quick rather read really right run same say see seem sensible set several show simple
     small some something soon start stay still stop such sure take tell thank thing think three through time too top
     try turn two under until up us use very via want way well while whole within without work write wrong yes yet
-    whether goes miss plain plan after about above below between ll ve re isn doesn didn won
+    whether rest sound goes miss plain plan after about above below between ll ve re isn doesn didn won
 """
 
 # Words that turn up all over any codebase. One of them alone is no reason to send a decision.
@@ -87,7 +87,7 @@ SUBJECTS = """
     tax vat gst
     stock inventory backorder
     checkout check+out
-    immutable read+only frozen append+only edit modify mutate overwrite
+    immutable read+only append+only mutate overwrite
     expire expiry lapse lifetime ttl time+to+live
     retain retention kept
     retry backoff
@@ -119,7 +119,7 @@ SUBJECTS = """
     protobuf proto protocol+buffer
     coordinate location position: latitude longitude lat lon gps
     on+premises on+prem self+host
-    audio sound microphone
+    audio microphone
     video footage recording
     subprocess shell+out exec spawn
     documentation docs: wiki docstring
@@ -140,6 +140,8 @@ SUBJECTS = """
     javascript js
     ai llm gpt openai chatbot
     random randomness rng
+    bundler: webpack vite esbuild rollup parcel
+    depend+on
     compress compression gzip zstd
     bulk batch
     admin administrator staff
