@@ -174,7 +174,7 @@ class DiffPanel(Tracked[Line]):
         data, symbols = context.data.hunks[hunk], context.symbols[hunk]
         titles = [each.symbol.title for each in symbols if each.symbol.title != TOP_LEVEL]
         name = one_line(", ".join(dict.fromkeys(titles)), f"bold {ACCENT}") or one_line(
-            f"line {data.line}", MUTED
+            f"line {data.line}" if context.diff.hunks else context.data.file.change, MUTED
         )
         mark = Content.styled(" ✓ ", GOOD) if data.id in self.seen else Content.styled(" ● ", ACCENT)
         by = [
