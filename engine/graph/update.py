@@ -92,7 +92,8 @@ class Update:
         self._add_places("File", [(file_ids[path] << SLOT_BITS, path) for path in added])
         for path in (*added, *removed):
             folder, _, name = path.rpartition("/")
-            self._changed_keys.update((path_key(path), file_name_key(name), listing_key(folder)))
+            endings = name, f"{folder.rpartition('/')[2]}/{name}"
+            self._changed_keys.update((path_key(path), listing_key(folder), *map(file_name_key, endings)))
         self._changed_keys.update(path_key(path) for path in digests if path.endswith(_MANIFESTS))
         if added or removed:
             after = folders_of(file_ids) if file_ids else set()

@@ -312,6 +312,7 @@ class Linker:
             index = self._inherited[key] = {}
             for each in self._rules.overridden(method, holder):
                 if each.kind == "method":
+                    self._project.keys.add(each.value_key)
                     index.setdefault((each.symbol.allowed, each.symbol.parameter_types), each)
                     index.setdefault((each.symbol.allowed, None), each)
         index, symbol = self._inherited[key], method.symbol

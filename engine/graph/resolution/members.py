@@ -101,7 +101,7 @@ class Members:
 
     def bases(self, part: Def) -> list[Def | Outside]:
         """The bases written on one declaration. One that cannot be worked out is left out."""
-        self._project.keys.add(part.key)
+        self._project.keys.update((part.key, part.value_key))
         resolver = self._resolver
         found: list[Def | Outside] = []
         for text in part.symbol.bases:

@@ -156,6 +156,11 @@ class Project:
         self.keys.add(file_name_key(name))
         return self._by_file_name.get(name, [])
 
+    def files_ending(self, folder: str, name: str) -> list[str]:
+        """Those of that name in any folder of that name. Fewer edits affect this than `files_named`."""
+        self.keys.add(file_name_key(f"{folder}/{name}"))
+        return [path for path in self._by_file_name.get(name, ()) if path.endswith(f"/{folder}/{name}")]
+
     def files_in(self, folder: str) -> list[str]:
         self.keys.add(listing_key(folder))
         return self._by_folder.get(folder, [])

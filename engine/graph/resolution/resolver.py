@@ -113,7 +113,7 @@ class Resolver:
         return self.project.remember(definition, self._value_of, definition)
 
     def _value_of(self, definition: Def) -> Value:
-        self.project.keys.add(definition.key)
+        self.project.keys.update((definition.key, definition.value_key))
         expr, outer = definition.symbol.value, definition.outer
         if definition.kind == "field" and outer and outer.kind == "enum" and expr == facts.NOTHING_KNOWN:
             return Instance(outer)
@@ -290,9 +290,10 @@ class Resolver:
                 ("parameter", function.of, position), self._call_parameter, function.of, position
             )
             return self.types.specialised(inner, function)
-        if isinstance(function, Def) and position < len(types := function.symbol.parameter_types):
-            self.project.keys.add(function.key)
-            return self.types.of(types[position], function.unit, function) if types[position] else None
+        if isinstance(function, Def):
+            self.project.keys.add(function.value_key)
+            for text in filter(None, function.symbol.parameter_types[position : position + 1]):
+                return self.types.of(text, function.unit, function)
         return None
 
     def _call_parameter(self, holder: Def, position: int) -> Value:

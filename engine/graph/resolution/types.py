@@ -139,7 +139,7 @@ class Types:
             return None
         self._project.keys.add(generic.key)
         if generic is not receiver.of and generic.kind != "extension":
-            self._project.keys.add(receiver.of.key)
+            self._project.keys.add(receiver.of.value_key)
             for text in receiver.of.symbol.bases if depth < _MAX_BASES else ():
                 base = self.of(text, receiver.of.unit, receiver.of)
                 if isinstance(base, Instance) and generic in self._resolver.members.lineage(base.of):

@@ -20,6 +20,7 @@ ANY_OWNER = "~"
 HOLDS_VALUE = ("variable", "field")
 TYPE_LIKE = TYPE_KINDS | {"type_parameter", "namespace"}
 
+_VALUE = "="
 _HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".hxx", ".inl", ".ipp")
 _TYPE_ARGUMENTS = re.compile(r"(?<=\w)[<\[].*", re.DOTALL)
 _WORD = re.compile(r"[\w$]+")
@@ -60,8 +61,13 @@ class Def:
 
     @property
     def key(self) -> str:
-        """What to depend on for any fact about this symbol."""
+        """What to depend on for any fact about this symbol, but for those of `value_key`."""
         return f"{self.unit.path}:{self.name}"
+
+    @property
+    def value_key(self) -> str:
+        """For its value, its bases and the types that it takes. They change often, and most users only name it."""
+        return f"{self.unit.path}:{self.name}{_VALUE}"
 
     @property
     def owner(self) -> str:
@@ -176,12 +182,16 @@ class Unit:
                 yield each.name, f"{family}.{ANY_OWNER}", each.id
 
     def interface(self, structural: bool) -> dict[str, list[object]]:
-        """By name, all that another file's resolution can see. Lines are left out, so moving code is free."""
+        """By key, all that another file's resolution can see. Lines are left out, so moving code is free."""
         seen: dict[str, list[object]] = {}
         for each in self.defs:
             symbol = each.symbol
-            shape = (symbol.value, symbol.bases, symbol.owner, symbol.required, symbol.allowed, symbol.wraps)
-            seen.setdefault(each.name, []).append((each.id, each.flags, shape, symbol.parameter_types))
+            types = symbol.parameter_types
+            chosen_by = types if structural or self.language.overloads else ()
+            shape = (bool(symbol.bases), symbol.owner, symbol.required, symbol.allowed, chosen_by)
+            seen.setdefault(each.name, []).append((each.id, each.flags, shape))
+            value = (each.id, symbol.value, symbol.bases, symbol.wraps, types)
+            seen.setdefault(each.name + _VALUE, []).append(value)
             # Type parameters count by their order, and a structural interface by all its methods.
             if each.outer and (
                 each.kind == "type_parameter" or (structural and each.outer.kind == "interface")

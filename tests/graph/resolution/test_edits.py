@@ -90,6 +90,17 @@ def test_an_edit_resolves_only_the_files_that_it_can_affect(build, files):
     assert ("user.py", 2) not in calls_by_line(graph)
 
 
+def test_new_types_and_packages_spare_the_files_that_do_not_depend_on_them(build, files):
+    files["chain.py"] = "import numpy\nfrom lib import used\nused().run()\n"
+    files["bystander.py"] += "import numpy\n"
+    files["lib.py"] += "class Job:\n    def run(self): ...\n"
+    graph = build(files)
+    files["lib.py"] = files["lib.py"].replace("used()", "used(size: int) -> 'Job'")
+    files["tools/__init__.py"] = ""
+    assert graph.sync(files) == 3
+    assert sorted(calls_by_line(graph)["chain.py", 3]) == ["lib.Job.run", "lib.used"]
+
+
 def test_a_restart_with_no_change_reads_no_facts(build, files):
     graph = build(files)
     graph.close()

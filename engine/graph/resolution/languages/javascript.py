@@ -108,7 +108,7 @@ class TypeScript(FileModules):
         """A store or a slice hands out the functions that were written in the call that made it."""
         if not isinstance(store, Def) or store.kind != "variable":
             return None
-        self.project.keys.update((store.key, f"{store.unit.path}:{name}"))
+        self.project.keys.update((store.key, store.value_key, f"{store.unit.path}:{name}"))
         found = [each for each in store.children.get(name, ()) if each.kind == "method"]
         return one_of(found, len(found) == 1) if store.symbol.value[-1] == facts.CALL else None
 

@@ -96,6 +96,7 @@ class Kotlin(Jvm):
             if each.name == base and member in each.children and _is_in(each, scope)
         ]
         own = [each.children[member][0] for each in found]
+        self.project.keys.update(each.value_key for each in own)
         agree = all(each.kind == "field" and each.symbol.value == own[0].symbol.value for each in own)
         return Instance(found[0]) if len(found) == 1 or (found and agree) else None
 

@@ -59,7 +59,7 @@ class Python(FileModules):
                 yield ""
         if not is_standard:
             suffix = f"/{top}/__init__.py"
-            inits = [path for path in self.project.files_named("__init__.py") if path.endswith(suffix)]
+            inits = self.project.files_ending(top, "__init__.py")
             for path in sorted(inits, key=lambda path: -shared_depth(path, folder + "/")):
                 if not self._is_package(path.removesuffix(suffix)):
                     yield posixpath.dirname(path)
