@@ -38,6 +38,13 @@ def folder_id(path: str) -> int:
     return -1 - int.from_bytes(blake2b(path.encode(errors="replace"), digest_size=6).digest()) if path else 0
 
 
+def _published(unit: Unit | None) -> set[tuple[str, str, int]]:
+    if unit is None:
+        return set()
+    rules = rules_of(unit.language.name)
+    return set(unit.published(rules.may_be_guessed, rules.guesses_fields))
+
+
 class Update:
     def __init__(
         self,
@@ -154,10 +161,7 @@ class Update:
             self.project.keep(new)
 
     def _republish(self, old: Unit | None, new: Unit | None) -> None:
-        before, after = (
-            set(unit.published(rules_of(unit.language.name).may_be_guessed) if unit else ())
-            for unit in (old, new)
-        )
+        before, after = _published(old), _published(new)
         self._db.executemany("DELETE FROM names WHERE name = ? AND home = ? AND node = ?", before - after)
         self._db.executemany("INSERT INTO names VALUES (?, ?, ?)", after - before)
         if not self._is_first:

@@ -17,7 +17,7 @@ Match = tuple[int, Captures]
 
 _QUERIES = Path(__file__).with_name("queries")
 _INCLUDE = re.compile(r"^; include (\S+)$", re.MULTILINE)
-_FILLERS = {"mask": b" ", "rename": b"_"}
+_FILLERS = {"mask": b" ", "rename": b"_", "separate": b";"}
 _PARSER_READ_BYTES = 1 << 16
 _NODE_READ_BYTES = 64
 _SLOW_SHARE = 0.1

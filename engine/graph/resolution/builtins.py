@@ -63,3 +63,7 @@ COMMON_METHODS = words(
     "GetType respond_to? "
     "__init__ constructor"
 )
+COMMON_FIELDS = words(
+    "name value message stack code type id key data body status headers url path text target current children "
+    "props state error result default prototype done source flags href method"
+)

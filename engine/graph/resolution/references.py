@@ -1,14 +1,16 @@
 """Decides which symbol a name refers to, where it is not called."""
 
+from ctxdeck.engine.graph.resolution.builtins import COMMON_FIELDS
 from ctxdeck.engine.graph.resolution.calls import MAX_GUESSES, Targets
 from ctxdeck.engine.graph.resolution.resolver import Resolver
-from ctxdeck.engine.graph.resolution.units import Def, Unit
-from ctxdeck.engine.graph.resolution.values import Choice, Outside, Returns, Space, Value
+from ctxdeck.engine.graph.resolution.units import FIELDS, Def, Unit
+from ctxdeck.engine.graph.resolution.values import Choice, Outside, Returns, Space, Value, defs_of, one_of
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Expr
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
 
 _AS_TYPE = (facts.TYPE, facts.BASE, facts.CATCH)
+_MAX_FIELDS = 8
 _EXTERNAL = Targets(external=True)
 _NONE = Targets()
 
@@ -34,7 +36,30 @@ class References:
                 self._receivers[key] = self._resolver.evaluate(key[0], self._unit, scope)
             receiver = self._receivers[key]
         is_type = kind in _AS_TYPE and not self._rules.types_are_values
-        return self._rules.referent(expr, facts.TYPE if is_type else kind, receiver, self._unit, scope)
+        value = self._rules.referent(expr, facts.TYPE if is_type else kind, receiver, self._unit, scope)
+        may_guess = self._rules.guesses_fields and len(expr) > 1 and kind in (facts.READ, facts.WRITE)
+        if value is None and may_guess and self._resolver.settle(receiver) is None:
+            return one_of(self._guess(expr), sure=False)
+        return value
+
+    def _guess(self, expr: Expr) -> list[Def]:
+        """A member of what the step before is guessed to be; or else the only field of that name."""
+        name = expr[-1]
+        if len(expr) > 2 and expr[-2].isidentifier() and (holders := self._guess(expr[:-1])):
+            member = self._resolver.select(holders[0], name, self._unit)[1]
+            if member is not None:
+                return list(defs_of(member)[:1])
+        if name in COMMON_FIELDS or name in self._rules.common_methods:
+            return []
+        return self._project.remember(("field", self._unit.family, name), self._only_field, name) or []
+
+    def _only_field(self, name: str) -> list[Def]:
+        """A class's is meant sooner than those of the interfaces and options that mirror it."""
+        nodes = self._project.named_in_code(name, self._unit.family + FIELDS)
+        found = self._project.definitions(nodes) if len(nodes) <= _MAX_FIELDS else []
+        found = [each for each in found if not self._rules.is_override(each)]
+        found = [each for each in found if each.outer and each.outer.kind == "class"] or found
+        return found[:1] if len({each.outer for each in found}) == 1 else []
 
     def targets(self, value: Value, kind: str) -> Targets:
         if isinstance(value, Def):

@@ -68,7 +68,7 @@ class Resolver:
                 return Super(this) if root == facts.SUPER else Instance(this, own=True)
         return self.rules(unit).find(root, unit, scope)
 
-    def walk(self, value: Value, steps: Sequence[str], unit: Unit) -> Value:
+    def walk(self, value: Value, steps: Sequence[str], unit: Unit, is_callee: bool = False) -> Value:
         if steps and steps[-1] == self.rules(unit).class_literal:
             return Outside("Class")
         receiver: Value = None
@@ -86,7 +86,7 @@ class Resolver:
         if isinstance(receiver, Instance) and isinstance(value, Def) and value.is_read:
             held = self.value_of(value)
             filled = self.types.specialised(held, receiver)
-            return value if filled == held else filled
+            return value if filled == held or (is_callee and not defs_of(filled)) else filled
         return value
 
     def select(self, value: Value, name: str, unit: Unit, receiver: Value = None) -> tuple[Value, Value]:

@@ -53,7 +53,7 @@ class Evaluator(Protocol):
 
     def rules(self, unit: Unit) -> "Rules": ...
     def evaluate(self, expr: Expr, unit: Unit, scope: Def | None, is_callee: bool = False) -> Value: ...
-    def walk(self, value: Value, steps: Sequence[str], unit: Unit) -> Value: ...
+    def walk(self, value: Value, steps: Sequence[str], unit: Unit, is_callee: bool = False) -> Value: ...
     def select(self, value: Value, name: str, unit: Unit) -> tuple[Value, Value]: ...
     def member(self, value: Value, name: str, user: Unit | None = None) -> Value: ...
     def value_of(self, definition: Def) -> Value: ...
@@ -84,6 +84,8 @@ class Rules(ABC):
     aliases_have_members = False
     hidden_receivers = False
     """A bare name may be a method of whatever runs the block, which the text does not show."""
+    guesses_fields = False
+    """Types are so often inferred that a field on an unknown receiver is worth a guess."""
     exact_arity = False
     """A declaration shows for sure how many arguments a method takes."""
     imports_by_use = False
@@ -256,7 +258,7 @@ class Rules(ABC):
 
     def evaluate(self, root: Value, expr: Expr, unit: Unit, scope: Def | None, is_callee: bool) -> Value:
         """`root` is what the start of the expression means."""
-        return self.resolver.walk(root, expr[1:], unit) if len(expr) > 1 else root
+        return self.resolver.walk(root, expr[1:], unit, is_callee) if len(expr) > 1 else root
 
     def this(self, scope: Def) -> Def | None:
         """The type that the current object has in a scope."""

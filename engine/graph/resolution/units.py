@@ -17,6 +17,7 @@ FIRST_ROUTE_SLOT = 1 << (SLOT_BITS - 1)
 BASES = "<bases>"
 """The name under which a part of a type that adds bases is found."""
 ANY_OWNER = "~"
+FIELDS = "@"
 HOLDS_VALUE = ("variable", "field")
 TYPE_LIKE = TYPE_KINDS | {"type_parameter", "namespace"}
 
@@ -155,8 +156,10 @@ class Unit:
     def scope(self, position: int) -> Def | None:
         return self.defs[position] if position >= 0 else None
 
-    def published(self, may_be_guessed: Callable[[Def], bool]) -> Iterator[tuple[str, str, int]]:
-        """Rows for the `names` table. A home is `family:namespace`, `family.Owner` or `family#`."""
+    def published(
+        self, may_be_guessed: Callable[[Def], bool], fields: bool = False
+    ) -> Iterator[tuple[str, str, int]]:
+        """Rows for the `names` table. A home is `family:namespace`, `family.Owner`, `family#` or `family@`."""
         family = self.family
         shared = self.language.namespaces
         if self.package and shared == "declared":
@@ -167,6 +170,8 @@ class Unit:
             outer, kind = each.outer, each.kind
             if each.symbol.bases and (kind == "extension" or each.flags & facts.OPEN):
                 yield BASES, f"{family}.{plain_name(each.name)}", each.id
+            if fields and each.is_read and outer and outer.kind in TYPE_KINDS and not outer.outer:
+                yield each.name, family + FIELDS, each.id
             if kind == "namespace" and shared:
                 yield each.qualified, family + "#", self.module_id
             if each.flags & facts.UNBOUND or kind in ("namespace", "type_parameter") or each.is_constructor:

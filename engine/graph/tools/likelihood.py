@@ -166,7 +166,11 @@ class Judge:
         is_shorthand = has_objects and re.search(
             rf"(?:^|[{{,])\s*(?:async )?{re.escape(subject.name)}\s*(?:[,}}(]|$)", mention.text
         )
-        if (one.form == "key" and (has_objects or not subject.is_callable)) or is_shorthand:
+        # There `name = …` assigns to a variable, and `name?: …` declares something else.
+        is_key = one.form == "key" and not (
+            has_objects and re.search(rf"{re.escape(subject.name)}(?: =|\?:)", mention.text)
+        )
+        if (is_key and (has_objects or not subject.is_callable)) or is_shorthand:
             return "likely" if is_unique or self._is_near(path) else "unknown_receivers"
         in_sight = language.implicit_this and (is_unique or self._is_near(path))
         return "likely" if in_sight and not self._is_shadowed(mention) else "other_symbols"
@@ -195,7 +199,12 @@ class Judge:
     def _find_whether_near(self, path: str) -> bool:
         """Whether a file names the subject's type or imports its file."""
         subject = self._subject
-        if path == subject.path or (subject.owner and subject.owner in (self._view.index.text(path) or "")):
+        record = self._view.index.files.get(subject.path)
+        # Tests give their helpers the same few names.
+        is_telling = subject.owner and not (
+            record and record.role == Role.TEST and not self._shares_names(path)
+        )
+        if path == subject.path or (is_telling and subject.owner in (self._view.index.text(path) or "")):
             return True
         return bool(
             self._view.rows(

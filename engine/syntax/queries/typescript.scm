@@ -1,3 +1,6 @@
+; Without a semicolon before it, a generic call signature is taken for type arguments, and the rest of the file is lost.
+; separate ^(?![ \t]*(?://|/?\*)).*[>\w\])]\r?\n(?:[ \t]*(?:(?://|/?\*).*)?\r?\n)*+[ \t]*( )<(?=\r?\n|\w+(?: extends |, | = |>\())
+
 (required_parameter pattern: (object_pattern [(shorthand_property_identifier_pattern) @name @key @local
                              (object_assignment_pattern left: (shorthand_property_identifier_pattern) @name @key @local)
                              (pair_pattern key: (property_identifier) @key value: (identifier) @name @local)])

@@ -1,4 +1,7 @@
-"""In `cases/references_*.txt`, a line that uses the project's symbols has `⇒` and each use as `kind:target`."""
+"""In `cases/references_*.txt`, a line that uses the project's symbols has `⇒` and each use as `kind:target`.
+
+A guess has `~` after it.
+"""
 
 import re
 

@@ -22,7 +22,7 @@ _BUILD_FOLDER = re.compile(r"^(?:\./)?(?:dist|build|lib|out)/(?:(?:esm|cjs|types
 
 
 class TypeScript(FileModules):
-    has_objects = aliases_have_members = True
+    has_objects = aliases_have_members = guesses_fields = True
     forwarding = frozenset({"call", "apply"})
     standard_packages = (
         "node:.*|assert|buffer|child_process|crypto|events|fs|https?|net|os|path|process|querystring"
