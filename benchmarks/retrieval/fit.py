@@ -32,7 +32,7 @@ def ndcg(sample, weights):
     if sample.measured is None:
         return 0.0
     ranking = SignalRanking(sample.measured, weights, sample.form)
-    return sample.question.ndcg([sample.spans[ranked.slot] for ranked in ranking.best(RANKS)])
+    return sample.question.ndcg([sample.hit(ranked.slot) for ranked in ranking.best(RANKS)])
 
 
 def write_weights(weights, path):

@@ -15,13 +15,13 @@ from ctxdeck.engine.search.signals import (
 )
 
 # How strongly each kind of weight is pulled back to its prior. There are only a few hundred questions.
-FILE_PULL, DEFINITION_PULL, REPORT_PULL, FORM_PULL, CONFIDENCE_PULL = 3.0, 1.5, 2.0, 0.3, 0.7
-DESCRIBED_PULL = 6.0
+FILE_PULL, DEFINITION_PULL, REPORT_PULL, FORM_PULL, CONFIDENCE_PULL = 6.0, 2.0, 3.0, 0.3, 0.7
+DESCRIBED_PULL = 20.0
 _SIDELINED = ("test", "example", "docs", "ancillary", "changelog")
 # A report names paths and quotes messages in passing, so there these start low and are fitted like the rest.
 _REPORT_PRIORS = {"named_path": 1.0, "named_line": 1.0, "quotation": 0.0, "chunk_quotation": 0.0}
 # Calling a good answer "no good match" costs more than the opposite.
-ANSWERED_WEIGHT, ANSWERED_REPORT_WEIGHT = 1.5, 4.0
+ANSWERED_WEIGHT, ANSWERED_TASK_WEIGHT, ANSWERED_REPORT_WEIGHT = 1.5, 5.0, 3.0
 STEPS = 10
 # The unlikely chunks of a sample add time and nothing else.
 CHUNKS_FITTED = 250
@@ -32,7 +32,8 @@ def fit_weights(samples):
     reports = [sample for sample in usable if sample.measured.report]
     short = [sample for sample in usable if not sample.measured.report]
     words = [sample for sample in short if not sample.measured.has_vectors]
-    own = [sample for sample in words if not sample.is_stranger]
+    # Tasks only teach confidence. They made ranking no better, and an agent's search blurs the two forms.
+    own = [sample for sample in words if not sample.is_stranger and not sample.is_task]
     form = _logistic([sample.form for sample in own], [sample.wants_lines for sample in own], FORM_PULL)
     words_only = _fit_profile(words, form, Profile({}, {}, {}))
     # Fewer repositories may have vectors, so that fit starts from the one without them.
@@ -42,7 +43,7 @@ def fit_weights(samples):
 
 
 def _fit_profile(samples, form, start):
-    usable = [sample for sample in samples if not sample.is_stranger and sample.right_files.any()]
+    usable = [one for one in samples if not one.is_stranger and not one.is_task and one.right_files.any()]
     firmness = 3 if start.file else 1
     files = _fit_signals(FILE_SIGNALS, _file_groups(usable), start.file, firmness * FILE_PULL, every=True)
     described = [sample for sample in usable if sample.wants_lines and sample.right_chunks.any()]
@@ -79,14 +80,21 @@ def _fit_reports(samples, form):
 
 
 def _with_confidence(profile, samples, form, answered_weight):
-    weights, rows, answered = Weights(form, profile, profile, profile), [], []
+    weights, rows, answered, weighing = Weights(form, profile, profile, profile), [], [], []
     for sample in samples:
         if not sample.is_identifier:
             ranking = SignalRanking(sample.measured, weights, sample.form)
-            if sample.is_stranger or sample.right_files[np.argsort(-ranking.file_points)[:3]].any():
+            if (
+                sample.is_stranger
+                or sample.is_task
+                or sample.right_files[np.argsort(-ranking.file_points)[:3]].any()
+            ):
                 rows.append(sample.indicators | match_indicators(ranking))
                 answered.append(not sample.is_stranger)
-    return replace(profile, confidence=_logistic(rows, answered, CONFIDENCE_PULL, answered_weight))
+                weighing.append(
+                    1 if sample.is_stranger else ANSWERED_TASK_WEIGHT if sample.is_task else answered_weight
+                )
+    return replace(profile, confidence=_logistic(rows, answered, CONFIDENCE_PULL, np.array(weighing)))
 
 
 def _is_code(sample):
@@ -145,11 +153,10 @@ def _softmax(groups, priors, pulls, *, every):
     return weights
 
 
-def _logistic(rows, outcomes, pull, positive_weight=1.0):
+def _logistic(rows, outcomes, pull, importance=1.0):
     names = list(dict.fromkeys(name for row in rows for name in row))
     values = np.array([[row.get(name, 0.0) for name in names] for row in rows], float)
     outcomes = np.array(outcomes, float)
-    importance = 1 + (positive_weight - 1) * outcomes
     pulls = np.array([0.01 if name == "always" else pull for name in names])
     weights = np.zeros(len(names))
     for _ in range(STEPS):

@@ -7,6 +7,7 @@ import numpy as np
 from benchmarks.retrieval.exam import Question, strangers
 from benchmarks.retrieval.indexes import open_index, report_indexes
 from ctxdeck.engine.search.confidence import query_indicators
+from ctxdeck.engine.search.definitions import MAX_HIT_LINES
 from ctxdeck.engine.search.filters import allowed_files
 from ctxdeck.engine.search.measuring import gather_evidence, measure
 from ctxdeck.engine.search.ranking import Measured
@@ -27,6 +28,17 @@ class Sample:
     """Of the candidate chunks, by slot."""
     right_files: np.ndarray
     right_chunks: np.ndarray
+
+    @property
+    def is_task(self):
+        return self.question.category == "task"
+
+    def hit(self, slot):
+        """As `hit_span` gives it, as far as the candidates tell."""
+        candidates = self.measured.candidates
+        own = candidates.definitions == candidates.definitions[candidates.chunks == slot]
+        (path, start, _), (_, _, end) = (self.spans[one] for one in candidates.chunks[own][[0, -1]].tolist())
+        return (path, start, end) if end - start < MAX_HIT_LINES else self.spans[slot]
 
     @property
     def wants_lines(self):
@@ -54,12 +66,12 @@ def collect(repositories, *, vectors):
 
 
 def collect_reports(fixes, options):
-    """Each report on its own commit, and one from another repository beside it."""
+    """Each report on its own commit, and beside every second one a report from another repository."""
     samples = []
     for number, (fix, targets, index) in enumerate(report_indexes(fixes, options)):
         others = [other for other in fixes if other.repository != fix.repository]
         exam = "Python reports" if targets[0].path.endswith(".py") else "other reports"
-        for one in (fix, *others[number * 7 % max(len(others), 1) :][:1]):
+        for one in (fix, *others[number * 7 % max(len(others), 1) :][: number % 2]):
             question = Question(one.report, "report", targets)
             samples.append(
                 measured_sample(exam, index.project.name, index, question, one is not fix, no_vector)

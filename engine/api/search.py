@@ -16,7 +16,7 @@ from ctxdeck.engine.api.settings import (
 
 Confidence = Literal["high", "medium", "low"]
 FileKind = Literal["code", "tests", "docs"]
-PartRole = Literal["hit", "related", "path", "helper", "state", "caller", "test"]
+PartRole = Literal["hit", "related", "path", "helper", "state", "caller", "test", "mention"]
 PartForm = Literal["whole", "cut", "held", "line", "pointer"]
 Query = Annotated[str, Meta(min_length=1, max_length=MAX_QUERY_CHARS)]
 MAX_REPORT_CHARS = 100_000
@@ -68,7 +68,7 @@ class Hit(Result, frozen=True):
     """The sum of the signals' contributions, by which hits are ordered."""
     signals: list[Signal] = []
     definition: Span | None = None
-    """The whole definition. The hit's own lines are its best-matching chunk."""
+    """The whole definition. If that is long, the hit's own lines are its best-matching chunk."""
 
 
 class Part(Result, frozen=True):
@@ -100,15 +100,8 @@ class SearchResult(Result, frozen=True):
 class ExpandParams(Params, frozen=True):
     id: Annotated[
         Handle | Annotated[list[Handle], Meta(max_length=MAX_HANDLES)],
-        Meta(description="Any number of path:start-end, Class.method, path:name, paths or hit ids."),
+        Meta(description="Any mix of path:start-end, Class.method, path:name, /regex/ and folder:/regex/."),
     ]
-
-
-class Sources(Source, frozen=True):
-    """The first place that was read, and the others."""
-
-    more: list[Source] = []
-    truncated: bool = False
 
 
 class EnclosingParams(Params, frozen=True):
@@ -173,3 +166,11 @@ class GrepResult(Result, frozen=True):
     """The first skipped files that pass the filters, each with the reason."""
     unsearched_total: int = 0
     stale: bool = False
+
+
+class Sources(Source, frozen=True):
+    """The first place that was read, and the others. With only patterns, the first is empty."""
+
+    more: list[Source] = []
+    matches: list[Match] = []
+    truncated: bool = False

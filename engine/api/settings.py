@@ -36,7 +36,7 @@ class Retrieval(Section, frozen=True):
     ranking: Annotated[RankingMode, _about("Fitted signals, or Reciprocal Rank Fusion.")] = "signals"
     weights: Annotated[str, _about("A file of weights that you fitted. Empty: those shipped.")] = ""
     confidence_threshold: Annotated[float, _share("Hits that score below this stay out of the text.")] = 0.2
-    marginal_ratio: Annotated[float, _share("Hits below this share of the top score get no code.")] = 0.5
+    marginal_ratio: Annotated[float, _share("Hits below this share of the top score get no code.")] = 0.4
     expand_context: Annotated[bool, _about("Add helpers, constants, callers and tests to hits.")] = True
     skip_sent_code: Annotated[
         bool, _about("Refer to code that the conversation holds, and do not resend it.")

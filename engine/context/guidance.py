@@ -11,16 +11,16 @@ FIRST_LINE = (
 _ADVICE = (
     (
         "context_search",
-        "Give context_search what the code does, in words that it may use, with any names or messages that you "
-        "know; or paste a whole bug report or stack trace. Name two symbols to get the call path between them.",
+        "Give context_search what the code does, in words that it may use, and every name that you may want to "
+        "see: each is quoted, with the call path between them. Or paste a whole bug report or stack trace.",
     ),
     (
         "context_search expand_chunk",
-        "Definitions come whole and current unless marked (cut), with their helpers, constants and callers: edit "
-        "from them, and do not read them again. If something is missing, read all of it in one expand_chunk call "
-        '("a.py:10-80 b.py:5-40 Class.method"). On low confidence, use grep.',
+        "Code comes whole and current unless marked (cut), with its helpers, constants and callers: edit from it, "
+        "and do not read it again. If anything is missing, get all of it in one expand_chunk call, which mixes "
+        'ranges, names and greps: "a.py:10-80 Class.method /retry_\\w+/ src:/timeout/i".',
     ),
-    ("search_code", "search_code finds every occurrence of a string or regex, as a rename needs."),
+    ("search_code", "search_code lists every occurrence of a string, as a rename needs."),
     ("code_map read_symbol", "code_map outlines a large file or a folder; read_symbol reads one definition."),
     (
         "trace_path detect_changes",

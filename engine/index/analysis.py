@@ -96,7 +96,8 @@ def _tabulate(
         )
         for chunk, distance, chunk_id, body, *terms in zip(
             chunks,
-            distances_from_openers(chunks),
+            # Even chunks stand in place of definitions.
+            [0] * len(chunks) if task.recipe.chunking == "ast-density" else distances_from_openers(chunks),
             _chunk_ids(path, chunks, bodies),
             bodies,
             body_terms,

@@ -39,7 +39,7 @@ def read_extents(encoded_facts: bytes) -> list[Extent]:
 
 def distances_from_openers(chunks: list[Chunk]) -> list[int]:
     """For each chunk, how many chunks earlier its definition begins."""
-    openers = _first_pieces(chunks)
+    openers = first_pieces(chunks)
     ends = last_lines(chunks)
     for position, chunk in enumerate(chunks):
         if chunk.parent >= 0 and (outer := chunks[chunk.parent]).kind == "function":
@@ -55,14 +55,15 @@ def distances_from_openers(chunks: list[Chunk]) -> list[int]:
 def last_lines(chunks: list[Chunk]) -> list[int]:
     """For each chunk that opens a definition, the last line of that definition and its members."""
     ends = [chunk.end for chunk in chunks]
-    for position, first in reversed(list(enumerate(_first_pieces(chunks)))):
+    for position, first in reversed(list(enumerate(first_pieces(chunks)))):
         ends[first] = max(ends[first], ends[position])
         if (parent := chunks[position].parent) >= 0 and chunks[position].kind != "section":
             ends[parent] = max(ends[parent], ends[position])
     return ends
 
 
-def _first_pieces(chunks: list[Chunk]) -> list[int]:
+def first_pieces(chunks: list[Chunk]) -> list[int]:
+    """For each chunk, the position of the first piece of its own definition."""
     firsts: dict[tuple[str, int], int] = {}
     return [
         firsts.setdefault((chunk.symbol, chunk.head), position) if chunk.head else position

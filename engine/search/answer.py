@@ -7,16 +7,22 @@ from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.search import Part, PartForm, PartRole
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.index.index import Index
-from ctxdeck.engine.search.blocks import SIZE_EXPONENT, Block, BlockWriter, Style, cost_of, heading
+from ctxdeck.engine.search.blocks import Block, BlockWriter, Style, cost_of, heading
 from ctxdeck.engine.search.excerpts import CUT
+from ctxdeck.engine.search.mentions import Mentions
 from ctxdeck.engine.search.neighbours import MAX_EDGES, Symbol, Use
 from ctxdeck.engine.search.slicing import Slice, Wanted
 
-WHOLE_NOTE = "[Each definition above is whole and current: edit from it]"
-CUT_NOTE = "[Whole and current, except those marked (cut): expand_chunk reads any ranges]"
+WHOLE_NOTE = "The code above is whole and current"
+MORE_NOTE = (
+    'If anything is missing, get all of it in one expand_chunk call: "path:10-40 Class.method /regex/"'
+)
 # The share of the budget that code leaves for the lines around it, and the most that they get.
-MARGIN_SHARE, MAX_MARGIN_TOKENS = 0.2, 240
-CLOSING_TOKENS = 36
+MARGIN_SHARE, MAX_MARGIN_TOKENS = 0.2, 300
+CLOSING_TOKENS = 56
+MAX_MENTIONS = 4
+MIN_BUDGET_FOR_NOTE = 180
+ORDER_EXPONENT = 0.2
 MIN_LINE_TOKENS = 5
 MAX_CALLERS, MAX_TESTS, MAX_UNQUOTED = 3, 2, 4
 MIN_ANNOTATED_NEED = 0.25
@@ -51,36 +57,46 @@ class Answer:
         paths = [line for path in self._slice.paths if (line := self._path_line(path))]
         blocks = self._choose_blocks(min(int(self._left * MARGIN_SHARE), MAX_MARGIN_TOKENS))
         notes = {block.wanted: self._users(block.wanted) for block in blocks if self._is_annotated(block)}
+        mentions = [line for one in self._slice.mentions for line in self._mention_lines(one)]
         pointers, unnamed = self._pointers({block.wanted for block in blocks})
         for wanted, lines in notes.items():
             lines[:0] = self._unquoted(wanted)
         closing = []
-        if blocks and self._style.level != "minimal" and budget >= 3 * CLOSING_TOKENS:
-            closing.append(CUT_NOTE if any(block.form == "cut" for block in blocks) else WHOLE_NOTE)
+        if blocks and self._style.level != "minimal" and budget >= MIN_BUDGET_FOR_NOTE:
+            but = ", except where marked (cut)" * any(block.form == "cut" for block in blocks)
+            closing.append(f"[{WHOLE_NOTE}{but}. {MORE_NOTE}]")
+        weak += (
+            len(self._hits)
+            - len({block.wanted for block in blocks} & set(self._hits))
+            - len(pointers)
+            - unnamed
+        )
+        pointers[:0] = ["Other hits:"] * bool(pointers and blocks)
         if unnamed:
             closing.append(f"[{counted(unnamed + weak, 'more hit')}: raise max_tokens]")
         elif weak:
             closing.append(f"[{counted(weak, 'weak hit')} not shown]")
         closing += [hint] if hint and self._spend(hint) else []
-        sections = [[*opening, *paths], *self._sections(blocks, notes), pointers + closing]
+        sections = [[*opening, *paths], *self._sections(blocks, notes), mentions, pointers + closing]
         return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
     def _choose_blocks(self, margin: int) -> list[Block]:
         """The top hit, then whatever gives the most need for its tokens."""
         top = self._hits[0] if self._hits else None
         waiting = [one for one in self._slice.wanted.values() if one.may_quote]
-        waiting.sort(
-            key=lambda one: (one is not top, -one.need / (one.definition.lines + 3) ** (SIZE_EXPONENT / 2))
-        )
+        waiting.sort(key=lambda one: -one.need / (one.definition.lines + 3) ** ORDER_EXPONENT)
+        # Values come last, since a type that is quoted has its fields. They are small, and may use the margin.
+        waiting.sort(key=lambda one: (one is not top, one.role == "state"))
         blocks: list[Block] = []
         for wanted in waiting:
             own = wanted.definition
             least = MIN_LINE_TOKENS * min(own.end - max(own.head, own.start) + 3, 60)
-            is_orphan = wanted.role in ("state", "helper") and not self._is_quoted(wanted.anchor)
+            is_orphan = wanted.role == "state" and not self._is_quoted(wanted.anchor)
             if wanted is not top and (is_orphan or not self._style.affords(wanted.need, least)):
                 continue
+            room = self._left - (margin // 2 if wanted.role == "state" else margin)
             writer = BlockWriter(self._index, self._style, wanted)
-            if block := writer.block(self._left - margin, self._taken[own.path], is_top=wanted is top):
+            if block := writer.block(room, self._taken[own.path], is_top=wanted is top):
                 blocks.append(block)
                 self._left -= block.cost
                 for span in block.spans:
@@ -148,8 +164,7 @@ class Answer:
         verb = ("perhaps " * use.is_guess) + ("tested" if role == "test" else "used")
         line = f"  {verb} by {_place(span)} {symbol.title[:80]}"
         if quotes := role == "caller" and use.line not in self._taken[symbol.path]:
-            code = self._index.lines(symbol.path)[use.line - 1].strip()
-            line += f", line {use.line}: {code[:MAX_CALL_CHARS]}{CUT * (len(code) > MAX_CALL_CHARS)}"
+            line += f", line {use.line}: {self._code(symbol.path, use.line)}"
         if not self._spend(line):
             return ""
         self.parts.append(
@@ -158,6 +173,24 @@ class Answer:
             )
         )
         return line
+
+    def _code(self, path: str, line: int) -> str:
+        code = self._index.lines(path)[line - 1].strip()
+        return code[:MAX_CALL_CHARS] + CUT * (len(code) > MAX_CALL_CHARS)
+
+    def _mention_lines(self, mentions: Mentions) -> list[str]:
+        others = [(path, line) for path, line in mentions.places if line not in self._taken[path]]
+        rest = len(others[MAX_MENTIONS:])
+        lines = [
+            f"{mentions.name} is also in:",
+            *(f"  {path}:{line}: {self._code(path, line)}" for path, line in others[:MAX_MENTIONS]),
+            *[f"  and {rest} more" if mentions.is_all else "  and more"]
+            * (bool(rest) or not mentions.is_all),
+        ]
+        if not others or not self._spend("\n".join(lines)):
+            return []
+        self.parts += [Part("mention", path, line, line, "", "line") for path, line in others[:MAX_MENTIONS]]
+        return lines
 
     def _unquoted(self, wanted: Wanted) -> list[str]:
         """Where to read the functions that it calls and the answer lacks."""
@@ -187,15 +220,22 @@ class Answer:
 
     def _pointers(self, quoted: set[Wanted]) -> tuple[list[str], int]:
         """The lines, and the number of hits for which there was no room."""
-        waiting, lines = [hit for hit in self._hits if hit not in quoted], list[str]()
+        waiting, lines = (
+            [hit for hit in self._hits if hit not in quoted][: self._style.max_pointers],
+            list[str](),
+        )
         for hit in waiting:
             summary = self._style.summarise(hit.definition)
             line = heading(self._index, hit.definition, hit.label) + f" summary: {summary}" * bool(summary)
+            own = hit.definition
+            line += " (within the code above)" * self._taken[own.path].issuperset(
+                range(own.start, own.end + 1)
+            )
             if not self._spend(line):
                 break
             lines.append(line)
             self._note(hit, "hit", "pointer", [])
-        return ["Not quoted:"] * bool(lines and quoted) + lines, len(waiting) - len(lines)
+        return lines, len(waiting) - len(lines)
 
     def _note(self, wanted: Wanted, role: PartRole, form: PartForm, spans: list[Span]) -> None:
         own = wanted.definition

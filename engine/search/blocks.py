@@ -16,14 +16,18 @@ from ctxdeck.engine.tokens import estimate_tokens
 
 # Clients limit a tool's output by characters, and deeply indented code has many for each token.
 CHARS_PER_TOKEN = 4
-TYPICAL_TOKENS = 300
+TYPICAL_TOKENS = 400
+# What any block costs the reader beyond its length, so that accessors do not get in merely by being small.
+ATTENTION_TOKENS = 100
+MAX_REPEATED_LINES = 12
 # Twice the code needs less than twice the need, since half a definition is of little use.
 SIZE_EXPONENT = 0.8
 ALWAYS_WHOLE_TOKENS = 1100
 MAX_WHOLE_TYPE_TOKENS = 700
 MIN_CUT_LINES = 70
 TOP_CUT_TOKENS, CUT_TOKENS = 1000, 560
-CUT_WORTH = 0.6
+MIN_CALLER_LINES, CALLER_TOKENS = 40, 380
+CUT_WORTH = 0.9
 MAX_SYMBOL_CHARS = 80
 MAX_SIBLING_HEADINGS = 8
 
@@ -34,6 +38,7 @@ class Style:
     level: CompressionLevel
     price: float
     """The need that earns a definition of typical size its code."""
+    max_pointers: int
     expand_context: bool
     headers: bool
     focus: Focus
@@ -42,7 +47,7 @@ class Style:
     """Whether the conversation has these lines already."""
 
     def affords(self, need: float, tokens: float) -> bool:
-        return bool(need >= self.price * (tokens / TYPICAL_TOKENS) ** SIZE_EXPONENT)
+        return bool(need >= self.price * ((tokens + ATTENTION_TOKENS) / TYPICAL_TOKENS) ** SIZE_EXPONENT)
 
 
 @dataclass(frozen=True)
@@ -72,18 +77,21 @@ class BlockWriter:
         self._wanted = wanted
         self._own = own = wanted.definition
         self._outline = index.outline(own.path)
-        self._excerpt = Excerpt(index.lines(own.path), self._outline, own, style.focus)
+        focus = Focus(style.focus.words, style.focus.lines | {(own.path, line) for line in wanted.calls})
+        self._excerpt = Excerpt(index.lines(own.path), self._outline, own, focus)
 
     def block(self, room: int, taken: set[int], *, is_top: bool) -> Block | None:
-        """Whole if that is worth its tokens. Only the top hit and very long definitions are ever cut.
+        """Whole if that is worth its tokens. Only the top hit, long callers and very long definitions are ever cut.
 
         `taken` are the lines of its file that the answer has already.
         """
         style, excerpt, need = self._style, self._excerpt, self._wanted.need
         numbers = self._at_level()
-        numbers = [number for number in numbers if number not in taken]
-        if not numbers:
+        new = [number for number in numbers if number not in taken]
+        if not new:
             return None
+        # A few lines twice are better than a hole in a definition.
+        numbers = new if len(numbers) - len(new) > MAX_REPEATED_LINES else numbers
         if excerpt.size(numbers) < 6 * room:
             whole = self._written(numbers)
             is_due = is_top and (whole.cost <= ALWAYS_WHOLE_TOKENS or style.level == "full")
@@ -91,12 +99,12 @@ class BlockWriter:
                 return whole
         if is_top:
             return self._cut(numbers, min(room, TOP_CUT_TOKENS) if style.level == "standard" else room)
-        is_long = len(numbers) >= MIN_CUT_LINES and style.level == "standard" and room >= CUT_TOKENS
-        return (
-            self._cut(numbers, CUT_TOKENS)
-            if is_long and style.affords(CUT_WORTH * need, CUT_TOKENS)
-            else None
+        # Of a caller, the lines around its call are enough.
+        least, tokens = (
+            (MIN_CALLER_LINES, CALLER_TOKENS) if self._wanted.calls else (MIN_CUT_LINES, CUT_TOKENS)
         )
+        is_long = len(numbers) >= least and style.level == "standard" and room >= tokens
+        return self._cut(numbers, tokens) if is_long and style.affords(CUT_WORTH * need, tokens) else None
 
     def _at_level(self) -> list[int]:
         excerpt, level = self._excerpt, self._style.level

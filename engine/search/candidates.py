@@ -117,7 +117,8 @@ def _promise(evidence: Evidence) -> Values:
         # Its reproduction matches tests far better than it does code.
         promise[corpus.files["role"] != Role.CODE] /= 2
     for slot, strength in evidence.named.files.items():
-        promise[slot] += 10 * strength
+        # A report names its own `conf.py`, of which the project's tests may have a hundred.
+        promise[slot] += strength * (10 if not report else 2 * (corpus.files["role"][slot] == Role.CODE))
     promise[corpus.files["chunks"] == 0] = 0
     return promise
 

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+import re
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ctxdeck.engine.search.lexical import TermScores, saturate, totals
 from ctxdeck.engine.search.signals import CHUNK_SIGNALS, SignalTable, Values
 
 MAX_DEFINITIONS_READ = 12
+MAX_IMPORTS_READ = 40
 _FUNCTION, _IMPORTS = CHUNK_KINDS.index("function"), CHUNK_KINDS.index("imports")
 
 
@@ -157,11 +159,23 @@ def _rare_words(evidence: Evidence, candidates: Candidates, found: DefinitionTer
     return totals(positions, importance[terms] * rarity * saturated, len(candidates.chunks))
 
 
+def _mark_exports(evidence: Evidence, candidates: Candidates, signals: SignalTable) -> None:
+    """A name that the project only passes on from elsewhere is at home where it is exported."""
+    name = re.escape(evidence.query.identifier[-1])
+    exports = re.compile(rf"^(?:pub use|export)\b[^;=()]*?\b{name}\b", re.MULTILINE)
+    is_import = signals["imports"] * signals["chunk_coverage"] > 0.99
+    for position in np.flatnonzero(is_import)[:MAX_IMPORTS_READ]:
+        if exports.search(evidence.contents.chunk_text(candidates.chunks[position])):
+            signals["chunk_defines"][position] = 1
+
+
 def _mark_definitions(evidence: Evidence, candidates: Candidates, signals: SignalTable) -> None:
     """Postings know a name in any spelling. The very spelling, and the right owner, count for more."""
     *owners, name = evidence.query.identifier
     defines = signals["chunk_defines"]
     marks = signals["the_definition"]
+    if not defines.any():
+        _mark_exports(evidence, candidates, signals)
     marks[:] = 0.5 * relative(defines)
     defining = np.flatnonzero(defines)
     for position in defining[np.argsort(-defines[defining], kind="stable")][

@@ -4,11 +4,15 @@ import bisect
 import functools
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.index.contents import Contents
-from ctxdeck.engine.index.definitions import last_lines
+from ctxdeck.engine.index.definitions import first_pieces, last_lines
 from ctxdeck.engine.index.records import FileRecord
 from ctxdeck.engine.syntax.model import ChunkKind
+
+MAX_HIT_LINES = 80
 
 
 @dataclass(frozen=True)
@@ -43,8 +47,9 @@ def definition_of(contents: Contents, slot: int) -> Definition:
     file = corpus.chunks["file"][slot]
     record = corpus.records[file]
     position = slot - int(corpus.chunks["from_opener"][slot]) - int(corpus.files["first_chunk"][file])
-    chunk = contents.outline(record.path).chunks[position]
-    end = _last_lines(contents, record)[position]
+    firsts, ends = _bounds(contents, record)
+    position = firsts[position]
+    chunk, end = contents.outline(record.path).chunks[position], ends[position]
     return Definition(record.path, chunk.start, end, chunk.symbol, chunk.kind, chunk.head, position)
 
 
@@ -55,6 +60,18 @@ def definition_at(contents: Contents, path: str, line: int) -> Definition | None
     return definition_of(contents, position) if position < slots.stop else None
 
 
+def hit_span(contents: Contents, slot: int) -> Span:
+    """A hit's own lines: all its definition's pieces, or in a long one only this chunk."""
+    corpus, chunks = contents.corpus, contents.corpus.chunks
+    file, opener = chunks["file"][slot], slot - int(chunks["from_opener"][slot])
+    distances = chunks["from_opener"][opener : corpus.chunk_slots(file).stop]
+    last = opener + int(np.flatnonzero(distances == np.arange(len(distances)))[-1])
+    if chunks["end"][last] - chunks["start"][opener] >= MAX_HIT_LINES:
+        opener = last = slot
+    return Span(corpus.records[file].path, int(chunks["start"][opener]), int(chunks["end"][last]))
+
+
 @functools.lru_cache(512)
-def _last_lines(contents: Contents, record: FileRecord) -> list[int]:
-    return last_lines(contents.outline(record.path).chunks)
+def _bounds(contents: Contents, record: FileRecord) -> tuple[list[int], list[int]]:
+    chunks = contents.outline(record.path).chunks
+    return first_pieces(chunks), last_lines(chunks)

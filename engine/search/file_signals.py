@@ -51,7 +51,7 @@ def _measure_words(
         ("best_symbol", candidates.best(chunks["chunk_symbol"])),
         ("opening", lexical.chunks.prose[candidates.chunks[candidates.starts]]),
     ):
-        signals[name] = _against_the_best(values, wanted)
+        signals[name] = against_the_best(values, wanted)
     signals["file_coverage"] = lexical.files.coverage[files]
     signals["identifiers"] = lexical.files.identifiers[files]
     signals["top_share"] = _top_share(candidates, body * (0.5 + 0.5 * wanted[candidates.owners]))
@@ -69,7 +69,7 @@ def _measure_words(
     signals["quotation"] *= np.where(wanted, 1.0, signals["quotation"] * SIDELINED_QUOTATION)
 
 
-def _against_the_best(values: Values, wanted: Mask) -> Values:
+def against_the_best(values: Values, wanted: Mask) -> Values:
     """Tests and docs repeat a query's words more than code does, and must not flatten the differences in code."""
     best = max(values.max(where=wanted, initial=0.0), 0.6 * values.max())
     return np.minimum(values / best, 1.0) if best > 0 else values

@@ -10,8 +10,8 @@ from ctxdeck.engine.graph.tools.formatting import most_that_fit
 from ctxdeck.engine.index.index import Index
 from ctxdeck.engine.search.grep import DEADLINE_SECONDS, MAX_LINE_CHARS, enclosing_extent
 from ctxdeck.engine.search.quoting import cells_of
-from ctxdeck.engine.search.reading import MAX_READ_CHARS
 
+MAX_READ_CHARS = 24_000
 MAX_LISTED_MATCHES = 2000
 MAX_SYMBOL_LINES = 500
 MAX_NAMED_SKIPS = 4
@@ -23,6 +23,9 @@ class GrepText:
 
     index: Index
     params: GrepParams
+    max_chars: int = MAX_READ_CHARS
+    advice: str = ""
+    """How to get the rest, if not by paging."""
     lines: list[str] = field(default_factory=list)
     served: list[Span] = field(default_factory=list)
     _heading: str = ""
@@ -37,18 +40,17 @@ class GrepText:
             listed = [
                 f"{file.path} ({file.count})" for file in result.files[offset : offset + self.params.limit]
             ]
-            shown = most_that_fit(len(listed), lambda count: "\n".join(listed[:count]), MAX_READ_CHARS)
+            shown = most_that_fit(len(listed), lambda count: "\n".join(listed[:count]), self.max_chars)
             self.lines += listed[:shown]
             rest, is_full = len(result.files) - offset - shown, shown < len(listed)
         else:
             matches = result.matches[:MAX_LISTED_MATCHES]
-            shown = most_that_fit(len(matches), lambda count: self._listing(matches[:count]), MAX_READ_CHARS)
+            shown = most_that_fit(len(matches), lambda count: self._listing(matches[:count]), self.max_chars)
             self._listing(matches[:shown])
             rest, is_full = result.total - offset - shown, shown < len(result.matches)
         if rest > 0:
-            self.lines.append(
-                f"[{rest:,} more: pass offset={offset + shown}{'' if is_full else ', or a higher limit'}]"
-            )
+            paging = f"pass offset={offset + shown}{'' if is_full else ', or a higher limit'}"
+            self.lines.append(f"[{rest:,} more: {self.advice or paging}]")
         return "\n".join([found + _unsearched_note(result), *self.lines])
 
     def _listing(self, matches: list[Match]) -> str:

@@ -8,15 +8,15 @@ import numpy as np
 from ctxdeck.engine.index.postings import Field
 from ctxdeck.engine.index.terms import term_hash
 from ctxdeck.engine.search.candidates import Evidence
-from ctxdeck.engine.search.definitions import Definition, definition_of
+from ctxdeck.engine.search.definitions import Definition, definition_of, hit_span
 from ctxdeck.engine.search.ranking import Ranked, SignalRanking
-from ctxdeck.engine.search.reading import chunk_id
 from ctxdeck.engine.search.slicing import NAMED_NEED, Wanted
 
 RELATED = 8
 MIN_RELATED_NEED = 0.004
 # A hit's place in the list says something too, above all for a question about a topic.
-PLACE_WEIGHT = 0.4
+PLACE_WEIGHT = 0.3
+USUAL_BEST_NEED, GAP_EXPONENT, MAX_RIVALRY = 0.3, 1.0, 1.8
 MAX_NAMED = 6
 _FLOW = re.compile(
     r"(?i)\b(?:flows?|reach(?:es)?|leads? to|ends? up|gets? (?:to|from)"
@@ -29,6 +29,7 @@ class Needs:
         """Without a `ranking`, as under rank fusion, only the hits' points count."""
         self._evidence = evidence
         self._ranking = ranking
+        self._rivalry = 1.0
 
     def of_hits(self, ranked: list[Ranked]) -> list[Wanted]:
         contents = self._evidence.contents
@@ -40,14 +41,16 @@ class Needs:
                 "hit",
                 max(hit.need, own / sum(odds) * (PLACE_WEIGHT if self._ranking else 1)),
             )
-            chunk, handle = (
-                contents.chunk_at(one.slot)[1],
-                chunk_id(int(contents.corpus.chunks["id"][one.slot])),
-            )
-            is_all = (chunk.start, chunk.end) == (hit.definition.start, hit.definition.end)
-            hit.label = f"id={handle}" if is_all else f"(best match {chunk.start}-{chunk.end} id={handle})"
-            hit.pieces = hit.pieces or {(chunk.start, chunk.end): 1.0}
+            span = hit_span(contents, one.slot)
+            lines = span.start_line, span.end_line
+            hit.label = "" if span == hit.definition.span else f"(match {lines[0]}-{lines[1]})"
+            hit.pieces = hit.pieces or {lines: 1.0}
             hits.append(hit)
+        # The clearer the best hit is, the less its rivals are worth; when it is unclear, they are worth more.
+        best = max((hit.need for hit in hits), default=1.0)
+        self._rivalry = min((USUAL_BEST_NEED / best) ** GAP_EXPONENT, MAX_RIVALRY)
+        for hit in hits:
+            hit.need = hit.need if hit.need == best else min(best, hit.need * self._rivalry)
         return hits
 
     def related(self, hits: list[Wanted]) -> list[Wanted]:
@@ -59,6 +62,8 @@ class Needs:
         pieces = self._ranking.best_pieces[best[chances[best] >= MIN_RELATED_NEED]]
         listed, files = {hit.definition for hit in hits}, {hit.definition.path for hit in hits}
         found = [self._wanted(slot) for slot in candidates.chunks[pieces].tolist()]
+        for one in found:
+            one.need *= self._rivalry
         return [one for one in found if one.definition.path in files and one.definition not in listed]
 
     def named(self) -> list[Wanted]:
@@ -74,7 +79,7 @@ class Needs:
                 wanted = self._wanted(
                     int(candidates[positions[self._ranking.chunk_chances[positions].argmax()]])
                 )
-                wanted.need = NAMED_NEED / (1 + 4 * (wanted.definition.kind != "function"))
+                wanted.need = NAMED_NEED
                 found.append(wanted)
         return found
 

@@ -12,9 +12,11 @@ from ctxdeck.engine.search.lexical import totals
 from ctxdeck.engine.search.signals import SignalTable, Values, Weights, probability
 
 # Keeps a file's other chunks in the running whatever the query looks like, and other files likewise.
-MIN_SPECIFICITY, MAX_SPECIFICITY = 0.001, 0.95
+MIN_SPECIFICITY, MAX_SPECIFICITY = 0.01, 0.99
 REPEAT_CAUTION = 3.0
-REPORT_SPECIFICITY = 0.7
+# An agent searches for a symptom, and the fix lies beside the best match more often than a commit's subject does.
+SHARPNESS_IN_FILE = 0.85
+REPORT_SPECIFICITY = 0.9
 MIN_SHOWN_CONTRIBUTION = 0.0005
 
 
@@ -64,7 +66,12 @@ class SignalRanking:
         self.file_points: Values = (
             summed if measured.report else self._profile.for_files @ measured.files.values
         )
-        self.chunk_chances: Values = odds * np.exp(summed - np.logaddexp.reduce(summed))[owners]
+        by_file, by_chunk = (
+            np.exp(summed - summed.max()),
+            odds ** (1 if measured.report else SHARPNESS_IN_FILE),
+        )
+        by_file /= by_file.sum() * np.add.reduceat(by_chunk, candidates.starts)
+        self.chunk_chances: Values = by_chunk * by_file[owners]
         """By chunk, the chance that a description of particular lines is about it."""
         self.chances: Values = totals(candidates.definitions, self.chunk_chances, 0)
         """The same by definition."""
@@ -84,14 +91,11 @@ class SignalRanking:
         topical[self._leaders] = 1 - specificity
         self._as_topic = self.file_points[owners] + np.log(topical)
         scale = np.logaddexp.reduce(self.file_points) - np.logaddexp.reduce(summed)
-        self._as_lines = (
-            summed[owners] + np.log(specificity * np.where(self._is_piece, whole, odds) + 1e-300) + scale
-        )
+        self._as_lines = summed[owners] + np.log(specificity * whole + 1e-300) + scale
         self.points: Values = np.logaddexp(self._as_topic, self._as_lines)
 
-    def best(self, count: int, *, explain: bool = False, pieces: bool = False) -> list[Ranked]:
-        """With `pieces`, a definition's lesser chunks are listed as well."""
-        eligible = self.measured.matching() & (self._is_piece | pieces)
+    def best(self, count: int, *, explain: bool = False) -> list[Ranked]:
+        eligible = self.measured.matching() & self._is_piece
         eligible[self._leaders] = True
         positions = np.flatnonzero(eligible)
         positions = positions[np.argsort(-self.points[positions].round(9), kind="stable")[:count]]

@@ -1,5 +1,6 @@
 """Measuring the signals that only a bug report has: its parts apart, its frames, and what it names and quotes."""
 
+import functools
 import itertools
 import re
 from collections.abc import Mapping
@@ -11,6 +12,7 @@ from ctxdeck.engine.index.records import Role
 from ctxdeck.engine.index.terms import definition_key, joined, term_hash, words_of
 from ctxdeck.engine.search.candidates import Candidates, Evidence, relative
 from ctxdeck.engine.search.chunk_signals import DefinitionTerms
+from ctxdeck.engine.search.file_signals import against_the_best
 from ctxdeck.engine.search.lexical import totals
 from ctxdeck.engine.search.phrases import plain_words
 from ctxdeck.engine.search.places import FRAME_DECAY, matching_paths
@@ -54,10 +56,14 @@ def _measure_parts(
         for part in map(stems_of, (report.title, "\n".join(report.prose), "\n".join(report.code)))
     )
     rarity = lexical.chunks.rarity
-    signals["title_words"] = relative(terms.words(title * rarity))
+    is_code = evidence.contents.corpus.files["role"][files] == Role.CODE
+    scaled = functools.partial(against_the_best, wanted=is_code)
+    signals["report_words"] = scaled(terms.words(lexical.weights * rarity))
+    signals["report_symbol"] = scaled(lexical.symbol[slots])
+    signals["title_words"] = scaled(terms.words(title * rarity))
     signals["title_coverage"] = terms.coverage(title * rarity)
-    signals["prose_words"] = relative(terms.words(prose * lexical.weights * rarity))
-    signals["code_words"] = relative(terms.words(code * lexical.weights * rarity))
+    signals["prose_words"] = scaled(terms.words(prose * lexical.weights * rarity))
+    signals["code_words"] = scaled(terms.words(code * lexical.weights * rarity))
     in_files = title * lexical.files.rarity
     for name, (found, holders, counts), importance, wanted in (
         ("title_file", lexical.files.postings, in_files, files),
@@ -66,8 +72,8 @@ def _measure_parts(
         ("title_symbol", lexical.in_symbols, title * rarity, slots),
         ("title_owner", lexical.in_owners, title * rarity, slots),
     ):
-        signals[name] = relative(totals(holders, importance[found] * counts, wanted.max() + 1)[wanted])
-    signals["path_words"] = relative(lexical.name[files])
+        signals[name] = scaled(totals(holders, importance[found] * counts, wanted.max() + 1)[wanted])
+    signals["path_words"] = scaled(lexical.name[files])
 
 
 def _measure_names(evidence: Evidence, report: Report, candidates: Candidates, signals: SignalTable) -> None:

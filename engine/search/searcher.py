@@ -18,17 +18,18 @@ from ctxdeck.engine.search.answer import Answer
 from ctxdeck.engine.search.blocks import Style
 from ctxdeck.engine.search.candidates import Evidence
 from ctxdeck.engine.search.confidence import judge
-from ctxdeck.engine.search.definitions import Definition
+from ctxdeck.engine.search.definitions import Definition, hit_span
 from ctxdeck.engine.search.excerpts import Focus
 from ctxdeck.engine.search.filters import allowed_files
 from ctxdeck.engine.search.fusion import fuse
+from ctxdeck.engine.search.handles import chunk_id
 from ctxdeck.engine.search.hints import refine_hint, verdict
 from ctxdeck.engine.search.measuring import elaborated, gather_evidence, measure
+from ctxdeck.engine.search.mentions import find_mentions
 from ctxdeck.engine.search.needs import Needs
 from ctxdeck.engine.search.neighbours import Neighbours
 from ctxdeck.engine.search.phrases import word_shares
 from ctxdeck.engine.search.ranking import Ranked, SignalRanking
-from ctxdeck.engine.search.reading import chunk_id
 from ctxdeck.engine.search.reranker import Reranker
 from ctxdeck.engine.search.signals import load_weights
 from ctxdeck.engine.search.slicing import Slice, Wanted
@@ -41,15 +42,15 @@ if TYPE_CHECKING:
 # A hit this many points behind the top one has 1/e of its score.
 POINTS_PER_E = 8.5
 # `marginal_ratio` to this power is the need that earns a definition its code.
-PRICE_EXPONENT = 6.0
+PRICE_EXPONENT = 3.2
 # Whoever asks for a name wants that definition, and little else.
-IDENTIFIER_PRICE = 5.0
-IDENTIFIER_POINTERS = 5
+IDENTIFIER_PRICE = 3.0
+MAX_POINTERS = 5
 ELABORATION_HITS = 3
 LOW_POINTERS = 3
 # Below this share of `confidence_low` no code is shown at all; above it, a glimpse of the closest hit.
 HOPELESS = 0.4
-GLIMPSE_TOKENS = 400
+GLIMPSE_TOKENS = 700
 
 
 @dataclass(frozen=True)
@@ -112,8 +113,7 @@ class Searcher:
 
     def spans(self, params: SearchParams, settings: Settings) -> list[Span]:
         """The hits alone, for a caller that writes its own answer."""
-        chunks = (self._index.contents.chunk_at(one.slot) for one in self._order(params, settings, []).ranked)
-        return [Span(path, chunk.start, chunk.end) for path, chunk in chunks]
+        return [hit_span(self._index.contents, one.slot) for one in self._order(params, settings, []).ranked]
 
     def _embed(self, notes: list[str], text: str) -> Floats | None:
         embedder, vectors = self._index.embedder(), self._index.contents.corpus.files.vectors
@@ -143,11 +143,8 @@ class Searcher:
         if retrieval.auto_elaborate and not evidence.query.identifier:
             widened = elaborated(evidence, self._symbol_terms(ranking.best(ELABORATION_HITS)))
             ranking = SignalRanking(measure(widened, top_k) or measured, weights, form)
-        by_chunks = settings.indexer.chunking == "ast-density"
         fuses = (params.ranking or retrieval.ranking) == "rrf"
-        ranked = (
-            fuse(widened, depth) if fuses else ranking.best(depth, explain=params.explain, pieces=by_chunks)
-        )
+        ranked = fuse(widened, depth) if fuses else ranking.best(depth, explain=params.explain)
         if reranks and len(ranked) > 1:
             read = ranked[: retrieval.rerank_topn]
             ranked[: len(read)], note = self.reranker.rerank(
@@ -197,14 +194,13 @@ class Searcher:
         if is_low := ordered.quality < retrieval.confidence_low:
             listed, budget = listed[:LOW_POINTERS], min(budget, GLIMPSE_TOKENS)
             with_code = min(with_code, 2) if ordered.quality >= HOPELESS * retrieval.confidence_low else 0
-        elif query.identifier and retrieval.marginal_ratio:
-            listed = listed[:IDENTIFIER_POINTERS]
         graph = Neighbours(surroundings.graph, contents) if surroundings.graph else None
         program = Slice(contents, graph, lambda path: bool(evidence.allowed[contents.corpus.slot_of[path]]))
         for position, hit in enumerate(hits):
             is_filler = hit.definition.kind == "imports" and position > 0 and retrieval.marginal_ratio > 0
             hit.may_quote = position < min(with_code, len(listed)) and not is_filler
-            program.add(hit)
+            if hit.definition not in program.wanted:
+                program.add(hit)
         words = word_shares(query, evidence.lexical)
         if with_code and not is_low and retrieval.expand_context and level != "minimal":
             named = needs.named()
@@ -212,6 +208,7 @@ class Searcher:
                 program.add(wanted)
             program.connect(needs.path_ends(named, listed))
             program.widen(words)
+            program.mentions = find_mentions(evidence)
         lines = frozenset(
             (contents.corpus.records[file].path, line) for file, line, _ in evidence.named.lines
         )
@@ -219,14 +216,14 @@ class Searcher:
             budget,
             level,
             retrieval.marginal_ratio**PRICE_EXPONENT * (IDENTIFIER_PRICE if query.identifier else 1),
+            MAX_POINTERS if retrieval.confidence_threshold and not params.top_k else len(hits),
             retrieval.expand_context,
             settings.indexer.context_headers,
             Focus(words, lines) if settings.compression.query_aware else Focus({}),
             functools.partial(self._summary, settings),
             surroundings.holds,
         )
-        is_found = bool(query.identifier) and ordered.quality >= retrieval.confidence_high
-        hints = retrieval.refine_hints and not is_found and not query.report
+        hints = retrieval.refine_hints and ordered.quality < retrieval.confidence_high and not query.report
         hint = refine_hint(self._index, query, [hit.definition for hit in listed]) if hints else ""
         if settings.compression.summary_model and self._summaries.failure:
             opening = [*opening, f"[no new summaries: {self._summaries.failure}]"]
@@ -251,7 +248,7 @@ class Searcher:
 
     def _hit(self, ordered: Ordered, one: Ranked, wanted: Wanted, parts: list[Part], explain: bool) -> Hit:
         contents, own = self._index.contents, wanted.definition
-        path, chunk = contents.chunk_at(one.slot)
+        span = hit_span(contents, one.slot)
         place = "hit", own.path, own.start, own.end
         form = next(
             (part.form for part in parts if (part.role, part.path, part.start_line, part.end_line) == place),
@@ -259,12 +256,12 @@ class Searcher:
         )
         return Hit(
             chunk_id(int(contents.corpus.chunks["id"][one.slot])),
-            path,
-            chunk.start,
-            chunk.end,
+            span.path,
+            span.start_line,
+            span.end_line,
             own.symbol,
             round(ordered.score(one), 4),
-            self._index.files[path].language,
+            self._index.files[span.path].language,
             "hidden" if not form else "pointer" if form in ("pointer", "held") else "code",
             round(one.points, 3),
             one.signals if explain else [],

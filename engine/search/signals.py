@@ -54,7 +54,7 @@ FILE_SIGNALS = {
     "size": SignalKind("size of the file", 1.0),
     "popularity": SignalKind("other files name it", 0.4),
     "declarations": SignalKind("only declares or re-exports", -0.5),
-    "superseded": SignalKind("in a legacy or deprecated folder", -0.5),
+    "superseded": SignalKind("in a legacy or deprecated folder", -2.0),
     "test": SignalKind("a test, not asked for", -4.5, fixed=True),
     "example": SignalKind("an example, not asked for", -4.0, fixed=True),
     "docs": SignalKind("documentation, not asked for", -3.5, fixed=True),
@@ -94,6 +94,8 @@ CHUNK_SIGNALS = {
     "named_line": SignalKind("the query names this line", 12.0, fixed=True),
 }
 REPORT_SIGNALS = {
+    "report_words": SignalKind("the report's words in the definition", 1.0),
+    "report_symbol": SignalKind("the report's words in the symbol's name", 0.5),
     "title_words": SignalKind("the title's words in the definition", 1.5),
     "title_coverage": SignalKind("share of the title in the definition"),
     "prose_words": SignalKind("the description's words in the definition", 0.5),

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from ctxdeck.engine.api.search import PartRole
 from ctxdeck.engine.index.contents import Contents
 from ctxdeck.engine.search.definitions import Definition, definition_at
+from ctxdeck.engine.search.mentions import Mentions
 from ctxdeck.engine.search.neighbours import Neighbours, Symbol, Use
 
 SEEDS = 3
@@ -15,12 +16,14 @@ WRAPPER_LINES = 7
 WRAPPER_CALLS = 3
 WRAPPER_DEPTH = 2
 SMALL_HIT_LINES = 8
-# The share of a definition's need that passes to what it uses: in the same file, and in another.
-SHARES = {"function": (0.16, 0.04), "variable": (0.1, 0.04), "type": (0.04, 0.01)}
+# The share of a definition's need that passes to what it uses in the same file. What it uses from other files is
+# mostly general, such as a logger, and counts only as far as the query's words are in its name.
+SHARES = {"function": 0.16, "variable": 0.12, "type": 0.04}
+NAME_SHARE, FAR_SHARE = 0.5, 0.005
 # So many uses share that in full. A definition that uses more needs each of them less.
 FULL_SHARES = 4
 WRAPPED_SHARE = 0.7
-CALLER_SHARE = 0.12
+CALLER_SHARE = 0.2
 FOLLOWING_SHARE = 0.05
 NAMED_NEED, ON_PATH_NEED = 0.5, 0.2
 MAX_PATH_ENDS = 4
@@ -37,10 +40,12 @@ class Wanted:
     pieces: Mapping[tuple[int, int], float] = field(default_factory=dict)
     """By the range of each of its chunks, that chunk's share of the need."""
     label: str = ""
-    """What its heading ends with: a hit's id, or why else it is there."""
+    """What its heading ends with: where a long hit matches, or why it is there."""
     anchor: "Wanted | None" = None
     """What it was reached from."""
     may_quote: bool = True
+    calls: set[int] = field(default_factory=set)
+    """Its lines that use a hit, which a cut keeps."""
     uses: list[Use] = field(default_factory=list)
     users: list[Use] = field(default_factory=list)
 
@@ -48,6 +53,7 @@ class Wanted:
 class Slice:
     def __init__(self, contents: Contents, graph: Neighbours | None, allows: Callable[[str], bool]) -> None:
         self.wanted: dict[Definition, Wanted] = {}
+        self.mentions: list[Mentions] = []
         self.paths: list[list[Symbol]] = []
         self._contents = contents
         self._graph = graph
@@ -103,13 +109,11 @@ class Slice:
         wraps = own.kind == "function" and own.end - own.head < WRAPPER_LINES and calls <= WRAPPER_CALLS
         for use in user.uses:
             symbol, is_far = use.symbol, use.symbol.path != own.path
-            peers = sum(
-                one.symbol.kind == symbol.kind and (one.symbol.path != own.path) == is_far
-                for one in user.uses
-            )
-            text = f"{lines[use.line - 1]} {symbol.name}".lower()
-            relevance = 1 + 3 * sum(share for word, share in words.items() if word in text)
-            share = SHARES[symbol.kind][is_far] * relevance * min(1, FULL_SHARES / peers)
+            peers = sum(one.symbol.kind == symbol.kind and one.symbol.path == own.path for one in user.uses)
+            is_own = not is_far and (symbol.label != "Field" or f"{symbol.owner}." in own.symbol)
+            share = SHARES[symbol.kind] * FULL_SHARES / max(peers, FULL_SHARES) if is_own else 0.0
+            share *= 1 + 3 * _overlap(words, lines[use.line - 1])
+            share += NAME_SHARE * _overlap(words, symbol.name) ** 2 + FAR_SHARE
             if is_wrapped := wraps and symbol.kind == "function":
                 share = max(share, WRAPPED_SHARE / calls)
             if depth < WRAPPER_DEPTH and not is_wrapped:
@@ -126,21 +130,20 @@ class Slice:
 
     def _add_users(self, graph: Neighbours, used: Wanted, need: float) -> None:
         used.users = graph.users_of(used.definition)
-        callers = {use.symbol for use in used.users if not use.symbol.is_test and not use.is_guess}
-        for symbol in (
-            sorted(callers, key=lambda one: (one.path, one.line)) if len(callers) <= FULL_SHARES else ()
-        ):
-            if symbol.kind == "function" and (definition := graph.definition(symbol)):
-                share = CALLER_SHARE / len(callers) / (1 + 2 * (symbol.path != used.definition.path))
-                self.add(
-                    Wanted(
-                        definition,
-                        "caller",
-                        need * share,
-                        label=f"(uses {_name(used.definition)})",
-                        anchor=used,
-                    )
-                )
+        callers = {use.symbol: use.line for use in used.users if not use.symbol.is_test and not use.is_guess}
+        found = {(one.path, one.head) for one in self.wanted}
+        for symbol, line in callers.items():
+            # One of many callers counts only if the search found it too.
+            is_telling = len(callers) <= FULL_SHARES or (symbol.path, symbol.line) in found
+            if is_telling and symbol.label != "Module" and (definition := graph.definition(symbol)):
+                share = CALLER_SHARE / min(len(callers), FULL_SHARES)
+                label = f"(uses {_name(used.definition)})"
+                self.add(Wanted(definition, "caller", need * share, label=label, anchor=used)).calls.add(line)
+
+
+def _overlap(words: Mapping[str, float], text: str) -> float:
+    lowered = text.lower()
+    return sum(share for word, share in words.items() if word in lowered)
 
 
 def _matters(wanted: Wanted, line: int) -> bool:

@@ -42,7 +42,10 @@ def test_quoted_lines_are_the_files_own_and_every_hit_can_be_expanded(shop):
     for hit in answer.data["hits"]:
         expanded = shop.call("expand_chunk", id=hit["id"]).data
         assert all(expanded[key] == hit[key] for key in ("path", "start_line", "end_line"))
-        assert (f"id={hit['id']}" in answer.text) == (hit["shown"] != "hidden")
+        assert (
+            hit["shown"] == "hidden"
+            or "{path}:{start_line}-{end_line}".format(**hit["definition"]) in answer.text
+        )
         assert (
             shop.call("expand_chunk", id=f"{hit['path']}:{hit['start_line']}-{hit['end_line']}").data
             == expanded
@@ -73,7 +76,7 @@ def test_a_match_deep_in_a_long_function_is_shown_with_its_signature_and_the_cut
 
 
 def test_trimming_follows_the_query_only_when_told_to(with_settings):
-    wanted = "step_25(order)"
+    wanted = "29     total = total + step_25(order)"
     assert wanted in with_settings("", "step_25", max_tokens=160).text
     assert wanted not in with_settings("compression.query_aware = false", "step_25", max_tokens=160).text
 
@@ -120,9 +123,11 @@ def test_thresholds_decide_what_the_text_carries(with_settings):
     )
 
 
-def test_refine_hints_can_be_switched_off(with_settings):
-    assert "[refine: " in with_settings("").text
-    assert "[refine: " not in with_settings("retrieval.refine_hints = false").text
+def test_an_unsure_answer_has_refine_hints_unless_they_are_switched_off(with_settings):
+    unsure = "retrieval.confidence_high = 1"
+    assert "[refine: " in with_settings(unsure).text
+    assert "[refine: " not in with_settings("").text
+    assert "[refine: " not in with_settings(f"{unsure}\nretrieval.refine_hints = false").text
 
 
 def test_elaboration_reaches_code_that_shares_no_word_with_the_query(with_settings):

@@ -149,7 +149,7 @@ def test_a_very_long_definition_is_cut_around_the_match_with_its_skeleton(depot)
         "sound_conveyor_alarm(bay)",
     ):
         assert kept in answer.text
-    assert "except those marked (cut)" in answer.text
+    assert "except where marked (cut)" in answer.text
     assert len(answer.text) < 10_000
 
 
@@ -184,6 +184,24 @@ def test_one_call_reads_several_places_and_forgives_near_misses(depot, handles, 
     assert [
         f"{one['path']}:{one['start_line']}-{one['end_line']}" for one in (first, *first["more"])
     ] == expected
+
+
+def test_one_call_mixes_reads_with_searches_for_exact_text(depot):
+    answer = depot.call("expand_chunk", id=r"bystander /\/dev\/lp\d/ tests:/DEF TEST_/i /(/ depot/desk.py:4")
+    assert [(one["path"], one["line"]) for one in answer.data["matches"]] == [
+        ("depot/printing.py", 6),
+        ("tests/test_labels.py", 4),
+    ]
+    for part in ("return value * 2", "device.write(data)", "4 def check_in(", "is not a valid regex"):
+        assert part in answer.text
+    assert "19,985 more: search_code" in depot.call("expand_chunk", id="/^value_/").text
+
+
+def test_a_name_that_nothing_defines_is_answered_with_its_lines(depot):
+    assert (
+        "depot/tariff.py:40: total += weigh_4(parcel)"
+        in depot.call("context_search", query="spool_job weigh_4", max_tokens=500).text
+    )
 
 
 def test_what_was_forgiven_or_not_found_is_said(depot):

@@ -41,9 +41,10 @@ def context_search(call: Call, params: SearchParams) -> Reply[SearchResult]:
 
 @operation(tool="core", reads="index")
 def expand_chunk(call: Call, params: ExpandParams) -> Reply[Sources]:
-    """Read several ranges, definitions or files in one call."""
+    """Get all that is still missing in one call: ranges, definitions by name, and the lines that match regexes."""
     sources, text, served = read(call.engine.index, params.id)
-    return Reply(sources, text, tuple(served), code=code_keys(call.engine.index, served))
+    cited = tuple({match.path for match in sources.matches})
+    return Reply(sources, text, tuple(served), cited, code_keys(call.engine.index, served))
 
 
 @operation(reads="index", timeline=False)
