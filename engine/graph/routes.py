@@ -11,7 +11,7 @@ from ctxdeck.engine.graph.resolution.values import Choice, callee_of, defs_of
 from ctxdeck.engine.storage.driver import sqlite3
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Expr, Route, Uses
-from ctxdeck.engine.syntax.routes.reader import join_paths
+from ctxdeck.engine.syntax.routes.reader import CONTROLLER, join_paths
 
 _INSERT = """INSERT INTO nodes
     (id, label, name, qualified_name, file_path, language, start_line, end_line, line, parent_id, is_test, method)
@@ -72,6 +72,9 @@ def _router_key(resolver: Resolver, router: Expr, unit: Unit, scope: Def | None)
     """Names a router alike from every file: by its variable, its module, or the function that builds it."""
     if not router:
         return unit.path
+    if router[0][0] == facts.LITERAL and " " in router[0]:
+        # A framework's one app, which no expression leads to.
+        return router[0]
     if router[0] == facts.UNKNOWN:
         return f"{unit.path}#{router[1]}" if len(router) > 1 else ""
     value = resolver.evaluate(router, unit, scope)
@@ -101,12 +104,13 @@ def complete_paths(db: sqlite3.Connection, project: str) -> None:
         "SELECT id, router, routes.path, method, file_path, nodes.path FROM routes JOIN nodes ON id = node"
     )
     for node, router, path, method, file_path, stored in db.execute(query).fetchall():
-        seen = set()
+        seen, controller = set(), router.rpartition("#")[2].rpartition(".")[2].removesuffix("Controller")
         while router and router not in seen:
             seen.add(router)
             parent, prefix, replaces = mounts.get(router, ("", "", False))
             path = join_paths(prefix, path if replaces else join_paths(own_prefixes.get(router, ""), path))
             router = parent
+        path = path.replace(CONTROLLER, controller) if file_path.endswith(".cs") else path
         path = path if path.startswith("/") else "/" + path
         if path != stored:
             name = f"{method} {path}"

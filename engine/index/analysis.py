@@ -120,7 +120,7 @@ def _tabulate(
 
     by_chunk, by_file = pack(chunk_runs) if chunk_runs else b"", pack(file_runs)
     checksum = zlib.crc32(by_chunk, zlib.crc32(by_file))
-    language = _kernel_language(source.kernel) if source.kernel else language_of(path)
+    language = _kernel_language(source.kernel) if source.kernel else language_of(path, source.text)
     record = msgspec.structs.replace(
         record,
         reason=f"chunked by lines: {fallback}" if (fallback := task.failure or parsed.note) else "",

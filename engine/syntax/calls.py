@@ -52,7 +52,9 @@ class CallReader:
         text = self._source[start if end - start < 120 else end - 120 : end].decode("utf-8", "replace")
         name = text.rpartition(".")[2]
         name_end = end
-        if not name.isidentifier():
+        if "never_local" in captures:
+            name = text
+        elif not name.isidentifier():
             last = _LAST_NAME.search(text)
             if last is None:
                 return None

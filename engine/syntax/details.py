@@ -18,7 +18,7 @@ _MAX_DECORATOR_CHARS = 200
 
 _QUOTES = re.compile(r"\A[A-Za-z]{0,2}(?:\"\"\"|'''|\"|')|(?:\"\"\"|'''|\"|')\Z")
 _COMMENT_MARKERS = re.compile(
-    r"^[ \t]*(?:/\*+!?|//[/!]?|#+|\*+(?!/))[ ]?|\s*\*+/\s*\Z|</?summary>", re.MULTILINE
+    r"^[ \t]*(?:/\*+!?|//[/!]?|#+|---?(?:\[\[)?|\*+(?!/))[ ]?|\s*\*+/\s*\Z|</?summary>", re.MULTILINE
 )
 _WORD = re.compile(rb"[a-z]+(?:\(\w+\))?")
 _ENTRY_DECORATOR = re.compile(r"@(?:main\b|[\w.]+\.(?:command|group)\b)")

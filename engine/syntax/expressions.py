@@ -30,7 +30,7 @@ _PATH_BACKWARDS = re.compile(rb"(?:(?:\.|::)\w*)*")
 _ROOT = rb"(\\|::)?(%s)"
 _PREFIX = re.compile(rb"(?:await|try[?!]?|new|mut|typename)\s+|[&*(]\s*")
 _STEP = (
-    rb"(?:\s|//.*|#\s.*|/\*.*?\*/)*+(?:(?:[?&]?\.|\??->|::|\\)\s*(?:<[^()]*>)?(%s)|(\[|(?:::)?<)|[)?!]|\Z)"
+    rb"(?:\s|//.*|#\s.*|/\*.*?\*/)*+(?:(?:[?&]?\.|\??->|::%s|\\)\s*(?:<[^()]*>)?(%s)|(\[|(?:::)?<)|[)?!]|\Z)"
 )
 _BRACKETS = re.compile(rb"[\[\]]|<|(?<![=-])>")
 _LITERAL = re.compile(
@@ -61,7 +61,7 @@ class Expressions:
         }
         name = _NAME + rb"[?!]?" * language.bare_calls
         self._root_pattern = re.compile(_ROOT % name)
-        self._step_pattern = re.compile(_STEP % name)
+        self._step_pattern = re.compile(_STEP % (b"?" * (":" in language.selectors.split()), name))
         self._bare_calls = language.bare_calls
         self._depth = 0
         self._callees: dict[int, Expr] = {}

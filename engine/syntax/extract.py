@@ -1,6 +1,7 @@
 """Gathers a scanned file's facts for the graph."""
 
 import re
+from importlib import import_module
 
 from msgspec import msgpack
 
@@ -17,7 +18,7 @@ from ctxdeck.engine.syntax.scan import Scan
 from ctxdeck.engine.syntax.symbols import Symbols
 
 
-def extract(scan: Scan, language: Language, line_count: int) -> tuple[bytes, list[str]]:
+def extract(path: str, scan: Scan, language: Language, line_count: int) -> tuple[bytes, list[str]]:
     """The encoded facts, and the imported modules."""
     expressions = Expressions(scan, language)
     symbols = Symbols(scan, expressions, language)
@@ -31,7 +32,9 @@ def extract(scan: Scan, language: Language, line_count: int) -> tuple[bytes, lis
     package = ".".join(re.findall(r"\w+", scan.text(scan.packages[-1]))) if scan.packages else ""
     calls = CallReader(scan, expressions, language, positions).all()
     references, stores = ReferenceReader(scan, expressions, language, positions).all()
-    routes, mounts = find_routes(scan, expressions, language, positions)
+    if language.generator:
+        references += import_module(f"{__package__}.{language.generator}").generate(scan, symbols)
+    routes, mounts = find_routes(path, scan, expressions, language, positions)
     guard = language.main_guard.encode()
     is_script = scan.source.startswith(b"#!/") or bool(guard and b"\n" + guard in scan.source)
     encoded = Facts(

@@ -45,7 +45,7 @@ OPEN = 32
 """A type that other files may add to."""
 TEST = 64
 DISTINCT = 128
-"""An alias that is a type of its own, as in Go."""
+"""Not the same as its namesake: a Go type and what it is made from, a Scala object, a Terraform data source."""
 EXTENDS = 256
 """A static method that also counts as a member of its first parameter's type."""
 ASSIGNED = 512

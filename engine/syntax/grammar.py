@@ -88,9 +88,20 @@ def _deadline(seconds: float) -> Callable[..., bool]:
     return late
 
 
+class OwnReader:
+    """For a language that we read without tree-sitter, in a time that is bound by the file's size."""
+
+    def __init__(self, module: str) -> None:
+        self._read: Callable[[bytes], tuple[Node, list[Match]]] = import_module(module, __package__).read
+
+    def run(self, source: bytes, seconds: float) -> tuple[Node, list[Match]]:
+        return self._read(source)
+
+
 @cache
-def grammar_of(language: str) -> Grammar:
-    return Grammar(language)
+def grammar_of(language: str) -> Grammar | OwnReader:
+    module = LANGUAGES[language].grammar
+    return OwnReader(module) if module.startswith(".") else Grammar(language)
 
 
 def _query_source(name: str) -> str:

@@ -1,5 +1,6 @@
 """The table of languages: the one place that names each language's grammar, rules of resolution and routes."""
 
+import re
 from typing import Literal, NamedTuple
 
 TYPE_NAME = "="
@@ -10,7 +11,10 @@ class Language(NamedTuple):
     name: str
     suffixes: str
     grammar: str = ""
-    """The function that returns the tree-sitter grammar, as `module` or `module:function`."""
+    """The function that returns the tree-sitter grammar, as `module` or `module:function`.
+
+    A module of ours, written with a leading dot, reads the language itself.
+    """
     rules: str = "namespaces:SharedNamespaces"
     """Its subclass of `Rules`, as `module:Class` in `graph/resolution/languages`."""
     namespaces: Literal["", "declared", "folder", "global"] = ""
@@ -23,6 +27,12 @@ class Language(NamedTuple):
     """The endings of the files that say where its modules are."""
     file_names: str = ""
     """Whole names of files, in lower case."""
+    interpreters: str = ""
+    """The programs that a `#!` line may name, without their versions."""
+    embedded: str = ""
+    """The module in `syntax/embedded` that gets the code out of a file, by a function of the same name."""
+    generator: str = ""
+    """The module in `syntax` that adds the members which annotations generate."""
     dialect: tuple[str, str] | None = None
     """Another language that uses the same suffix, and a regex that finds it in a file."""
     main_guard: str = ""
@@ -57,42 +67,61 @@ class Language(NamedTuple):
 
 # fmt: off
 _JAVASCRIPT = Language(
-    "javascript", "js jsx mjs cjs", "tree_sitter_javascript", "javascript:JavaScript", family="js", routes="express",
-    manifests=".json", main_guard="if (require.main ===", this="this", constructors="constructor",
-    visibility="export", accessors=True)
+    "javascript", "js jsx mjs cjs", "tree_sitter_javascript", "javascript:JavaScript", family="js",
+    routes="express nestjs nextjs", manifests=".json", interpreters="node nodejs zx", main_guard="if (require.main ===",
+    this="this", constructors="constructor", visibility="export", accessors=True)
 _TYPESCRIPT = _JAVASCRIPT._replace(
     name="typescript", suffixes="ts mts cts", grammar="tree_sitter_typescript:language_typescript",
-    rules="javascript:TypeScript")
+    rules="javascript:TypeScript", interpreters="deno bun tsx ts-node")
+_TSX = _TYPESCRIPT._replace(
+    name="tsx", suffixes="tsx", grammar="tree_sitter_typescript:language_tsx", interpreters="")
+_COMPONENT = _TYPESCRIPT._replace(rules="components:Component", routes="", interpreters="")
+_RUBY = Language(
+    "ruby", "rb rake gemspec ru", "tree_sitter_ruby", "ruby:Ruby", "global", "ruby", "rails",
+    file_names="gemfile rakefile podfile vagrantfile", interpreters="ruby jruby", main_guard="if __FILE__ ==",
+    this="self", constructors="initialize", selectors=". ::", implicit_this=True, bare_calls=True)
 _ROWS = (
     Language("python", "py pyi pyw ipynb", "tree_sitter_python", "python:Python", routes="python",
              main_guard="if __name__ ==", constructors="__init__ __new__", visibility="underscore",
-             explicit_this=True, indented=True),
+             interpreters="python pypy uv", explicit_this=True, indented=True),
     _JAVASCRIPT,
     _TYPESCRIPT,
-    _TYPESCRIPT._replace(name="tsx", suffixes="tsx", grammar="tree_sitter_typescript:language_tsx"),
+    _TSX,
+    _COMPONENT._replace(name="vue", suffixes="vue", embedded="vue", rules="components:Vue", grammar=_TSX.grammar),
+    _COMPONENT._replace(name="svelte", suffixes="svelte", embedded="svelte", rules="components:Svelte"),
+    _COMPONENT._replace(name="astro", suffixes="astro", embedded="astro"),
     Language("go", "go", "tree_sitter_go", "go:Go", "folder", routes="go", manifests="go.mod", base="",
              visibility="capital"),
     Language("rust", "rs", "tree_sitter_rust", "rust:Rust", routes="axum", manifests="Cargo.toml", this="self Self",
              base="", selectors=". ::", separator="::", visibility="private", relative_paths=True),
     Language("java", "java", "tree_sitter_java", "java:Java", "declared", "jvm", "spring", this="this",
-             constructors=TYPE_NAME, visibility="package", implicit_this=True, overloads=True),
+             generator="lombok", constructors=TYPE_NAME, visibility="package", implicit_this=True, overloads=True),
     Language("kotlin", "kt kts", "tree_sitter_kotlin", "kotlin:Kotlin", "declared", "jvm", "spring", this="this",
              constructors="constructor", selectors=". ::", implicit_this=True, overloads=True),
-    Language("csharp", "cs csx", "tree_sitter_c_sharp", "csharp:CSharp", "declared", this="this", base="base",
-             constructors=TYPE_NAME, visibility="private", implicit_this=True, overloads=True),
+    Language("csharp", "cs csx", "tree_sitter_c_sharp", "csharp:CSharp", "declared", routes="aspnet", this="this",
+             base="base", constructors=TYPE_NAME, visibility="private", implicit_this=True, overloads=True),
     Language("php", "php phtml", "tree_sitter_php:language_php", "php:Php", "declared", this="$this self static",
-             base="parent", constructors="__construct",
+             routes="laravel", interpreters="php", base="parent", constructors="__construct",
              selectors="-> :: \\", separator="\\"),
     Language("c", "c h", "tree_sitter_c", "c:C", "global", "c", base="", selectors=". ->", visibility="static",
              dialect=("cpp", r"^[ \t]*(?:namespace\s+[\w{]|template\s*<|class\s+\w[^;\n]*$|public:)")),
     Language("cpp", "cpp cc cxx c++ hpp hh hxx h++ ipp tpp inl cu cuh", "tree_sitter_cpp", "c:Cpp", "global", "c",
              this="this", base="", constructors=TYPE_NAME, selectors=". -> ::", separator="::", visibility="static",
              implicit_this=True, overloads=True),
-    Language("ruby", "rb rake gemspec ru", "tree_sitter_ruby", "ruby:Ruby", "global",
-             file_names="gemfile rakefile podfile vagrantfile", main_guard="if __FILE__ ==", this="self",
-             constructors="initialize", selectors=". ::", implicit_this=True, bare_calls=True),
+    _RUBY,
+    _RUBY._replace(name="erb", suffixes="erb", embedded="erb", rules="erb:Erb", routes="", file_names="",
+                   interpreters=""),
     Language("swift", "swift", "tree_sitter_swift", "swift:Swift", "global", this="self Self", constructors="init",
              visibility="internal", implicit_this=True, overloads=True),
+    Language("scala", "scala sc sbt", "tree_sitter_scala", "scala:Scala", "declared", "jvm", "spring", embedded="scala",
+             interpreters="scala scala-cli amm", this="this", implicit_this=True, overloads=True),
+    Language("dart", "dart", ".dart.declarations", "dart:Dart", manifests="pubspec.yaml", interpreters="dart",
+             this="this", visibility="underscore", implicit_this=True),
+    Language("lua", "lua", "tree_sitter_lua", "lua:Lua", interpreters="lua luajit resty", this="self", base="",
+             selectors=". :", visibility="export"),
+    Language("shell", "sh bash zsh ksh", "tree_sitter_bash", "shell:Shell", interpreters="sh bash zsh ksh dash ash",
+             file_names=".bashrc .bash_profile .bash_aliases .zshrc .profile", base="", selectors=""),
+    Language("terraform", "tf tfvars hcl", "tree_sitter_hcl", "terraform:Terraform", "folder", base=""),
     Language("markdown", "md markdown mdx mdc"),
     Language("rst", "rst"),
     Language("text", "txt", dialect=("rst", r"^\S.*\n={4,}\r?$")),
@@ -102,9 +131,9 @@ _ROWS = (
     Language("toml", "toml"),
     Language("ini", "ini cfg conf properties"),
     Language("xml", "xml xsd xsl csproj props targets plist svg"),
-    Language("html", "html htm jinja jinja2 j2 ejs erb hbs twig cshtml"),
+    Language("html", "html htm jinja jinja2 j2 ejs hbs twig cshtml"),
     Language("css", "css scss sass less tcss"),
-    Language("shell", "sh bash zsh fish"),
+    Language("fish", "fish", interpreters="fish"),
     Language("powershell", "ps1 psm1"),
     Language("sql", "sql"),
     Language("make", "mk mak am", file_names="makefile gnumakefile"),
@@ -112,19 +141,13 @@ _ROWS = (
     Language("docker", "dockerfile", file_names="dockerfile containerfile"),
     Language("protobuf", "proto"),
     Language("graphql", "graphql gql"),
-    Language("terraform", "tf tfvars hcl"),
     Language("groovy", "groovy gradle", file_names="jenkinsfile"),
-    Language("scala", "scala sbt"),
-    Language("lua", "lua"),
-    Language("perl", "pl pm"),
+    Language("perl", "pl pm", interpreters="perl"),
     Language("r", "r"),
-    Language("dart", "dart"),
     Language("elixir", "ex exs"),
     Language("haskell", "hs"),
     Language("zig", "zig"),
     Language("objective-c", "m mm"),
-    Language("vue", "vue"),
-    Language("svelte", "svelte"),
     Language("csv", "csv tsv"),
     Language("gettext", "po pot"),
 )
@@ -134,10 +157,16 @@ LANGUAGES = {row.name: row for row in _ROWS}
 
 _BY_SUFFIX = {suffix: row.name for row in _ROWS for suffix in row.suffixes.split()}
 _BY_FILE_NAME = {name: row.name for row in _ROWS for name in row.file_names.split()}
+_BY_INTERPRETER = {name: row.name for row in _ROWS for name in row.interpreters.split()}
+_SHEBANG = re.compile(r"#!.{0,200}")
+_PROGRAM = re.compile(r"(?<=[\s/!])([a-z-]+)[\d.]*(?!\S)")
 
 
-def language_of(path: str) -> str:
-    """The language that a file's name implies; `text` if it implies none."""
+def language_of(path: str, text: str = "") -> str:
+    """The language that a file's name implies, or else its `#!` line; `text` if neither does."""
     name = path.rpartition("/")[2].lower()
     _, dot, suffix = name.rpartition(".")
-    return _BY_FILE_NAME.get(name) or (_BY_SUFFIX.get(suffix, "text") if dot else "text")
+    if language := _BY_FILE_NAME.get(name) or (dot and _BY_SUFFIX.get(suffix)):
+        return language
+    programs = _PROGRAM.findall(shebang[0]) if (shebang := _SHEBANG.match(text)) else ()
+    return next(filter(None, map(_BY_INTERPRETER.get, programs)), "text")

@@ -1,6 +1,7 @@
 """One parse of one file: its chunks and names for search, and its facts for the graph."""
 
 import re
+from importlib import import_module
 from typing import Literal
 
 from msgspec.structs import replace
@@ -37,7 +38,7 @@ def parse_source(
 ) -> Parsed:
     """Only a line feed ends a line of `text`. With `plain`, no parser is touched."""
     lines = Lines(text)
-    language = _dialect(language_of(path), text)
+    language = _dialect(language_of(path, text), text)
     root = None
     if plain or not LANGUAGES[language].grammar:
         parsed = _without_grammar(language, lines)
@@ -46,7 +47,7 @@ def parse_source(
     else:
         try:
             with collector_paused():
-                parsed, root = _with_grammar(language, text, lines, with_signatures)
+                parsed, root = _with_grammar(path, language, text, lines, with_signatures)
         except DeadlineError:
             parsed = _without_grammar(language, lines, f"parsing took more than {PARSE_SECONDS:g} seconds")
     if chunking == "ast-density":
@@ -75,11 +76,15 @@ def _without_grammar(language: str, lines: Lines, note: str = "") -> Parsed:
     return Parsed(line_chunks(lines, "text" if language in ("text", "asciidoc") else "code"), note=note)
 
 
-def _with_grammar(language: str, text: str, lines: Lines, with_signatures: bool) -> tuple[Parsed, Node]:
+def _with_grammar(
+    path: str, language: str, text: str, lines: Lines, with_signatures: bool
+) -> tuple[Parsed, Node]:
+    if embedded := LANGUAGES[language].embedded:
+        text = getattr(import_module(f"{__package__}.embedded.{embedded}"), embedded)(path, text)
     source = text.encode(errors="replace")
     root, matches = grammar_of(language).run(source, PARSE_SECONDS)
     scan = Scan(source, matches)
-    facts, modules = extract(scan, LANGUAGES[language], lines.count)
+    facts, modules = extract(path, scan, LANGUAGES[language], lines.count)
     chunks = Chunker(lines, scan, root).chunks()
     parsed = Parsed(chunks, _names(scan), modules, scan.comments, facts)
     if with_signatures:

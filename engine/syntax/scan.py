@@ -39,7 +39,7 @@ _MARKS = {
     "applied": facts.DECORATOR,
     "label": facts.IGNORED,
 }
-_REQUIRE = re.compile(rb"require\([^()]*\)[\w.]*")
+_REQUIRE = re.compile(rb"""require ?(?:\([^()]*\)|"[^"]*"|'[^']*')[\w.]*""")
 _MAX_NAME_CHARS = 100
 # Definitions nested deeper than this are left inside their parent, which bounds all later recursion.
 _MAX_NESTING = 40

@@ -73,6 +73,8 @@ class Symbols:
         earlier, shown = self.symbols[position], self.details[position]
         if earlier.kind != symbol.kind or earlier.owner != symbol.owner:
             return False
+        if (earlier.flags ^ symbol.flags) & facts.DISTINCT:
+            return False
         if symbol.kind in ("variable", "field"):
             if earlier.value in (NULL, NOTHING_KNOWN):
                 self.symbols[position] = replace(earlier, value=symbol.value)
@@ -149,6 +151,8 @@ class Symbols:
         for text in header.decorator_texts:
             flags |= facts.PROPERTY if _PROPERTY_DECORATOR.match(text) else 0
             flags |= facts.TEST if _TEST_DECORATOR.match(text) else 0
+        if "property" in captures:
+            flags |= facts.PROPERTY
         if "distinct" in captures:
             flags |= facts.DISTINCT
         if "reopens" in captures or b"partial" in header.words:

@@ -16,7 +16,15 @@ MIN_STRETCH_LINES = 12
 MAX_STRETCH_LINES = 200
 # Some lexers are quadratic, and the UI waits for them.
 MAX_STRETCH_CHARS = 20_000
-LEXER_NAMES = {"c_sharp": "csharp", "c-sharp": "csharp", "notebook": "python", "shell": "bash"}
+LEXER_NAMES = {
+    "astro": "html",
+    "svelte": "html",
+    "erb": "rhtml",
+    "c_sharp": "csharp",
+    "c-sharp": "csharp",
+    "notebook": "python",
+    "shell": "bash",
+}
 CLOSERS = {'"""': '"""', "'''": "'''", "```": "```", "/*": "*/"}
 DELIMITER = re.compile(r"\"\"\"|'''|```|(?<![^\s(])/\*|\*/")
 STYLES = {

@@ -23,6 +23,7 @@ _LOCATION = re.compile(r"(.+?):(\d{1,9})(?:-(\d{1,9}))?(?:[,:]\d+)*(?: +(.+))?",
 _IN_FILE = re.compile(r"(.+?\.\w+)(?:::|[:# ])(.+)", re.DOTALL)
 _PLACE_TITLE = re.compile(r" \((?:file|module)\)\Z")
 _SEPARATOR = re.compile(r"::|->|[.#\\/]")
+_TERRAFORM_BLOCKS = {"var": "variable.", "local": "locals.", "data": ""}
 
 
 @dataclass
@@ -116,7 +117,9 @@ def _named(view: View, name: str) -> list[Node]:
         return _placed(view, place[1], int(place[2]), int(place[3] or place[2]), place[4] or "")
     if (inside := _IN_FILE.fullmatch(name)) and inside[1] in view.index.files:
         return [node for node in _dotted(view, inside[2]) if node.file_path == inside[1]]
-    return _dotted(view, name)
+    start, dot, rest = name.partition(".")
+    is_address = dot and start in _TERRAFORM_BLOCKS
+    return _dotted(view, name) or (_dotted(view, _TERRAFORM_BLOCKS[start] + rest) if is_address else [])
 
 
 def _placed(view: View, file: str, start: int, end: int, title: str) -> list[Node]:

@@ -16,6 +16,8 @@ from ctxdeck.engine.syntax.scopes import Scope
 
 VERBS = ("get", "post", "put", "patch", "delete", "head", "options")
 ANY = "ANY"
+CONTROLLER = "[controller]"
+"""In an ASP.NET route, the name of the class that has it or inherits it."""
 
 _STRING = re.compile(r"""(?:[rRuU]|r#+)?(["'`])((?:(?!\1).)*)\1#*""")
 _KEYWORD = re.compile(r"(\w+)\s*=(?![=>])")
@@ -25,7 +27,7 @@ _CHAINED = frozenset(
     {*VERBS, "all", "use", "Use", "nest", "merge", "layer", "route_layer", "with_state", "fallback"}
 )
 _MAKES_ROUTER = frozenset(
-    {"Group", "Router", "APIRouter", "Blueprint", "route", "new", "express", "NewServeMux"}
+    {"Group", "MapGroup", "Router", "APIRouter", "Blueprint", "route", "new", "express", "NewServeMux"}
 )
 _MAX_CHAIN = 400
 
@@ -52,7 +54,8 @@ class Site(NamedTuple):
 
 
 class Reader:
-    def __init__(self, scan: Scan, expressions: Expressions, positions: list[int]) -> None:
+    def __init__(self, path: str, scan: Scan, expressions: Expressions, positions: list[int]) -> None:
+        self.path = path
         self.scan = scan
         self.expressions = expressions
         self.positions = positions
@@ -155,9 +158,9 @@ class Reader:
 
 
 def find_routes(
-    scan: Scan, expressions: Expressions, language: Language, positions: list[int]
+    path: str, scan: Scan, expressions: Expressions, language: Language, positions: list[int]
 ) -> tuple[list[Route], list[Mount]]:
-    reader = Reader(scan, expressions, positions)
+    reader = Reader(path, scan, expressions, positions)
     for framework in language.routes.split():
         import_module(f"{__package__}.{framework}").read(reader)
     return reader.routes, reader.mounts

@@ -35,7 +35,7 @@ def read_case(name):
     parts = re.split(r"^(===|---) (\S+)\n", (CASES / f"{name}.txt").read_text(), flags=re.MULTILINE)[1:]
     sections = list(zip(parts[::3], parts[1::3], parts[2::3], strict=True))
     files = Files({title: text for mark, title, text in sections if mark == "==="})
-    return files, {title: set(text.strip().split("\n")) for mark, title, text in sections if mark == "---"}
+    return files, {title: set(text.strip().splitlines()) for mark, title, text in sections if mark == "---"}
 
 
 def rows(graph, query, *parameters):

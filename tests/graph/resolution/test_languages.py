@@ -21,7 +21,7 @@ def match_up(endings, names):
 
 
 def test_every_language_has_a_case():
-    covered = {language_of(path) for name in NAMES for path in read_case(name)[0]}
+    covered = {language_of(path) for case in CASES.glob("*.txt") for path in read_case(case.stem)[0]}
     assert covered >= {name for name, language in LANGUAGES.items() if language.grammar}
 
 

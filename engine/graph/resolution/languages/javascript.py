@@ -8,7 +8,7 @@ from ctxdeck.engine.graph.resolution.languages.javascript_manifests import (
     split_package,
 )
 from ctxdeck.engine.graph.resolution.languages.modules import FileModules
-from ctxdeck.engine.graph.resolution.paths import within
+from ctxdeck.engine.graph.resolution.paths import ancestors, within
 from ctxdeck.engine.graph.resolution.rules import Evaluator
 from ctxdeck.engine.graph.resolution.units import Def, Unit
 from ctxdeck.engine.graph.resolution.values import Instance, Outside, Package, Returns, Value, defs_of, one_of
@@ -16,7 +16,8 @@ from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import WILDCARD, Expr
 from ctxdeck.engine.syntax.scopes import TYPE_KINDS
 
-_SCRIPT_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
+_SCRIPT_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts", ".vue")
+_APP_ALIAS = re.compile(r"[@~]/|\$(?=lib\b)")
 _COMPILED_SUFFIX = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
 _BUILD_FOLDER = re.compile(r"^(?:\./)?(?:dist|build|lib|out)/(?:(?:esm|cjs|types)/)?")
 
@@ -41,11 +42,22 @@ class TypeScript(FileModules):
         for path in self._manifests.aliases(folder).expand(name):
             if unit := self._script(path):
                 return unit
+        if alias := _APP_ALIAS.match(name):
+            return self._in_app(name[alias.end() :], folder)
         if name.startswith("#"):
             return next(filter(None, map(self._script, self._manifests.imports(folder, name))), None)
         package, subpath = split_package(name)
         home = self._manifests.packages().get(package)
         return None if home is None else self._package_entry(home, subpath)
+
+    def _in_app(self, path: str, folder: str) -> Unit | None:
+        """Vue, Nuxt and SvelteKit set these aliases in files that are generated, or are code."""
+        app = next(
+            (each for each in ancestors(folder) if self.project.has_file(within(each, "package.json"))), ""
+        )
+        return next(
+            filter(None, (self._script(within(app, root + path)) for root in ("src/", "app/", ""))), None
+        )
 
     def _script(self, path: str) -> Unit | None:
         stem, index = _COMPILED_SUFFIX.sub("", path), within(path, "index")

@@ -25,6 +25,16 @@ class Ruby(SharedNamespaces):
         ]
         return self.nearest(on_load_path, importer)
 
+    def published(self, name: str, family: str, namespace: str) -> list[int]:
+        """`class Admin::Users` may be all that shows a module `Admin`, since Rails makes one for each folder."""
+        nodes = super().published(name, family, namespace)
+        if nodes or not namespace or not name[0].isupper():
+            return nodes
+        inside = self.project.definitions(
+            self.project.named(name, f"{family}.{namespace.rpartition('.')[2]}")
+        )
+        return [each.id for each in inside if each.qualified == f"{namespace}.{name}"]
+
     def special_member(self, value: Def | Instance, name: str) -> Value:
         if not isinstance(value, Def) or value.kind not in TYPE_KINDS:
             return None

@@ -1,0 +1,2 @@
+; include component
+; include typescript
