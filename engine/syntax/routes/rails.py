@@ -87,6 +87,9 @@ class _Routes:
                 self._include(self._words(options.get("concerns")), inner)
                 self.walk(block, inner)
         elif name in (*VERBS, "match", "root"):
+            if "to" in options and "to" not in texts:
+                # A redirect or a Rack app, which no action serves.
+                texts["to"] = "#?"
             if first is not None:
                 self._route(name, first, self._words(options.get("via")), texts, scope, line)
         elif name in ("namespace", "scope"):
