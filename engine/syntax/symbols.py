@@ -190,14 +190,21 @@ class Symbols:
         while method and method.outer and method.outer.kind in CALLABLE_KINDS:
             method = method.outer
         holder = method.outer if method and method.outer else method or scope.definition
+        # A method that is written outside its table gives its fields to that table.
+        owner = method.owner if method and "owned" in captures else ""
+        if "owned" in captures and not owner and holder is method:
+            return
         if holder is None or (found.role == "entry" and (holder is not scope or holder.kind != "variable")):
             return
         named = captures["name"][0] if "name" in captures else found.node
         name = self._scan.text(named).removeprefix(self._sigil)
         parent, value = self.positions[holder.index], expressions.declared(captures, scope)
         flags = facts.ASSIGNED | self.symbols[parent].flags & facts.TEST
-        symbol = Symbol(name, "field", parent, flags, value, wraps=self._wrapped(captures, scope))
-        position = self._by_name.setdefault((parent, name), len(self.symbols))
+        parent, key = (-1, f"{owner}.{name}") if owner else (parent, name)
+        symbol = Symbol(
+            name, "field", parent, flags, value, owner=owner, wraps=self._wrapped(captures, scope)
+        )
+        position = self._by_name.setdefault((parent, key), len(self.symbols))
         if position == len(self.symbols):
             self.symbols.append(symbol)
             self.details.append(None)

@@ -27,6 +27,9 @@
  (#not-eq? @name "__index"))
 (assignment_statement (variable_list . name: (identifier) @name) (expression_list . (_) @value)) @reassignment
 (assignment_statement (expression_list . (table_constructor (field name: (identifier) @name value: (_) @value) @entry)))
+((assignment_statement (variable_list . name: (dot_index_expression table: (identifier) @owned field: (_) @name))
+                       (expression_list . (_) @value)) @attribute
+ (#eq? @owned "self") (#not-match? @value "^function\\b") (#not-eq? @name "__index"))
 ((parameters . name: (identifier) @parameter @receiver) (#eq? @parameter "self"))
 (parameters name: (identifier) @parameter)
 (parameters (vararg_expression) @parameter @rest)

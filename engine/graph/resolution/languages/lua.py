@@ -9,7 +9,9 @@ from ctxdeck.engine.graph.resolution.paths import ancestors, shared_depth, withi
 from ctxdeck.engine.graph.resolution.units import ANY_OWNER, Def, Unit
 from ctxdeck.engine.graph.resolution.values import Instance, Outside, Value, one_of
 from ctxdeck.engine.syntax import facts
+from ctxdeck.engine.syntax.facts import Expr
 
+_TABLE = (facts.LITERAL + "collection",)
 _ROOTS = ("", "lua", "src", "lib")
 
 
@@ -45,6 +47,18 @@ class Lua(JavaScript):
         nodes = self.project.named_in_code(name, f"{unit.family}.{ANY_OWNER}")
         found = [each for each in self.project.definitions(nodes) if each.flags & facts.EXPORTED]
         return one_of(found[:MAX_RIVALS], len(found) == 1) or Outside(name)
+
+    def evaluate(self, root: Value, expr: Expr, unit: Unit, scope: Def | None, is_callee: bool) -> Value:
+        """A table has no members from the library, so one that is not found is unknown."""
+        value = super().evaluate(root, expr, unit, scope, is_callee)
+        is_table = isinstance(root, Instance | Unit) or (
+            isinstance(root, Def) and root.symbol.value == _TABLE
+        )
+        return None if isinstance(value, Outside) and (is_table or expr[:1] == _TABLE) else value
+
+    def referent(self, expr: Expr, kind: str, receiver: Value, unit: Unit, scope: Def | None) -> Value:
+        value = super().referent(expr, kind, receiver, unit, scope)
+        return None if isinstance(value, Outside) and isinstance(receiver, Instance | Def | Unit) else value
 
     def special_member(self, value: Def | Instance, name: str) -> Value:
         return None
