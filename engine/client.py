@@ -88,7 +88,7 @@ class Client:
 
     def events(self) -> EventStream:
         """Subscribes before returning, so no later event is missed. An open stream keeps the engine alive."""
-        connection, reader = self._open("GET", "events", b"")
+        connection, reader, _ = self._open("GET", "events", b"")
         connection.settimeout(None)
         return EventStream(connection, reader)
 
@@ -123,14 +123,14 @@ class Client:
         raise EngineError("engine_stuck", f"The engine (pid {pid}) does not stop, even when killed.", 500)
 
     def _exchange(self, method: str, route: str, body: bytes) -> Any:
-        connection, reader = self._open(method, route, body)
+        connection, reader, length = self._open(method, route, body)
         with connection, reader:
             try:
-                return json.loads(reader.read())
+                return json.loads(reader.read(length))
             except (OSError, ValueError) as error:
                 raise self._lost(error) from None
 
-    def _open(self, method: str, route: str, body: bytes) -> tuple[Connection, BufferedReader]:
+    def _open(self, method: str, route: str, body: bytes) -> tuple[Connection, BufferedReader, int]:
         """Send a request and read its headers, replacing an engine that has died or is out of date."""
         # HTTP/1.0 makes the server close the connection after the body and never chunk it.
         head = f"{method} /v1/{route} HTTP/1.0\r\nContent-Length: {len(body)}\r\n"
@@ -143,10 +143,11 @@ class Client:
                     # The engine refuses an oversized body without reading it, and its answer says so.
                     with contextlib.suppress(ConnectionError):
                         connection.sendall(f"{head}\r\n".encode() + body)
-                    if _read_status(reader) == 200:
+                    status, length = _read_head(reader)
+                    if status == 200:
                         cleanup.pop_all()
-                        return connection, reader
-                    refusal = json.loads(reader.read())["error"]
+                        return connection, reader, length
+                    refusal = json.loads(reader.read(length))["error"]
                 except TimeoutError as error:
                     raise self._lost(error) from None
                 except (OSError, ValueError) as error:
@@ -179,10 +180,13 @@ class Client:
         )
 
 
-def _read_status(reader: BufferedReader) -> int:
+def _read_head(reader: BufferedReader) -> tuple[int, int]:
+    """The status, and the length of the body: -1 if it runs until the connection closes."""
     status = reader.readline().split()
     if len(status) < 2:
         raise ConnectionResetError("it closed the connection")
-    while reader.readline().strip():
-        pass
-    return int(status[1])
+    length = -1
+    while header := reader.readline().strip():
+        if header.startswith(b"Content-Length:"):
+            length = int(header.partition(b":")[2])
+    return int(status[1]), length

@@ -40,7 +40,8 @@ class ResolvePool:
 
     def resolutions(self, resolve: Callable[[str], Resolution]) -> Iterator[list[Resolution]]:
         while self._waiting or any(self._batches.values()):
-            if ready := self._selector.select(0 if self._waiting else BATCH_SECONDS):
+            # Windows refuses to wait on nothing.
+            if ready := self._batches and self._selector.select(0 if self._waiting else BATCH_SECONDS):
                 yield [result for key, _ in ready for result in self._serve(key.data)]
             elif self._waiting:
                 # From the other end, since neighbouring files look up the same things.

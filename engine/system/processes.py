@@ -7,6 +7,7 @@ if sys.platform == "win32":
     from ctxdeck.engine.system.windows.processes import (
         become_server,
         become_worker,
+        caller_pid,
         is_running,
         start_detached,
         start_worker,
@@ -16,6 +17,7 @@ else:
     from ctxdeck.engine.system.posix.processes import (
         become_server,
         become_worker,
+        caller_pid,
         is_running,
         start_detached,
         start_worker,
@@ -25,6 +27,7 @@ else:
 __all__ = [
     "become_server",
     "become_worker",
+    "caller_pid",
     "is_running",
     "module_command",
     "start_detached",

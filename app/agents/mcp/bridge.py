@@ -4,7 +4,6 @@ The official SDK takes most of a second to import, in every agent session, for t
 """
 
 import contextlib
-import os
 import secrets
 import threading
 
@@ -24,6 +23,7 @@ from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.api.tool_list import list_tools
 from ctxdeck.engine.client import Client, EngineError
 from ctxdeck.engine.locations import enclosing_worktree, project_root
+from ctxdeck.engine.system.processes import caller_pid
 
 HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 STATELESS_VERSION = "2026-07-28"
@@ -188,7 +188,7 @@ class Bridge:
     def _join(self, engine: Client, meta: Json) -> Json:
         """The envelope for a call. The first of each conversation announces it."""
         client = self._client
-        origin = {"client": client.name, "pid": os.getppid(), "call_id": meta.get(client.mcp_call_id)}
+        origin = {"client": client.name, "pid": caller_pid(), "call_id": meta.get(client.mcp_call_id)}
         # The engine knows better where a hook has told it.
         session = (client.mcp_session and client.mcp_session(meta)) or self._own_session
         envelope = {"session": session, "origin": origin}
@@ -196,7 +196,7 @@ class Bridge:
             self._joined[engine.root, session] = engine
             # Search works even when memory does not.
             with contextlib.suppress(EngineError):
-                engine.call("agent_event", envelope, event="join", pid=os.getppid(), tools=self._wanted_set)
+                engine.call("agent_event", envelope, event="join", pid=caller_pid(), tools=self._wanted_set)
         return envelope
 
 

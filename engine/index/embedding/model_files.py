@@ -5,6 +5,7 @@ import importlib.util
 import os
 import platform
 import shutil
+import socket
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -77,7 +78,7 @@ def _check_runtime() -> None:
             f"onnxruntime, which runs the model, is not installed for this Python ({platform.python_version()}). "
             "Install ctxdeck with Python 3.13, or set `embedding.backend` to `ollama`."
         )
-    receipt = _receipt(f"{platform.node()} {runtime.origin} {os.path.getmtime(runtime.origin)}")
+    receipt = _receipt(f"{socket.gethostname()} {runtime.origin} {os.path.getmtime(runtime.origin)}")
     if receipt.exists():
         return
     try:

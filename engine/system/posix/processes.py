@@ -63,6 +63,11 @@ def is_running(pid: int) -> bool:
     return True
 
 
+def caller_pid() -> int:
+    """The program that ran this command."""
+    return os.getppid()
+
+
 def start_worker(command: list[str], env: Mapping[str, str]) -> tuple[subprocess.Popen[bytes], socket.socket]:
     """The process, and our end of a connection to it."""
     ours, theirs = socket.socketpair()

@@ -2,6 +2,8 @@
 
 import _winapi
 import contextlib
+import ctypes
+import functools
 import msvcrt
 import os
 import signal
@@ -18,13 +20,25 @@ from ctxdeck.engine.system.windows import api, security
 assert sys.platform == "win32"
 
 LOWEST_NICENESS = 10
-_CHANNEL_VARIABLE = "_CTXDECK_CHANNEL"
 _SET_EVENT = 2
+_ALL_PROCESSES = 2
 
 _create_event = api.function("kernel32", "CreateEventW", HANDLE, LPVOID, BOOL, BOOL, LPCWSTR)
 _open_event = api.function("kernel32", "OpenEventW", HANDLE, DWORD, BOOL, LPCWSTR)
 _set_event = api.function("kernel32", "SetEvent", BOOL, HANDLE)
 _set_priority = api.function("kernel32", "SetPriorityClass", BOOL, HANDLE, DWORD)
+_snapshot = api.function("kernel32", "CreateToolhelp32Snapshot", HANDLE, DWORD, DWORD)
+_first_process = api.function("kernel32", "Process32FirstW", BOOL, HANDLE, LPVOID)
+_next_process = api.function("kernel32", "Process32NextW", BOOL, HANDLE, LPVOID)
+
+
+class _ProcessEntry(ctypes.Structure):
+    _fields_ = (
+        *((name, DWORD) for name in ("size", "usage", "pid")),
+        ("heap", LPVOID),
+        *((name, DWORD) for name in ("module", "threads", "parent", "priority", "flags")),
+        ("program", ctypes.c_wchar * 260),
+    )
 
 
 def start_detached(command: list[str], env: Mapping[str, str], log: str, handles: Sequence[int]) -> None:
@@ -33,7 +47,12 @@ def start_detached(command: list[str], env: Mapping[str, str], log: str, handles
     # A hidden console rather than none, or each git would open a window.
     flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     with open(msvcrt.open_osfhandle(appending, os.O_NOINHERIT), "wb") as output:
-        options = {"stdout": output, "stderr": output, "cwd": os.environ.get("SYSTEMROOT", "\\")}
+        options = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": output,
+            "stderr": output,
+            "cwd": os.environ.get("SYSTEMROOT", "\\"),
+        }
         try:
             _start(command, env, handles, flags | subprocess.CREATE_BREAKAWAY_FROM_JOB, **options)
         except PermissionError:
@@ -68,6 +87,25 @@ def is_running(pid: int) -> bool:
     return not _ends_within(pid, 0)
 
 
+@functools.cache
+def caller_pid() -> int:
+    """Past `ctxdeck.exe` and a virtual environment's `python.exe`, each of which only starts the next."""
+    processes, entry = {}, _ProcessEntry(size=ctypes.sizeof(_ProcessEntry))
+    snapshot = _snapshot(_ALL_PROCESSES, 0)
+    # The list ends with an error.
+    with contextlib.suppress(OSError):
+        _first_process(snapshot, ctypes.byref(entry))
+        while True:
+            processes[entry.pid] = (entry.parent, entry.program.lower())
+            _next_process(snapshot, ctypes.byref(entry))
+    api.close_handle(snapshot)
+    pid: int = processes.get(os.getpid(), (0, ""))[0]
+    for launcher in ("python.exe" if sys.prefix != sys.base_prefix else "", "ctxdeck.exe"):
+        if pid in processes and processes[pid][1] == launcher:
+            pid = processes[pid][0]
+    return pid
+
+
 def start_worker(command: list[str], env: Mapping[str, str]) -> tuple[subprocess.Popen[bytes], socket.socket]:
     ours, theirs = socket.socketpair()
     with theirs:
@@ -75,9 +113,12 @@ def start_worker(command: list[str], env: Mapping[str, str]) -> tuple[subprocess
         if ours.getpeername() != theirs.getsockname():
             ours.close()
             raise ConnectionError("another program connected in the worker's place")
-        env = {**env, _CHANNEL_VARIABLE: str(theirs.fileno())}
         flags = subprocess.CREATE_NEW_PROCESS_GROUP
-        return _start(command, env, [theirs.fileno()], flags, stdout=subprocess.DEVNULL), ours
+        worker = _start(command, env, [], flags, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
+        assert worker.stdin
+        with worker.stdin:
+            worker.stdin.write(b"%d %s" % (os.getpid(), theirs.share(worker.pid)))
+    return worker, ours
 
 
 def become_worker(niceness: int) -> socket.socket:
@@ -88,12 +129,14 @@ def become_worker(niceness: int) -> socket.socket:
         priority = subprocess.IDLE_PRIORITY_CLASS if lowest else subprocess.BELOW_NORMAL_PRIORITY_CLASS
         _set_priority(_winapi.GetCurrentProcess(), priority)
 
+    engine, _, channel = sys.stdin.buffer.read().partition(b" ")
+
     def exit_with_engine() -> None:
-        _ends_within(os.getppid(), _winapi.INFINITE)
+        _ends_within(int(engine), _winapi.INFINITE)
         os._exit(0)
 
     threading.Thread(target=exit_with_engine, daemon=True).start()
-    return socket.socket(fileno=int(os.environ.pop(_CHANNEL_VARIABLE)))
+    return socket.fromshare(channel)
 
 
 def _start(
@@ -108,7 +151,6 @@ def _start(
         more["__PYVENV_LAUNCHER__"] = sys.executable
     return subprocess.Popen(
         [real, *command[1:]],
-        stdin=subprocess.DEVNULL,
         env={**env, **more},
         creationflags=flags,
         startupinfo=subprocess.STARTUPINFO(lpAttributeList={"handle_list": list(handles)}),
