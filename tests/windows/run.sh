@@ -31,6 +31,8 @@ install_wine() {
 
 install_python() {
     micromamba create --quiet --yes --prefix "$DRIVE/python" --platform win-64 -c conda-forge "python=$VERSION"
+    # `platform` would ask WMI, through a function that Wine lacks. It does without.
+    rm "$DRIVE/python/DLLs/_wmi.pyd"
     wine 'C:\python\python.exe' -m venv --without-pip 'C:\venv'
 }
 
@@ -46,13 +48,20 @@ install_git() (
     "${apt[@]}" source --download-only git
     tar --extract --strip-components=1 --file git_*.orig.tar.*z
     # The source spells these headers as only a disk that ignores case would find them.
-    for header in NTSecAPI.h Psapi.h; do echo "#include <${header,,}>" >$header; done
+    for header in NTSecAPI.h Psapi.h tlHelp32.h; do echo "#include <${header,,}>" >$header; done
     make --silent --jobs "$(nproc)" git.exe uname_S=MINGW uname_R=3 MSYSTEM=MINGW64 \
         CC=x86_64-w64-mingw32-gcc AR=x86_64-w64-mingw32-ar RC="x86_64-w64-mingw32-windres -O coff" \
         NO_CURL=1 NO_OPENSSL=1 NO_GETTEXT=1 NO_ICONV=1 NO_EXPAT=1 USE_LIBPCRE= USE_NED_ALLOCATOR= \
         COMPUTE_HEADER_DEPENDENCIES=no CFLAGS="-O0 -w -pipe" LDFLAGS=-static
     cp git.exe "$DRIVE/git/bin"
 )
+
+# Extensions that are written in Rust take their random numbers from a library that Wine 8 lacks.
+install_random() {
+    x86_64-w64-mingw32-gcc -shared -x c -o "$DRIVE/python/bcryptprimitives.dll" - <<<'
+        unsigned char SystemFunction036(void *, unsigned long);
+        __declspec(dllexport) int ProcessPrng(void *into, unsigned long long size) { return SystemFunction036(into, size); }'
+}
 
 install_dependencies() {
     "${pip[@]}" install --upgrade --no-compile --target "$DRIVE/venv/Lib/site-packages" --only-binary :all: \
@@ -73,11 +82,15 @@ mkdir -p "$CACHE"
 # This ends the programs of our own Wine folder only.
 trap 'wineserver --kill 2>/dev/null || true' EXIT
 once wine
+# Kept running between the steps, and holding none of their pipes.
+{ wineserver --persistent || true; wine cmd /c exit; } </dev/null >/dev/null 2>&1
 once python
 once git
+once random
 rm -rf "$CACHE/wheel"
 "${pip[@]}" wheel --no-deps --wheel-dir "$CACHE/wheel" .
 once dependencies "$(cksum <constraints.txt)"
+CTXDECK_HOME=$PWD/.cache "$host_python" -m ctxdeck.app.main warmup
 
 export WINEPATH='C:\git\bin;C:\python;C:\python\Library\bin'
 python=(wine 'C:\venv\Scripts\python.exe')

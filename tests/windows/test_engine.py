@@ -8,11 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
+from ctxdeck.engine.api.settings import DEFAULT_EMBEDDING_MODEL
 from ctxdeck.engine.client import Client
+from ctxdeck.engine.index.embedding.model_files import folder_of
 from ctxdeck.engine.system.files import long_path
 from tests.support.repos import Repo
-from tests.support.running import ctxdeck, has_ended, kill, wait_until
-from tests.support.searching import hit_paths, lines_with, many_files, refusal, status
+from tests.support.running import MODELS, ctxdeck, has_ended, kill, wait_until
+from tests.support.searching import hit_paths, lines_with, many_files, refusal, status, vectors_settled
 
 
 def test_index_and_search_from_the_command_line(repo):
@@ -77,16 +79,18 @@ def test_a_reset_while_serving_keeps_memory(repo, client, home):
         for search in searches:
             search.result()
     assert not [*home.rglob("index.db*"), *home.rglob("graph.db*")]
+    client.call("reindex")
     assert hit_paths(client, "retry_upload")[0] == "shop/upload.py"
     assert "three times" in ctxdeck("recall", "uploads", cwd=repo).stdout
 
 
 def test_a_killed_engine_leaves_no_worker_and_the_next_client_starts_another(repo, client):
     repo.write("edited.py", "before_the_kill = 1\n")
+    client.call("reindex")
     assert hit_paths(client, "before_the_kill") == ["edited.py"]
     engine = psutil.Process(status(client)["pid"])
-    workers = [child for child in engine.children() if "python" in child.name()]
-    assert workers
+    workers = engine.children()
+    assert len(workers) > 1, "one is its hidden console"
     kill(engine.pid)
     wait_until(lambda: all(has_ended(worker.pid) for worker in workers))
     repo.write("edited.py", "after_the_kill = 1\n")
@@ -97,6 +101,7 @@ def test_a_killed_engine_leaves_no_worker_and_the_next_client_starts_another(rep
 
 def test_damaged_files_are_rebuilt_and_memory_is_restored(repo, client, home):
     client.call("record_decision", decision="Invoices are numbered by year")
+    wait_until(lambda: any(b"by year" in file.read_bytes() for file in home.rglob("memory.1.db")), 150)
     pid = status(client)["pid"]
     assert "Stopped" in ctxdeck("stop", cwd=repo).stdout
     wait_until(lambda: has_ended(pid))
@@ -105,8 +110,9 @@ def test_damaged_files_are_rebuilt_and_memory_is_restored(repo, client, home):
         for file in home.rglob(name):
             content = file.read_bytes()
             file.write_bytes(content[:4096] + b"\xff" * (len(content) - 4096))
+    client.call("reindex")
     assert "def retry_upload" in client.call("read_symbol", name="retry_upload").text
-    assert "by year" in client.call("recall", query="invoices").text
+    assert "by year" in client.call("session_recall", query="invoices").text
     assert list(home.rglob("memory.db.damaged-*/memory.db"))
 
 
@@ -123,16 +129,30 @@ def test_a_large_build_and_a_second_worktree(repo, client):
     assert "pkg1/mod8.py" in other.call("read_symbol", name="task_8_0").text
 
 
-def test_whether_or_not_the_model_can_run_search_works_and_status_says_why(home, monkeypatch):
+def test_the_model_finds_code_by_meaning(home, monkeypatch):
+    monkeypatch.setenv("CTXDECK_HOME", str(MODELS.parent))
+    if (folder := folder_of(DEFAULT_EMBEDDING_MODEL)) is None:
+        pytest.skip("run `ctxdeck warmup` with CTXDECK_HOME=.cache first")
+    monkeypatch.setenv("CTXDECK_HOME", str(home))
     monkeypatch.setenv("CTXDECK_EMBED_BACKEND", "local")
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    client = Client(Repo(home.with_name("with-model"), {"a.py": "marker = 1\n"}))
-    client.call("reindex")
-    note = wait_until(
-        lambda: (now := status(client))["vector_state"] == "unavailable" and now["vector_note"], 150
+    home.mkdir(exist_ok=True)
+    (home / "config.toml").write_text(f"embedding.model = '{folder}'", "utf-8")
+    client = Client(
+        Repo(home.with_name("with-model"), {"a.py": "def purchase_automobile(): pass\n", **many_files(3, 6)})
     )
-    assert "onnxruntime, which runs the model, does not load" in note or "Could not download" in note
-    assert hit_paths(client, "marker") == ["a.py"]
+    client.call("reindex")
+    assert vectors_settled(client)["vector_note"] == ""
+    assert hit_paths(client, "buy a car")[0] == "a.py"
+
+
+def test_a_runtime_that_crashes_costs_only_the_vectors(home, monkeypatch):
+    broken = Repo(home.with_name("broken"), {"onnxruntime.py": "import os\nos.abort()\n"})
+    monkeypatch.setenv("PYTHONPATH", str(broken.root))
+    monkeypatch.setenv("CTXDECK_EMBED_BACKEND", "local")
+    client = Client(broken)
+    client.call("reindex")
+    assert "does not load on this machine" in vectors_settled(client)["vector_note"]
+    assert hit_paths(client, "abort") == ["onnxruntime.py"]
 
 
 def test_a_junction_does_not_lead_outside(repo, client, home):

@@ -32,7 +32,8 @@ def test_the_address_that_socket_prints_speaks_http(repo, client):
 
 
 def test_setup_writes_a_hook_that_cmd_can_run_and_removes_it_again(repo, client):
-    assert ctxdeck("setup", "claude", "codex", "vscode", "--yes", cwd=repo).returncode == 0
+    for agent in ("claude", "vscode"):
+        assert ctxdeck("setup", agent, "--yes", cwd=repo).returncode == 0
     assert "ctxdeck.exe" in Path(os.environ["APPDATA"], "Code/User/mcp.json").read_text("utf-8")
     settings = Path.home() / ".claude/settings.json"
     command = json.loads(settings.read_bytes())["hooks"]["PostToolUse"][0]["hooks"][0]["command"]

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import os
+import subprocess
 import sys
 import threading
 from pathlib import Path
@@ -97,3 +98,10 @@ def test_drives_homes_and_system_folders_are_not_projects(tmp_path):
     folders = ["C:\\", "C:\\Users\\other", os.environ["SYSTEMROOT"], os.environ["PROGRAMFILES"]]
     assert all(is_unsafe_folder(Path(folder)) for folder in folders)
     assert not is_unsafe_folder(tmp_path)
+
+
+def test_the_caller_is_found_past_the_launcher():
+    script = "from ctxdeck.engine.system.processes import caller_pid; print(caller_pid())"
+    assert (
+        int(subprocess.check_output([sys.executable, "-c", script], stdin=subprocess.DEVNULL)) == os.getpid()
+    )
