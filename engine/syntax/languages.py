@@ -63,27 +63,40 @@ class Language(NamedTuple):
     """An imported path starts from a name in scope, not from the root."""
     indented: bool = False
     """Indentation makes its blocks."""
+    comment: str = "//"
+    """What starts a comment that runs to the end of its line."""
+    named_arguments: bool = False
+    """A call may give an argument by its parameter's name."""
+    star_spreads: bool = False
+    """`*` before an argument spreads it."""
+    checks_types: bool = True
+    """An argument of another type than its parameter's is refused."""
+    checks_arity: bool = True
+    """A call with too many or too few arguments is refused."""
+    unused_imports_fail: bool = False
 
 
 # fmt: off
 _JAVASCRIPT = Language(
     "javascript", "js jsx mjs cjs", "tree_sitter_javascript", "javascript:JavaScript", family="js",
     routes="express nestjs nextjs", manifests=".json", interpreters="node nodejs zx", main_guard="if (require.main ===",
-    this="this", constructors="constructor", visibility="export", accessors=True)
+    this="this", constructors="constructor", visibility="export", accessors=True, checks_arity=False)
 _TYPESCRIPT = _JAVASCRIPT._replace(
     name="typescript", suffixes="ts mts cts", grammar="tree_sitter_typescript:language_typescript",
-    rules="javascript:TypeScript", interpreters="deno bun tsx ts-node")
+    rules="javascript:TypeScript", interpreters="deno bun tsx ts-node", checks_arity=True)
 _TSX = _TYPESCRIPT._replace(
     name="tsx", suffixes="tsx", grammar="tree_sitter_typescript:language_tsx", interpreters="")
 _COMPONENT = _TYPESCRIPT._replace(rules="components:Component", routes="", interpreters="")
 _RUBY = Language(
     "ruby", "rb rake gemspec ru", "tree_sitter_ruby", "ruby:Ruby", "global", "ruby", "rails",
     file_names="gemfile rakefile podfile vagrantfile", interpreters="ruby jruby", main_guard="if __FILE__ ==",
-    this="self", constructors="initialize", selectors=". ::", implicit_this=True, bare_calls=True)
+    this="self", constructors="initialize", selectors=". ::", implicit_this=True, bare_calls=True,
+    comment="#", named_arguments=True, star_spreads=True)
 _ROWS = (
     Language("python", "py pyi pyw ipynb", "tree_sitter_python", "python:Python", routes="python",
              main_guard="if __name__ ==", constructors="__init__ __new__", visibility="underscore",
-             interpreters="python pypy uv", explicit_this=True, indented=True),
+             interpreters="python pypy uv", explicit_this=True, indented=True,
+             comment="#", named_arguments=True, star_spreads=True, checks_types=False),
     _JAVASCRIPT,
     _TYPESCRIPT,
     _TSX,
@@ -91,18 +104,20 @@ _ROWS = (
     _COMPONENT._replace(name="svelte", suffixes="svelte", embedded="svelte", rules="components:Svelte"),
     _COMPONENT._replace(name="astro", suffixes="astro", embedded="astro"),
     Language("go", "go", "tree_sitter_go", "go:Go", "folder", routes="go", manifests="go.mod", base="",
-             visibility="capital"),
+             visibility="capital", unused_imports_fail=True),
     Language("rust", "rs", "tree_sitter_rust", "rust:Rust", routes="axum", manifests="Cargo.toml", this="self Self",
              base="", selectors=". ::", separator="::", visibility="private", relative_paths=True),
     Language("java", "java", "tree_sitter_java", "java:Java", "declared", "jvm", "spring", this="this",
              generator="lombok", constructors=TYPE_NAME, visibility="package", implicit_this=True, overloads=True),
     Language("kotlin", "kt kts", "tree_sitter_kotlin", "kotlin:Kotlin", "declared", "jvm", "spring", this="this",
-             constructors="constructor", selectors=". ::", implicit_this=True, overloads=True),
+             constructors="constructor", selectors=". ::", implicit_this=True, overloads=True,
+             named_arguments=True, star_spreads=True),
     Language("csharp", "cs csx", "tree_sitter_c_sharp", "csharp:CSharp", "declared", routes="aspnet", this="this",
-             base="base", constructors=TYPE_NAME, visibility="private", implicit_this=True, overloads=True),
+             base="base", constructors=TYPE_NAME, visibility="private", implicit_this=True, overloads=True,
+             named_arguments=True),
     Language("php", "php phtml", "tree_sitter_php:language_php", "php:Php", "declared", this="$this self static",
              routes="laravel", interpreters="php", base="parent", constructors="__construct",
-             selectors="-> :: \\", separator="\\"),
+             selectors="-> :: \\", separator="\\", named_arguments=True),
     Language("c", "c h", "tree_sitter_c", "c:C", "global", "c", base="", selectors=". ->", visibility="static",
              dialect=("cpp", r"^[ \t]*(?:namespace\s+[\w{]|template\s*<|class\s+\w[^;\n]*$|public:)")),
     Language("cpp", "cpp cc cxx c++ hpp hh hxx h++ ipp tpp inl cu cuh", "tree_sitter_cpp", "c:Cpp", "global", "c",
@@ -112,40 +127,41 @@ _ROWS = (
     _RUBY._replace(name="erb", suffixes="erb", embedded="erb", rules="erb:Erb", routes="", file_names="",
                    interpreters=""),
     Language("swift", "swift", "tree_sitter_swift", "swift:Swift", "global", this="self Self", constructors="init",
-             visibility="internal", implicit_this=True, overloads=True),
+             visibility="internal", implicit_this=True, overloads=True, named_arguments=True),
     Language("scala", "scala sc sbt", "tree_sitter_scala", "scala:Scala", "declared", "jvm", "spring", embedded="scala",
-             interpreters="scala scala-cli amm", this="this", implicit_this=True, overloads=True),
+             interpreters="scala scala-cli amm", this="this", implicit_this=True, overloads=True,
+             named_arguments=True),
     Language("dart", "dart", ".dart.declarations", "dart:Dart", manifests="pubspec.yaml", interpreters="dart",
-             this="this", visibility="underscore", implicit_this=True),
+             this="this", visibility="underscore", implicit_this=True, named_arguments=True),
     Language("lua", "lua", "tree_sitter_lua", "lua:Lua", interpreters="lua luajit resty", this="self", base="",
-             selectors=". :", visibility="export"),
+             selectors=". :", visibility="export", comment="--", checks_arity=False),
     Language("shell", "sh bash zsh ksh", "tree_sitter_bash", "shell:Shell", interpreters="sh bash zsh ksh dash ash",
-             file_names=".bashrc .bash_profile .bash_aliases .zshrc .profile", base="", selectors=""),
+             file_names=".bashrc .bash_profile .bash_aliases .zshrc .profile", base="", selectors="", comment="#"),
     Language("terraform", "tf tfvars hcl", "tree_sitter_hcl", "terraform:Terraform", "folder", base=""),
     Language("markdown", "md markdown mdx mdc"),
     Language("rst", "rst"),
     Language("text", "txt", dialect=("rst", r"^\S.*\n={4,}\r?$")),
     Language("asciidoc", "adoc asciidoc"),
     Language("json", "json jsonc json5 jsonl"),
-    Language("yaml", "yaml yml"),
-    Language("toml", "toml"),
+    Language("yaml", "yaml yml", comment="#"),
+    Language("toml", "toml", comment="#"),
     Language("ini", "ini cfg conf properties"),
     Language("xml", "xml xsd xsl csproj props targets plist svg"),
     Language("html", "html htm jinja jinja2 j2 ejs hbs twig cshtml"),
     Language("css", "css scss sass less tcss"),
-    Language("fish", "fish", interpreters="fish"),
-    Language("powershell", "ps1 psm1"),
-    Language("sql", "sql"),
-    Language("make", "mk mak am", file_names="makefile gnumakefile"),
-    Language("cmake", "cmake", file_names="cmakelists.txt"),
-    Language("docker", "dockerfile", file_names="dockerfile containerfile"),
+    Language("fish", "fish", interpreters="fish", comment="#"),
+    Language("powershell", "ps1 psm1", comment="#"),
+    Language("sql", "sql", comment="--"),
+    Language("make", "mk mak am", file_names="makefile gnumakefile", comment="#"),
+    Language("cmake", "cmake", file_names="cmakelists.txt", comment="#"),
+    Language("docker", "dockerfile", file_names="dockerfile containerfile", comment="#"),
     Language("protobuf", "proto"),
-    Language("graphql", "graphql gql"),
+    Language("graphql", "graphql gql", comment="#"),
     Language("groovy", "groovy gradle", file_names="jenkinsfile"),
-    Language("perl", "pl pm", interpreters="perl"),
-    Language("r", "r"),
-    Language("elixir", "ex exs"),
-    Language("haskell", "hs"),
+    Language("perl", "pl pm", interpreters="perl", comment="#"),
+    Language("r", "r", comment="#"),
+    Language("elixir", "ex exs", comment="#"),
+    Language("haskell", "hs", comment="--"),
     Language("zig", "zig"),
     Language("objective-c", "m mm"),
     Language("csv", "csv tsv"),

@@ -12,15 +12,11 @@ from ctxdeck.engine.graph.tools.formatting import shortened
 from ctxdeck.engine.graph.tools.nodes import Node
 from ctxdeck.engine.graph.tools.walking import Hop, Walk
 from ctxdeck.engine.syntax.calls import MAX_ARGUMENTS
+from ctxdeck.engine.syntax.languages import LANGUAGES, Language
 from ctxdeck.engine.syntax.model import Parameter, Signature
 
 _NAMED = re.compile(r"\$?(\w+)\s*(?:=(?![=>~])|:(?!:))")
 _SPREAD = re.compile(r"\*\*|\.\.\.|.*\.\.\.\Z")
-# In the others, a parameter's name is its function's own business.
-_NAMES_ARGUMENTS = ("python", "ruby", "kotlin", "csharp", "php", "swift", "scala", "dart")
-_SPREADS_WITH_STAR = ("python", "ruby", "kotlin")
-_IGNORES_TYPES = ("python",)
-_IGNORES_ARITY = ("javascript", "lua")
 
 
 def check_calls(
@@ -35,7 +31,7 @@ def check_calls(
     before, after = _signatures(old), _signatures(new)
     if not before or not after or not nodes:
         return
-    language, title = nodes[0].language or "", title_of(new[0].key)
+    language, title = LANGUAGES[nodes[0].language or ""], title_of(new[0].key)
     doubt = _what_changed(before, after, language)
     is_narrower = any(all(_is_narrower(one, other, language) for other in after) for one in before)
     if not doubt and not is_narrower:
@@ -63,7 +59,7 @@ def check_calls(
                     add(hop.path, line, doubt)
             elif arguments is not None and (problem := fits_now[0]):
                 fitted = any(_misfit(one, arguments, language) == "" for one in before)
-                is_sure = fitted and hop.confidence == "resolved" and language not in _IGNORES_ARITY
+                is_sure = fitted and hop.confidence == "resolved" and language.checks_arity
                 add(hop.path, line, problem, certain=is_sure)
             elif not was_rewritten(hop.path, line):
                 add(hop.path, line, unchecked)
@@ -112,16 +108,16 @@ def _calls(findings: Findings, hop: Hop, callee: Node) -> Iterator[tuple[int, li
         yield line, arguments[bool(passes_object) :]
 
 
-def _misfit(signature: Signature, arguments: list[str], language: str) -> str | None:
+def _misfit(signature: Signature, arguments: list[str], language: Language) -> str | None:
     """Why the arguments do not fit. Empty if they do, and None if a spread or a cut hides the answer."""
     parameters = [one for one in signature.parameters if not one.collects]
     collects = {one.collects for one in signature.parameters}
     is_hidden = len(arguments) >= MAX_ARGUMENTS
     names, count = [], 0
     for text in arguments:
-        if _SPREAD.match(text) or (text.startswith("*") and language in _SPREADS_WITH_STAR):
+        if _SPREAD.match(text) or (text.startswith("*") and language.star_spreads):
             is_hidden = True
-        elif language in _NAMES_ARGUMENTS and (named := _NAMED.match(text)):
+        elif language.named_arguments and (named := _NAMED.match(text)):
             names.append(named[1])
         else:
             count += 1
@@ -138,7 +134,7 @@ def _misfit(signature: Signature, arguments: list[str], language: str) -> str | 
     return next((f"needs `{one.name}`" for one in left if not one.optional and one.name not in names), "")
 
 
-def _is_narrower(old: Signature, new: Signature, language: str) -> bool:
+def _is_narrower(old: Signature, new: Signature, language: Language) -> bool:
     """Whether the new one refuses the shortest or the longest call of the old one, or one by names."""
     if {one.collects for one in old.parameters} - {one.collects for one in new.parameters} - {""}:
         return True
@@ -153,11 +149,11 @@ def _is_narrower(old: Signature, new: Signature, language: str) -> bool:
         call([one for one in parameters if not one.optional], by_name=False),
         call(parameters, by_name=False),
     ]
-    calls += [call(parameters, by_name=True)] * (language in _NAMES_ARGUMENTS)
+    calls += [call(parameters, by_name=True)] * language.named_arguments
     return any(_misfit(new, arguments, language) for arguments in calls)
 
 
-def _what_changed(before: list[Signature], after: list[Signature], language: str) -> str:
+def _what_changed(before: list[Signature], after: list[Signature], language: Language) -> str:
     """A change that may break a call whose arguments still fit in number."""
     if any(one.is_async for one in before) != any(one.is_async for one in after):
         return "is now async" if any(one.is_async for one in after) else "is no longer async"
@@ -171,4 +167,4 @@ def _what_changed(before: list[Signature], after: list[Signature], language: str
         return all(one == other or not one for one, other in [*pairs, (old.returns, new.returns)])
 
     is_retyped = not all(any(keeps_types(old, new) for new in after) for old in before)
-    return "has other types, which were not checked" if is_retyped and language not in _IGNORES_TYPES else ""
+    return "has other types, which were not checked" if is_retyped and language.checks_types else ""

@@ -15,6 +15,7 @@ from ctxdeck.engine.index.records import Role
 from ctxdeck.engine.index.terms import telling_name
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Link
+from ctxdeck.engine.syntax.languages import LANGUAGES
 from ctxdeck.engine.workspace.listing import parent_of
 
 _PATH = re.compile(r"[\w./@~-]+")
@@ -90,8 +91,7 @@ def _check_own_imports(findings: Findings, before: Meanings, file: FileChange) -
 
 
 def _check_unused_imports(findings: Findings, file: FileChange) -> None:
-    """Go refuses to compile a file that no longer uses one."""
-    if not file.old.outline or file.old.outline.language != "go":
+    if not file.old.outline or not LANGUAGES[file.old.outline.language].unused_imports_fail:
         return
     old_text = "\n".join(file.old.lines)
     for link in findings.accountant.meanings.links(file.path):

@@ -9,6 +9,7 @@ import numpy as np
 
 from ctxdeck.engine.index.index import Index
 from ctxdeck.engine.index.terms import MAX_WORD_CHARS, term_hash, terms_of, words_of
+from ctxdeck.engine.syntax.languages import LANGUAGES
 
 Form = Literal["bare", "member", "key", "quoted", "string", "comment"]
 
@@ -16,10 +17,8 @@ MAX_ON_A_LINE = 20
 CONTEXT_CHARS = 200
 
 _STRING = r"""(?P<string>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`)"""
-_COMMENT_MARKS = {
-    **dict.fromkeys(("python", "ruby", "shell", "yaml", "toml", "make", "docker", "perl", "r"), r"(?<!\S)#"),
-    **dict.fromkeys(("lua", "sql", "haskell"), "--"),
-}
+# In a colour or an address, the mark starts no comment.
+_BEFORE_COMMENT = {"#": r"(?<!\S)", "//": "(?<![:/])"}
 _INTERPOLATED = re.compile(r"(?:\{[^{}]*|\\\([^)]*|\$)\Z")
 _NAMES_ONLY = re.compile(r"[\w$.:\\#@\[\]]+(?:(?:, | \| )[\w.\[\]]+)*")
 _RECEIVER = re.compile(r"(?:(?<!\.)\.|->|::|\\)\s*\$?\Z")
@@ -61,8 +60,8 @@ def mentions_in(index: Index, path: str, name: str) -> list[Mention]:
     lines = list(_lines_with(text, name))
     if not lines:
         return []
-    comments, language = index.outline(path).comments, index.files[path].language
-    tokens = re.compile(rf"{_STRING}|/\*.*?(?:\*/|$)|{_COMMENT_MARKS.get(language, '(?<![:/])//')}.*")
+    comments, mark = index.outline(path).comments, LANGUAGES[index.files[path].language].comment
+    tokens = re.compile(rf"{_STRING}|/\*.*?(?:\*/|$)|{_BEFORE_COMMENT.get(mark, '')}{mark}.*")
     mentions = []
     for number, line, columns in lines:
         at = bisect.bisect_right(comments, number, key=lambda span: span[0])
