@@ -1,9 +1,10 @@
 """Whether `detect_changes` names what an edit breaks, and knows when it breaks nothing.
 
-    python -m benchmarks.breakage CHECKOUT... [--typescript node_modules/typescript] [--go PROGRAM]
+    python -m benchmarks.breakage CHECKOUT... [--typescript node_modules/typescript] [--go PROGRAM] [--python PROGRAM]
 
 Each edit renames or deletes one definition outside the tests, drawn from the checker's own list. A file is broken if
 the checker (mypy, TypeScript or go/types) finds a new error in it. A further quarter are meant to be harmless.
+An edit with no new error is undecided if it is one that mypy cannot judge (see `blind_spots`).
 The checkouts are copied, never changed. A missed target exits 1.
 """
 
@@ -36,6 +37,7 @@ def judged_edits(root, count, options):
         edits = draw_edits(root, checker.definitions(), count, random.Random(options.seed))
         before = checker.errors()
         for edit in edits:
+            edit["blind"] = checker.is_blind_to(edit)
             with applied(root, edit):
                 edit["broken"] = sorted({path for path, _ in checker.errors() - before})
     if cache:
@@ -57,12 +59,14 @@ def score(root, edits, verbose):
             named = {one["path"] for one in answer.data["broken"] if f"{Path(one['path']).name}:" in text}
             certain = {one["path"] for one in answer.data["broken"] if one["certain"]}
             kind = "breaking" if broken else "harmless" if edit["kind"] in ("rename", "delete") else "benign"
+            kind = "undecided" if edit["blind"] and not broken else kind
             counts.update(
                 {kind: 1, f"{kind} {verdict}": 1, "files": len(broken), "named": len(named & broken)}
             )
             counts.update({"listed": len(named), "certain": len(certain), "right": len(certain & broken)})
             if verbose and (broken - named or certain - broken or (not broken and verdict != "clear")):
-                print(f"--- {edit['kind']} {edit['title']}: missed {sorted(broken - named)},", end=" ")
+                print(f"--- {edit['kind']} {edit['path']} {edit['name']} ({kind}):", end=" ")
+                print(f"missed {sorted(broken - named)},", end=" ")
                 print(f"wrongly certain {sorted(certain - broken)}, broken {len(broken)}\n{text[:600]}")
     finally:
         client.stop()
@@ -83,6 +87,7 @@ def row(name, counts):
         share(counts["named"], counts["listed"]),
         share(counts["harmless clear"], counts["harmless"]),
         share(counts["benign clear"], counts["benign"]),
+        share(counts["undecided clear"], counts["undecided"]),
     )
 
 
@@ -93,6 +98,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--typescript", type=Path, help="the folder of the typescript package")
     parser.add_argument("--go", default="go")
+    parser.add_argument("--python", default=sys.executable, help="one that has the checkouts' dependencies")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the checkers' verdicts between runs")
     parser.add_argument(
         "--verbose", action="store_true", help="show each answer that the checker disagrees with"
@@ -111,6 +117,7 @@ def main():
     header = (
         *("", "Edits that break", "Broken files named", "False all-clears", "Certain files, right"),
         *("Named files, right", "Unused definitions, cleared", "Harmless edits, cleared"),
+        "Undecided, cleared",
     )
     print_table(header, [row(name, counts) for name, counts in {**results, "All": total}.items()])
     cleared, harmless = total["harmless clear"] + total["benign clear"], total["harmless"] + total["benign"]

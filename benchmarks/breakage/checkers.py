@@ -1,6 +1,8 @@
 """Type checkers that list a project's definitions, and count its errors by file and kind as it is edited."""
 
 import ast
+import contextlib
+import functools
 import itertools
 import json
 import re
@@ -9,6 +11,8 @@ import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
+
+from benchmarks.breakage.blind_spots import blind_spots
 
 HERE = Path(__file__).parent
 
@@ -20,7 +24,7 @@ def checker_for(root, options):
         if not options.typescript:
             sys.exit(f"{root.name} needs the compiler: run `npm install typescript@5` and pass --typescript")
         return Program(["node", HERE / "typescript_checker.js", options.typescript, root])
-    return Mypy(root)
+    return Mypy(root, options.python)
 
 
 class Program:
@@ -39,14 +43,17 @@ class Program:
         print(file=self._process.stdin, flush=True)
         return Counter(map(tuple, json.loads(self._process.stdout.readline())))
 
+    def is_blind_to(self, edit):
+        return False
+
     def close(self):
         self._process.communicate()
 
 
 class Mypy:
-    """On the package and the tests. Other packages are left unknown. Its daemon keeps errors after an undo."""
+    """On the package and the tests. It runs anew each time, since its daemon keeps errors after an undo."""
 
-    def __init__(self, root):
+    def __init__(self, root, python):
         self._root = root
         self._folder = tempfile.TemporaryDirectory()
         packages = [file.parent for file in (*root.glob("src/*/__init__.py"), *root.glob("*/__init__.py"))]
@@ -54,16 +61,30 @@ class Mypy:
             root.glob("tests/*.py")
         )
         self._paths = sorted(file.relative_to(root).as_posix() for file in files)
+        self._arguments = [
+            *("--check-untyped-defs", "--ignore-missing-imports", "--config-file="),
+            *("--python-executable", str(python), "--cache-dir", self._folder.name, *self._paths),
+        ]
 
     def definitions(self):
         return [one for path in self._paths for one in _python_definitions(self._root, path)]
 
     def errors(self):
-        options = "--check-untyped-defs --ignore-missing-imports --no-site-packages --config-file="
-        command = [sys.executable, "-m", "mypy", *options.split(), "--cache-dir", self._folder.name]
-        done = subprocess.run([*command, *self._paths], cwd=self._root, capture_output=True, encoding="utf-8")
+        command = [sys.executable, "-m", "mypy", *self._arguments]
+        done = subprocess.run(command, cwd=self._root, capture_output=True, encoding="utf-8")
         assert done.returncode < 2 and not done.stderr, done.stdout + done.stderr
         return Counter(re.findall(r"^(.+?):\d+: error: .*\[([\w-]+)\]$", done.stdout, re.MULTILINE))
+
+    def is_blind_to(self, edit):
+        """Asked while the project is unedited."""
+        alone, everywhere = self._blind_spots
+        members = {"rename": alone, "delete": alone, "rename_everywhere": everywhere}.get(edit["kind"], ())
+        return (edit["path"], edit["owner"], edit["name"]) in members
+
+    @functools.cached_property
+    def _blind_spots(self):
+        with contextlib.chdir(self._root):
+            return blind_spots(self._arguments)
 
     def close(self):
         self._folder.cleanup()
@@ -72,9 +93,9 @@ class Mypy:
 def _python_definitions(root, path):
     source = (root / path).read_bytes()
     offsets = [0, 0, *itertools.accumulate(map(len, source.splitlines(keepends=True)))]
-    statements = list(ast.parse(source).body)
-    for node in statements:
-        statements += node.body if isinstance(node, ast.ClassDef) else []
+    statements = [("", node) for node in ast.parse(source).body]
+    for owner, node in statements:
+        statements += [(node.name, one) for one in node.body] if isinstance(node, ast.ClassDef) else []
         target = getattr(node, "targets", [getattr(node, "target", node)])[0]
         name = getattr(target, "name", None) or getattr(target, "id", None)
         if name and not isinstance(node, ast.For):
@@ -83,4 +104,4 @@ def _python_definitions(root, path):
             if decorators := getattr(node, "decorator_list", None):
                 start = offsets[decorators[0].lineno] + node.col_offset
             end = offsets[node.end_lineno] + node.end_col_offset
-            yield {"path": path, "name": name, "at": at, "start": start, "end": end}
+            yield {"path": path, "owner": owner, "name": name, "at": at, "start": start, "end": end}

@@ -16,7 +16,7 @@ def draw_edits(root, definitions, count, random):
     kinds = [random.choice((rename, delete)) for _ in range(count)]
     kinds += [random.choice((rename_everywhere, comment)) for _ in chosen[count:]]
     return [
-        {"kind": kind.__name__, "title": f"{one['path']} {one['name']}", "texts": kind(root, one)}
+        {**one, "kind": kind.__name__, "texts": kind(root, one)}
         for kind, one in zip(kinds, chosen, strict=True)
     ]
 
