@@ -50,6 +50,8 @@ class Signature(msgspec.Struct, frozen=True, array_like=True):
     parameters: list[Parameter]
     returns: str
     is_async: bool
+    is_declaration: bool = False
+    """It has no body, as an overload in TypeScript has none."""
 
 
 class Parsed(msgspec.Struct, frozen=True, array_like=True):

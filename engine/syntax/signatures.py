@@ -29,9 +29,8 @@ def _signature(scan: Scan, function: Definition) -> Signature:
         parameters.append(_parameter(scan, name, node, captures, is_after_rest=is_after_rest))
     first = function.parameters[0][1].start_byte if function.parameters else function.body_start
     words = scan.source[function.start : max(first, function.name_start)].replace(b"(", b" ").split()
-    return Signature(
-        function.name, function.line, parameters, _type(scan, function.captures), b"async" in words
-    )
+    returns, is_declaration = _type(scan, function.captures), "signature" in function.captures
+    return Signature(function.name, function.line, parameters, returns, b"async" in words, is_declaration)
 
 
 def _parameter(scan: Scan, name: str, node: Node, captures: Captures, *, is_after_rest: bool) -> Parameter:

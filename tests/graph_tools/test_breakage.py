@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from ctxdeck.engine.api.changes import Breakage
+from ctxdeck.engine.graph.changes.text import breakage_lines
 from ctxdeck.engine.service.dispatch import dispatch, find_operation
 from ctxdeck.engine.service.engine import Engine
 from ctxdeck.engine.service.events import Events
@@ -116,3 +118,12 @@ def test_tests_say_how_they_were_found(edited):
         ("tests/test_other.py", "(module)", "import"),
     ]
     assert " tests/test_web.py [text COOKIE_SECURE]: test_flag" in reply.text
+
+
+def test_every_broken_file_is_named_when_the_rows_are_cut():
+    broken = [
+        Breakage(path, line, "f", "x", f"cause {line}", True, "gone.py", "gone")
+        for path, line in [("a.py", 1), ("a.py", 2), ("a.py", 3), ("b.py", 4), ("c.py", 5)]
+    ]
+    text = "\n".join(breakage_lines("broken", broken, [], 2))
+    assert re.findall(r"\w\.py:\d", text) == ["a.py:1", "b.py:4", "c.py:5"]

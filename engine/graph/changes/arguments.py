@@ -1,14 +1,17 @@
 """Calls that no longer fit the function that they call."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.graph.changes.findings import Findings
 from ctxdeck.engine.graph.changes.versions import Definition, FileChange, title_of
 from ctxdeck.engine.graph.tools.formatting import shortened
+from ctxdeck.engine.graph.tools.mentions import mentions_in
 from ctxdeck.engine.graph.tools.nodes import Node
 from ctxdeck.engine.graph.tools.walking import Hop, Walk
 from ctxdeck.engine.syntax.calls import MAX_ARGUMENTS
@@ -16,36 +19,70 @@ from ctxdeck.engine.syntax.languages import LANGUAGES, Language
 from ctxdeck.engine.syntax.model import Parameter, Signature
 
 _NAMED = re.compile(r"\$?(\w+)\s*(?:=(?![=>~])|:(?!:))")
+_WORD = re.compile(r"\w+")
 _SPREAD = re.compile(r"\*\*|\.\.\.|.*\.\.\.\Z")
 
 
-def check_calls(
-    findings: Findings,
+class Callee(NamedTuple):
+    nodes: Sequence[Node]
+    """Its overloads in the graph."""
+    title: str
+    changed_path: str
+    header: str
+    before: list[Signature]
+    after: list[Signature]
+
+
+def callee_of(
     file: FileChange,
     old: Sequence[Definition],
     new: Sequence[Definition],
     nodes: Sequence[Node],
-    files: dict[str, FileChange],
-) -> None:
-    """`old` and `new` are all the overloads of one function, and `nodes` are the new ones in the graph."""
+    renames: Mapping[str, str],
+) -> Callee | None:
+    """`old` and `new` are all the overloads of one function. A type that was only renamed is the same type."""
     before, after = _signatures(old), _signatures(new)
     if not before or not after or not nodes:
-        return
-    language, title = LANGUAGES[nodes[0].language or ""], title_of(new[0].key)
+        return None
+
+    def renamed(text: str) -> str:
+        return _WORD.sub(lambda word: renames.get(word[0], word[0]), text)
+
+    def retyped(one: Signature) -> Signature:
+        parameters = [replace(each, type=renamed(each.type)) for each in one.parameters]
+        return replace(one, parameters=parameters, returns=renamed(one.returns))
+
+    header, title = new[-1].detail.signature, title_of(new[0].key)
+    return Callee(nodes, title, file.path, header, list(map(retyped, before)), list(map(retyped, after)))
+
+
+def check_calls(findings: Findings, callee: Callee) -> None:
+    nodes, title, changed_path, header, before, after = callee
+    language, files = LANGUAGES[nodes[0].language or ""], {one.path: one for one in findings.files}
     doubt = _what_changed(before, after, language)
     is_narrower = any(all(_is_narrower(one, other, language) for other in after) for one in before)
     if not doubt and not is_narrower:
         return
-    now = shortened(new[-1].detail.signature)
+    now = shortened(header)
 
     def add(path: str, line: int, problem: str, *, certain: bool = False) -> None:
-        findings.add(path, line, f"{title} {problem}; it is now `{now}`", file.path, title, certain=certain)
+        findings.add(
+            path, line, f"{title} {problem}; it is now `{now}`", changed_path, title, certain=certain
+        )
 
     def was_rewritten(path: str, line: int) -> bool:
         other = files.get(path)
         return other is not None and findings.view.source_line(path, line) not in map(
             str.strip, other.old.lines
         )
+
+    old_names = [] if doubt else _renamed_parameters(before, after)
+
+    def is_at_risk(path: str, line: int) -> bool:
+        """A use whose arguments we cannot see. If only names changed, its file must still have one of them."""
+        mentions = (one for name in old_names for one in mentions_in(findings.view.index, path, name))
+        is_spelt = not old_names or any(one.has("key", "quoted") for one in mentions)
+        return is_spelt and not was_rewritten(path, line)
 
     unchecked = doubt or "takes other arguments, and these uses were not checked"
     hops = Walk(findings.view, True).run_once(nodes)
@@ -61,19 +98,27 @@ def check_calls(
                 fitted = any(_misfit(one, arguments, language) == "" for one in before)
                 is_sure = fitted and hop.confidence == "resolved" and language.checks_arity
                 add(hop.path, line, problem, certain=is_sure)
-            elif not was_rewritten(hop.path, line):
+            elif is_at_risk(hop.path, line) if arguments is None else not was_rewritten(hop.path, line):
                 add(hop.path, line, unchecked)
     account = findings.accountant.account(nodes, {(hop.path, line) for hop in hops for line in hop.lines})
     for mention in account.likely:
-        if not was_rewritten(mention.path, mention.line):
+        if is_at_risk(mention.path, mention.line):
             add(mention.path, mention.line, unchecked)
-    if lines := account.others.get("unknown_receivers"):
+    if lines := [one for one in account.others.get("unknown_receivers", ()) if is_at_risk(*one)]:
         findings.skip(
             f"`{account.name}` is used on values of unknown type, on {counted(len(lines), 'line')} far from"
             f" {title}: search_code lists them."
         )
     if account.unread:
         findings.is_late()
+
+
+def _renamed_parameters(before: list[Signature], after: list[Signature]) -> list[str]:
+    """Their old names, if nothing else about the parameters changed."""
+    old, new = ([one for each in signatures for one in each.parameters] for signatures in (before, after))
+    if [replace(one, name="") for one in old] != [replace(one, name="") for one in new]:
+        return []
+    return [one.name for one, other in zip(old, new, strict=True) if one.name != other.name]
 
 
 def _signatures(definitions: Sequence[Definition]) -> list[Signature]:
@@ -83,9 +128,7 @@ def _signatures(definitions: Sequence[Definition]) -> list[Signature]:
         extra = (
             max(0, len(one.signatures[-1].parameters) - one.detail.parameter_count) if one.signatures else 0
         )
-        found += [
-            msgspec.structs.replace(each, parameters=each.parameters[extra:]) for each in one.signatures
-        ]
+        found += [replace(each, parameters=each.parameters[extra:]) for each in one.signatures]
     return found
 
 

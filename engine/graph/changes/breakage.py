@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 
-from ctxdeck.engine.graph.changes.arguments import check_calls
-from ctxdeck.engine.graph.changes.comparing import SymbolChange
+from ctxdeck.engine.graph.changes.arguments import callee_of, check_calls
+from ctxdeck.engine.graph.changes.bases import check_uses_as_base, lost_bases
+from ctxdeck.engine.graph.changes.comparing import SymbolChange, new_names, nodes_of
 from ctxdeck.engine.graph.changes.contracts import check_contracts
 from ctxdeck.engine.graph.changes.findings import Findings
 from ctxdeck.engine.graph.changes.imports import check_imports
+from ctxdeck.engine.graph.changes.records import check_records
 from ctxdeck.engine.graph.changes.removals import Removals
 from ctxdeck.engine.graph.changes.restoring import RestoredProject
-from ctxdeck.engine.graph.changes.versions import FileChange, Version, read_version
+from ctxdeck.engine.graph.changes.users import check_broken_types
+from ctxdeck.engine.graph.changes.versions import Definition, FileChange, current_version
 from ctxdeck.engine.graph.tools.formatting import some
 from ctxdeck.engine.graph.tools.likelihood import PROSE
 from ctxdeck.engine.graph.tools.meanings import Meanings
-from ctxdeck.engine.graph.tools.nodes import Node
-from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.graph.tools.walking import Walk
 from ctxdeck.engine.index.records import Role
 from ctxdeck.engine.index.roles import role_of
@@ -26,12 +27,13 @@ _DEFINES_NOTHING = (*PROSE, "text", "json", "yaml", "toml", "ini", "xml", "html"
 
 def find_breakage(findings: Findings, changes: Sequence[SymbolChange]) -> None:
     view, files = findings.view, findings.files
-    by_path = {file.path: file for file in files}
     project = RestoredProject(view, [file.old for file in files])
     before = Meanings(view, project)
     check_imports(findings, project, before, files)
-    Removals(findings, project, before).check(files, changes)
-    checked = set()
+    lost = list(lost_bases(findings, before, changes))
+    Removals(findings, project, before).check(files, changes, lost)
+    check_broken_types(findings)
+    checked, renames = set(), new_names(changes)
     for change in changes:
         if change.old and change.new and change.old.header == change.new.header:
             continue
@@ -42,28 +44,15 @@ def find_breakage(findings: Findings, changes: Sequence[SymbolChange]) -> None:
         if change.old and (file.path, key) not in checked:
             checked.add((file.path, key))
             old, new = file.old.by_key[change.old.key], current_version(view, file.path).by_key.get(key, [])
-            check_calls(findings, file, old, new, nodes_of(view, change), by_path)
+            if callee := callee_of(file, old, new, nodes_of(view, change), renames):
+                check_calls(findings, callee)
+    check_records(findings, changes)
+    for one in lost:
+        check_uses_as_base(findings, one)
     for change in changes:
         _check_visibility(findings, change)
         _check_overloads(findings, change)
     _check_parsing(findings, files)
-
-
-def current_version(view: View, path: str) -> Version:
-    """A file that has crashed or stalled a parser is not given to one again."""
-    record = view.index.files.get(path)
-    return read_version(path, (view.index.text(path) or "") if record and not record.reason else "")
-
-
-def nodes_of(view: View, change: SymbolChange) -> list[Node]:
-    """The symbol and its overloads in the working tree, which may have moved on since the compared text."""
-    key, path = change.definition.key, change.file.path
-    if len(change.file.new.definitions) and change.definition is change.file.new.definitions[0]:
-        return view.nodes("file_path = ? AND +label = 'Module'", path)
-    lines = {one.detail.start for one in current_version(view, path).by_key.get(key, ())}
-    return [
-        node for node in view.nodes("name = ? AND +file_path = ?", key[-1], path) if node.start_line in lines
-    ]
 
 
 def _check_visibility(findings: Findings, change: SymbolChange) -> None:
@@ -80,12 +69,24 @@ def _check_visibility(findings: Findings, change: SymbolChange) -> None:
 
 
 def _check_overloads(findings: Findings, change: SymbolChange) -> None:
-    """A definition has the decorators of its last part, so `overload` there means that no body follows."""
-    old, new = (one is not None and 'overload"' in one.detail.decorators for one in (change.old, change.new))
-    if new and not old and not change.file.path.endswith(".pyi"):
+    old, new, before = change.old, change.new, change.file.old
+    if not new or not before.outline or not _lacks_body(new) or (old and _lacks_body(old)):
+        return
+    # Among declarations, as in a stub or an interface, one more is no fault.
+    siblings = [one for one in before.definitions if one.key[:-1] == new.key[:-1] and one.signatures]
+    if any(len(one.signatures) > 1 and not _lacks_body(one) for one in siblings):
         for node in nodes_of(findings.view, change):
             cause = f"{change.title} has overloads and no implementation"
             findings.add(node.file_path, node.line, cause, node.file_path, change.title, certain=False)
+
+
+def _lacks_body(function: Definition) -> bool:
+    """A definition has the decorators and the signature of its last part."""
+    last = function.signatures[-1:]
+    is_declared = (
+        any(one.is_declaration for one in last) and "abstract" not in function.detail.signature.split()
+    )
+    return is_declared or 'overload"' in function.detail.decorators
 
 
 def _check_parsing(findings: Findings, files: Sequence[FileChange]) -> None:

@@ -7,7 +7,16 @@ from dataclasses import dataclass
 from rapidfuzz.distance import Indel
 
 from ctxdeck.engine.api.changes import Change, ChangedSymbol
-from ctxdeck.engine.graph.changes.versions import TOP_LEVEL, Definition, FileChange, Key, title_of
+from ctxdeck.engine.graph.changes.versions import (
+    TOP_LEVEL,
+    Definition,
+    FileChange,
+    Key,
+    current_version,
+    title_of,
+)
+from ctxdeck.engine.graph.tools.nodes import Node
+from ctxdeck.engine.graph.tools.view import View
 
 MIN_SIMILARITY = 0.7
 MAX_PAIRS = 10_000
@@ -52,6 +61,22 @@ class SymbolChange:
             successor.title if successor and successor.title != self.title else "",
             successor.file.path if successor and successor.file is not self.file else "",
         )
+
+
+def new_names(changes: Sequence[SymbolChange]) -> dict[str, str]:
+    """Of the symbols that were renamed or moved, by their old names."""
+    return {one.definition.key[-1]: one.successor.definition.key[-1] for one in changes if one.successor}
+
+
+def nodes_of(view: View, change: SymbolChange) -> list[Node]:
+    """The symbol and its overloads in the working tree, which may have moved on since the compared text."""
+    key, path = change.definition.key, change.file.path
+    if len(change.file.new.definitions) and change.definition is change.file.new.definitions[0]:
+        return view.nodes("file_path = ? AND +label = 'Module'", path)
+    lines = {one.detail.start for one in current_version(view, path).by_key.get(key, ())}
+    return [
+        node for node in view.nodes("name = ? AND +file_path = ?", key[-1], path) if node.start_line in lines
+    ]
 
 
 def with_moves(files: Sequence[FileChange]) -> list[FileChange]:

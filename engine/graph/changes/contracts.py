@@ -1,14 +1,15 @@
 """Types that no longer fit their bases and interfaces, because a member came, went or changed."""
 
 import re
-from collections.abc import Iterator
 
 from ctxdeck.engine.graph.changes.comparing import SymbolChange
 from ctxdeck.engine.graph.changes.findings import Findings
+from ctxdeck.engine.graph.changes.users import first_uses, suppliers, with_subtypes
 from ctxdeck.engine.graph.resolution.languages import rules_of
+from ctxdeck.engine.graph.resolution.values import Outside
+from ctxdeck.engine.graph.tools.mentions import mentions_in
 from ctxdeck.engine.graph.tools.nodes import TYPES, Node, sql_list
-from ctxdeck.engine.graph.tools.view import EACH, listed
-from ctxdeck.engine.graph.tools.walking import closure
+from ctxdeck.engine.graph.tools.walking import Walk, closure
 from ctxdeck.engine.syntax.languages import LANGUAGES
 from ctxdeck.engine.workspace.listing import parent_of
 
@@ -65,18 +66,29 @@ class Contracts:
             self._add_users(owner, f"{title} went, and {owner.title} may be used as an interface that has it")
         elif not inherited and not self._is_structural:
             if name.startswith("__") and name.endswith("__"):
-                self._findings.skip(f"The language itself used {title}, where its name does not occur.")
-            elif self._findings.accountant.meanings.has_outside_base(owner) and (
-                self._change.definition.detail.visibility != "private"
-            ):
+                cause = f"{title} went, which the language uses without naming it"
+                self._add(owner, cause)
+                self._add_users(owner, cause, with_values=True)
+            elif self._may_be_used_from_outside():
                 self._findings.skip(f"{owner.title} has a base outside the project, which may use `{name}`.")
             for other in filter(None, map(self._member, self._subtypes(owner))):
                 is_marked = bool(_OVERRIDES.search(f"{other.signature} {other.decorators}"))
                 if is_marked or (self._change.successor and other.label == "Method"):
                     self._add(other, f"{title} went, and is still overridden", certain=is_marked)
 
+    def _may_be_used_from_outside(self) -> bool:
+        owner, old = self._owner, self._change.definition
+        calls_base = re.search(rf"\bsuper\b.*\.{re.escape(self._name)}\b", "\n".join(old.own_lines))
+        if owner.label in ("Interface", "Type") or (old.detail.visibility == "private" and not calls_base):
+            return False
+        rules, bases = rules_of(owner.language or ""), self._findings.accountant.meanings.bases(owner)
+        return any(isinstance(one, Outside) and rules.base_may_use(one.name, self._name) for one in bases)
+
     def _check_added(self) -> None:
         owner, member = self._owner, self._member(self._owner)
+        is_field = member is not None and member.label == "Field" and owner.label == "Class"
+        if is_field and rules_of(owner.language or "").complete_literals:
+            self._add_literals(f"{owner.title} now requires `{self._name}`")
         if not member or not self._is_required(member):
             return
         cause = f"{owner.title} now requires `{self._name}`"
@@ -88,6 +100,17 @@ class Contracts:
                 self._add_users(subtype, cause)
         if rules_of(owner.language or "").has_objects and owner.label != "Class":
             self._add_users(owner, f"{cause}, and objects of that type were not checked")
+
+    def _add_literals(self, cause: str) -> None:
+        """Those in functions that do not name the new field."""
+        for hop in Walk(self._view, True, ("CALLS",)).run_once([self._owner]):
+            maker = self._view.by_id([hop.id])[hop.id]
+            mentions = mentions_in(self._view.index, hop.path, self._name)
+            if not any(maker.start_line <= one.line <= maker.end_line for one in mentions):
+                for line in hop.lines:
+                    self._findings.add(
+                        hop.path, line, cause, self._change.file.path, self._change.title, certain=False
+                    )
 
     def _check_arity(self) -> None:
         old, new = self._change.old, self._change.new
@@ -160,28 +183,18 @@ class Contracts:
         change = self._change
         self._findings.add(node.file_path, node.line, cause, change.file.path, change.title, certain=certain)
 
-    def _add_users(self, node: Node, cause: str, types: tuple[str, ...] = ("CALLS", "REFERENCES")) -> None:
-        """The first use in each file. We know no types of expressions, so any of them may be the one."""
-        for path, line in self._first_uses(node, types):
+    def _add_users(
+        self,
+        node: Node,
+        cause: str,
+        types: tuple[str, ...] = ("CALLS", "REFERENCES"),
+        *,
+        with_values: bool = False,
+    ) -> None:
+        targets = with_subtypes(self._view, node)
+        targets += suppliers(self._view, targets) if self._is_structural or with_values else []
+        for path, line in first_uses(self._view, targets, types):
             self._findings.add(path, line, cause, self._change.file.path, self._change.title, certain=False)
-
-    def _first_uses(self, node: Node, types: tuple[str, ...]) -> Iterator[tuple[str, int]]:
-        view = self._view
-        targets = [node, *closure(node, lambda each: view.sources(each, "INHERITS"))]
-        if self._is_structural:
-            # Its values also come from the functions that return one, and the variables that hold one.
-            users = [
-                one for each in targets for one in view.sources(each, "USES_TYPE", "CALLS", "REFERENCES")
-            ]
-            targets += [
-                one for one in users if one.label == "Variable" or node.name in (one.return_type or "")
-            ]
-        yield from view.rows(
-            "SELECT n.file_path, min(e.line) FROM edges e CROSS JOIN nodes n ON n.id = e.source"
-            f" WHERE e.target IN {EACH} AND e.type IN {sql_list(types)} AND e.line"
-            " AND ifnull(e.kind, '') NOT IN ('import', 'export') GROUP BY 1",
-            listed(one.id for one in targets),
-        )
 
 
 def check_contracts(findings: Findings, change: SymbolChange) -> None:

@@ -19,13 +19,20 @@ from ctxdeck.engine.api.changes import (
 from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.errors import EngineError, bad_argument
-from ctxdeck.engine.graph.changes.breakage import current_version, find_breakage, nodes_of
-from ctxdeck.engine.graph.changes.comparing import SymbolChange, compare, with_moves
+from ctxdeck.engine.graph.changes.breakage import find_breakage
+from ctxdeck.engine.graph.changes.comparing import SymbolChange, compare, nodes_of, with_moves
 from ctxdeck.engine.graph.changes.findings import Findings
 from ctxdeck.engine.graph.changes.impact import Impact
 from ctxdeck.engine.graph.changes.related_tests import TestFinder, is_test_case
 from ctxdeck.engine.graph.changes.text import Report, breakage_lines
-from ctxdeck.engine.graph.changes.versions import TOP_LEVEL, FileChange, Version, as_indexed, read_version
+from ctxdeck.engine.graph.changes.versions import (
+    TOP_LEVEL,
+    FileChange,
+    Version,
+    as_indexed,
+    current_version,
+    read_version,
+)
 from ctxdeck.engine.graph.tools.abbreviating import abbreviated
 from ctxdeck.engine.graph.tools.accounting import Accountant, as_use, has_name
 from ctxdeck.engine.graph.tools.formatting import as_json, most_that_fit, some

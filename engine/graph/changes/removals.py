@@ -4,14 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ctxdeck.engine.api.text import counted
+from ctxdeck.engine.graph.changes.bases import LostBases
 from ctxdeck.engine.graph.changes.comparing import SymbolChange
 from ctxdeck.engine.graph.changes.findings import Findings
 from ctxdeck.engine.graph.changes.restoring import RestoredProject
+from ctxdeck.engine.graph.changes.users import files_within_reach
 from ctxdeck.engine.graph.changes.versions import TOP_LEVEL, FileChange, Key, title_of
 from ctxdeck.engine.graph.tools.accounting import Account, unsearched_files
 from ctxdeck.engine.graph.tools.likelihood import Judge, Subject
 from ctxdeck.engine.graph.tools.meanings import Meaning, Meanings
 from ctxdeck.engine.graph.tools.mentions import Mention, mentions_in
+from ctxdeck.engine.graph.tools.nodes import TYPES, sql_list
 from ctxdeck.engine.index.terms import telling_name
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Link
@@ -38,11 +41,14 @@ class Removals:
         self._now = findings.accountant.meanings
         self._added: set[tuple[str, str]] = set()
 
-    def check(self, files: Sequence[FileChange], changes: Sequence[SymbolChange]) -> None:
+    def check(
+        self, files: Sequence[FileChange], changes: Sequence[SymbolChange], lost: Sequence[LostBases]
+    ) -> None:
         deleted = {(one.file.path, one.old.key): one for one in changes if one.old and not one.new}
         self._added = {(one.file.path, one.title) for one in changes if not one.old}
         removals = [one for file in files for one in self._of_symbols(file, deleted)]
         removals += [one for file in files if file.change == "modified" for one in self._of_links(file)]
+        removals += [one for each in lost for one in _of_bases(each)]
         for removal in sorted(dict.fromkeys(removals), key=lambda one: not one.is_gone):
             if self._findings.is_late():
                 break
@@ -202,7 +208,13 @@ class Removals:
         findings.accounts.append(account)
         for one in account.likely:
             self._add(removal, one, certain=False)
-        if lines := account.others.get("unknown_receivers"):
+        lines = account.others.pop("unknown_receivers", [])
+        reached = self._files_within_reach(removal.subject) if lines else set()
+        for path, line in lines:
+            if path in reached:
+                findings.add(path, line, removal.cause, removal.changed_path, removal.title, certain=False)
+        if lines := [one for one in lines if one[0] not in reached]:
+            account.others["unknown_receivers"] = lines
             findings.skip(
                 f"`{account.name}` is used on values of unknown type, on {counted(len(lines), 'line')} far from"
                 f" {removal.title}: search_code lists them."
@@ -210,10 +222,24 @@ class Removals:
         if skipped := unsearched_files(self._view, removal.subject.language, minified=False):
             findings.skip(f"Too large or unreadable, so not searched: {skipped}.")
 
+    def _files_within_reach(self, member: Subject) -> set[str]:
+        condition = f"name = ? AND +file_path = ? AND +label IN {sql_list(TYPES)}"
+        owners = self._view.nodes(condition, member.owner, member.path)
+        return {path for owner in owners for path in files_within_reach(self._view, owner)}
+
     def _add(self, removal: _Removal, mention: Mention, *, certain: bool) -> None:
         self._findings.add(
             mention.path, mention.line, removal.cause, removal.changed_path, removal.title, certain=certain
         )
+
+
+def _of_bases(lost: LostBases) -> Iterator[_Removal]:
+    node = lost.node
+    for member in lost.members:
+        subject = Subject(
+            member.name, node.file_path, node.language or "", node.name, member.kind in CALLABLE_KINDS
+        )
+        yield _Removal(subject, lost.cause, node.file_path, lost.change.title, is_gone=False)
 
 
 def _lost(before: list[Meaning], now: list[Meaning]) -> set[str]:

@@ -57,6 +57,9 @@ class RestoredProject(Project):
         for old_position, symbol in enumerate(old.symbols):
             symbol = replace(symbol, parent=positions[symbol.parent])
             position = positions[old_position] = present.get(_identity(symbol), len(symbols))
+            if position < len(symbols) and symbol.bases:
+                bases = tuple(dict.fromkeys((*symbols[position].bases, *symbol.bases)))
+                symbols[position] = replace(symbols[position], bases=bases)
             if position == len(symbols):
                 symbols.append(symbol)
             elif symbol.flags & ~symbols[position].flags & facts.EXPORTED:

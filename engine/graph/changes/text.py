@@ -175,7 +175,10 @@ def _by_cause(broken: Sequence[Breakage], limit: int) -> Iterator[str]:
     rows: dict[tuple[str, str], list[Breakage]] = {}
     for one in broken:
         rows.setdefault((one.cause, one.path), []).append(one)
-    for cause, group in itertools.groupby(sorted(rows)[:limit], lambda row: row[0]):
+    # Each file gets a row before any gets a second.
+    firsts = {path: (cause, path) for cause, path in sorted(rows, reverse=True)}
+    ranked = sorted(rows, key=lambda row: (firsts[row[1]] != row, row))
+    for cause, group in itertools.groupby(sorted(ranked[:limit]), lambda row: row[0]):
         yield f" {cause}:"
         for row in group:
             if len(broken) <= MAX_QUOTED_LINES:
@@ -184,7 +187,9 @@ def _by_cause(broken: Sequence[Breakage], limit: int) -> Iterator[str]:
                 numbers = some([str(one.line) for one in rows[row]], max(limit, LINES_OF_A_FILE), ",")
                 symbols = list(dict.fromkeys(one.symbol for one in rows[row] if one.symbol != TOP_LEVEL))
                 yield f"  {row[1]}:{numbers} {some(symbols, NAMES_ON_A_LINE)}".rstrip()
-    yield from _more(len(rows) - limit, "file")
+    if left := [f"{row[1]}:{rows[row][0].line}" for row in ranked[limit : len(firsts)]]:
+        yield f" Also: {some(left, limit)}"
+    yield from _more(len(rows) - limit, "row")
 
 
 def _from_every_file(broken: list[Breakage], limit: int) -> list[Breakage]:

@@ -9,6 +9,7 @@ from msgspec import msgpack
 
 from ctxdeck.engine.api.changes import Change
 from ctxdeck.engine.graph.resolution.units import plain_name
+from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Detail, Facts, Outline, Symbol
 from ctxdeck.engine.syntax.model import Parsed, Signature
@@ -143,3 +144,9 @@ def _share_out(lines: list[str], definitions: list[Definition]) -> None:
     for line, owner in zip(lines, owners, strict=True):
         if line.strip():
             owner.own_lines.append(line.rstrip())
+
+
+def current_version(view: View, path: str) -> Version:
+    """A file that has crashed or stalled a parser is not given to one again."""
+    record = view.index.files.get(path)
+    return read_version(path, (view.index.text(path) or "") if record and not record.reason else "")

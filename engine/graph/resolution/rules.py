@@ -86,6 +86,10 @@ class Rules(ABC):
     """A bare name may be a method of whatever runs the block, which the text does not show."""
     guesses_fields = False
     """Types are so often inferred that a field on an unknown receiver is worth a guess."""
+    complete_literals = False
+    """An object is made by giving every one of its fields."""
+    record_marker = ""
+    """A regex for the decorators and bases that make a constructor from a class's fields."""
     exact_arity = False
     """A declaration shows for sure how many arguments a method takes."""
     imports_by_use = False
@@ -302,6 +306,11 @@ class Rules(ABC):
         return (
             list(defs_of(members.find(holder, method.name, True))) if len(members.lineage(holder)) > 1 else []
         )
+
+    @staticmethod
+    def base_may_use(base: str, member: str) -> bool:
+        """Whether a base from outside the project may use a subtype's member of this name."""
+        return True
 
     def implementers(self, interface: Def) -> list[Def]:
         """The types that implement an interface without saying so."""

@@ -9,7 +9,7 @@ from typing import Literal
 from ctxdeck.engine.graph.resolution.builtins import COMMON_METHODS
 from ctxdeck.engine.graph.tools.meanings import Meaning, Status
 from ctxdeck.engine.graph.tools.mentions import Mention, Occurrence
-from ctxdeck.engine.graph.tools.nodes import CALLABLES, Node
+from ctxdeck.engine.graph.tools.nodes import CALLABLES, VALUES, Node
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.index.records import Role
 from ctxdeck.engine.index.terms import definition_key, parts_of, telling_name
@@ -142,14 +142,13 @@ class Judge:
         subject, path = self._subject, mention.path
         is_unique = self._is_distinctive and self._is_only_member
         language = LANGUAGES[subject.language]
-        if statuses and one.form == "bare" and path == subject.path and language.explicit_this:
+        if one.form == "bare" and path == subject.path and language.explicit_this:
             # A class's body sees its members by their bare names.
-            around = self._view.around(path, mention.line)
-            return (
-                "likely"
-                if any(node.name == subject.owner for node in around[:2]) and around[0].label not in CALLABLES
-                else "other_symbols"
-            )
+            around = [node for node in self._view.around(path, mention.line) if node.label not in VALUES]
+            if around and around[0].label == "Class" and around[0].name == subject.owner:
+                return "likely"
+            if statuses:
+                return "other_symbols"
         if statuses and "unknown" not in statuses:
             return (
                 "likely"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from ctxdeck.engine.graph.resolution.project import Project, TimeLimitError
-from ctxdeck.engine.graph.resolution.units import Unit
+from ctxdeck.engine.graph.resolution.units import Def, Unit
 from ctxdeck.engine.graph.resolution.values import Choice, Outside, Package, Returns, Space, Value, defs_of
 from ctxdeck.engine.graph.resolving import FileResolver
 from ctxdeck.engine.graph.tools.nodes import Node
@@ -54,11 +54,15 @@ class Meanings:
         value = self._resolver.rules(unit).follow(link, unit)
         return self._meaning(link.name_line or link.line, value, unit)._replace(is_import=True)
 
-    def has_outside_base(self, node: Node) -> bool:
+    def bases(self, node: Node) -> list[Def | Outside]:
+        """All of them, in the order in which members are looked for."""
         self.project.start_file()
         unit = self.project.unit(node.file_path)
         found = unit.by_id.get(node.id) if unit else None
-        return found is not None and self._resolver.members.has_outside_base(found)
+        return self._resolver.members.lineage(found)[1:] if found else []
+
+    def has_outside_base(self, node: Node) -> bool:
+        return any(isinstance(one, Outside) for one in self.bases(node))
 
     def _of_name(self, path: str, name: str) -> Iterator[Meaning]:
         unit = self.project.unit(path)

@@ -20,6 +20,8 @@ _SCRIPT_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs"
 _APP_ALIAS = re.compile(r"[@~]/|\$(?=lib\b)")
 _COMPILED_SUFFIX = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
 _BUILD_FOLDER = re.compile(r"^(?:\./)?(?:dist|build|lib|out)/(?:(?:esm|cjs|types)/)?")
+_ERRORS = ("Error", "TypeError", "RangeError", "SyntaxError")
+_ERROR_MEMBERS = ("name", "message", "stack", "cause", "toString", "toJSON")
 
 
 class TypeScript(FileModules):
@@ -33,6 +35,10 @@ class TypeScript(FileModules):
     def __init__(self, resolver: Evaluator) -> None:
         super().__init__(resolver)
         self._manifests = Manifests(self.project)
+
+    @staticmethod
+    def base_may_use(base: str, member: str) -> bool:
+        return base not in _ERRORS or member in _ERROR_MEMBERS
 
     def find_module(self, name: str, importer: Unit) -> Value:
         folder = importer.folder

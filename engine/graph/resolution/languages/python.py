@@ -1,7 +1,11 @@
 """Python: packages, `src` layouts and sibling projects."""
 
+import builtins as python_builtins
+import collections.abc
+import enum
 import posixpath
 import sys
+import typing
 from collections.abc import Iterator
 
 from ctxdeck.engine.graph.resolution import builtins
@@ -12,6 +16,9 @@ from ctxdeck.engine.graph.resolution.units import Def, Unit
 from ctxdeck.engine.graph.resolution.values import Instance, Package, Value
 from ctxdeck.engine.syntax.facts import Link
 
+# Their classes use only the members that they have, unlike those that look for `do_GET` or `visit_Name`.
+_PLAIN_BASES = (python_builtins, collections.abc, enum, typing)
+
 
 class Python(FileModules):
     closed_types = class_body_scope = calls_instances = types_are_values = True
@@ -20,6 +27,12 @@ class Python(FileModules):
         "delay apply_async apply delay_on_commit s si send remote spawn enqueue defer"
     )
     standard_packages = "|".join(sys.stdlib_module_names)
+    record_marker = r"\b(?:dataclass|define|frozen|attrs?\.s|NamedTuple|BaseModel|Struct)\b"
+
+    @staticmethod
+    def base_may_use(base: str, member: str) -> bool:
+        known = next((vars(module)[base] for module in _PLAIN_BASES if base in vars(module)), None)
+        return known is None or hasattr(known, member) or member.startswith("_")
 
     def _at(self, path: str) -> Unit | Package | None:
         prefix = path + "/" if path else ""

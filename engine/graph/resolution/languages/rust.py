@@ -16,7 +16,7 @@ _MAX_MACROS = 3
 
 
 class Rust(FileModules):
-    open_types = extends_outside_types = gathers_members = unwraps = True
+    open_types = extends_outside_types = gathers_members = unwraps = complete_literals = True
     common_methods = builtins.COMMON_METHODS | builtins.words(
         "is_some is_none is_ok is_err take into_iter as_mut field poll size_hint source"
     )

@@ -1,0 +1,82 @@
+"""Where a type's values may be. We know no types of expressions, so these are files and not exact lines."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from ctxdeck.engine.graph.changes.findings import Findings
+from ctxdeck.engine.graph.tools.formatting import some
+from ctxdeck.engine.graph.tools.nodes import TYPES, USES, VALUES, Node, sql_list
+from ctxdeck.engine.graph.tools.view import EACH, View, listed
+from ctxdeck.engine.graph.tools.walking import closure
+
+MAX_NAMED_TYPES = 3
+_SHAPES = ("Interface", "Type")
+
+
+def first_uses(
+    view: View, targets: Collection[Node], types: Sequence[str] = ("CALLS", "REFERENCES")
+) -> list[tuple[str, int]]:
+    """One line in each file."""
+    return view.rows(
+        "SELECT n.file_path, min(e.line) FROM edges e CROSS JOIN nodes n ON n.id = e.source"
+        f" WHERE e.target IN {EACH} AND e.type IN {sql_list(types)} AND e.line"
+        " AND ifnull(e.kind, '') NOT IN ('import', 'export') GROUP BY 1",
+        listed(one.id for one in targets),
+    )
+
+
+def with_subtypes(view: View, node: Node) -> list[Node]:
+    return [node, *closure(node, lambda each: view.sources(each, "INHERITS"))]
+
+
+def suppliers(view: View, types: Sequence[Node]) -> list[Node]:
+    """The functions that return one of the types, and the variables and fields that hold one."""
+    users = [one for each in types for one in view.sources(each, "USES_TYPE", "CALLS", "REFERENCES")]
+    # A field that is assigned in a method has no edges of its own.
+    users += view.nodes(f"file_path IN {EACH} AND +assigned", listed({one.file_path for one in users}))
+    name = re.compile(rf"\b(?:{'|'.join(re.escape(one.name) for one in types)})\b")
+    return [
+        one
+        for one in users
+        if one.label == "Variable"
+        or name.search((one.signature if one.label in VALUES else one.return_type) or "")
+    ]
+
+
+def files_within_reach(view: View, node: Node) -> set[str]:
+    """Those that use the type, or an interface or alias that is made of it however indirectly."""
+
+    def shapes_with(part: Node) -> list[Node]:
+        users = view.sources(part, *USES)
+        parents = view.by_id(one.parent_id or 0 for one in users if one.label not in TYPES)
+        return [one for one in (*users, *parents.values()) if one.label in _SHAPES]
+
+    return {path for path, _ in first_uses(view, [node, *closure(node, shapes_with)])}
+
+
+def check_broken_types(findings: Findings) -> None:
+    """An alias or a class whose own definition is broken takes its users with it."""
+    view = findings.view
+
+    def is_type(node: Node) -> bool:
+        query = "SELECT 1 FROM edges WHERE target = ? AND type = 'REFERENCES' AND kind = 'type' LIMIT 1"
+        return node.label in TYPES or (node.label == "Variable" and bool(view.rows(query, node.id)))
+
+    def aliases_of(node: Node) -> list[Node]:
+        users = view.sources(node, "USES_TYPE", "REFERENCES")
+        return [one for one in users if one.label in ("Type", "Variable") and is_type(one)]
+
+    by_change: dict[tuple[str, str], dict[Node, None]] = {}
+    for one in findings.broken:
+        node = next(iter(view.around(one.path, one.line)), None) if one.certain else None
+        if node and is_type(node):
+            by_change.setdefault((one.changed_path, one.changed_title), {})[node] = None
+    named = {one.path for one in findings.broken}
+    for (changed_path, title), broken in by_change.items():
+        if findings.is_late():
+            return
+        types = {*broken, *(alias for node in broken for alias in closure(node, aliases_of))}
+        cause = f"Through the broken definition of {some([one.title for one in broken], MAX_NAMED_TYPES)}"
+        for path, line in first_uses(view, types):
+            if path not in named:
+                findings.add(path, line, cause, changed_path, title, certain=False)
