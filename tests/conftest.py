@@ -1,11 +1,15 @@
 import contextlib
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 from pytest_textual_snapshot import SVGImageExtension
 
+from ctxdeck.engine import launch
 from ctxdeck.engine.client import Client
+from ctxdeck.engine.system import processes, workers
+from tests.support.forking import forked_starts
 from tests.support.repos import Repo
 from tests.support.running import MODELS, scratch_environment
 
@@ -18,6 +22,20 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def fork_server():
+    """Only on Linux is it safe to fork a process that has loaded these libraries."""
+    with forked_starts() if sys.platform == "linux" else contextlib.nullcontext():
+        yield
+
+
+@pytest.fixture
+def cold_starts(monkeypatch):
+    """Start engines and workers in new interpreters, exactly as for users. Each engine costs about a second."""
+    monkeypatch.setattr(launch, "start_detached", processes.start_detached)
+    monkeypatch.setattr(workers, "start_worker", processes.start_worker)
 
 
 @pytest.fixture(autouse=True)
@@ -46,7 +64,7 @@ def repo(tmp_path):
 
 @pytest.fixture
 def client(repo):
-    """A client for `repo`. Its first call starts a real engine, which takes about half a second."""
+    """A client for `repo`. Its first call starts a real engine."""
     return Client(repo)
 
 

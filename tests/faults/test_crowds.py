@@ -5,6 +5,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.faults.support import ROUNDS, clean_build, fill, processes_of, stored
 from tests.support.running import wait_until
 
@@ -47,6 +49,7 @@ def branch(offset):
     }
 
 
+@pytest.mark.usefixtures("cold_starts")
 def test_sixteen_clients_search_and_record_through_branch_switches_and_resets(repo, client, home, tmp_path):
     steady = "".join(f"def steady_{number}():\n    pass\n" for number in range(FILES))
     fill(repo, branch(0) | {"steady.py": steady}).git("checkout", "--quiet", "-b", "other")

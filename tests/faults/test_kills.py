@@ -16,6 +16,8 @@ from tests.support.running import has_ended, kill, wait_until
 from tests.support.searching import status, vectors_settled
 
 # Runs in every Python process that a test starts, and makes the real worker misbehave on certain files.
+pytestmark = pytest.mark.usefixtures("cold_starts")
+
 FAULTY_PARSER = """
 import ctypes, os, sys
 

@@ -5,11 +5,14 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
+import pytest
 
 from ctxdeck.engine.client import Client
 from ctxdeck.engine.launch import claim
 from tests.support.running import CTXDECK, ctxdeck, has_ended, kill, kill_engines, wait_until
 from tests.support.searching import hit_paths, refusal, status
+
+pytestmark = pytest.mark.usefixtures("cold_starts")
 
 
 def test_clients_that_start_together_get_one_engine(repo):
