@@ -1,5 +1,6 @@
 """The engine as `launch.spawn_engine` starts it."""
 
+import gc
 import os
 import sys
 
@@ -10,8 +11,10 @@ from ctxdeck.engine.system.locks import FileLock
 
 # Our matrices are small, and a pool of spinning BLAS threads would only take cores from the parsers.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# Imports leave no garbage to look for. The process turns the collector on again.
+gc.disable()
 
-from ctxdeck.engine.service.process import serve_and_exit
+from ctxdeck.engine.service.process import serve_and_exit  # noqa: E402
 
 root, lock, *listening, mode = sys.argv[1:]
 listener = Listener.inherit(RunFiles(root).socket, list(map(int, listening)))

@@ -49,7 +49,9 @@ class EngineProcess:
             self._claim.lock.write(f"{os.getpid()}\n".encode())
         # A search gives up the interpreter often, and would wait 5 ms behind the indexer each time.
         sys.setswitchinterval(0.0005)
+        gc.freeze()
         gc.set_threshold(50_000)
+        gc.enable()
         try:
             self._open_engine()
         except Exception as error:

@@ -200,16 +200,16 @@ def _names_in(text: str) -> list[str]:
 def _terms(text: str) -> tuple[_Term, ...]:
     # "PDFs" is a plural, and "TypeScript" has nothing to do with types or scripts.
     words = words_of(_PRODUCT.sub(lambda found: (found[1] or found[0]).lower(), _FILE_ENDING.sub("", text)))
-    stems, found, start = _stems(words), [], 0
+    known, stems, found, start = _known_terms(), _stems(words), [], 0
     while start < len(stems):
         phrases = (tuple(stems[start : start + length]) for length in range(LONGEST_PHRASE, 1, -1))
-        phrase = next((each for each in phrases if each in _KNOWN), (stems[start],))
+        phrase = next((each for each in phrases if each in known), (stems[start],))
         found += [phrase] if len(phrase) > 1 or words[start] not in STOP_WORDS else []
         # The last word of "credit card" also meets "card number".
         found += [phrase[-1:]] if len(phrase) > 1 and words[start + len(phrase) - 1] not in STOP_WORDS else []
         start += len(phrase)
     found += [(name.lower(),) for name in _IDENTIFIER.findall(text)]
-    return tuple(_KNOWN.get(each) or _Term(each, frozenset(), frozenset()) for each in dict.fromkeys(found))
+    return tuple(known.get(each) or _Term(each, frozenset(), frozenset()) for each in dict.fromkeys(found))
 
 
 def _stems(words: list[str]) -> list[str]:
@@ -217,6 +217,7 @@ def _stems(words: list[str]) -> list[str]:
     return stems
 
 
+@functools.cache
 def _known_terms() -> dict[tuple[str, ...], _Term]:
     subjects: dict[tuple[str, ...], tuple[set[int], set[int]]] = {}
     for number, line in enumerate(re.split(r"\n(?! {8})", vocabulary.SUBJECTS)):
@@ -233,4 +234,3 @@ def _known_terms() -> dict[tuple[str, ...], _Term]:
 _FILLER = frozenset(_stems(vocabulary.FILLER.split()))
 _COMMON = frozenset(_stems(vocabulary.COMMON.split()))
 _EVERYDAY = frozenset(files(__package__).joinpath("everyday_words.txt").read_text(encoding="utf-8").split())
-_KNOWN = _known_terms()
