@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import sys
 from pathlib import Path
 
@@ -22,6 +23,12 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# As in the engine and the TUI. With pytest's heap, the collector otherwise takes a large part of every test.
+gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

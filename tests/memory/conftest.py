@@ -1,7 +1,7 @@
 import pytest
 
 from tests.memory.inprocess import AUTH, InProcess
-from tests.tui.conftest import collect_less, draw_on_demand, no_desktop  # noqa: F401  (fixtures)
+from tests.tui.conftest import draw_on_demand, no_desktop  # noqa: F401  (fixtures)
 
 
 @pytest.fixture

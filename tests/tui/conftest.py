@@ -1,12 +1,10 @@
 import functools
-import gc
 import time
 
 import pytest
 from textual._compositor import Compositor
 from textual._context import active_app
 
-from ctxdeck.app.cli.commands.tui import GC_ALLOCATIONS
 from ctxdeck.widgets.parts import clock
 from tests.memory.inprocess import InProcess
 from tests.tui.fixed import NOW, compare_picture
@@ -17,15 +15,6 @@ from tests.tui.project import FILES
 def no_desktop(monkeypatch):
     """Keeps tests off the developer's own clipboard."""
     monkeypatch.setattr("ctxdeck.widgets.parts.desktop.CLIPBOARD_COMMANDS", ())
-
-
-@pytest.fixture(autouse=True)
-def collect_less():
-    """As the command does. With pytest's heap, collecting is otherwise a large part of drawing."""
-    before = gc.get_threshold()
-    gc.set_threshold(GC_ALLOCATIONS)
-    yield
-    gc.set_threshold(*before)
 
 
 @pytest.fixture(autouse=True)
