@@ -14,6 +14,7 @@ WINDOWS_ONLY=(colorama win32-setctime)
 export WINEPREFIX=$CACHE/wine WINEDEBUG=-all LC_ALL=C.UTF-8
 # numpy needs a function that Wine's own C library lacks. The others would ask questions in a window.
 export WINEDLLOVERRIDES="ucrtbase=n,b;mscoree,mshtml,winedbg.exe,winemenubuilder.exe=d"
+export OPENBLAS_NUM_THREADS=1
 unset DISPLAY WAYLAND_DISPLAY PYTHONPATH VIRTUAL_ENV
 DRIVE=$WINEPREFIX/drive_c
 
@@ -98,4 +99,4 @@ python=(wine 'C:\venv\Scripts\python.exe')
 rm -rf "$DRIVE"/venv/Lib/site-packages/ctxdeck{,-*}
 "${python[@]}" -m pip install --quiet --disable-pip-version-check --no-index --no-warn-script-location \
     "Z:$(echo "$CACHE"/wheel/*.whl)" </dev/null 2>&1 | cat
-"${python[@]}" -m pytest -p no:cacheprovider --confcutdir tests/windows tests/windows "$@" </dev/null 2>&1 | cat
+"${python[@]}" -m pytest -p no:cacheprovider --timeout 600 --confcutdir tests/windows tests/windows "$@" </dev/null 2>&1 | cat
