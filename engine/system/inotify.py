@@ -15,7 +15,8 @@ class Inotify(InotifyFD):
 
     def wait(self, seconds: float) -> bool:
         """Until there are events, or it is closed."""
-        assert sys.platform != "win32"
+        if sys.platform == "win32":
+            return False
         readable = select.poll()
         readable.register(self._inotify_fd, select.POLLIN)
         readable.register(self._kill_r, select.POLLIN)
