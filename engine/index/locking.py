@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from ctxdeck.engine.locations import state_home
 from ctxdeck.engine.system.locks import FileLock, try_lock
 
-COURTESY_SECONDS = 0.02
-MAX_COURTESY_SECONDS = 5.0
+GIVE_WAY_SECONDS = 0.02
+MAX_GIVE_WAY_SECONDS = 5.0
 
 
 class ReadWriteLock:
@@ -24,7 +24,7 @@ class ReadWriteLock:
         self._readers: dict[int, int] = {}
         self._waiting_writers = 0
         self._in_the_way: set[int] = set()
-        self._courtesy = COURTESY_SECONDS
+        self._give_way_seconds = GIVE_WAY_SECONDS
         self._writing = False
 
     @contextlib.contextmanager
@@ -49,7 +49,7 @@ class ReadWriteLock:
         me = threading.get_ident()
         with self._changed:
             if me not in self._readers and (self._waiting_writers or self._writing):
-                self._changed.wait_for(lambda: not self._waiting_writers, self._courtesy)
+                self._changed.wait_for(lambda: not self._waiting_writers, self._give_way_seconds)
                 self._changed.wait_for(lambda: not self._writing)
             self._readers[me] = self._readers.get(me, 0) + 1
 
@@ -62,7 +62,7 @@ class ReadWriteLock:
                 self._in_the_way.discard(me)
                 if self._waiting_writers and not self._in_the_way:
                     self._in_the_way = set(self._readers)
-                    self._courtesy = min(2 * self._courtesy, MAX_COURTESY_SECONDS)
+                    self._give_way_seconds = min(2 * self._give_way_seconds, MAX_GIVE_WAY_SECONDS)
                 self._changed.notify_all()
 
     @contextlib.contextmanager
@@ -72,7 +72,7 @@ class ReadWriteLock:
             self._in_the_way = set(self._readers)
             self._changed.wait_for(lambda: not self._readers and not self._writing)
             self._waiting_writers -= 1
-            self._writing, self._courtesy = True, COURTESY_SECONDS
+            self._writing, self._give_way_seconds = True, GIVE_WAY_SECONDS
         try:
             yield
         finally:
@@ -84,7 +84,7 @@ class ReadWriteLock:
         """Background work calls this between steps, to leave the interpreter to an answer in progress."""
         if self._readers:
             with self._changed:
-                self._changed.wait_for(lambda: not self._readers, COURTESY_SECONDS)
+                self._changed.wait_for(lambda: not self._readers, GIVE_WAY_SECONDS)
 
 
 class BuildSlot:

@@ -78,7 +78,7 @@ class ParsePool:
                     self._end_child(child)
                     child = None
                     if not self._closed:
-                        self._blame(batch, error)
+                        self._retry_or_skip(batch, error)
         self._end_child(child)
 
     def _next_batch(self) -> deque[Task]:
@@ -93,7 +93,7 @@ class ParsePool:
             self._threads -= not batch
         return batch
 
-    def _blame(self, batch: deque[Task], error: OSError) -> None:
+    def _retry_or_skip(self, batch: deque[Task], error: OSError) -> None:
         """The first unanswered file is tried again as it is, since a worker can be killed from outside.
         After that it is chunked by lines, and after that skipped.
         """

@@ -9,7 +9,7 @@ import msgspec
 
 from ctxdeck.engine.api.base import Params
 from ctxdeck.engine.errors import EngineError
-from ctxdeck.engine.service.graph import GraphKeeper
+from ctxdeck.engine.service.graph import GraphPart
 from ctxdeck.engine.service.registry import Call, Reply
 from ctxdeck.engine.storage.sqlite import is_damage, sqlite3
 
@@ -26,7 +26,7 @@ SHORT_GRAPH_PATIENCE = 1.0
 def answer_fresh(call: Call, params: Params) -> Reply[Any]:
     """Runs the operation again if a file that it names changes, or the index is reset or damaged, meanwhile."""
     index = call.engine.index
-    graph = call.engine.part(GraphKeeper) if call.operation.reads == "graph" else None
+    graph = call.engine.part(GraphPart) if call.operation.reads == "graph" else None
     # An error does not say which file is damaged, so the cheaper one is rebuilt first.
     repairs: list[Callable[[], object]] = [*([graph.discard] if graph else []), index.rebuild_damaged]
     index.wait_until_loaded()

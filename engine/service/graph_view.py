@@ -12,7 +12,7 @@ from ctxdeck.engine.graph.tools.word_index import WordIndex
 from ctxdeck.engine.search.filters import path_matcher
 from ctxdeck.engine.search.quoting import quote
 from ctxdeck.engine.service.engine import Engine, Part
-from ctxdeck.engine.service.graph import GraphKeeper
+from ctxdeck.engine.service.graph import GraphPart
 from ctxdeck.engine.service.held_code import code_keys
 from ctxdeck.engine.service.registry import Call, Reply
 from ctxdeck.engine.service.searching import SearchPart
@@ -44,7 +44,7 @@ def ask_graph(call: Call, params: Params, tool: Callable[[View], tuple[R, str]])
         functools.partial(path_matcher, engine.project),
         compile_pattern,
     )
-    with engine.part(GraphKeeper).reading() as (connection, version):
+    with engine.part(GraphPart).reading() as (connection, version):
         memo, metadata = engine.part(GraphCaches).memo(version), getattr(params, "include_metadata", False)
         view = View(connection, engine.index, memo, text_tools, metadata)
         result, text = tool(view)

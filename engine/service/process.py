@@ -69,11 +69,11 @@ class EngineProcess:
                 engine = Engine(Path(self._root), self._events)
                 engine.index.start(build=not self._passive)
                 # Imported only now, so that the workers are already parsing meanwhile.
-                from ctxdeck.engine.service.graph import GraphKeeper
+                from ctxdeck.engine.service.graph import GraphPart
                 from ctxdeck.engine.service.status import StatusFeed
 
                 engine.part(StatusFeed)
-                engine.part(GraphKeeper)
+                engine.part(GraphPart)
                 for listener in engine.index.on_change:
                     listener()
                 self._engine = engine
@@ -88,7 +88,7 @@ class EngineProcess:
         )
         heap = Heap()
         while not stopping.wait(CHECK_SECONDS) and not self._is_done(server.idle_seconds()):
-            heap.tend()
+            heap.trim_if_due()
         if self._is_reachable():
             with contextlib.suppress(OSError):
                 withdraw(self._files.socket)

@@ -9,7 +9,7 @@ from ctxdeck.engine.api.savings import signed, signed_range
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.locations import RunFiles
 from ctxdeck.engine.service.engine import Engine, Part
-from ctxdeck.engine.service.graph import GraphKeeper
+from ctxdeck.engine.service.graph import GraphPart
 from ctxdeck.engine.service.savings import SavingsPart
 
 EVENT_GAP_SECONDS = 0.1
@@ -24,7 +24,7 @@ class StatusFeed(Part):
         self._languages: tuple[int, list[LanguageCount]] = (-1, [])
         self._changed = threading.Event()
         self._closed = threading.Event()
-        self._graph = engine.part(GraphKeeper)
+        self._graph = engine.part(GraphPart)
         engine.index.on_change.append(self._changed.set)
         self._graph.on_change.append(self._changed.set)
         threading.Thread(target=self._publish, name="status", daemon=True).start()

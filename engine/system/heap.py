@@ -15,7 +15,7 @@ class Heap:
         self._trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
         self._trimmed_at = self._checked_at = time.process_time()
 
-    def tend(self) -> None:
+    def trim_if_due(self) -> None:
         """Call it now and then. It trims during long work, and once that has ended."""
         now = time.process_time()
         is_quiet, self._checked_at = now - self._checked_at < QUIET, now

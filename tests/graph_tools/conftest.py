@@ -4,7 +4,7 @@ from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.service.dispatch import dispatch, find_operation
 from ctxdeck.engine.service.engine import Engine
 from ctxdeck.engine.service.events import Events
-from ctxdeck.engine.service.graph import GraphKeeper
+from ctxdeck.engine.service.graph import GraphPart
 from tests.graph_tools.shop import SHOP
 
 
@@ -32,7 +32,7 @@ def call(repo, files):
     for path, text in files.items():
         repo.write(path, text)
     engine = Engine(repo.root, Events())
-    engine.part(GraphKeeper)
+    engine.part(GraphPart)
 
     def call(operation, **arguments):
         return dispatch(engine, find_operation(operation), arguments)

@@ -14,7 +14,7 @@ from ctxdeck.engine.graph.changes.text import breakage_lines
 from ctxdeck.engine.service.dispatch import dispatch, find_operation
 from ctxdeck.engine.service.engine import Engine
 from ctxdeck.engine.service.events import Events
-from ctxdeck.engine.service.graph import GraphKeeper
+from ctxdeck.engine.service.graph import GraphPart
 from tests.support.repos import Repo
 from tests.support.running import scratch_environment
 
@@ -47,7 +47,7 @@ def edited(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch, scratch_environment(patch, folder):
         repo = Repo(folder / "project")
         engine = Engine(repo.root, Events())
-        engine.part(GraphKeeper)
+        engine.part(GraphPart)
 
         def call(operation, **arguments):
             return dispatch(engine, find_operation(operation), arguments)

@@ -11,11 +11,11 @@ from ctxdeck.engine.system import heap
 def test_memory_that_was_freed_goes_back_to_the_system(monkeypatch):
     clock = iter([0.0, 1.0, 1.0])
     monkeypatch.setattr(time, "process_time", lambda: next(clock))
-    tended = heap.Heap()
+    trimmer = heap.Heap()
     blocks = [b"x" * (50_000 + number % 2) for number in range(2000)]
     # Those that stay keep the allocator from shrinking the heap at its end.
     blocks = blocks[::20]
-    tended.tend()
+    trimmer.trim_if_due()
     while_busy = psutil.Process().memory_info().rss
-    tended.tend()
+    trimmer.trim_if_due()
     assert while_busy - psutil.Process().memory_info().rss > 50_000_000

@@ -21,7 +21,7 @@ from ctxdeck.engine.graph.tools.tracing import trace
 from ctxdeck.engine.index.records import CHUNK_ID_BYTES
 from ctxdeck.engine.search.filters import path_matcher
 from ctxdeck.engine.search.handles import locate
-from ctxdeck.engine.service.graph import GraphKeeper
+from ctxdeck.engine.service.graph import GraphPart
 from ctxdeck.engine.service.graph_view import ask_graph
 from ctxdeck.engine.service.operations.decisions import with_touched_decisions
 from ctxdeck.engine.service.registry import Call, Reply, operation
@@ -82,7 +82,7 @@ def compare_texts(call: Call, params: CompareParams) -> Reply[DiffImpact]:
 def _why_behind(call: Call) -> str:
     if (state := call.engine.index.state) != "ready":
         return f"the index is {state}"
-    return "" if call.engine.part(GraphKeeper).in_step else "the graph is catching up"
+    return "" if call.engine.part(GraphPart).in_step else "the graph is catching up"
 
 
 @operation(tool="extra", reads="graph")

@@ -15,7 +15,7 @@ from ctxdeck.engine.search.grep import grep
 from ctxdeck.engine.search.grep_text import GrepText
 from ctxdeck.engine.search.reading import read
 from ctxdeck.engine.search.searcher import Surroundings
-from ctxdeck.engine.service.graph import GraphKeeper
+from ctxdeck.engine.service.graph import GraphPart
 from ctxdeck.engine.service.held_code import code_keys, held_code
 from ctxdeck.engine.service.registry import Call, Reply, operation
 from ctxdeck.engine.service.searching import SearchPart
@@ -28,7 +28,7 @@ GRAPH_PATIENCE = 2.0
 def context_search(call: Call, params: SearchParams) -> Reply[SearchResult]:
     """Find code and read it in one call. Quotes the best definitions whole, with the helpers and constants that
     they use, and lists their callers and tests."""
-    index, graph = call.engine.index, call.engine.part(GraphKeeper)
+    index, graph = call.engine.index, call.engine.part(GraphPart)
     if not index.indexer.jobs:
         graph.catch_up(GRAPH_PATIENCE)
     with graph.reading() as (connection, version):

@@ -36,7 +36,7 @@ class SweepingWatcher(FileSystemEventHandler):
         self._known = known
         self._folders: dict[str, tuple[int, int]] = {}
         self._lock = threading.Lock()
-        self._stirred = threading.Event()
+        self._has_events = threading.Event()
         self._closed = threading.Event()
         self._sweep_seconds = 0.0
         if mode != "off":
@@ -63,7 +63,7 @@ class SweepingWatcher(FileSystemEventHandler):
 
     def close(self) -> None:
         self._closed.set()
-        self._stirred.set()
+        self._has_events.set()
 
     def on_any_event(self, event: FileSystemEvent) -> None:
         if not event.is_directory and not event.event_type.startswith(("opened", "closed")):
@@ -72,7 +72,7 @@ class SweepingWatcher(FileSystemEventHandler):
                 os.path.join(folder, "").removeprefix(self._prefix).replace(os.sep, "/").rstrip("/")
                 in self._folders
             ):
-                self._stirred.set()
+                self._has_events.set()
 
     def _folder_stamp(self, folder: str) -> tuple[int, int]:
         try:
@@ -98,7 +98,7 @@ class SweepingWatcher(FileSystemEventHandler):
             observer.start()
         except OSError:
             return
-        while self._stirred.wait() and not self._closed.wait(DEBOUNCE_SECONDS):
-            self._stirred.clear()
+        while self._has_events.wait() and not self._closed.wait(DEBOUNCE_SECONDS):
+            self._has_events.clear()
             self._wake()
         observer.stop()
