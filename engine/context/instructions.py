@@ -80,7 +80,7 @@ class Finder:
         digest = hashlib.blake2b(os.fsencode(folder) + text.encode(errors="replace"), digest_size=6)
         named = Path(os.path.realpath(spelt.parent), spelt.name)
         shown = named.relative_to(self.root) if named.is_relative_to(self.root) else named
-        return Instructions(os.fsencode(shown).decode(errors="replace"), text, digest.hexdigest())
+        return Instructions(os.fsencode(shown.as_posix()).decode(errors="replace"), text, digest.hexdigest())
 
     def _governs(self, folder: Path, name: str) -> bool:
         try:

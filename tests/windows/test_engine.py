@@ -112,7 +112,7 @@ def test_damaged_files_are_rebuilt_and_memory_is_restored(repo, client, home):
             file.write_bytes(content[:4096] + b"\xff" * (len(content) - 4096))
     client.call("reindex")
     assert "def retry_upload" in client.call("read_symbol", name="retry_upload").text
-    assert "by year" in client.call("session_recall", query="invoices").text
+    assert "by year" in client.call("session_recall", topic="invoices").text
     assert list(home.rglob("memory.db.damaged-*/memory.db"))
 
 
