@@ -33,8 +33,8 @@ def run(*command):
 
 
 def first_full_answer(client, operation, **arguments):
-    while stale := client.call(operation, arguments).data["stale"]:
-        assert "failed" not in stale, stale
+    while (answer := client.call(operation, arguments)).data["stale"]:
+        assert "failed" not in answer.text.partition("\n")[0], answer.text
         time.sleep(0.02)
 
 
