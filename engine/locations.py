@@ -4,8 +4,10 @@ Every short-lived command imports this, so it keeps to `os.path`: pathlib is slo
 """
 
 import errno
-import hashlib
 import os
+
+# `hashlib` gives this very function, after loading OpenSSL.
+from _blake2 import blake2b
 
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.system.endpoint import address, folder_instead_of
@@ -40,7 +42,7 @@ def enclosing_worktree(folder: str) -> str | None:
 
 
 def path_key(path: str) -> str:
-    return hashlib.blake2b(os.fsencode(path), digest_size=8).hexdigest()
+    return blake2b(os.fsencode(path), digest_size=8).hexdigest()
 
 
 class RunFiles:
