@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from ctxdeck.engine.index.corpus import Corpus
-from ctxdeck.engine.index.definitions import Extent, read_extents
+from ctxdeck.engine.index.definitions import Extent, innermost_by_line, read_extents
 from ctxdeck.engine.index.edits import EditFeed
 from ctxdeck.engine.index.loading import load_corpus
 from ctxdeck.engine.index.locking import ReadWriteLock
@@ -47,6 +47,7 @@ class Contents:
         self._lines = functools.lru_cache(CACHED_FILES)(self._read_lines)
         self._outline = functools.lru_cache(4 * CACHED_FILES)(self._read_outline)
         self._extents = functools.lru_cache(CACHED_FILES)(self._read_extents)
+        self._innermost = functools.lru_cache(CACHED_FILES)(self._read_innermost)
 
     def lines(self, path: str) -> list[str]:
         record = self.records.get(path)
@@ -58,6 +59,10 @@ class Contents:
 
     def extents(self, path: str) -> list[Extent]:
         return self._extents(self.records[path])
+
+    def innermost_extent(self, path: str, line: int) -> Extent | None:
+        by_line = self._innermost(self.records[path])
+        return by_line[line] if line < len(by_line) else None
 
     def chunk_at(self, slot: int) -> tuple[str, Chunk]:
         file = self.corpus.chunks["file"][slot]
@@ -161,3 +166,6 @@ class Contents:
 
     def _read_extents(self, record: FileRecord) -> list[Extent]:
         return [extent for _, facts in self.store.facts([record.path]) for extent in read_extents(facts)]
+
+    def _read_innermost(self, record: FileRecord) -> list[Extent | None]:
+        return innermost_by_line(self._extents(record), record.lines)

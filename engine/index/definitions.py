@@ -37,6 +37,14 @@ def read_extents(encoded_facts: bytes) -> list[Extent]:
     return extents
 
 
+def innermost_by_line(extents: list[Extent], lines: int) -> list[Extent | None]:
+    """Indexed by line number. Of two that are as long, the later one."""
+    innermost: list[Extent | None] = [None] * (lines + 1)
+    for extent in sorted(extents, key=lambda extent: extent.start - extent.end):
+        innermost[extent.start : extent.end + 1] = [extent] * (min(extent.end, lines) + 1 - extent.start)
+    return innermost
+
+
 def distances_from_openers(chunks: list[Chunk]) -> list[int]:
     """For each chunk, how many chunks earlier its definition begins."""
     openers = first_pieces(chunks)

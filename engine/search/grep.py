@@ -36,9 +36,9 @@ def grep(index: Index, params: GrepParams) -> GrepResult:
     try:
         for path, text in index.contents.store.texts(literal) if index.files else ():
             if wanted(path) and path_filter.search(path, timeout=_remaining(deadline)):
-                for start, end in _first_on_each_line(pattern, text, deadline):
+                for line, start, end in _first_on_each_line(pattern, text, deadline):
                     if params.offset <= total < params.offset + params.limit:
-                        matches.append(_describe(index, path, text, start, end))
+                        matches.append(_describe(index, path, text, line, start, end))
                     counts[path] = counts.get(path, 0) + 1
                     total += 1
     except TimeoutError:
@@ -74,18 +74,20 @@ def _remaining(deadline: float) -> float:
 
 def _first_on_each_line(
     pattern: "regex.Pattern[str]", text: str, deadline: float
-) -> Iterator[tuple[int, int]]:
-    position, last = 0, len(text) - text.endswith("\n")
+) -> Iterator[tuple[int, int, int]]:
+    """The line's number, and the match's span in the text."""
+    line, position, last = 1, 0, len(text) - text.endswith("\n")
     while position < len(text):
         found = pattern.search(text, position, concurrent=True, timeout=_remaining(deadline))
         if found is None or found.start() > last:
             return
-        yield found.span()
+        line += text.count("\n", position, found.start())
+        yield line, *found.span()
+        line += 1
         position = text.find("\n", found.start()) + 1 or len(text)
 
 
-def _describe(index: Index, path: str, text: str, start: int, end: int) -> Match:
-    line = text.count("\n", 0, start) + 1
+def _describe(index: Index, path: str, text: str, line: int, start: int, end: int) -> Match:
     column = start - text.rfind("\n", 0, start) - 1
     whole = index.lines(path)[line - 1].replace("\r", " ")
     left = max(0, column - MAX_LINE_CHARS // 3) if len(whole) > MAX_LINE_CHARS else 0
@@ -99,8 +101,8 @@ def _describe(index: Index, path: str, text: str, start: int, end: int) -> Match
 
 def enclosing_extent(index: Index, path: str, line: int) -> Extent:
     """The innermost definition that holds a line; failing that, its section or chunk."""
-    if holders := [extent for extent in index.contents.extents(path) if extent.start <= line <= extent.end]:
-        return min(reversed(holders), key=lambda extent: extent.end - extent.start)
+    if extent := index.contents.innermost_extent(path, line):
+        return extent
     chunks = index.outline(path).chunks
     position = bisect.bisect_left(chunks, line, key=lambda chunk: chunk.end)
     if position == len(chunks) or chunks[position].start > line:

@@ -227,6 +227,12 @@ def test_no_answer_is_unbounded(depot, tool, arguments, mark, most):
     assert len(text) < most
 
 
+def test_every_line_of_a_file_with_many_definitions_is_described_before_the_deadline(depot):
+    found = depot.call("search_code", pattern="value_", file_pattern="big.py", limit=100_000).data
+    assert (found["complete"], found["total"]) == (True, 20_000)
+    assert (found["matches"][-1]["line"], found["matches"][-1]["symbol"]) == (20_000, "value_19999")
+
+
 def test_exact_search_says_what_it_did_not_search(depot):
     answer = depot.call("search_code", pattern="leftpad")
     assert answer.text == "No matches. Not searched: poetry.lock (lock file)."
