@@ -121,7 +121,8 @@ def _serve():
     if not requests.recv(1, socket.MSG_PEEK):
         return
     _preload()
-    signal.signal(signal.SIGCHLD, _reap)
+    # The kernel then removes a child that ends.
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while True:
         request, descriptors, _, _ = socket.recv_fds(requests, MAX_REQUEST_BYTES, MAX_DESCRIPTORS)
         if not request:
@@ -150,12 +151,6 @@ def _preload():
     for language in GRAMMARS:
         grammar_of(language)
     gc.freeze()
-
-
-def _reap(*_):
-    with contextlib.suppress(ChildProcessError):
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
 
 
 def _become(arguments, env, numbers, inherited):
