@@ -34,7 +34,7 @@ class GitChanges:
     def listing(self, *, branch: bool) -> Listing:
         if self._project.repository is None:
             message = "This folder is not in a git repository, so only a turn or a session can be compared."
-            raise EngineError("not_git", message)
+            raise EngineError("not_git", self._project.git_refusal or message)
         history = History(self._project.root)
         base, title = history.commit("HEAD"), "Uncommitted"
         if branch:

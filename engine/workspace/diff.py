@@ -90,9 +90,8 @@ class Diff:
 def diff_of(project: Project, since: str = "", staged: bool = False, index_file: str = "") -> Diff:
     """The work tree or what is staged, against HEAD or against where HEAD left the ref `since`."""
     if project.repository is None:
-        raise bad_argument(
-            f"{project.root} is not in a git repository, so there is nothing to compare it with."
-        )
+        message = f"{project.root} is not in a git repository, so there is nothing to compare it with."
+        raise bad_argument(project.git_refusal or message)
     history = History(project.root, index_file)
     base = history.commit(since or "HEAD")
     if since and not base:

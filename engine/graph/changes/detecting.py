@@ -55,9 +55,8 @@ SYMBOLS_SECONDS = 3.0
 def detect(view: View, params: ChangesParams, *, doubt: str, redact: bool) -> tuple[Changes, str]:
     project = view.index.project
     if project.repository is None:
-        raise EngineError(
-            "not_git", f"{project.root} is not in a git repository, so there is nothing to compare with."
-        )
+        message = f"{project.root} is not in a git repository, so there is nothing to compare with."
+        raise EngineError("not_git", project.git_refusal or message)
     history = History(project.root)
     base, against = _base(history, params)
     differences = history.differences(base)
@@ -122,9 +121,8 @@ def _base(history: History, params: ChangesParams) -> tuple[str, str]:
     if not ref:
         return commit, f"HEAD ({commit[:8]})" if commit else "an empty repository"
     if not commit:
-        raise bad_argument(
-            f"`{ref[:200]}` is not a commit, branch or tag here.{did_you_mean(ref, history.branches())}"
-        )
+        advice = did_you_mean(ref, history.branches()) + history.shallow_note()
+        raise bad_argument(f"`{ref[:200]}` is not a commit, branch or tag here.{advice}")
     if params.since:
         return commit, f"{ref} ({commit[:8]})"
     commit = history.fork_point(commit)
