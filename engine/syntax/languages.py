@@ -59,6 +59,8 @@ class Language(NamedTuple):
     """`get` or `set` before a method makes it a property."""
     bare_calls: bool = False
     """A call needs no brackets, and a name may end in `?` or `!`."""
+    bare_strings: bool = False
+    """A word needs no quotes to be text, so it may name a file, or code in another language."""
     relative_paths: bool = False
     """An imported path starts from a name in scope, not from the root."""
     indented: bool = False
@@ -136,7 +138,8 @@ _ROWS = (
     Language("lua", "lua", "tree_sitter_lua", "lua:Lua", interpreters="lua luajit resty", this="self", base="",
              selectors=". :", visibility="export", comment="--", checks_arity=False),
     Language("shell", "sh bash zsh ksh", "tree_sitter_bash", "shell:Shell", interpreters="sh bash zsh ksh dash ash",
-             file_names=".bashrc .bash_profile .bash_aliases .zshrc .profile", base="", selectors="", comment="#"),
+             file_names=".bashrc .bash_profile .bash_aliases .zshrc .profile", base="", selectors="", comment="#",
+             bare_strings=True),
     Language("terraform", "tf tfvars hcl", "tree_sitter_hcl", "terraform:Terraform", "folder", base=""),
     Language("markdown", "md markdown mdx mdc"),
     Language("rst", "rst"),

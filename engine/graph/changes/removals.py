@@ -169,7 +169,7 @@ class Removals:
             and (node.file_path, node.title) not in self._added
         }
         for path, mentions in accountant.mentions(account, subject.path):
-            is_parsed = accountant.is_parsed(path)
+            is_parsed = accountant.is_parsed(path, subject.language)
             whole_file = judge.by_file(path, is_parsed=is_parsed)
             if whole_file or not is_parsed:
                 for one in mentions:

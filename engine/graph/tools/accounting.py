@@ -20,6 +20,7 @@ from ctxdeck.engine.graph.tools.view import EACH, View, listed
 from ctxdeck.engine.index.records import Role
 from ctxdeck.engine.index.roles import role_of
 from ctxdeck.engine.syntax import facts
+from ctxdeck.engine.syntax.languages import LANGUAGES
 from ctxdeck.engine.syntax.languages import language_of
 
 SECONDS = 2.0
@@ -105,7 +106,7 @@ class Accountant:
         account, judge = Account(subject.name), Judge(view, subject, rivals)
         for path, mentions in self.mentions(account, subject.path):
             mentions = [one for one in mentions if (path, one.line) not in skipped]
-            is_parsed = self.is_parsed(path)
+            is_parsed = self.is_parsed(path, subject.language)
             whole_file = judge.by_file(path, is_parsed=is_parsed)
             meanings = None
             for one in mentions:
@@ -147,8 +148,11 @@ class Accountant:
     def namesakes(self, name: str) -> list[Node]:
         return self._view.nodes(f"name = ? AND +label NOT IN {sql_list(PLACES)}", name)
 
-    def is_parsed(self, path: str) -> bool:
-        """And the graph has its lines as they are now."""
+    def is_parsed(self, path: str, language: str = "") -> bool:
+        """And the graph has its lines as they are now. A shell script is so only for names of its own `language`."""
+        own = self._view.index.files[path].language
+        if LANGUAGES[own].bare_strings and own != language:
+            return False
         query = "SELECT 1 FROM nodes WHERE file_path = ? AND +label = 'Module' LIMIT 1"
         return bool(self._view.rows(query, path)) and self._view.is_current(path)
 
