@@ -1,5 +1,7 @@
 import pytest
 
+from ctxdeck.engine.search import grep
+from tests.memory.inprocess import InProcess
 from tests.support.searching import lines_with, refusal
 
 
@@ -56,8 +58,12 @@ def test_full_mode_gives_the_symbol_and_marks_a_cut(shop):
     assert shop.call("search_code", pattern="needle", mode="files").text.endswith("data/many.txt (300)")
 
 
-def test_a_runaway_regex_ends_at_the_deadline_and_says_so(shop):
-    answer = shop.call("search_code", pattern=r"(?s)(.|.)+(.)\2{9}[\d]$", regex=True)
+def test_a_runaway_regex_ends_at_the_deadline_and_says_so(shop, repo, monkeypatch):
+    monkeypatch.setattr(grep, "DEADLINE_SECONDS", 0.2)
+    repo.write("long.txt", "Nothing here repeats ten times.\n" * 20)
+    with InProcess(repo) as engine:
+        engine.call("reindex")
+        answer = engine.call("search_code", pattern=r"(?s)(.|.)+(.)\2{9}[\d]$", regex=True)
     assert not answer.data["complete"]
     assert answer.text.startswith("At least")
     assert (

@@ -20,8 +20,7 @@ from ctxdeck.engine.graph.tools.view import EACH, View, listed
 from ctxdeck.engine.index.records import Role
 from ctxdeck.engine.index.roles import role_of
 from ctxdeck.engine.syntax import facts
-from ctxdeck.engine.syntax.languages import LANGUAGES
-from ctxdeck.engine.syntax.languages import language_of
+from ctxdeck.engine.syntax.languages import LANGUAGES, language_of
 
 SECONDS = 2.0
 MAX_EXAMPLES = 3
