@@ -203,7 +203,9 @@ def test_a_damaged_file_is_set_aside_and_restored_from_a_backup(repo, damage):
     assert (aside / "memory.db").read_bytes() == damaged
 
 
-def test_a_decision_is_backed_up_without_being_asked(engine, home):
+def test_a_decision_is_backed_up_without_being_asked(engine, home, monkeypatch):
+    # The rest after a backup is a multiple of its wall time, which a busy machine stretches past any patience.
+    monkeypatch.setattr("ctxdeck.engine.service.memory_maintenance.BACKUP_SHARE", 1.0)
     engine.propose("Worth a copy")
     wait_until(lambda: any(b"Worth a copy" in file.read_bytes() for file in home.rglob("memory.1.db")))
 
