@@ -23,9 +23,10 @@ def score_listed(
 
     @functools.cache
     def listed(symbol: Symbol) -> set[tuple[str, int]]:
-        name = f"{symbol.path}:{symbol.line} {symbol.title}"
         options = {"direction": "inbound", "depth": 1, "include_tests": True, "limit": 100_000}
-        data = client.call("trace_path", function_name=name, **options).data
+        data = client.call(
+            "trace_path", function_name=symbol.qualified_name, file_path=symbol.path, **options
+        ).data
         assert not data["stale"], data["stale"]
         shown.update((symbol, use["path"], use["line"]) for use in data["uses"])
         shown.update((symbol, step["path"], line) for step in data["callers"] for line in step["lines"])

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 # A field or variable may be assigned in many places, and a property has a getter and a setter. Any of them will do.
-SYMBOLS = """SELECT n.id, n.file_path, n.name, n.line, ifnull(n.parent_class || '.', '') || n.name,
+SYMBOLS = """SELECT n.id, n.file_path, n.name, n.line, n.qualified_name,
     iif(is_wide, ifnull(p.start_line, 1), n.start_line), iif(is_wide, ifnull(p.end_line, 1e9), n.end_line)
     FROM (SELECT *, label IN ('Field', 'Variable') OR decorators LIKE '%property%' AS is_wide FROM nodes) n
     JOIN nodes p ON p.id = n.parent_id WHERE n.line AND n.label NOT IN ('Module', 'Route')"""
@@ -17,7 +17,7 @@ class Symbol(NamedTuple):
     path: str
     name: str
     line: int
-    title: str
+    qualified_name: str
     start: int
     end: int
 

@@ -46,6 +46,7 @@ _INFERRED_TYPES = frozenset(
     {"var", "auto", "val", "_", "Final", "TypeAlias", "t.TypeAlias", "typing.TypeAlias"}
 )
 
+FIXTURE_DECORATOR = re.compile(r"@(?:\w+\.)?fixture\b")
 NULL: Expr = _WORDS["null"]
 
 
@@ -64,6 +65,7 @@ class Expressions:
         self._step_pattern = re.compile(_STEP % (b"?" * (":" in language.selectors.split()), name))
         self._bare_calls = language.bare_calls
         self._depth = 0
+        self._has_fixtures = language.fixtures
         self._callees: dict[int, Expr] = {}
         # By start, from the shortest to the longest. A cast outranks a call of the same extent.
         self._wholes: dict[int, tuple[list[int], list[Occurrence]]] = {}
@@ -209,6 +211,10 @@ class Expressions:
             scope = binding.scope
             if binding.position == 0 and isinstance(scope, Definition) and (own := self.receiver(scope)):
                 binding.value = own
+            elif (
+                binding.position >= 0 and isinstance(scope, Definition) and self._is_injected(binding, scope)
+            ):
+                binding.value = (facts.FIXTURE + scope.parameters[binding.position][0],)
             elif binding.captures and self._depth <= _MAX_DEPTH:
                 self._depth += 1
                 is_untyped = (
@@ -217,6 +223,16 @@ class Expressions:
                 binding.value = self._given(binding) if is_untyped else self.declared(binding.captures, scope)
                 self._depth -= 1
         return binding.value
+
+    def takes_fixtures(self, function: Definition) -> bool:
+        if not self._has_fixtures or function.function is not function:
+            return False
+        decorators = map(self._scan.text, function.decorators)
+        return function.name.startswith("test") or any(map(FIXTURE_DECORATOR.match, decorators))
+
+    def _is_injected(self, parameter: Binding, function: Definition) -> bool:
+        is_plain = parameter.captures is not None and len(parameter.captures) == 1
+        return is_plain and self.takes_fixtures(function)
 
     def _given(self, parameter: Binding) -> Expr:
         """What a callback's parameter is given, by the call, variable or field that the callback is written into."""

@@ -8,13 +8,15 @@ import msgspec
 
 Expr = tuple[str, ...]
 
-# Roots, besides plain names. The first three are prefixes.
+# Roots, besides plain names. The first four are prefixes.
 TYPED = ":"
 """A value of the declared type whose text follows."""
 MODULE = '"'
 """The module whose name follows; alone, the root of all namespaces."""
 LITERAL = "!"
 """A value of a built-in type: `string`, `number`, `bool`, `null`, `function` or `collection`."""
+FIXTURE = "="
+"""What the test fixture whose name follows gives."""
 UNKNOWN = "?"
 THIS = "^"
 THIS_TYPE = "^^"
@@ -50,8 +52,10 @@ EXTENDS = 256
 """A static method that also counts as a member of its first parameter's type."""
 ASSIGNED = 512
 """A field that no declaration shows: it is assigned in a method, or is a key of an object literal."""
+PROVIDES = 1024
+"""A test fixture."""
 
-# How a name is used. All but the last three are kinds of edges too.
+# How a name is used. All but the last four are kinds of edges too.
 READ = "read"
 WRITE = "write"
 TYPE = "type"
@@ -65,6 +69,8 @@ KEY = "key"
 """A field that is given its value by name, as an object is made."""
 CALLED = "called"
 """A call of which only the name is known, as in the body of a C macro."""
+INJECTED = "injected"
+"""A parameter that asks for the test fixture of its name."""
 IGNORED = ""
 
 ANY_NUMBER = 99

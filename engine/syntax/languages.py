@@ -63,6 +63,8 @@ class Language(NamedTuple):
     """A word needs no quotes to be text, so it may name a file, or code in another language."""
     relative_paths: bool = False
     """An imported path starts from a name in scope, not from the root."""
+    fixtures: bool = False
+    """A test, or a fixture, asks for fixtures by naming its parameters after them."""
     indented: bool = False
     """Indentation makes its blocks."""
     comment: str = "//"
@@ -97,7 +99,7 @@ _RUBY = Language(
 _ROWS = (
     Language("python", "py pyi pyw ipynb", "tree_sitter_python", "python:Python", routes="python",
              main_guard="if __name__ ==", constructors="__init__ __new__", visibility="underscore",
-             interpreters="python pypy uv", explicit_this=True, indented=True,
+             interpreters="python pypy uv", explicit_this=True, fixtures=True, indented=True,
              comment="#", named_arguments=True, star_spreads=True, checks_types=False),
     _JAVASCRIPT,
     _TYPESCRIPT,

@@ -48,6 +48,9 @@ class ReferenceReader:
         self._read_names(self._outside_imports())
         for found in self._scan.members:
             self._member(found)
+        for function in filter(self._expressions.takes_fixtures, self._scan.definitions):
+            for name, node, _ in function.parameters[bool(self._expressions.receiver(function)) :]:
+                self._add((name,), self._position(function), facts.INJECTED, node.start_point[0] + 1)
         for found in self._scan.words:
             self._words(found)
         stores = [each for found in self._scan.stores + self._scan.members for each in self._stores(found)]

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.details import Header, assigned_detail
-from ctxdeck.engine.syntax.expressions import NULL, Expressions
+from ctxdeck.engine.syntax.expressions import FIXTURE_DECORATOR, NULL, Expressions
 from ctxdeck.engine.syntax.facts import NOTHING_KNOWN, Detail, Expr, Symbol
 from ctxdeck.engine.syntax.grammar import Captures
 from ctxdeck.engine.syntax.languages import Language
@@ -150,6 +150,7 @@ class Symbols:
                 flags |= facts.PROPERTY * self._language.accessors
         for text in header.decorator_texts:
             flags |= facts.PROPERTY if _PROPERTY_DECORATOR.match(text) else 0
+            flags |= facts.PROVIDES if FIXTURE_DECORATOR.match(text) else 0
             flags |= facts.TEST if _TEST_DECORATOR.match(text) else 0
         if "property" in captures:
             flags |= facts.PROPERTY

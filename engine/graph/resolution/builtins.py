@@ -30,6 +30,7 @@ CALLBACK_METHODS = words(
     "map forEach filter find findIndex findLast some every flatMap sort anyMatch allMatch noneMatch removeIf "
     "Select SelectMany Where Any All First FirstOrDefault OrderBy"
 )
+GENERATORS = words("Iterator Generator AsyncIterator AsyncGenerator")
 MAPPINGS = words(
     "dict Dict Mapping MutableMapping defaultdict DefaultDict OrderedDict Map Record HashMap BTreeMap"
 )

@@ -43,7 +43,7 @@ def _edge_for(target: Def, kind: str) -> tuple[str, str]:
         if kind in (facts.WRITE, facts.KEY):
             return "REFERENCES", facts.WRITE
         return "REFERENCES", facts.TYPE if target.kind in TYPE_KINDS else facts.READ
-    return "REFERENCES", kind
+    return ("CALLS", INDIRECT) if kind == facts.INJECTED else ("REFERENCES", kind)
 
 
 class Linker:

@@ -59,6 +59,14 @@ class Resolver:
                 return None if root == "!null" else Outside(root[1:].capitalize())
             case facts.UNKNOWN:
                 return None
+            case facts.FIXTURE:
+                fixture = self.rules(unit).referent((root[1:],), facts.INJECTED, None, unit, scope)
+                given = self.value_of(fixture) if isinstance(fixture, Def) else None
+                return (
+                    _element(given)
+                    if isinstance(given, Outside) and given.name in builtins.GENERATORS
+                    else given
+                )
             case facts.OBJECT:
                 return scope and Written(scope)
             case facts.THIS | facts.SUPER:

@@ -12,6 +12,7 @@ from ctxdeck.engine.graph.resolution import builtins
 from ctxdeck.engine.graph.resolution.project import MAX_NAMESAKES, Project
 from ctxdeck.engine.graph.resolution.units import TYPE_LIKE, Def, Unit
 from ctxdeck.engine.graph.resolution.values import (
+    OUTSIDE,
     Instance,
     Outside,
     Package,
@@ -293,6 +294,9 @@ class Rules(ABC):
         value = self.resolver.value_of(chosen)
         is_variant = chosen.outer is not None and chosen.outer.kind == "enum"
         if chosen.is_read and not is_variant:
+            if value == OUTSIDE:
+                # Another package made the function, but it may well hand back something of ours.
+                return None
             return self.project.remember(("called", chosen), self.resolver.result, value)
         return value
 

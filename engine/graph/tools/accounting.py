@@ -102,7 +102,7 @@ class Accountant:
         skipped = {*known, *self.edge_lines(own, sure=False), *((one.file_path, one.line) for one in nodes)}
         explained = self.edge_lines({node.id for node in rivals}, sure=True)
         explained.update((node.file_path, node.line) for node in rivals)
-        account, judge = Account(subject.name), Judge(view, subject, rivals)
+        account, judge = Account(subject.name), Judge(view, subject, rivals, choosy=True)
         for path, mentions in self.mentions(account, subject.path):
             mentions = [one for one in mentions if (path, one.line) not in skipped]
             is_parsed = self.is_parsed(path, subject.language)

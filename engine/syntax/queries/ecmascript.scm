@@ -60,6 +60,7 @@
  (#any-of? @_o "exports" "module.exports"))
 
 (variable_declarator name: (object_pattern (shorthand_property_identifier_pattern) @name @key @variable) value: (_) @value)
+(variable_declarator name: (object_pattern (object_assignment_pattern left: (_) @name @key @variable)) value: (_) @value)
 (variable_declarator name: (object_pattern (pair_pattern key: (_) @key value: (identifier) @name @variable)) value: (_) @value)
 (variable_declarator value: (object (shorthand_property_identifier) @value @field @hidden))
 (variable_declarator value: (object (pair key: (property_identifier) @name value: (_) @value) @entry))

@@ -14,7 +14,8 @@ from ctxdeck.engine.graph.resolution.paths import ancestors, shared_depth, withi
 from ctxdeck.engine.graph.resolution.rules import first_of_ours
 from ctxdeck.engine.graph.resolution.units import Def, Unit
 from ctxdeck.engine.graph.resolution.values import Instance, Package, Value
-from ctxdeck.engine.syntax.facts import Link
+from ctxdeck.engine.syntax import facts
+from ctxdeck.engine.syntax.facts import Expr, Link
 
 # Their classes use only the members that they have, unlike those that look for `do_GET` or `visit_Name`.
 _PLAIN_BASES = (python_builtins, collections.abc, enum, typing)
@@ -116,6 +117,26 @@ class Python(FileModules):
         if name == "__class__" and isinstance(value, Instance):
             return value.of
         return super().special_member(value, name)
+
+    def referent(self, expr: Expr, kind: str, receiver: Value, unit: Unit, scope: Def | None) -> Value:
+        if kind != facts.INJECTED:
+            return super().referent(expr, kind, receiver, unit, scope)
+        # A fixture may ask for the one of its own name that it replaces.
+        for found in self._fixtures(expr[0], unit, scope):
+            if isinstance(found, Def) and found is not scope:
+                self.project.keys.add(found.key)
+                if found.flags & facts.PROVIDES:
+                    return found
+        return None
+
+    def _fixtures(self, name: str, unit: Unit, scope: Def | None) -> Iterator[Value]:
+        """Where pytest looks: in the test's class, its file, and each `conftest.py` above it."""
+        if holder := self.resolver.members.this(scope):
+            yield self.resolver.members.find(holder, name)
+        yield self.top_level(name, unit)
+        for folder in ancestors(unit.folder):
+            if conftest := self.project.unit(within(folder, "conftest.py")):
+                yield self.top_level(name, conftest)
 
     def is_public(self, link: Link, unit: Unit) -> bool:
         return link.scope < 0 and unit.path.rpartition("/")[2].startswith("__init__.")
