@@ -2,15 +2,20 @@
 
 import contextlib
 import shutil
+import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
+from ctxdeck.app.agents.entry_checks import CheckFailed, check, own_entries
+from ctxdeck.app.agents.setup.agent import Agent
 from ctxdeck.app.agents.setup.catalog import AGENTS, find_agent
 from ctxdeck.app.agents.setup.plans import AgentState, apply_plan, detect_agents, plan_setup
+from ctxdeck.engine.agents.last_heard import last_heard
 from ctxdeck.engine.api.index import IndexStatus
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.client import Client, EngineError
@@ -18,6 +23,7 @@ from ctxdeck.engine.storage.driver import has_wal_fault, sqlite3
 from ctxdeck.engine.workspace.settings import load_settings, user_file
 
 ENGINE_SECONDS = 15.0
+AGENTS_AT_ONCE = 4
 
 Verdict = Literal["ok", "note", "problem"]
 
@@ -41,9 +47,12 @@ def examine(project: str | None) -> Iterator[Finding]:
         yield Finding("sqlite", "note", detail, remedy)
     settings = list(_settings(Path(client.root)))
     yield from settings
+    answers = False
     if all(finding.verdict != "problem" for finding in settings):
-        yield from _engine(client)
-    yield from _agents(Path(client.root))
+        for finding in _engine(client):
+            answers = answers or finding.verdict == "ok"
+            yield finding
+    yield from _agents(Path(client.root), client if answers else None)
 
 
 def _settings(root: Path) -> Iterator[Finding]:
@@ -102,10 +111,12 @@ def _model(status: IndexStatus) -> Finding:
     return Finding("model", "ok", f"{status.model}, {status.vectors:,} of {status.chunks:,} chunks embedded")
 
 
-def _agents(root: Path) -> Iterator[Finding]:
+def _agents(root: Path, engine: Client | None) -> Iterator[Finding]:
+    """Without an engine that answers, no entry is started."""
     yield from _mend_own_faults()
     states = [state for state in detect_agents(root) if state.installed or state.wiring != "absent"]
-    yield from (_agent(state, root) for state in states)
+    with ThreadPoolExecutor(AGENTS_AT_ONCE) as pool:
+        yield from pool.map(lambda state: _agent(state, root, engine), states)
     if not states:
         yield Finding("agents", "note", "none found", "`ctxdeck setup AGENT` wires one in even so.")
 
@@ -121,7 +132,7 @@ def _mend_own_faults() -> Iterator[Finding]:
                 )
 
 
-def _agent(state: AgentState, root: Path) -> Finding:
+def _agent(state: AgentState, root: Path, engine: Client | None) -> Finding:
     plan = plan_setup(state.name, root=root if state.local else None)
     setup = f"`ctxdeck setup {state.name}{' --local' if state.local else ''}`"
     if plan.problems:
@@ -134,4 +145,25 @@ def _agent(state: AgentState, root: Path) -> Finding:
     agent = find_agent(state.name)
     if obstacle := agent.obstacle(agent.folder(), root):
         return Finding(state.title, "problem", *obstacle)
-    return Finding(state.title, "ok", agent.when_wired)
+    tried = _tried(agent, engine) if engine else Finding(state.title, "note", "wired in, but not tried")
+    if tried.verdict == "ok" and (awaited := agent.awaited(agent.folder(), root)):
+        return Finding(state.title, "note", f"{tried.detail}; {awaited[0]}", awaited[1])
+    return tried
+
+
+def _tried(agent: Agent, engine: Client) -> Finding:
+    entries = list(own_entries(agent, Path(engine.root)))
+    for entry in entries:
+        try:
+            check(entry, agent, engine)
+        except CheckFailed as failure:
+            detail = f"the {entry.kind} in {entry.file} does not work: {failure}"
+            return Finding(agent.title, "problem", detail, "Look at what was added to that entry.")
+    kinds = sorted({entry.kind for entry in entries}, reverse=True)
+    detail = f"a call through its {' and '.join(kinds)} was answered" if kinds else "wired in"
+    if not (reporter := next((kind for kind in kinds if kind != "server"), "")):
+        return Finding(agent.title, "ok", detail)
+    if (heard := last_heard(agent.name)) is None:
+        return Finding(agent.title, "ok", f"{detail}; it has not run the {reporter} yet", agent.if_silent)
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(heard))
+    return Finding(agent.title, "ok", f"{detail}; it last ran the {reporter} on {when}")

@@ -11,6 +11,7 @@ from ctxdeck.engine.agents.clients.base import AgentClient
 from ctxdeck.engine.agents.deliveries import Sent
 from ctxdeck.engine.agents.tool_calls import ToolCall
 from ctxdeck.engine.agents.transcripts import LiveTranscript
+from ctxdeck.engine.api.agents import AgentEvent
 from ctxdeck.engine.api.context import ToolUse
 
 MAX_REMEMBERED = 1000
@@ -49,15 +50,23 @@ class Conversation:
     """The project's root in another worktree, while the agent works there."""
     history_unread: bool = False
     """It came with a history, which we have not been able to see yet."""
+    delegated: int = 0
+    """How many subagents are running whose events look like its own."""
 
-    def follow(self, transcript: str, cwd: str) -> None:
+    def follow(self, transcript: str, cwd: str, subagent: str) -> None:
         """Done on every event, since the engine may have started after the conversation did."""
         if self.transcript and Path(self.transcript.path).name == Path(transcript).name:
             # The file moves to another folder when the agent enters a worktree.
             self.transcript.path = transcript
         elif transcript:
-            self.transcript = LiveTranscript(self.client, transcript)
+            self.transcript = LiveTranscript(self.client, transcript, subagent)
         self.cwd = self.cwd or cwd
+
+    def follow_delegation(self, event: AgentEvent) -> None:
+        if event.event in ("start", "prompt", "turn_end"):
+            self.delegated = 0
+        elif event.use and event.use.tool and event.use.tool == self.client.delegating_tool:
+            self.delegated = max(0, self.delegated + (1 if event.event == "before_tool" else -1))
 
     def classify(self, use: ToolUse, cwd: str) -> ToolCall:
         """`cwd` is the folder that the event names."""

@@ -18,20 +18,19 @@ from ctxdeck.engine.system.paths import native_path, real_path
 # No client cuts a shell's output below this.
 SURELY_SHOWN_CHARS = 8000
 
-# With the names that file servers and other agents commonly use.
+# With a name that file servers commonly use.
 _KINDS: dict[str, ToolKind] = {
-    **dict.fromkeys(("read_file", "view"), "read"),
-    **dict.fromkeys(("edit_file", "replace"), "edit"),
-    "write_file": "write",
+    "edit_file": "edit",
     **{name: kind for client in CLIENTS for name, kind in client.tools.items()},
 }
-_PATH_KEYS = (*(key for client in CLIENTS for key in client.path_arguments), "filePath", "absolute_path")
+_PATH_KEYS = (*(key for client in CLIENTS for key in client.path_arguments), "absolute_path")
 _QUERY_KEYS = ("query", "pattern", "name_pattern")
 _COMMAND_KEYS = ("command", "cmd")
 _SUBJECT_KEYS = (*_QUERY_KEYS, *_COMMAND_KEYS, "decision", "topic", "name", "function_name", *_PATH_KEYS)
 OWN_SEARCHES = ("context_search", "search_code", "search_graph")
-_SERVER_PREFIX = re.compile(r"^mcp__.+?__|^(?:mcp_)?ctxdeck[_.:/]+")
+_SERVER_PREFIX = re.compile(r"^mcp__.+?__|^(?:mcp_)?ctxdeck[_.:/-]+")
 _PART_ONLY = re.compile(r"\[(?:Showing lines \d|\d+ more lines in file|Line \d+ is )[^\n]*\]\s*\Z")
+_CUT_ANYWHERE = re.compile(r"^\((?:Showing lines|Output capped at) \d|\(line truncated to \d", re.MULTILINE)
 
 
 class ToolCall:
@@ -78,7 +77,8 @@ class ToolCall:
             return self._given
         if self.kind == "read":
             options = {key for key, value in use.arguments.items() if value and (key, value) != ("offset", 1)}
-            return [] if options - {*_PATH_KEYS} or _PART_ONLY.search(use.output[-500:]) else self._given
+            cut = _PART_ONLY.search(use.output[-500:]) or _CUT_ANYWHERE.search(use.output)
+            return [] if options - {*_PATH_KEYS} or cut else self._given
         plain = ">" not in self.command and all(part.program in ("cd", "cat") for part in self.commands)
         return self.read if plain and len(use.output) < SURELY_SHOWN_CHARS else []
 

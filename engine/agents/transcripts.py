@@ -65,34 +65,57 @@ class Reader:
 
 
 class LiveTranscript:
-    """Of a running agent whose hooks do not give token usage. Counts what is written from now on."""
+    """Of a running agent whose hooks do not tell everything. Reads what is written from now on."""
 
-    def __init__(self, client: AgentClient, path: str) -> None:
+    def __init__(self, client: AgentClient, path: str, subagent: str = "") -> None:
         self.path = path
+        self._subagent = subagent
         self._client = client
         self._offset = self._size()
         # A fork's file appears later, and then begins with a copy of earlier responses.
         self._since = 0 if self._offset else int(time.time() * 1000) / 1000
         self._counted: dict[str, Usage] = {}
+        self._added: list[tuple[int, ...]] = []
+        self._model = ""
+        self._latest: dict[str, TranscriptEvent] = {}
         self._lock = threading.Lock()
 
     def new_usage(self) -> tuple[Usage, str]:
         """The tokens since the last call, and the model that used them."""
-        added, model = [astuple(Usage())], ""
         with self._lock:
-            start = max(self._offset, self._size() - MAX_TAIL_BYTES)
-            written = self._read(start)
-            whole = written[: written.rfind(b"\n") + 1]
-            self._offset = start + len(whole)
-            lines = [line for line in whole.split(b"\n") if b'usage"' in line]
-            for event in Reader(self._client, self._since).events(lines):
-                # Each block of a response repeats its usage so far on a row of its own.
-                before = self._counted.get(event.id, Usage())
-                if event.id and event.usage.total > before.total and event.at >= self._since:
-                    self._counted[event.id], model = event.usage, event.name
-                    pairs = zip(astuple(event.usage), astuple(before), strict=True)
-                    added.append(tuple(max(0, now - then) for now, then in pairs))
+            self._read_on()
+            (added, self._added), (model, self._model) = (self._added, []), (self._model, "")
         return Usage(*map(sum, zip(*added, strict=True))), model
+
+    def new_compaction(self) -> TranscriptEvent | None:
+        return self._take("compaction")
+
+    def new_reply(self) -> str:
+        return said.text if (said := self._take("said")) else ""
+
+    def _take(self, kind: str) -> TranscriptEvent | None:
+        with self._lock:
+            self._read_on()
+            return self._latest.pop(kind, None)
+
+    def _read_on(self) -> None:
+        start = max(self._offset, self._size() - MAX_TAIL_BYTES)
+        written = self._read(start)
+        whole = written[: written.rfind(b"\n") + 1]
+        self._offset = start + len(whole)
+        client = self._client
+        lines = [line for line in whole.split(b"\n") if any(mark in line for mark in client.live_marks)]
+        for event in Reader(client, self._since).events(lines):
+            if event.at < self._since or (client.shares_transcript and event.subagent != self._subagent):
+                continue
+            if event.kind in ("said", "compaction"):
+                self._latest[event.kind] = event
+            # Each block of a response repeats its usage so far on a row of its own.
+            before = self._counted.get(event.id, Usage())
+            if event.id and event.usage.total > before.total:
+                self._counted[event.id], self._model = event.usage, event.name
+                pairs = zip(astuple(event.usage), astuple(before), strict=True)
+                self._added.append(tuple(max(0, now - then) for now, then in pairs))
 
     def since_compaction(self) -> str:
         """The raw rows that the agent's context is made of."""

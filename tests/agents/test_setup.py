@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ctxdeck.app.agents.setup import catalog
+from ctxdeck.app.agents.setup.entries import SharedFile
 from ctxdeck.app.agents.setup.jsonc import JsonDocument
 from ctxdeck.app.agents.setup.plans import apply_plan, detect_agents, plan_setup
 from ctxdeck.engine.errors import EngineError
@@ -57,7 +58,7 @@ def wiring(name, root=None):
 def test_twice_in_and_once_out_leaves_no_trace(agent, existing, local, tmp_path):
     root = tmp_path if local else None
     for file in agent.files(root):
-        if existing and file.path.suffix in (".json", ".toml"):
+        if existing and isinstance(file, SharedFile):
             write(file.path, FOREIGN if file.path.suffix == ".json" else FOREIGN_TOML)
     before = tree(Path.home()), tree(tmp_path)
     assert wiring(agent.name, root) == "absent"

@@ -6,6 +6,7 @@ import os
 import sys
 import time
 
+from ctxdeck.app.agents.checking import is_check
 from ctxdeck.engine.system.deadline import Deadline
 
 TYPE_CHECKING = False
@@ -44,6 +45,8 @@ def _run(arguments: list[str]) -> None:
     from ctxdeck.app.agents.hook.translation import MAX_WHOLE_BYTES, shortened
 
     hook = choose_hook(json.loads(given.decode("utf-8-sig", "replace")), arguments)
+    if is_check():
+        _report_engine(hook.project())
     if (request := hook.request()) is None:
         return
     if len(given) > MAX_WHOLE_BYTES:
@@ -60,7 +63,15 @@ def _run(arguments: list[str]) -> None:
         sys.stdout.flush()
 
 
+def _report_engine(project: str) -> None:
+    from ctxdeck.engine.client import Client
+
+    print(Client(project, passive=True).call("attach").data["socket"], flush=True)
+
+
 def _allowed_seconds() -> float:
+    if is_check():
+        return MAX_SECONDS
     try:
         seconds = float(os.environ[SECONDS_VARIABLE])
     except (KeyError, ValueError):

@@ -74,12 +74,16 @@ class Hook:
         """Never a permission decision, and never a changed command."""
         if answer["shown"]:
             return {"decision": "block", "reason": answer["shown"]}
+        specific = self.additions(answer)
+        return {"hookSpecificOutput": {"hookEventName": self.name, **specific}} if specific else None
+
+    def additions(self, answer: dict[str, Any]) -> dict[str, Any]:
         specific: dict[str, Any] = {}
         if context := "\n".join(injection["text"] for injection in answer["injections"]):
             specific["additionalContext"] = context
         if answer["output"] is not None:
             specific |= self.rewritten(answer["output"])
-        return {"hookSpecificOutput": {"hookEventName": self.name, **specific}} if specific else None
+        return specific
 
     def recognises(self) -> bool:
         """Whether the payload is surely this client's."""
@@ -134,7 +138,7 @@ class Hook:
     def _tool(self) -> dict[str, Any]:
         arguments, duration = self.payload.get("tool_input"), self.payload.get("duration_ms")
         rewritable = self.rewritable_output()
-        output = _output(self.payload.get("tool_response")) if rewritable is None else rewritable
+        output = output_text(self.payload.get("tool_response")) if rewritable is None else rewritable
         use = {
             "id": self.text("tool_use_id"),
             "tool": self.text("tool_name"),
@@ -147,6 +151,13 @@ class Hook:
             "rewritable": rewritable is not None,
             "duration_ms": duration if isinstance(duration, int | float) else None,
         }
+
+
+def parent_pid() -> str:
+    """For a client that does not name its process. The others' hooks are spared the import."""
+    from ctxdeck.engine.system.processes import caller_pid
+
+    return str(caller_pid())
 
 
 def shortened(request: dict[str, Any]) -> dict[str, Any]:
@@ -166,13 +177,13 @@ def _ends(value: object) -> object:
     return f"[{dropped:,} characters in the middle not kept]\n{text[:KEPT_CHARS]}\n…\n{text[-KEPT_CHARS:]}"
 
 
-def _output(result: object) -> str:
+def output_text(result: object) -> str:
     if isinstance(result, list):
-        return "\n".join(map(_output, result))
+        return "\n".join(map(output_text, result))
     if isinstance(result, dict):
         for name in ("stdout", "file", "content", "text"):
             if name in result:
-                return _output(result[name])
+                return output_text(result[name])
         # An edit's result repeats the whole file, and an image's is its data. The model reads neither.
         return "" if {"originalFile", "base64", "data"} & result.keys() else json.dumps(result)
     return result if isinstance(result, str) else ""

@@ -8,6 +8,7 @@ import secrets
 import threading
 
 from ctxdeck import __version__
+from ctxdeck.app.agents.checking import ENGINE_KEY, is_check
 from ctxdeck.app.agents.mcp.roots import OpenProjects
 from ctxdeck.app.agents.mcp.rpc import (
     INVALID_PARAMS,
@@ -19,6 +20,7 @@ from ctxdeck.app.agents.mcp.rpc import (
     RpcError,
 )
 from ctxdeck.engine.agents.clients import find_client
+from ctxdeck.engine.agents.clients.base import call_signature
 from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.api.tool_list import list_tools
 from ctxdeck.engine.client import Client, EngineError
@@ -83,7 +85,8 @@ class Bridge:
             self._connection.notify("notifications/tools/list_changed")
 
     def undo(self, request: Request) -> None:
-        if answered := self._answered.pop(repr(request.id), None):
+        answered = self._answered.pop(repr(request.id), None)
+        if answered and not (request.replied and self._client.cancels_answered_calls):
             engine, envelope = answered
             with contextlib.suppress(EngineError):
                 engine.call("report_cancelled", envelope)
@@ -131,7 +134,7 @@ class Bridge:
         # A failure here would cost the agent its tools for the whole session. Each call reports it instead.
         with contextlib.suppress(EngineError):
             if roots := self._known_projects().roots:
-                text = Client(roots[0]).call("guidance", tools=self._wanted_set).text
+                text = _engine(roots[0]).call("guidance", tools=self._wanted_set).text
             else:
                 text = self._without_engine()["guidance"]
             if text:
@@ -141,7 +144,7 @@ class Bridge:
     def _list(self, projects: OpenProjects) -> Json:
         if not projects.roots:
             return self._without_engine()
-        engine = Client(projects.roots[0])
+        engine = _engine(projects.roots[0])
         try:
             engine.call("attach")
             self._listed = engine.call("agent_tools", tools=self._wanted_set).data
@@ -172,9 +175,10 @@ class Bridge:
             if name not in names:
                 advice = did_you_mean(name, names) or f" The tools are {', '.join(names)}."
                 raise RpcError(INVALID_PARAMS, f"There is no tool `{name[:100]}` here.{advice}")
+            signature = call_signature(name, arguments)
             root, note = projects.choose(arguments)
-            engine = Client(root)
-            envelope = self._join(engine, meta)
+            engine = _engine(root)
+            envelope = self._join(engine, meta, signature)
             envelope["origin"]["request_id"] = secrets.token_hex(8)
             self._answered[repr(request.id)] = engine, envelope
             for old in list(self._answered)[:-MAX_CANCELLABLE]:
@@ -183,12 +187,17 @@ class Bridge:
         except EngineError as error:
             return {"content": [{"type": "text", "text": note + error.message}], "isError": True}
         # Text only: given structured content as well, some clients show the model nothing but the JSON.
-        return {"content": [{"type": "text", "text": note + answer.text}], "isError": False}
+        result = {"content": [{"type": "text", "text": note + answer.text}], "isError": False}
+        return {**result, "_meta": {ENGINE_KEY: engine.files.socket}} if is_check() else result
 
-    def _join(self, engine: Client, meta: Json) -> Json:
+    def _join(self, engine: Client, meta: Json, signature: str = "") -> Json:
         """The envelope for a call. The first of each conversation announces it."""
+        if is_check():
+            return {"origin": {}}
         client = self._client
-        origin = {"client": client.name, "pid": caller_pid(), "call_id": meta.get(client.mcp_call_id)}
+        by_signature = client.session_from_hooks and not client.mcp_call_id
+        call_id = signature if by_signature else meta.get(client.mcp_call_id)
+        origin = {"client": client.name, "pid": caller_pid(), "call_id": call_id}
         # The engine knows better where a hook has told it.
         session = (client.mcp_session and client.mcp_session(meta)) or self._own_session
         envelope = {"session": session, "origin": origin}
@@ -198,6 +207,10 @@ class Bridge:
             with contextlib.suppress(EngineError):
                 engine.call("agent_event", envelope, event="join", pid=caller_pid(), tools=self._wanted_set)
         return envelope
+
+
+def _engine(root: str) -> Client:
+    return Client(root, passive=is_check())
 
 
 def _object(value: object) -> Json:

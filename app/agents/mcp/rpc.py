@@ -33,6 +33,7 @@ class Request:
     method: str
     params: Json
     cancelled: bool = False
+    replied: bool = False
     done: threading.Event = field(default_factory=threading.Event)
 
 
@@ -148,8 +149,9 @@ class Connection:
             reply = _failure(request.id, error)
         except Exception as error:
             reply = _failure(request.id, RpcError(INTERNAL_ERROR, str(error)))
+        request.replied = not request.cancelled
         request.done.set()
-        return None if request.cancelled else reply
+        return reply if request.replied else None
 
     def _send(self, message: Json | list[Json] | None) -> None:
         if message:

@@ -3,7 +3,7 @@
 import { spawn, spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { AgentAnswer, Session } from "./session.ts";
+import type { AgentAnswer, Session } from "../plugins/session.ts";
 
 type Commands = Record<string, { description: string; arguments: string }>;
 

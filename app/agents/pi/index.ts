@@ -3,10 +3,11 @@
 import { basename } from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
+import { Engine } from "../plugins/engine.ts";
+import type { AgentAnswer, Injection, Prunes, Session } from "../plugins/session.ts";
 import { registerCommands } from "./commands.ts";
-import { Engine } from "./engine.ts";
-import { held, MESSAGE_TYPE, type Message, type Prunes, pruned, textOf, turnsOf } from "./messages.ts";
-import { type AgentAnswer, type Injection, Session } from "./session.ts";
+import { held, MESSAGE_TYPE, type Message, pruned, textOf, turnsOf } from "./messages.ts";
+import { openSession } from "./session.ts";
 import { Tools } from "./tools.ts";
 
 type Shown = Omit<Injection, "text">;
@@ -43,7 +44,7 @@ class Adapter {
     });
 
     pi.on("session_start", async (event, ctx) => {
-      const session = (this.session = new Session(new Engine(this.command, ctx.cwd), ctx));
+      const session = (this.session = openSession(new Engine(this.command, ctx.cwd), ctx));
       const parent = event.reason === "fork" ? event.previousSessionFile : undefined;
       const fork_of = parent && basename(parent, ".jsonl").split("_").pop();
       if (ctx.hasUI) announceIndex(session).catch(() => {});
@@ -117,11 +118,7 @@ class Adapter {
   private async plan(session: Session, ctx: ExtensionContext): Promise<void> {
     const { planned, resumed } = this;
     const turns = turnsOf(pruned(conversation(ctx), planned));
-    if (turns.length > 1) {
-      type Plan = { prunes: { id: string; output: string | null }[] };
-      const { data } = await session.call<Plan>("prune_plan", { turns, resumed, cwd: ctx.cwd });
-      for (const { id, output } of data.prunes) planned.set(id, output);
-    }
+    for (const [id, output] of turns.length > 1 ? await session.plan(turns, resumed) : []) planned.set(id, output);
     this.resumed = false;
   }
 

@@ -1,20 +1,11 @@
 /** Between pi's messages and the engine's view of a conversation. */
 
 import type { ContextEvent } from "@earendil-works/pi-coding-agent";
+import type { Prunes, ToolUse } from "../plugins/session.ts";
 
 export type Message = ContextEvent["messages"][number];
-/** By call: the result's new text, or null to hide the call and its result. */
-export type Prunes = Map<string, string | null>;
 
 export const MESSAGE_TYPE = "ctxdeck";
-
-interface ToolUse {
-  id: string;
-  tool: string;
-  arguments: object;
-  output: string;
-  failed: boolean;
-}
 
 export function textOf(content: string | readonly { type: string; text?: string }[]): string {
   if (typeof content === "string") return content;

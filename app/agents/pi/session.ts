@@ -1,94 +1,13 @@
-/** One conversation's reports to the engine: sent in order, and never waited on for long. */
+/** A conversation in pi. */
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Answer, Engine } from "./engine.ts";
+import type { Engine } from "../plugins/engine.ts";
+import { Session } from "../plugins/session.ts";
 
-export interface Injection {
-  text: string;
-  label: string;
-  private: boolean;
-}
-
-export interface AgentAnswer {
-  injections: Injection[];
-  output: string | null;
-  shown: string;
-  launch: { arguments: string[]; terminal: boolean } | null;
-}
-
-const ASKED_MS = Number(process.env.CTXDECK_HOOK_SECONDS) * 1000;
-const WAIT_MS = ASKED_MS > 0 ? Math.min(ASKED_MS, 60_000) : 700;
-const GIVE_UP_MS = WAIT_MS + 15_000;
-
-export class Session {
-  /** The instruction files that pi loaded itself. */
-  loaded: string[] = [];
-  private readonly id: string;
-  private readonly ended = new AbortController();
-  private queue: Promise<unknown> = Promise.resolve();
-  /** A report is overdue. Until the engine answers again, nothing waits for it. */
-  private stalled = false;
-  private warned = false;
-
-  constructor(
-    readonly engine: Engine,
-    private readonly ctx: ExtensionContext,
-  ) {
-    this.id = ctx.sessionManager.getSessionId();
-  }
-
-  /** Waits for as long as it takes, and rejects on failure: for tools and commands. */
-  call<Data>(operation: string, body: object, signal = this.ended.signal): Promise<Answer<Data>> {
-    const origin = { client: "pi", model: this.ctx.model?.id, ...(body as { origin?: object }).origin };
-    return this.engine.call<Data>(operation, { ...body, session: this.id, origin }, signal);
-  }
-
-  /** Undefined if the engine fails or is slow. It still gets the report, and keeps back what is due. */
-  async report(event: string, details: object = {}): Promise<AgentAnswer | undefined> {
-    const patience = this.stalled ? 0 : WAIT_MS;
-    const deadline = (Date.now() + patience) / 1000;
-    const body = { event, deadline, pid: process.pid, cwd: this.engine.cwd, loaded: this.loaded, ...details };
-    const signal = AbortSignal.any([this.ended.signal, AbortSignal.timeout(GIVE_UP_MS)]);
-    const sent = this.queue.then(async () => {
-      const answer = await this.call<AgentAnswer>("agent_event", body, signal);
-      this.stalled = this.warned = false;
-      return answer.data;
-    });
-    this.queue = sent.catch((error) => this.warn(error));
-    const answer = await within(patience, sent);
-    if (patience && !answer) this.stalled = true;
-    return answer;
-  }
-
-  /** The outcome of some other work, if it comes as soon as a report's would. */
-  briefly<T>(work: Promise<T>): Promise<T | undefined> {
-    return within(WAIT_MS, work);
-  }
-
-  tell(text: string, level: "info" | "warning" | "error" = "info"): void {
-    if (!text || this.ended.signal.aborted) return;
-    if (this.ctx.hasUI) this.ctx.ui.notify(text, level);
-    else console.error(text);
-  }
-
-  get signal(): AbortSignal {
-    return this.ended.signal;
-  }
-
-  async end(): Promise<void> {
-    await this.report("end");
-    this.ended.abort();
-  }
-
-  private warn(error: Error): void {
-    if (!this.warned) this.tell(`ctxdeck: ${error.message}`, "warning");
-    this.warned = true;
-  }
-}
-
-function within<T>(milliseconds: number, work: Promise<T>): Promise<T | undefined> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, milliseconds, undefined);
-    work.then(resolve, () => resolve(undefined)).finally(() => clearTimeout(timer));
+export function openSession(engine: Engine, ctx: ExtensionContext): Session {
+  return new Session(engine, ctx.sessionManager.getSessionId(), {
+    client: "pi",
+    model: () => ctx.model?.id,
+    show: (text, level) => (ctx.hasUI ? ctx.ui.notify(text, level) : console.error(text)),
   });
 }

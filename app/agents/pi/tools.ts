@@ -5,7 +5,7 @@ import { writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import type { Session } from "./session.ts";
+import type { Session } from "../plugins/session.ts";
 
 interface Offer {
   tool_set: string;

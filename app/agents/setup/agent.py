@@ -1,5 +1,6 @@
 """What setup must know of an agent, and the entries that most agents take."""
 
+import json
 import os
 import shutil
 from collections.abc import Callable
@@ -7,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ctxdeck.app.agents.setup.entries import Item, OwnFile, SharedFile
+from ctxdeck.app.agents.setup.entries import MARK, Item, OwnFile, SharedFile, lookup
+from ctxdeck.app.agents.setup.jsonc import JsonDocument
 from ctxdeck.engine.system.commands import installed_script, join_command
 from ctxdeck.engine.system.processes import module_command
 
@@ -34,9 +36,16 @@ class Agent:
     local_step: str = ""
     needs_snapshot: bool = False
     """Its plugin starts from a saved list of the tools."""
-    when_wired: str = "wired in"
+    if_silent: str = ""
+    """What to do if its hooks have never reported."""
+    starts_at_home: bool = False
+    """It starts a server of the user's in the home folder, and names the project as an MCP root."""
+    server_environment: Callable[[dict[str, Any]], dict[str, str]] = lambda server: dict(os.environ)
+    """What a server with this entry inherits."""
     obstacle: Callable[[Path, Path], tuple[str, str] | None] = lambda folder, root: None
     """A setting that keeps our entries from working, and the remedy."""
+    awaited: Callable[[Path, Path], tuple[str, str] | None] = lambda folder, root: None
+    """The same, for something that the agent will ask the user about by itself."""
     own_fault: Callable[[Path], str] = lambda folder: ""
     """What is wrong with an entry that an earlier setup wrote there. `doctor` mends it unasked."""
 
@@ -58,9 +67,31 @@ def server_entry(*arguments: str, **more: Any) -> dict[str, Any]:
     return {"command": program, "args": [*leading, "mcp", *arguments], **more}
 
 
+def hook_command(client: str) -> str:
+    return join_command([*own_command(), "hook", client])
+
+
 def hook_entry(client: str, event: str, **group: str) -> Item:
-    command = join_command([*own_command(), "hook", client])
-    return Item(("hooks", event), {**group, "hooks": [{"type": "command", "command": command}]})
+    return Item(("hooks", event), {**group, "hooks": [{"type": "command", "command": hook_command(client)}]})
+
+
+def plugin_file(folder: Path, client: str, function: str) -> OwnFile:
+    """It only loads the plugin from the installed package, so an upgrade needs no new setup."""
+    source = Path(__file__).resolve().parents[1] / client / "index.ts"
+    text = (
+        f"// {MARK}. `ctxdeck setup {client} --remove` deletes it.\n"
+        f"import {{ {function} }} from {json.dumps(str(source))};\n\n"
+        f"export default {function}({json.dumps(own_command())});\n"
+    )
+    return OwnFile(folder / "ctxdeck.ts", text)
+
+
+def setting(file: Path, *keys: str) -> Any:
+    """None if the JSON file lacks it, or cannot be read."""
+    try:
+        return lookup(JsonDocument(file.read_text("utf-8-sig")).value, keys)
+    except (OSError, ValueError):
+        return None
 
 
 def home_folder(default: str, variable: str = "") -> Path:

@@ -102,8 +102,11 @@ class SharedFile:
         return None if emptied and original is None else document.text
 
     def holds_ours(self, text: str) -> bool:
-        data = self._open(text).value
+        data = self.parsed(text)
         return any(entry.find(data) for entry in self.entries)
+
+    def parsed(self, text: str) -> Any:
+        return self._open(text).value
 
     def _open(self, text: str | None) -> Document:
         return TomlDocument(text or "") if self.path.suffix == ".toml" else JsonDocument(text or "")
@@ -115,6 +118,8 @@ class OwnFile:
 
     path: Path
     text: str
+    hook: str = ""
+    """The command that its hooks run, if it holds any."""
 
     def with_ours(self, text: str | None) -> str:
         if text and not self.holds_ours(text):

@@ -1,17 +1,22 @@
 """The table of agent clients."""
 
-from ctxdeck.engine.agents.clients import claude, codex, pi
+from ctxdeck.engine.agents.clients import claude, codex, copilot, gemini, opencode, pi
 from ctxdeck.engine.agents.clients.base import AgentClient
 
 CLIENTS = (
     pi.CLIENT,
     claude.CLIENT,
     codex.CLIENT,
+    opencode.CLIENT,
+    gemini.CLIENT,
+    copilot.CLIENT,
     AgentClient("cursor", "cursor"),
-    AgentClient("gemini", "gemini"),
-    AgentClient("opencode", "opencode"),
     AgentClient("vscode", "vscode"),
 )
+
+
+def client_with_key(key: str) -> AgentClient:
+    return next(client for client in CLIENTS if client.key == key)
 
 
 def find_client(name: str) -> AgentClient:

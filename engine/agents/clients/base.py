@@ -1,5 +1,7 @@
 """What the engine must know of a client. The defaults suit one that only speaks MCP."""
 
+import hashlib
+import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,17 +25,23 @@ class AgentClient:
     """The arguments in which those tools take a file or a folder."""
     shell_keeps_folder: bool = False
     """A `cd` lasts until the next command, and an event names the folder in which the command ended."""
+    delegating_tool: str = ""
+    """Runs a subagent whose events cannot be told from its parent's."""
 
     mcp_name: str = ""
     """What it calls itself to an MCP server, if not `name`."""
     mcp_session: Callable[[Json], str] | None = None
     """The session of an MCP call, from its `_meta`. Without this, each server process is one session."""
     mcp_call_id: str = ""
-    """The key in `_meta` of the id that its hooks give the same call."""
+    """The key in `_meta` of the id that its hooks give the same call. Without one, `call_signature` serves."""
     session_from_hooks: bool = False
     """Its MCP calls may name the wrong session. Its hooks say which one a call, or its process, is in."""
+    cancels_answered_calls: bool = False
+    """It cancels every MCP call once it has the answer."""
     reports_context: bool = False
     """Its events tell of every compaction, and its subagents are sessions of their own."""
+    takes_instructions: bool = True
+    """It gives its model the MCP server's instructions."""
     guides_subagents: bool = True
     """A subagent has the MCP server's instructions in its first request."""
 
@@ -44,7 +52,18 @@ class AgentClient:
 
     read_row: Callable[[Json], Row] = lambda row: Row()
     """What one row of its transcripts says."""
+    live_marks: tuple[bytes, ...] = (b'usage"',)
+    """One of these is in each row that tells what its hooks do not."""
+    compacts_silently: bool = False
+    """Only its transcript tells of a compaction."""
+    shares_transcript: bool = False
+    """Its subagents write into their parent's file."""
     compaction_mark: bytes = b""
     """Found in the row after which the context starts anew."""
     transcript_folder: Callable[[], Path] | None = None
     """Holds a folder of transcripts for each project, named after its path. `ctxdeck import` reads them."""
+
+
+def call_signature(tool: str, arguments: Json) -> str:
+    """An id on which a hook and the MCP server agree, when the client gives them none."""
+    return hashlib.blake2b(json.dumps([tool, arguments], sort_keys=True).encode(), digest_size=8).hexdigest()

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ctxdeck.engine.agents.clients.base import AgentClient
+from ctxdeck.engine.agents.clients.own_instructions import folders_down_to, imported_by
 from ctxdeck.engine.agents.transcript_rows import (
     Json,
     Row,
@@ -18,10 +19,7 @@ from ctxdeck.engine.agents.transcript_rows import (
 )
 from ctxdeck.engine.memory.facts.prose import without_injected
 
-MAX_IMPORTING_BYTES = 64 * 1024
-
 _OWN_NAMES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
-_IMPORT = re.compile(r"(?<!\S)@([\w./-]{0,200}(?:AGENTS|CLAUDE)\.md)\b")
 _COMMAND = re.compile(r"<command-(?:name|args)>([^<]{0,500})<")
 _USAGE_KEYS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
@@ -32,8 +30,7 @@ def _loaded_at_start(launch_dir: Path) -> Iterator[Path]:
 
 def _loaded_on_read(launch_dir: Path, files: Iterable[Path]) -> Iterator[Path]:
     """Claude Code reports these too, but only after our hook has answered for the same read."""
-    folders = [folder for file in files for folder in file.parents if folder.is_relative_to(launch_dir)]
-    return _instruction_files(folders, launch_dir)
+    return _instruction_files(folders_down_to(launch_dir, files), launch_dir)
 
 
 def _instruction_files(folders: list[Path], launch_dir: Path) -> Iterator[Path]:
@@ -42,7 +39,7 @@ def _instruction_files(folders: list[Path], launch_dir: Path) -> Iterator[Path]:
     for folder in folders:
         own = _own_files(folder)
         yield from own
-        yield from (file.parent / imported for file in own for imported in _imports(file))
+        yield from (imported for file in own for imported in imported_by(file))
         if reads_agents_files and not own:
             yield folder / "AGENTS.md"
 
@@ -51,15 +48,6 @@ def _own_files(folder: Path) -> list[Path]:
     """The user's file is in `~/.claude`, and does not count as one of the home folder's."""
     names = [name for name in _OWN_NAMES if folder != Path.home() or not name.startswith(".claude")]
     return [folder / name for name in names if os.path.isfile(folder / name)]
-
-
-def _imports(path: Path) -> list[str]:
-    """The instruction files that it pulls in with `@path`."""
-    try:
-        with path.open("rb") as file:
-            return _IMPORT.findall(file.read(MAX_IMPORTING_BYTES).decode(errors="replace"))
-    except OSError:
-        return []
 
 
 def _read_row(row: Json) -> Row:

@@ -7,9 +7,11 @@ from pathlib import Path
 
 import msgspec
 
+from ctxdeck.engine.agents.clients.base import call_signature
 from ctxdeck.engine.agents.conversation import Conversations
 from ctxdeck.engine.agents.deliveries import Injections
 from ctxdeck.engine.agents.grep_matches import grep_matches
+from ctxdeck.engine.agents.last_heard import note_heard
 from ctxdeck.engine.agents.tool_calls import ToolCall
 from ctxdeck.engine.api.agents import AgentAnswer, AgentEvent, ToolSetParams
 from ctxdeck.engine.api.base import Span
@@ -70,6 +72,10 @@ class EventHandler:
         self._client = call.origin.client
         self._conversations = call.engine.part(AgentsPart).conversations
         self._conversation = self._conversations.get(self._session, self._client)
+        self._conversation.follow_delegation(event)
+        if self._conversation.delegated:
+            # It would count as delivered, and the parent would never see it.
+            self._event = event = msgspec.structs.replace(event, can_inject=False)
         self._deliveries = deliveries_of(call)
         self._instructions = instructions_of(call, self._session)
         self._injections = Injections(event, private=call.settings.context_files.hide_contents)
@@ -79,11 +85,14 @@ class EventHandler:
 
     def answer(self) -> AgentAnswer:
         event = self._event
+        if event.event != "join":
+            note_heard(self._client)
         if event.pid and not event.subagent_of and event.event not in ("join", "end"):
             self._conversations.runs_in(event.pid, self._session)
-        self._conversation.follow(event.transcript, self._cwd)
+        self._conversation.follow(event.transcript, self._cwd, self._session.partition("/")[2])
         if event.event == "before_tool":
-            self._conversations.expect_call(self._use.id, self._session)
+            signature = call_signature(ToolCall(self._use, self._cwd).name, self._use.arguments)
+            self._conversations.expect_call(self._use.id or signature, self._session)
         if worktree := self._other_worktree():
             return self._relay(worktree)
         try:
@@ -98,6 +107,9 @@ class EventHandler:
 
     def _handle(self) -> AgentAnswer:
         call, event = self._call, self._event
+        transcript = self._conversation.transcript
+        if transcript and self._client.compacts_silently and (compaction := transcript.new_compaction()):
+            recording.compaction(call, compaction.text)
         if event.event in WITH_USAGE:
             usage, model = self._new_usage()
             if usage.total:
@@ -121,7 +133,7 @@ class EventHandler:
             case "loaded":
                 self._instructions.just_read(event.loaded)
             case "turn_end":
-                recording.turn_end(call, event.text)
+                recording.turn_end(call, event.text or (transcript.new_reply() if transcript else ""))
             case "compacted":
                 recording.compaction(call, event.text)
                 self._note_history(event.holding or "")
@@ -162,7 +174,8 @@ class EventHandler:
         # The agent fetches these before it has a session. Here they become that session's cost.
         if self._deliveries.note(INTRODUCTION, [self._session]):
             ask(call, agent_tools, ToolSetParams(event.tools))
-            ask(call, guidance, ToolSetParams(event.tools))
+            if self._client.takes_instructions:
+                ask(call, guidance, ToolSetParams(event.tools))
 
     def _start(self) -> None:
         event, transcript = self._event, self._conversation.transcript
@@ -237,6 +250,9 @@ class EventHandler:
         unguided = event.subagent_of and not self._client.guides_subagents
         if unguided and call.settings.guidance.enabled and self._deliveries.send(OPENING, ["guidance"]):
             self._injections.add(f"<ctxdeck-note>{FIRST_LINE}</ctxdeck-note>")
+        untold = not self._client.takes_instructions and call.settings.guidance.enabled
+        if untold and self._deliveries.send(OPENING, ["guidance"]):
+            self._injections.add(f"<ctxdeck-note>{ask(call, guidance, ToolSetParams()).text}</ctxdeck-note>")
         if self._deliveries.send(OPENING, ["bootstrap"]):
             self._injections.add(ask(call, bootstrap, BootstrapParams()).text)
 

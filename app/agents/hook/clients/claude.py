@@ -22,6 +22,9 @@ class ClaudeHook(Hook):
 
     def event(self) -> str | None:
         """The summariser stops like a subagent, and a resume loads files under a throwaway id."""
+        # Copilot CLI runs a project's Claude hooks too, and drops their answers. It has hooks of its own.
+        if "COPILOT_PROJECT_DIR" in os.environ and "timestamp" in self.payload:
+            return None
         if self.name == "SubagentStop" and not self.text("agent_type"):
             return None
         if self.name == "InstructionsLoaded" and self.text("load_reason") != "nested_traversal":

@@ -1,6 +1,5 @@
 """Setting up Claude Code."""
 
-import contextlib
 import json
 import os
 from pathlib import Path
@@ -14,9 +13,9 @@ from ctxdeck.app.agents.setup.agent import (
     home_folder,
     hook_entry,
     server_entry,
+    setting,
 )
-from ctxdeck.app.agents.setup.entries import MARK, Item, OwnFile, SharedFile, Table, lookup
-from ctxdeck.app.agents.setup.jsonc import JsonDocument
+from ctxdeck.app.agents.setup.entries import MARK, Item, OwnFile, SharedFile, Table
 
 _EVENTS = (*HOOK_EVENTS, "PostToolUseFailure", "InstructionsLoaded")
 
@@ -52,14 +51,8 @@ def _obstacle(folder: Path, root: Path) -> tuple[str, str] | None:
     """The first of the settings files that has a say decides."""
     project = root / ".claude"
     for file in (project / "settings.local.json", project / "settings.json", folder / "settings.json"):
-        with contextlib.suppress(OSError, ValueError):
-            disabled = lookup(JsonDocument(file.read_text("utf-8-sig")).value, ("disableAllHooks",))
-            if disabled is not None:
-                return (
-                    (f"{file} switches all hooks off", "Remove `disableAllHooks` there.")
-                    if disabled
-                    else None
-                )
+        if (disabled := setting(file, "disableAllHooks")) is not None:
+            return (f"{file} switches all hooks off", "Remove `disableAllHooks` there.") if disabled else None
     return None
 
 

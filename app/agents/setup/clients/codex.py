@@ -1,6 +1,8 @@
 """Setting up Codex."""
 
+import os
 from pathlib import Path
+from typing import Any
 
 from ctxdeck.app.agents.setup.agent import (
     HOOK_EVENTS,
@@ -20,6 +22,20 @@ _NETWORK = (
     *("SSL_CERT_FILE", "HF_ENDPOINT"),
 )
 _PASSED_ON = ["CTXDECK_HOME", *ENVIRONMENT, *_NETWORK]
+_ALWAYS_PASSED_ON = (
+    *("HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER"),
+    *(
+        "APPDATA",
+        "COMSPEC",
+        "LOCALAPPDATA",
+        "PATHEXT",
+        "SYSTEMROOT",
+        "TEMP",
+        "TMP",
+        "USERNAME",
+        "USERPROFILE",
+    ),
+)
 
 
 def _wiring(folder: Path, root: Path | None) -> Files:
@@ -33,6 +49,12 @@ def _wiring(folder: Path, root: Path | None) -> Files:
     ]
 
 
+def _server_environment(server: dict[str, Any]) -> dict[str, str]:
+    named = server.get("env_vars")
+    names = [*_ALWAYS_PASSED_ON, *(named if isinstance(named, list) else ())]
+    return {name: value for name, value in os.environ.items() if name in names}
+
+
 AGENT = Agent(
     "codex",
     "Codex",
@@ -41,5 +63,6 @@ AGENT = Agent(
     _wiring,
     ("Restart Codex, type /hooks and approve ctxdeck's hooks. Until then Codex skips them silently.",),
     "Trust this project when Codex asks.",
-    when_wired="wired in; its hooks run once you have approved them in /hooks",
+    if_silent="Type /hooks in Codex and approve ctxdeck's. Until then it skips them silently.",
+    server_environment=_server_environment,
 )

@@ -1,11 +1,9 @@
 """Setting up VS Code."""
 
-import contextlib
 from pathlib import Path
 
-from ctxdeck.app.agents.setup.agent import SERVER, Agent, Files, server_entry
-from ctxdeck.app.agents.setup.entries import SharedFile, Table, lookup
-from ctxdeck.app.agents.setup.jsonc import JsonDocument
+from ctxdeck.app.agents.setup.agent import SERVER, Agent, Files, server_entry, setting
+from ctxdeck.app.agents.setup.entries import SharedFile, Table
 from ctxdeck.engine.system.files import application_settings
 
 _FOLDER_ARGUMENTS = ("--project", "${workspaceFolder}")
@@ -18,11 +16,9 @@ def _wiring(folder: Path, root: Path | None) -> Files:
 
 
 def _own_fault(folder: Path) -> str:
-    with contextlib.suppress(OSError, ValueError):
-        settings = JsonDocument((folder / "mcp.json").read_text("utf-8-sig")).value
-        arguments = lookup(settings, ("servers", SERVER, "args"))
-        if isinstance(arguments, list) and arguments[-3:] == ["mcp", *_FOLDER_ARGUMENTS]:
-            return "named ${workspaceFolder}, with which VS Code could not start it"
+    arguments = setting(folder / "mcp.json", "servers", SERVER, "args")
+    if isinstance(arguments, list) and arguments[-3:] == ["mcp", *_FOLDER_ARGUMENTS]:
+        return "named ${workspaceFolder}, with which VS Code could not start it"
     return ""
 
 
@@ -33,5 +29,6 @@ AGENT = Agent(
     lambda: Path(application_settings(), "Code", "User"),
     _wiring,
     ("Trust the ctxdeck server when VS Code asks.",),
+    starts_at_home=True,
     own_fault=_own_fault,
 )
