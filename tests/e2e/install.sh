@@ -4,7 +4,7 @@
 set -eu
 
 PACKAGES="@earendil-works/pi-coding-agent@1.10.0 @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
-typescript@5.9.3 @types/node@22.19.1"
+opencode-ai@1.19.5 @google/gemini-cli@0.72.0 @github/copilot@1.0.102 typescript@5.9.3 @types/node@22.19.1"
 
 cache="$(cd "$(dirname "$0")/../.." && pwd)/.cache/e2e"
 mkdir -p "$cache/bin"

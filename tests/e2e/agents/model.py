@@ -24,6 +24,9 @@ class Request:
     def count(self, text):
         return self.text.count(text)
 
+    def counts(self, *texts):
+        return list(map(self.count, texts))
+
 
 def _strings(value):
     if isinstance(value, str):
@@ -48,7 +51,8 @@ class Model(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def step_for(self, body, aside):
-        last = "\n".join(_strings((body.get("messages") or body.get("input") or [])[-2:]))
+        messages = body.get("messages") or body.get("input") or body.get("contents") or []
+        last = "\n".join(_strings(messages[-2:]))
         if "detailed summary" in last or "CHECKPOINT" in last or not (body.get("tools") or "input" in body):
             return SUMMARY
         script, requests = (self.side_script, self.side_requests) if aside else (self.script, self.requests)
@@ -59,14 +63,18 @@ class Model(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        speak = APIS.get(self.path.partition("?")[0])
+        path = self.path.partition("?")[0]
+        speak = APIS.get(path.rpartition(":")[2])
         if speak is None:
             return self.send_error(404)
+        streams = not path.endswith(":generateContent")
         self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Content-Type", "text/event-stream" if streams else "application/json")
         self.end_headers()
         step = self.server.step_for(body, "x-openai-subagent" in self.headers)
-        for event in speak(step, f"id_{next(self.server.ids)}", body["model"]):
+        for event in speak(step, f"id_{next(self.server.ids)}", body.get("model")):
+            if not streams:
+                return self.wfile.write(json.dumps(event).encode())
             named = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
             self.wfile.write(
                 f"{named}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode()
@@ -141,4 +149,21 @@ def _responses(step, id, model):
     yield {"type": "response.completed", "response": {"id": id, "usage": usage}}
 
 
-APIS = {"/v1/chat/completions": _chat_completions, "/v1/messages": _messages, "/v1/responses": _responses}
+def _generate_content(step, id, model):
+    is_call = isinstance(step, Call)
+    part = {"functionCall": {"name": step.tool, "args": step.arguments}} if is_call else {"text": step}
+    usage = {
+        "promptTokenCount": _tokens_read(step),
+        "cachedContentTokenCount": CACHED_TOKENS,
+        "candidatesTokenCount": OUTPUT_TOKENS,
+    }
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    yield {"responseId": id, "candidates": [candidate], "usageMetadata": usage}
+
+
+APIS = {
+    "/v1/chat/completions": _chat_completions,
+    "/v1/messages": _messages,
+    "/v1/responses": _responses,
+    **dict.fromkeys(("generateContent", "streamGenerateContent"), _generate_content),
+}

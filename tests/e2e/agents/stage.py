@@ -9,6 +9,8 @@ import subprocess
 import threading
 from pathlib import Path
 
+from ctxdeck.app.local_memory import LocalMemory
+from ctxdeck.engine.api.review import Note
 from ctxdeck.engine.client import Client
 from tests.e2e.agents.model import CACHED_TOKENS, INPUT_TOKENS, OUTPUT_TOKENS, Model
 from tests.support.running import CTXDECK
@@ -21,6 +23,7 @@ BOOTSTRAP = "<ctxdeck-memory>"
 ROOT_RULE, NESTED_RULE = "Root rule: be brief.", "Billing rule: amounts are whole cents."
 DECISION = "Keep the ledger append-only"
 ANCHORED = "Uploads are tried three times"
+NOTE = "Leave the rates alone."
 PREFERENCE = "I prefer tabs over spaces."
 SEARCH, HIT = {"query": "retry failed upload"}, "def retry_upload"
 NOISY = "for n in 1 2 3 4; do echo request /health returned 20$n; done"
@@ -59,8 +62,8 @@ class Stage:
         (self.home / path).parent.mkdir(parents=True, exist_ok=True)
         (self.home / path).write_text(content if isinstance(content, str) else json.dumps(content))
 
-    def set_up(self, agent):
-        self.start(CTXDECK, "setup", agent).finish()
+    def set_up(self, agent, *options):
+        self.start(CTXDECK, "setup", agent, *options).finish()
 
     def start(self, *command):
         process = Process(command, self.repo, self.environment, self.home / "stderr")
@@ -76,6 +79,10 @@ class Stage:
 
     def anchor_a_decision(self):
         self.engine.call("record_decision", decision=ANCHORED, anchors=["upload.py"], session="earlier")
+
+    def leave_a_note(self):
+        with LocalMemory(self.engine.root).notes() as notes:
+            notes.write(Note(NOTE, worktree=self.engine.root))
 
     def captured_the_preference(self):
         hits = self.engine.call("session_recall", topic="tabs spaces").data["hits"]

@@ -13,6 +13,7 @@ from tests.e2e.agents.stage import (
     HIT,
     NESTED_RULE,
     NOISY,
+    NOTE,
     PREFERENCE,
     ROOT_RULE,
     SEARCH,
@@ -85,10 +86,11 @@ def test_a_whole_conversation(stage):
 
     assert stage.captured_the_preference()
     stage.anchor_a_decision()
+    stage.leave_a_note()
     _, anchored = claude.prompt(
         "Read it.", Call("Read", {"file_path": str(stage.repo / "upload.py")}), "Done."
     )
-    assert anchored.count(ANCHORED) == 1
+    assert anchored.counts(ANCHORED, NOTE) == [1, 1]
 
     claude.prompt("/compact")
     recovered, again = claude.prompt("Go on.", CAT, "Done.")

@@ -10,6 +10,7 @@ from tests.e2e.agents.stage import (
     GUIDANCE,
     HIT,
     NESTED_RULE,
+    NOTE,
     PREFERENCE,
     ROOT_RULE,
     SEARCH,
@@ -22,6 +23,8 @@ CONFIG = """\
 model = "gpt-6.2-sol"
 model_provider = "mock"
 model_auto_compact_token_limit = 100000
+# On a loaded machine it would send its first request before our server has started.
+mcp_optional_startup_grace_ms = 60000
 check_for_update_on_startup = false
 analytics.enabled = false
 features = {{plugins = false, apps = false}}
@@ -82,6 +85,7 @@ def test_a_whole_conversation(stage):
     assert (session["usage"], session["model"]) == (usage_of(4), "gpt-6.2-sol")
     assert stage.captured_the_preference()
     stage.anchor_a_decision()
+    stage.leave_a_note()
 
     _, resumed, recovered, again = codex(
         stage,
@@ -91,7 +95,13 @@ def test_a_whole_conversation(stage):
         CAT,
         "Done.",
     )
-    assert resumed.count(NESTED_RULE) == resumed.count(BOOTSTRAP) == resumed.count(ANCHORED) == 1
+    assert (
+        resumed.count(NESTED_RULE)
+        == resumed.count(BOOTSTRAP)
+        == resumed.count(ANCHORED)
+        == resumed.count(NOTE)
+        == 1
+    )
     assert [recovered.count(text) for text in (BOOTSTRAP, NESTED_RULE)] == [1, 0]
     assert again.count(NESTED_RULE) == 1
     assert len(stage.sessions("codex")) == 1

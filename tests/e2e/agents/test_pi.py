@@ -17,6 +17,7 @@ from tests.e2e.agents.stage import (
     INSTALLED,
     NESTED_RULE,
     NOISY,
+    NOTE,
     PREFERENCE,
     ROOT_RULE,
     SEARCH,
@@ -90,6 +91,7 @@ def test_a_whole_conversation(stage):
     assert COMPACTED in noisy.text
     assert noisy.count(NESTED_RULE) == last.count(NESTED_RULE) == last.count(ROOT_RULE) == 1
 
+    stage.leave_a_note()
     (second,) = pi.prompt("And then?", "Nothing.")
     assert second.body["messages"][: len(last.body["messages"])] == last.body["messages"]
     (third,) = pi.prompt(
@@ -101,7 +103,7 @@ def test_a_whole_conversation(stage):
     assert calls == [
         message["tool_call_id"] for message in third.body["messages"] if message["role"] == "tool"
     ]
-    assert third.count(BOOTSTRAP) == third.count(GUIDANCE) == 1
+    assert third.count(BOOTSTRAP) == third.count(GUIDANCE) == third.count(NOTE) == 1
 
     assert "billing/AGENTS.md" in pi.request(type="prompt", message="/list-context")
     assert "inbox" in pi.request(type="prompt", message="/context-decide Ship on Fridays --because we dare")
