@@ -98,7 +98,7 @@ def _python_definitions(root, path):
         statements += [(node.name, one) for one in node.body] if isinstance(node, ast.ClassDef) else []
         target = getattr(node, "targets", [getattr(node, "target", node)])[0]
         name = getattr(target, "name", None) or getattr(target, "id", None)
-        if name and not isinstance(node, ast.For):
+        if name and not isinstance(node, ast.For | ast.Delete | ast.AugAssign):
             start = offsets[node.lineno] + node.col_offset
             at = re.compile(rb"\b%s\b" % name.encode()).search(source, start).start()
             if decorators := getattr(node, "decorator_list", None):

@@ -10,11 +10,12 @@ from ctxdeck.engine.graph.changes.findings import Findings
 from ctxdeck.engine.graph.changes.restoring import RestoredProject
 from ctxdeck.engine.graph.changes.users import files_within_reach
 from ctxdeck.engine.graph.changes.versions import TOP_LEVEL, FileChange, Key, title_of
+from ctxdeck.engine.graph.resolution.languages import rules_of
 from ctxdeck.engine.graph.tools.accounting import Account, unsearched_files
 from ctxdeck.engine.graph.tools.likelihood import Judge, Subject
 from ctxdeck.engine.graph.tools.meanings import Meaning, Meanings
 from ctxdeck.engine.graph.tools.mentions import Mention, mentions_in
-from ctxdeck.engine.graph.tools.nodes import TYPES, sql_list
+from ctxdeck.engine.graph.tools.nodes import TYPES, Node, sql_list
 from ctxdeck.engine.index.terms import telling_name
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Link
@@ -158,7 +159,7 @@ class Removals:
         findings, subject = self._findings, removal.subject
         accountant, account = findings.accountant, Account(subject.name)
         namesakes = accountant.namesakes(subject.name)
-        definitions = {(node.file_path, node.line) for node in namesakes}
+        definitions = {(node.file_path, node.line) for node in self._independent(subject, namesakes)}
         judge = Judge(self._view, subject, namesakes)
         # A second definition in one namespace is usually for another platform or build.
         twins = {
@@ -203,13 +204,24 @@ class Removals:
                 if not namesakes or _names_file(one, subject):
                     self._add(removal, one, certain=False)
 
+    def _independent(self, subject: Subject, namesakes: list[Node]) -> list[Node]:
+        """Without the members of object literals, which may be there to meet the subject's interface."""
+        if not rules_of(subject.language).has_objects or all(
+            one.label == "Class" for one in self._owners(subject)
+        ):
+            return namesakes
+        parents = self._view.by_id(one.parent_id or 0 for one in namesakes)
+        types = {one.id for one in parents.values() if one.label in TYPES}
+        return [one for one in namesakes if one.label not in ("Method", "Field") or one.parent_id in types]
+
     def _report_unresolved(self, removal: _Removal, account: Account) -> None:
         findings = self._findings
         findings.accounts.append(account)
         for one in account.likely:
             self._add(removal, one, certain=False)
         lines = account.others.pop("unknown_receivers", [])
-        reached = self._files_within_reach(removal.subject) if lines else set()
+        owners = self._owners(removal.subject) if lines else []
+        reached = {path for owner in owners for path in files_within_reach(self._view, owner)}
         for path, line in lines:
             if path in reached:
                 findings.add(path, line, removal.cause, removal.changed_path, removal.title, certain=False)
@@ -222,10 +234,9 @@ class Removals:
         if skipped := unsearched_files(self._view, removal.subject.language, minified=False):
             findings.skip(f"Too large or unreadable, so not searched: {skipped}.")
 
-    def _files_within_reach(self, member: Subject) -> set[str]:
+    def _owners(self, member: Subject) -> list[Node]:
         condition = f"name = ? AND +file_path = ? AND +label IN {sql_list(TYPES)}"
-        owners = self._view.nodes(condition, member.owner, member.path)
-        return {path for owner in owners for path in files_within_reach(self._view, owner)}
+        return self._view.nodes(condition, member.owner, member.path)
 
     def _add(self, removal: _Removal, mention: Mention, *, certain: bool) -> None:
         self._findings.add(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from ctxdeck.engine.graph.changes.findings import Findings
+from ctxdeck.engine.graph.resolution.languages import rules_of
 from ctxdeck.engine.graph.tools.formatting import some
 from ctxdeck.engine.graph.tools.nodes import TYPES, USES, VALUES, Node, sql_list
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
@@ -60,7 +61,13 @@ def check_broken_types(findings: Findings) -> None:
 
     def is_type(node: Node) -> bool:
         query = "SELECT 1 FROM edges WHERE target = ? AND type = 'REFERENCES' AND kind = 'type' LIMIT 1"
-        return node.label in TYPES or (node.label == "Variable" and bool(view.rows(query, node.id)))
+        # In Python an alias is a variable, known by its capitals or by being used as a type.
+        is_capitalised = node.name[:1].isupper() and not node.name.isupper()
+        is_alias = node.label == "Variable" and (
+            (is_capitalised and rules_of(node.language or "").types_are_values)
+            or bool(view.rows(query, node.id))
+        )
+        return node.label in TYPES or is_alias
 
     def aliases_of(node: Node) -> list[Node]:
         users = view.sources(node, "USES_TYPE", "REFERENCES")
