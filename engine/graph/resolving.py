@@ -8,13 +8,12 @@ from zlib import crc32
 from msgspec import Struct, msgpack
 
 from ctxdeck.engine.graph.nodes import containment
-from ctxdeck.engine.graph.resolution.calls import Calls, Targets
 from ctxdeck.engine.graph.resolution.linker import Edge, Linker
 from ctxdeck.engine.graph.resolution.project import Project, TimeLimitError
 from ctxdeck.engine.graph.resolution.references import References
 from ctxdeck.engine.graph.resolution.resolver import Resolver
-from ctxdeck.engine.graph.resolution.units import SLOT_BITS, Def, Unit
-from ctxdeck.engine.graph.resolution.values import Value, defs_of
+from ctxdeck.engine.graph.resolution.units import SLOT_BITS, Unit
+from ctxdeck.engine.graph.resolution.values import Value
 from ctxdeck.engine.graph.routes import RouteRows, link_routes
 from ctxdeck.engine.storage.driver import sqlite3
 from ctxdeck.engine.syntax import facts
@@ -45,9 +44,7 @@ class Site(NamedTuple):
     name: str
     kind: str
     """`CALL`, or one of the kinds in `facts`."""
-    scope: Def | None
     value: Value
-    targets: Targets
     use: Call | Reference | Link
 
 
@@ -73,31 +70,19 @@ class FileResolver:
         """What each use of these names in a file with an outline leads to now. It may raise `TimeLimitError`."""
         unit, uses = self._start(path)
         rules, references = self.resolver.rules(unit), References(self.resolver, unit)
-        sites, imported = [], set[str]()
+        sites = []
         for link in unit.outline.links:
-            value, kind = rules.follow(link, unit), facts.EXPORT if link.exported else facts.IMPORT
-            imported.update(each.unit.path for each in defs_of(value))
             if (name := link.value[-1]) in names or link.name in names:
-                targets = references.targets(value, kind)
-                sites.append(
-                    Site(
-                        link.name_line or link.line, name, kind, unit.scope(link.scope), value, targets, link
-                    )
-                )
-        calls = Calls(self.resolver, unit, imported)
+                kind = facts.EXPORT if link.exported else facts.IMPORT
+                sites.append(Site(link.name_line or link.line, name, kind, rules.follow(link, unit), link))
         for call in uses.calls:
             if call.name in names or call.callee[-1] in names:
-                scope = unit.scope(call.scope)
-                value = rules.callee(call, unit, scope)
-                sites.append(Site(call.line, call.name, CALL, scope, value, calls.targets(call, scope), call))
+                value = rules.callee(call, unit, unit.scope(call.scope))
+                sites.append(Site(call.line, call.name, CALL, value, call))
         for each in uses.references:
             if each.expr[-1] in names:
-                scope = unit.scope(each.scope)
-                value = references.value(each.expr, each.kind, scope)
-                targets = references.targets(value, each.kind)
-                sites += [
-                    Site(line, each.expr[-1], each.kind, scope, value, targets, each) for line in each.lines
-                ]
+                value = references.value(each.expr, each.kind, unit.scope(each.scope))
+                sites += [Site(line, each.expr[-1], each.kind, value, each) for line in each.lines]
         return sites
 
     def resolve(self, path: str) -> Resolution:
