@@ -78,6 +78,8 @@ class Language(NamedTuple):
     checks_arity: bool = True
     """A call with too many or too few arguments is refused."""
     unused_imports_fail: bool = False
+    declares_fields: bool = False
+    """Assigning to a field does not make one."""
 
 
 # fmt: off
@@ -87,7 +89,8 @@ _JAVASCRIPT = Language(
     this="this", constructors="constructor", visibility="export", accessors=True, checks_arity=False)
 _TYPESCRIPT = _JAVASCRIPT._replace(
     name="typescript", suffixes="ts mts cts", grammar="tree_sitter_typescript:language_typescript",
-    rules="javascript:TypeScript", interpreters="deno bun tsx ts-node", checks_arity=True)
+    rules="javascript:TypeScript", interpreters="deno bun tsx ts-node", checks_arity=True,
+    declares_fields=True)
 _TSX = _TYPESCRIPT._replace(
     name="tsx", suffixes="tsx", grammar="tree_sitter_typescript:language_tsx", interpreters="")
 _COMPONENT = _TYPESCRIPT._replace(rules="components:Component", routes="", interpreters="")

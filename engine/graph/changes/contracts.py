@@ -43,8 +43,10 @@ class Contracts:
             if change.change == "deleted" and not any(one.is_constructor for one in self._members(owner)):
                 self._add_users(owner, f"{owner.title} lost its constructor", ("CALLS",))
         elif change.change == "deleted":
-            if not self._member(owner):
+            if not (member := self._member(owner)):
                 self._check_removed()
+            elif member.assigned:
+                self._check_undeclared(member)
         elif change.change == "added":
             self._check_added()
         else:
@@ -75,6 +77,21 @@ class Contracts:
                 is_marked = bool(_OVERRIDES.search(f"{other.signature} {other.decorators}"))
                 if is_marked or (self._change.successor and other.label == "Method"):
                     self._add(other, f"{title} went, and is still overridden", certain=is_marked)
+
+    def _check_undeclared(self, field: Node) -> None:
+        """The graph still has a field that is assigned to, so its uses resolve."""
+        owner = self._owner
+        must_be_declared = LANGUAGES[owner.language or ""].declares_fields or self._name.startswith("#")
+        if must_be_declared and not any(map(self._member, self._bases(owner))):
+            cause = f"{self._change.title} is no longer declared"
+            is_sure = not self._may_be_used_from_outside()
+            self._add(field, cause, certain=is_sure)
+            for hop in Walk(self._view, True, ("CALLS", "REFERENCES")).run_once([field]):
+                for line in hop.lines:
+                    certain = is_sure and hop.confidence == "resolved"
+                    self._findings.add(
+                        hop.path, line, cause, field.file_path, self._change.title, certain=certain
+                    )
 
     def _may_be_used_from_outside(self) -> bool:
         owner, old = self._owner, self._change.definition
