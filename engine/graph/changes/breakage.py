@@ -52,6 +52,7 @@ def find_breakage(findings: Findings, changes: Sequence[SymbolChange]) -> None:
     for change in changes:
         _check_visibility(findings, change)
         _check_overloads(findings, change)
+        _check_accessors(findings, change)
     _check_parsing(findings, files)
 
 
@@ -87,6 +88,19 @@ def _lacks_body(function: Definition) -> bool:
         any(one.is_declaration for one in last) and "abstract" not in function.detail.signature.split()
     )
     return is_declared or 'overload"' in function.detail.decorators
+
+
+def _check_accessors(findings: Findings, change: SymbolChange) -> None:
+    """`@name.setter` needs the getter above it, and keeps the name defined when that has gone."""
+    key, file = change.definition.key, change.file
+    before, after = (version.by_key.get(key, [])[:1] for version in (file.old, file.new))
+    was, is_now = (
+        any(f'"@{key[-1]}.' in one.detail.decorators for one in first) for first in (before, after)
+    )
+    if before and is_now and not was:
+        for node in nodes_of(findings.view, change)[:1]:
+            cause = f"{change.title} has lost the definition that its decorator extends"
+            findings.add(node.file_path, node.start_line, cause, file.path, change.title, certain=True)
 
 
 def _check_parsing(findings: Findings, files: Sequence[FileChange]) -> None:
