@@ -15,13 +15,13 @@ from ctxdeck.engine.search.signals import (
 )
 
 # How strongly each kind of weight is pulled back to its prior. There are only a few hundred questions.
-FILE_PULL, DEFINITION_PULL, REPORT_PULL, FORM_PULL, CONFIDENCE_PULL = 6.0, 2.0, 3.0, 0.3, 0.7
+FILE_PULL, DEFINITION_PULL, REPORT_PULL, FORM_PULL, CONFIDENCE_PULL = 6.0, 2.0, 4.0, 0.3, 0.7
 DESCRIBED_PULL = 20.0
 _SIDELINED = ("test", "example", "docs", "ancillary", "changelog")
 # A report names paths and quotes messages in passing, so there these start low and are fitted like the rest.
 _REPORT_PRIORS = {"named_path": 1.0, "named_line": 1.0, "quotation": 0.0, "chunk_quotation": 0.0}
 # Calling a good answer "no good match" costs more than the opposite.
-ANSWERED_WEIGHT, ANSWERED_TASK_WEIGHT, ANSWERED_REPORT_WEIGHT = 1.5, 5.0, 3.0
+ANSWERED_WEIGHT, ANSWERED_TASK_WEIGHT, ANSWERED_REPORT_WEIGHT = 1.5, 5.0, 10.0
 STEPS = 10
 # The unlikely chunks of a sample add time and nothing else.
 CHUNKS_FITTED = 250

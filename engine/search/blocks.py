@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.search import PartForm
 from ctxdeck.engine.api.settings import CompressionLevel
+from ctxdeck.engine.index.definitions import MAX_WHOLE_LINES
 from ctxdeck.engine.index.index import Index
 from ctxdeck.engine.index.passages import context_header
 from ctxdeck.engine.search.definitions import Definition
@@ -16,6 +17,7 @@ from ctxdeck.engine.tokens import estimate_tokens
 
 # Clients limit a tool's output by characters, and deeply indented code has many for each token.
 CHARS_PER_TOKEN = 4
+MAX_CHARS_PER_TOKEN = 4.5
 TYPICAL_TOKENS = 400
 # What any block costs the reader beyond its length, so that accessors do not get in merely by being small.
 ATTENTION_TOKENS = 100
@@ -92,7 +94,8 @@ class BlockWriter:
             return None
         # A few lines twice are better than a hole in a definition.
         numbers = new if len(numbers) - len(new) > MAX_REPEATED_LINES else numbers
-        if excerpt.size(numbers) < 6 * room:
+        least_tokens = excerpt.size(numbers) / MAX_CHARS_PER_TOKEN
+        if least_tokens < room and (is_top or style.affords(need, least_tokens)):
             whole = self._written(numbers)
             is_due = is_top and (whole.cost <= ALWAYS_WHOLE_TOKENS or style.level == "full")
             if whole.cost <= room and (is_due or style.affords(need, whole.cost)):
@@ -110,8 +113,12 @@ class BlockWriter:
         excerpt, level = self._excerpt, self._style.level
         if level != "standard":
             return excerpt.minimal() if level == "minimal" else excerpt.whole
-        is_large = excerpt.size(excerpt.code) > CHARS_PER_TOKEN * MAX_WHOLE_TYPE_TOKENS
-        return excerpt.members() if self._own.kind == "type" and is_large else excerpt.code
+        if self._own.kind != "type":
+            return excerpt.code()
+        code = excerpt.code() if self._own.lines <= MAX_WHOLE_LINES else []
+        return (
+            code if 0 < excerpt.size(code) <= CHARS_PER_TOKEN * MAX_WHOLE_TYPE_TOKENS else excerpt.members()
+        )
 
     def _cut(self, among: list[int], tokens: int) -> Block | None:
         size, count = 3.6 * (tokens - 30), len(among) + 1

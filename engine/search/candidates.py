@@ -86,7 +86,7 @@ def choose_candidates(evidence: Evidence, wanted: int) -> Candidates:
     owners = np.arange(len(files)).repeat(counts)
     starts = np.cumsum(counts) - counts
     chunks = np.arange(len(owners)) + (corpus.files["first_chunk"][files] - starts)[owners]
-    if len(chunks) > (room := widening * MAX_CANDIDATE_CHUNKS):
+    if len(chunks) > (room := widening**2 * MAX_CANDIDATE_CHUNKS):
         kept = _most_promising(evidence, chunks, owners, starts, room)
         chunks, owners = chunks[kept], owners[kept]
         starts = np.searchsorted(owners, np.arange(len(files)))

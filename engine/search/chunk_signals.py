@@ -163,10 +163,11 @@ def _mark_exports(evidence: Evidence, candidates: Candidates, signals: SignalTab
     """A name that the project only passes on from elsewhere is at home where it is exported."""
     name = re.escape(evidence.query.identifier[-1])
     exports = re.compile(rf"^(?:pub use|export)\b[^;=()]*?\b{name}\b", re.MULTILINE)
-    is_import = signals["imports"] * signals["chunk_coverage"] > 0.99
+    is_import = signals["chunk_coverage"] * signals["imports"] > 0.99
     for position in np.flatnonzero(is_import)[:MAX_IMPORTS_READ]:
         if exports.search(evidence.contents.chunk_text(candidates.chunks[position])):
-            signals["chunk_defines"][position] = 1
+            signals["chunk_defines"][position] = 1.5
+            signals["the_definition"][position] = 1
 
 
 def _mark_definitions(evidence: Evidence, candidates: Candidates, signals: SignalTable) -> None:
@@ -174,15 +175,14 @@ def _mark_definitions(evidence: Evidence, candidates: Candidates, signals: Signa
     *owners, name = evidence.query.identifier
     defines = signals["chunk_defines"]
     marks = signals["the_definition"]
-    if not defines.any():
-        _mark_exports(evidence, candidates, signals)
     marks[:] = 0.5 * relative(defines)
-    defining = np.flatnonzero(defines)
+    defining, is_spelt_so = np.flatnonzero(defines), False
     for position in defining[np.argsort(-defines[defining], kind="stable")][
         : MAX_DEFINITIONS_READ * (1 + 3 * bool(owners))
     ]:
         path, chunk = evidence.contents.chunk_at(candidates.chunks[position])
         exact = name in chunk.symbol.split(".")[-1:] or name in evidence.contents.outline(path).names
+        is_spelt_so |= exact
         if owners:
             owner = owners[-1].lower()
             marks[position] += 0.1 * exact + (
@@ -190,3 +190,5 @@ def _mark_definitions(evidence: Evidence, candidates: Candidates, signals: Signa
             )
         else:
             marks[position] += 0.5 * exact
+    if not is_spelt_so:
+        _mark_exports(evidence, candidates, signals)

@@ -44,12 +44,16 @@ class Definition:
 def definition_of(contents: Contents, slot: int) -> Definition:
     """The one that the chunk in this slot is a piece of."""
     corpus = contents.corpus
-    file = corpus.chunks["file"][slot]
+    file = corpus.chunks["file"].item(slot)
     record = corpus.records[file]
-    position = slot - int(corpus.chunks["from_opener"][slot]) - int(corpus.files["first_chunk"][file])
-    firsts, ends = _bounds(contents, record)
-    position = firsts[position]
-    chunk, end = contents.outline(record.path).chunks[position], ends[position]
+    chunks = contents.outline(record.path).chunks
+    position = slot - corpus.chunks["from_opener"].item(slot) - corpus.files["first_chunk"].item(file)
+    chunk, following = chunks[position], chunks[min(position + 1, len(chunks) - 1)]
+    end = chunk.end
+    if chunk.part or following.part or following.parent == position:
+        firsts, ends = _bounds(contents, record)
+        position = firsts[position]
+        chunk, end = chunks[position], ends[position]
     return Definition(record.path, chunk.start, end, chunk.symbol, chunk.kind, chunk.head, position)
 
 
@@ -63,12 +67,12 @@ def definition_at(contents: Contents, path: str, line: int) -> Definition | None
 def hit_span(contents: Contents, slot: int) -> Span:
     """A hit's own lines: all its definition's pieces, or in a long one only this chunk."""
     corpus, chunks = contents.corpus, contents.corpus.chunks
-    file, opener = chunks["file"][slot], slot - int(chunks["from_opener"][slot])
+    file, opener = chunks["file"].item(slot), slot - chunks["from_opener"].item(slot)
     distances = chunks["from_opener"][opener : corpus.chunk_slots(file).stop]
-    last = opener + int(np.flatnonzero(distances == np.arange(len(distances)))[-1])
-    if chunks["end"][last] - chunks["start"][opener] >= MAX_HIT_LINES:
+    last = opener + (distances == np.arange(len(distances))).nonzero()[0].item(-1)
+    if chunks["end"].item(last) - chunks["start"].item(opener) >= MAX_HIT_LINES:
         opener = last = slot
-    return Span(corpus.records[file].path, int(chunks["start"][opener]), int(chunks["end"][last]))
+    return Span(corpus.records[file].path, chunks["start"].item(opener), chunks["end"].item(last))
 
 
 @functools.lru_cache(512)

@@ -48,26 +48,13 @@ class Excerpt:
         self.whole = list(range(definition.start, definition.end + 1))
 
     def size(self, numbers: Iterable[int]) -> int:
-        lines = self._lines
-        return sum(min(len(lines[n - 1].lstrip()), MAX_LINE_CHARS) + LINE_OVERHEAD_CHARS for n in numbers)
+        lengths = [len(self._lines[number - 1].lstrip()) for number in numbers]
+        clipped = sum(length - MAX_LINE_CHARS for length in lengths if length > MAX_LINE_CHARS)
+        return sum(lengths) - clipped + LINE_OVERHEAD_CHARS * len(lengths)
 
-    @functools.cached_property
     def code(self) -> list[int]:
         """All but licences, and what follows the opening of a long doc comment."""
-        folded: set[int] = set()
-        for first, last in runs(sorted(self._comments)):
-            is_docstring = self._lines[first - 1].lstrip(" \tr").startswith(('"""', "'''"))
-            if first < 5 and _LICENCE.search(" ".join(self._lines[first - 1 : last][:5])):
-                folded.update(range(first, last + 1))
-            elif last - first >= (MAX_DOCSTRING_LINES if is_docstring else MAX_COMMENT_LINES) and (
-                is_docstring or last < self._definition.head or self._definition.kind == "type"
-            ):
-                inner = range(
-                    first + 2 + (len(self._lines[first - 1].strip()) < 5), last + (not is_docstring)
-                )
-                best = max(inner, key=lambda number: self._matches.get(number, 0.0))
-                folded.update(n for n in inner if n != best or self._matches.get(n, 0.0) < FOLDED_MATCH)
-        return [number for number in self.whole if number not in folded] or self.whole
+        return self._folded(self.whole)
 
     def members(self) -> list[int]:
         """Of a type: its own lines, and the first line of each member."""
@@ -75,10 +62,30 @@ class Excerpt:
         kept: set[int] = set()
         for chunk in itertools.takewhile(lambda one: one.start <= own.end, self._outline.chunks[own.chunk :]):
             if chunk.head == first.head:
-                kept.update(range(chunk.start, chunk.end + 1))
+                kept.update(range(max(chunk.start, own.start), min(chunk.end, own.end) + 1))
             elif chunk.parent == own.chunk:
                 kept.add(chunk.head)
-        return [number for number in self.code if number in kept] or self.code
+        return self._folded(sorted(kept) or self.whole)
+
+    def _folded(self, numbers: list[int]) -> list[int]:
+        folded: set[int] = set()
+        for first, last in runs(sorted(self._comments.intersection(numbers))):
+            opening = self._lines[first - 1]
+            is_docstring = opening.lstrip(" \tr").startswith(('"""', "'''"))
+            is_long = last - first >= (MAX_DOCSTRING_LINES if is_docstring else MAX_COMMENT_LINES)
+            if first < 5 and _LICENCE.search(" ".join(self._lines[first - 1 : last][:5])):
+                folded.update(range(first, last + 1))
+            elif is_long and (
+                is_docstring or last < self._definition.head or self._definition.kind == "type"
+            ):
+                inner = range(first + 2 + (len(opening.strip()) < 5), last + (not is_docstring))
+                folded.update(inner)
+                shares = shares_by_line(
+                    "\n".join(self._lines[inner.start - 1 : inner.stop - 1]), self._focus.words
+                )
+                if shares and shares[best := max(shares, key=shares.__getitem__)] >= FOLDED_MATCH:
+                    folded.remove(inner.start + best)
+        return [number for number in numbers if number not in folded] or numbers
 
     def within(self, size: float, pieces: Mapping[tuple[int, int], float], among: list[int]) -> list[int]:
         """The essentials, the best stretch or two, and the skeleton: scattered lines cannot be read as code."""
@@ -104,7 +111,8 @@ class Excerpt:
         return self._without_small_gaps({*self._essentials(), *matches} or {self._definition.start})
 
     def has_all_code(self, numbers: Iterable[int]) -> bool:
-        return self._is_comment(set(self.whole).difference(numbers))
+        missing = set(self.whole).difference(numbers, self._comments)
+        return not any(self._lines[number - 1].strip() for number in missing)
 
     def render(self, numbers: list[int], *, context: bool) -> list[str]:
         """Every gap is marked. `context` adds the lines that open its class or section."""
@@ -118,9 +126,9 @@ class Excerpt:
             previous = last
         return rendered
 
-    def _is_comment(self, numbers: Iterable[int]) -> bool:
-        worded = [number for number in numbers if self._lines[number - 1].strip()]
-        return self._comments.issuperset(worded) and (bool(worded) or not isinstance(numbers, range))
+    def _is_comment(self, gap: range) -> bool:
+        is_wordless = (number in self._comments or not self._lines[number - 1].strip() for number in gap)
+        return all(is_wordless) and not self._comments.isdisjoint(gap)
 
     def _clipped(self, line: str) -> str:
         if len(line) <= MAX_LINE_CHARS or ("\n" in line and len(line) < 5 * MAX_LINE_CHARS):
@@ -163,7 +171,7 @@ class Excerpt:
     def _essentials(self) -> list[int]:
         """Lines that the query names, the signature, and the first line of the description."""
         signature = self._signature()
-        worded = (n for n in self.code if n in self._comments and len(self._lines[n - 1].strip()) > 8)
+        worded = (n for n in sorted(self._comments) if len(self._lines[n - 1].strip()) > 8)
         described = [n for n in itertools.islice(worded, 1) if signature and n <= signature.stop + 1]
         return list(dict.fromkeys([*self._named, *signature, *described]))
 

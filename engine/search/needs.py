@@ -13,10 +13,11 @@ from ctxdeck.engine.search.ranking import Ranked, SignalRanking
 from ctxdeck.engine.search.slicing import NAMED_NEED, Wanted
 
 RELATED = 8
-MIN_RELATED_NEED = 0.004
+MIN_RELATED_NEED = 0.01
 # A hit's place in the list says something too, above all for a question about a topic.
 PLACE_WEIGHT = 0.3
 USUAL_BEST_NEED, GAP_EXPONENT, MAX_RIVALRY = 0.3, 1.0, 1.8
+MIN_PIECED_LINES = 40
 MAX_NAMED = 6
 _FLOW = re.compile(
     r"(?i)\b(?:flows?|reach(?:es)?|leads? to|ends? up|gets? (?:to|from)"
@@ -30,6 +31,7 @@ class Needs:
         self._evidence = evidence
         self._ranking = ranking
         self._rivalry = 1.0
+        self._listed: set[int] = set()
 
     def of_hits(self, ranked: list[Ranked]) -> list[Wanted]:
         contents = self._evidence.contents
@@ -46,6 +48,7 @@ class Needs:
             hit.label = "" if span == hit.definition.span else f"(match {lines[0]}-{lines[1]})"
             hit.pieces = hit.pieces or {lines: 1.0}
             hits.append(hit)
+            self._listed.add(one.slot - int(contents.corpus.chunks["from_opener"][one.slot]))
         # The clearer the best hit is, the less its rivals are worth; when it is unclear, they are worth more.
         best = max((hit.need for hit in hits), default=1.0)
         self._rivalry = min((USUAL_BEST_NEED / best) ** GAP_EXPONENT, MAX_RIVALRY)
@@ -59,9 +62,11 @@ class Needs:
             return []
         chances, candidates = self._ranking.chances, self._ranking.measured.candidates
         best = np.argsort(-chances, kind="stable")[:RELATED]
-        pieces = self._ranking.best_pieces[best[chances[best] >= MIN_RELATED_NEED]]
+        likely = best[chances[best] >= MIN_RELATED_NEED]
         listed, files = {hit.definition for hit in hits}, {hit.definition.path for hit in hits}
-        found = [self._wanted(slot) for slot in candidates.chunks[pieces].tolist()]
+        found = [
+            self._wanted(slot) for slot in candidates.openers[likely].tolist() if slot not in self._listed
+        ]
         for one in found:
             one.need *= self._rivalry
         return [one for one in found if one.definition.path in files and one.definition not in listed]
@@ -96,9 +101,12 @@ class Needs:
         if self._ranking:
             candidates = self._ranking.measured.candidates
             group = candidates.openers.searchsorted(slot - int(chunks["from_opener"][slot]))
-            positions = np.flatnonzero(candidates.definitions == group)
             wanted.need = float(self._ranking.chances[group])
-            shares = self._ranking.chunk_chances[positions] / (wanted.need or 1)
-            starts, ends = (chunks[end][candidates.chunks[positions]].tolist() for end in ("start", "end"))
-            wanted.pieces = dict(zip(zip(starts, ends, strict=True), shares.tolist(), strict=True))
+            if wanted.definition.lines >= MIN_PIECED_LINES:
+                positions = np.flatnonzero(candidates.definitions == group)
+                shares = self._ranking.chunk_chances[positions] / (wanted.need or 1)
+                starts, ends = (
+                    chunks[end][candidates.chunks[positions]].tolist() for end in ("start", "end")
+                )
+                wanted.pieces = dict(zip(zip(starts, ends, strict=True), shares.tolist(), strict=True))
         return wanted

@@ -10,7 +10,7 @@ from ctxdeck.engine.search.definitions import Definition, definition_at
 from ctxdeck.engine.storage.sqlite import sqlite3
 from ctxdeck.engine.syntax.model import ChunkKind
 
-MAX_EDGES = 200
+MAX_EDGES = 100
 MAX_PATH_CALLS = 6
 MAX_PATH_EDGES = 3000
 
@@ -59,14 +59,14 @@ class Neighbours:
         self._db = db
         self._contents = contents
 
-    def used_by(self, definition: Definition) -> list[Use]:
-        """What it names outside itself, in order of use."""
+    def used_by(self, definition: Definition, first: int, last: int) -> list[Use]:
+        """What these lines of it name outside it, in order of use."""
         query = f"""SELECT {_NODE}, {_EDGE} FROM nodes s CROSS JOIN edges e ON e.source = s.id
             CROSS JOIN nodes n ON n.id = e.target
-            WHERE s.file_path = ?1 AND s.end_line >= ?2 AND s.start_line <= ?3 AND {_USES} BETWEEN ?2 AND ?3
+            WHERE s.file_path = ?1 AND s.end_line >= ?4 AND s.start_line <= ?5 AND {_USES} BETWEEN ?4 AND ?5
             AND n.label != 'Module' AND NOT (n.file_path = ?1 AND n.line BETWEEN ?2 AND ?3)
             ORDER BY e.line, n.file_path, n.line"""
-        return self._uses(query, definition.path, definition.start, definition.end)
+        return self._uses(query, definition.path, definition.start, definition.end, first, last)
 
     def users_of(self, definition: Definition) -> list[Use]:
         """At most `MAX_EDGES`, in order of place. Imports are no uses."""

@@ -45,6 +45,8 @@ POINTS_PER_E = 8.5
 PRICE_EXPONENT = 3.2
 # Whoever asks for a name wants that definition, and little else.
 IDENTIFIER_PRICE = 3.0
+# A report spreads its chances over many definitions, and is worth a full answer.
+REPORT_PRICE = 0.2
 MAX_POINTERS = 5
 ELABORATION_HITS = 3
 LOW_POINTERS = 3
@@ -215,7 +217,8 @@ class Searcher:
         style = Style(
             budget,
             level,
-            retrieval.marginal_ratio**PRICE_EXPONENT * (IDENTIFIER_PRICE if query.identifier else 1),
+            retrieval.marginal_ratio**PRICE_EXPONENT
+            * (IDENTIFIER_PRICE if query.identifier else REPORT_PRICE if query.report else 1),
             MAX_POINTERS if retrieval.confidence_threshold and not params.top_k else len(hits),
             retrieval.expand_context,
             settings.indexer.context_headers,

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 
 from ctxdeck.engine.api.search import PartRole
 from ctxdeck.engine.index.contents import Contents
-from ctxdeck.engine.search.definitions import Definition, definition_at
+from ctxdeck.engine.index.definitions import MAX_WHOLE_LINES
+from ctxdeck.engine.search.definitions import MAX_HIT_LINES, Definition, definition_at
 from ctxdeck.engine.search.mentions import Mentions
 from ctxdeck.engine.search.neighbours import Neighbours, Symbol, Use
 
 SEEDS = 3
-MIN_SEED_NEED = 0.1
+MIN_SEED_NEED, MIN_NEED = 0.1, 0.004
 WRAPPER_LINES = 7
 WRAPPER_CALLS = 3
 WRAPPER_DEPTH = 2
@@ -69,16 +70,24 @@ class Slice:
 
     def widen(self, words: Mapping[str, float]) -> None:
         """`words` are the query's, each with its share of it."""
-        ranked = sorted(self.wanted.values(), key=lambda one: -one.need)
-        first = next(iter(self.wanted.values()))
-        seeds = {
-            one: one.need for one in (first, *ranked[:SEEDS]) if one is first or one.need >= MIN_SEED_NEED
-        }
-        self._add_following(first)
-        for seed, need in seeds.items():
+        seed: Wanted | None = next(iter(self.wanted.values()))
+        done: list[Wanted] = []
+        # A helper that turns out to be much needed is followed in its turn.
+        while seed and len(done) < SEEDS:
+            if not done:
+                self._add_following(seed)
+            done.append(seed)
             if self._graph and seed.may_quote and seed.definition.kind not in ("section", "text", "imports"):
+                need = seed.need
                 self._add_uses(self._graph, seed, need, words, WRAPPER_DEPTH)
-                self._add_users(self._graph, seed, need)
+                if seed.role != "helper":
+                    self._add_users(self._graph, seed, need)
+            waiting = (
+                one
+                for one in self.wanted.values()
+                if one.need >= MIN_SEED_NEED and one not in done and not one.uses
+            )
+            seed = max(waiting, key=lambda one: one.need, default=None)
 
     def connect(self, ends: list[Definition]) -> None:
         """Adds the call paths between these, each of which is then wanted with all that lies on it."""
@@ -103,7 +112,7 @@ class Slice:
         self, graph: Neighbours, user: Wanted, need: float, words: Mapping[str, float], depth: int
     ) -> None:
         own, lines = user.definition, self._contents.lines(user.definition.path)
-        uses = [use for use in graph.used_by(own) if _matters(user, use.line)]
+        uses = [use for first, last in _shown_lines(user) for use in graph.used_by(own, first, last)]
         user.uses = list({use.symbol: use for use in reversed(uses)}.values())[::-1]
         calls = sum(use.symbol.kind == "function" for use in user.uses)
         wraps = own.kind == "function" and own.end - own.head < WRAPPER_LINES and calls <= WRAPPER_CALLS
@@ -118,7 +127,7 @@ class Slice:
                 share = max(share, WRAPPED_SHARE / calls)
             if depth < WRAPPER_DEPTH and not is_wrapped:
                 share /= 2
-            if definition := graph.definition(symbol):
+            if need * share >= MIN_NEED and (definition := graph.definition(symbol)):
                 role: PartRole = "state" if symbol.kind == "variable" else "helper"
                 passed, label = (
                     need * share / (1 + use.is_guess),
@@ -146,13 +155,12 @@ def _overlap(words: Mapping[str, float], text: str) -> float:
     return sum(share for word, share in words.items() if word in lowered)
 
 
-def _matters(wanted: Wanted, line: int) -> bool:
+def _shown_lines(wanted: Wanted) -> list[tuple[int, int]]:
     """Of a long definition, only the pieces that are likely to be shown count."""
-    if wanted.definition.lines < 200 and wanted.definition.kind != "type":
-        return True
-    return not wanted.pieces or any(
-        first <= line <= last and share > 0.2 for (first, last), share in wanted.pieces.items()
-    )
+    own = wanted.definition
+    if own.lines <= (MAX_HIT_LINES if own.kind == "type" else MAX_WHOLE_LINES):
+        return [(own.start, own.end)]
+    return [lines for lines, share in wanted.pieces.items() if share > 0.2]
 
 
 def _name(definition: Definition) -> str:

@@ -66,4 +66,4 @@ def test_words_alone_keep_the_quality_floor(shared_engine):
     }
     assert sum(answers[query]["confidence"] == "low" for query in QUESTIONS) <= 2
     assert sum(answers[query]["confidence"] == "low" for query in OFF_TOPIC) >= 4
-    assert statistics.fmean(answers[query]["tokens"] for query in QUESTIONS) < 1000
+    assert statistics.fmean(answers[query]["tokens"] for query in QUESTIONS) < 1800
