@@ -2,6 +2,7 @@
 
 import msgspec
 
+from ctxdeck.app.agents.checking import CHECK_VARIABLE
 from ctxdeck.app.agents.hook import process as hook
 from ctxdeck.engine.api.settings import Settings
 from ctxdeck.engine.workspace.settings import ENVIRONMENT, PROJECT_KEYS
@@ -35,5 +36,9 @@ def environment() -> str:
         ("`CTXDECK_HOME`", "The folder for `config.toml` and all state: `~/.ctxdeck` by default."),
         *((f"`{variable}`", f"Overrides `{key}`.") for variable, key in ENVIRONMENT.items()),
         (f"`{hook.SECONDS_VARIABLE}`", f"How long an agent waits for the engine at each event: {waiting}."),
+        (
+            f"`{CHECK_VARIABLE}`",
+            "Set by `ctxdeck doctor` for the commands that it tries, so that they build no index and open no session.",
+        ),
     ]
     return table(("Variable", "Meaning"), rows)
