@@ -59,12 +59,18 @@ def use_home(work):
 def prepare(name, mirrors, work):
     use_home(work)
     tasks = tomllib.loads((HERE / "tasks.toml").read_text())[name]
-    (work / "fixes").mkdir(parents=True, exist_ok=True)
+    for folder in ("fixes", "trees"):
+        (work / folder).mkdir(parents=True, exist_ok=True)
     for number, task in enumerate(tasks, 1):
-        root = work / "trees" / str(number)
+        mirror, base = mirrors / task["repo"].replace("/", "+") / "repo", task.get("base", f"{task['fix']}^")
+        tree, root = work.parent / "checkouts" / base[:12], work / "trees" / str(number)
+        if not tree.exists():
+            check_out(mirror, base, tree)
         if not root.exists():
-            check_out(mirrors / task["repo"].replace("/", "+") / "repo", task["fix"], root)
-        client = Client(str(root))
+            root.symlink_to(tree)
+        fix = subprocess.check_output(["git", "--git-dir", mirror, "show", task["fix"]])
+        (work / "fixes" / f"{number}.diff").write_bytes(fix)
+        client = Client(str(tree))
         client.call("reindex")
         client.call("get_graph_schema")
     schemas = "\n".join(
@@ -86,17 +92,14 @@ def prepare(name, mirrors, work):
         (work / f"{arm}.md").write_text(brief)
 
 
-def check_out(mirror, fix, root):
+def check_out(mirror, revision, root):
     root.mkdir(parents=True)
-    git = ["git", "--git-dir", mirror]
-    index = {**os.environ, "GIT_INDEX_FILE": str(root.with_suffix(".index"))}
+    index = root.with_suffix(".index")
+    command = ["git", "--git-dir", mirror, "--work-tree", root, "checkout", "-qf", revision, "--", "."]
     # A mirror may lack its largest files, which git reports as a failure.
-    subprocess.run([*git, "--work-tree", root, "checkout", "-qf", f"{fix}^", "--", "."], cwd=root, env=index)
-    root.with_suffix(".index").unlink(missing_ok=True)
+    subprocess.run(command, cwd=root, env={**os.environ, "GIT_INDEX_FILE": str(index)})
+    index.unlink(missing_ok=True)
     subprocess.run(["git", "init", "-q"], cwd=root, check=True)
-    (root.parents[1] / "fixes" / f"{root.name}.diff").write_bytes(
-        subprocess.check_output([*git, "show", fix])
-    )
 
 
 def tokens(calls):
@@ -136,7 +139,7 @@ def report(works):
             ranges = [ledger_range(replay(root, helped, hooks=hooks)) for hooks in (True, False)]
             counts = [len(alone), len(helped), tokens(alone), tokens(helped), tokens(alone) - tokens(helped)]
             rows.append([f"{work.name} {root.name}", *counts, *ranges[0], *ranges[1]])
-            Client(str(root)).stop()
+            Client(str(root.resolve())).stop()
     rows.append(["all", *np.sum([row[1:] for row in rows], axis=0)])
     header = ["Task", "Calls: shell", "ctxdeck", "Tokens: shell", "ctxdeck", "Difference"]
     print_table([*header, "Ledger with hooks: low", "high", "Without: low", "high"], rows)
@@ -147,7 +150,7 @@ def fit(works):
     for work in works:
         for root, alone, helped in pairs(work):
             entries = replay(root, helped, hooks=True)
-            Client(str(root)).stop()
+            Client(str(root.resolve())).stop()
             searches = [e["before"] for e in entries if e["tool"] == "context_search" and e["before"]]
             if searches:
                 code.append(

@@ -20,7 +20,8 @@ class Conversation:
     """Tells the engine what a client with hooks would, or only what one without does."""
 
     def __init__(self, root, session, *, hooks=True):
-        self.client, self.root, self.hooks = Client(str(root)), str(root), hooks
+        self.root, self.hooks = str(root.resolve()), hooks
+        self.client = Client(self.root)
         self.identity = {"session": session, "origin": {"client": "claude-code"} if hooks else {}}
 
     def begin(self, prompt):
