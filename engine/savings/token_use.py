@@ -32,7 +32,7 @@ GROUPS: dict[CallGroup, tuple[str, str]] = {
     "fixed": ("Fixed costs", "What ctxdeck sent unasked: schemas, guidance, memory and instruction files."),
     "costliest": ("Costliest calls", "The calls with the longest results."),
     "not_enough": (
-        "Not enough",
+        "Search not enough",
         "Searches after which the agent read a file of the answer in the same turn.",
     ),
 }

@@ -30,8 +30,8 @@ def figure_of(row: Row) -> Figure:
     return Figure(row.name, (row.totals.low, row.totals.high), formula, {"tool": row.name})
 
 
-def _worth(usd: float | None, booked: object) -> Content:
-    return Content.styled(dollars(usd), MUTED) if booked else Content()
+def _worth(usd: float | None, booked: object, unsure: bool) -> Content:
+    return Content.styled("~" * (unsure and usd is not None) + dollars(usd), MUTED) if booked else Content()
 
 
 class BucketBars(Table[Bucket]):
@@ -53,7 +53,13 @@ class BucketBars(Table[Bucket]):
                 RANGE_CELLS,
                 "right",
             ),
-            Column("Dollars", lambda row: _worth(row.usd, row.entries), 9, "right", hide_below=60),
+            Column(
+                "Dollars",
+                lambda row: _worth(row.usd, row.entries, row.part == "estimated"),
+                9,
+                "right",
+                hide_below=60,
+            ),
         )
         super().__init__(columns, key=lambda row: row.name, id=id, classes="panel list")
 
@@ -83,7 +89,13 @@ SESSION_COLUMNS: Sequence[Column[SessionSavings]] = (
     Column("Agent", lambda row: one_line(row.client, MUTED), 11, hide_below=86),
     Column("Day", lambda row: one_line(day_name(row.last_day), MUTED), 6, "right", hide_below=62),
     Column("Net", _net, RANGE_CELLS, "right"),
-    Column("Dollars", lambda row: _worth(row.totals.usd, True), 9, "right", hide_below=50),
+    Column(
+        "Dollars",
+        lambda row: _worth(row.totals.usd, True, row.totals.low != row.totals.high),
+        9,
+        "right",
+        hide_below=50,
+    ),
     Column(
         "Usage",
         lambda row: one_line(short_number(row.usage) * bool(row.usage), MUTED),
@@ -97,5 +109,11 @@ TOOL_COLUMNS: Sequence[Column[ToolSavings]] = (
     Column("Calls", _tool_calls, 6, "right"),
     Column("Schema", lambda row: one_line(f"{row.schema_tokens or ''}", MUTED), 6, "right", hide_below=62),
     Column("Net", _net, RANGE_CELLS, "right"),
-    Column("Dollars", lambda row: _worth(row.totals.usd, row.used), 9, "right", hide_below=54),
+    Column(
+        "Dollars",
+        lambda row: _worth(row.totals.usd, row.used, row.totals.low != row.totals.high),
+        9,
+        "right",
+        hide_below=54,
+    ),
 )

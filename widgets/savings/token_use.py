@@ -16,7 +16,7 @@ from ctxdeck.widgets.parts.notice import LOADING, Notice, failure
 from ctxdeck.widgets.parts.table import Column, Table
 from ctxdeck.widgets.parts.text import FAINT, MUTED, WARNING, bar, one_line, plain, short_number
 
-BAR_CELLS = 14
+BAR_CELLS = 10
 CALL_COLUMNS: Sequence[Column[Event]] = (
     Column("Turn", lambda row: one_line(str(row.turn), MUTED), 4, "right"),
     Column("Tool", lambda row: row.name, 16),
@@ -62,7 +62,7 @@ class TokenUseTable(Table[UseGroup], Linked):
     def _picture(self, group: UseGroup) -> Content:
         use = self._use
         if group.name == "not_enough":
-            return Content.styled(f"{group.calls} of {counted(use.searches, 'search', 'searches')}", MUTED)
+            return Content.styled(f"{group.calls} of {use.searches}", MUTED)
         return bar(group.tokens / max(1, use.tokens), BAR_CELLS, FAINT if group in use.selections else MUTED)
 
 

@@ -162,11 +162,11 @@ def _savings(now: Overview, brief: bool) -> Content:
     estimate = now.index.estimate if now.index else Estimate()
     known = now.net_tokens - estimate.tokens
     measured, low, high = ("+" * (n > 0) + short_number(n) for n in (known, estimate.low, estimate.high))
+    tint = GOOD if known + estimate.low > 0 else MUTED
     if low == high:
-        text = f"net {measured}{'' if brief else ' tokens'}"
-    else:
-        text = f"{measured} est {low}…{high}" if brief else f"{measured} known, {low} to {high} estimated"
-    return Content.styled(text, GOOD if known + estimate.low > 0 else MUTED)
+        return Content.styled(f"net {measured}{'' if brief else ' tokens'}", tint)
+    sure, unsure = (" est ", f"{low}…{high}") if brief else (" known, ", f"{low} to {high} estimated")
+    return Content.assemble((measured, tint if known > 0 else MUTED), (sure, MUTED), (unsure, tint))
 
 
 def _freshness(now: Overview, brief: bool) -> Content:
