@@ -39,6 +39,7 @@ class SearchParams(Params, frozen=True):
     path: Annotated[PathText, Meta(description="Only this folder, file or glob.")] = ""
     language: str = ""
     kind: FileKind | None = None
+    also: Annotated[Handle, Meta(description="Greps and reads to add, as for expand_chunk.")] = ""
     compression: CompressionLevel | None = None
     ranking: RankingMode | None = None
     rerank: RerankMode | None = None

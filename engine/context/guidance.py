@@ -12,7 +12,8 @@ _ADVICE = (
     (
         "context_search",
         "Give context_search what the code does, in words that it may use, and every name that you may want to "
-        "see: each is quoted, with the call path between them. Or paste a whole bug report or stack trace.",
+        "see: each is quoted, with the call path between them. Or paste a whole bug report or stack trace. "
+        'Put the grep that you would run next in the same call: also="/retry_count/".',
     ),
     (
         "context_search expand_chunk",

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.memory.inprocess import InProcess
 from tests.support.searching import refusal
 
 PROSE = "    A line of prose about nothing much.\n" * 30
@@ -238,3 +239,17 @@ def test_exact_search_says_what_it_did_not_search(depot):
     assert answer.text == "No matches. Not searched: poetry.lock (lock file)."
     assert answer.data["unsearched"] == {"poetry.lock": "lock file"}
     assert depot.call("search_code", pattern="leftpad", file_pattern="depot").text == "No matches."
+
+
+def test_a_search_takes_greps_and_reads_along(repo):
+    repo.write("pay.py", "def refund_order(order):\n    return order\n")
+    repo.write("limits.toml", "# ceilings\nmost_attempts = 3\n")
+    with InProcess(repo) as engine:
+        engine.call("reindex")
+        alone = engine.call("context_search", query="refund_order")
+        both = engine.call("context_search", query="refund_order", also="/most_att/")
+        assert both.text.startswith(alone.text)
+        assert "most_attempts = 3" in both.text.removeprefix(alone.text)
+        assert both.data["tokens"] > alone.data["tokens"]
+        mistaken = engine.call("context_search", query="refund_order", also="/(/").text
+        assert mistaken.startswith(f"{alone.text}\n\n[")

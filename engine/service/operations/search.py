@@ -1,5 +1,7 @@
 """Searching the text."""
 
+from msgspec.structs import replace
+
 from ctxdeck.engine.api.search import (
     EnclosingDefinitions,
     EnclosingParams,
@@ -10,6 +12,7 @@ from ctxdeck.engine.api.search import (
     SearchResult,
     Sources,
 )
+from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.search.enclosing import name_enclosing
 from ctxdeck.engine.search.grep import grep
 from ctxdeck.engine.search.grep_text import GrepText
@@ -19,6 +22,7 @@ from ctxdeck.engine.service.graph import GraphPart
 from ctxdeck.engine.service.held_code import code_keys, held_code
 from ctxdeck.engine.service.registry import Call, Reply, operation
 from ctxdeck.engine.service.searching import SearchPart
+from ctxdeck.engine.tokens import estimate_tokens
 
 # Enough for the graph to follow an edit. A search does not wait for a first build of it.
 GRAPH_PATIENCE = 2.0
@@ -36,6 +40,15 @@ def context_search(call: Call, params: SearchParams) -> Reply[SearchResult]:
         result, text = call.engine.part(SearchPart).searcher.search(params, call.settings, surroundings)
     served = tuple(span for part in result.parts if part.form != "held" for span in part.quoted)
     cited = {*(hit.path for hit in result.hits), *(part.path for part in result.parts)}
+    if params.also.strip():
+        try:
+            sources, more, spans = read(index, params.also)
+        except EngineError as error:
+            more = f"[{error.message}]"
+        else:
+            served, cited = (*served, *spans), cited | {match.path for match in sources.matches}
+        text = f"{text}\n\n{more}"
+        result = replace(result, tokens=estimate_tokens(text))
     return Reply(result, text, served, tuple(cited), code_keys(index, served))
 
 
