@@ -12,7 +12,7 @@ Json = dict[str, Any]
 
 @dataclass
 class TranscriptEvent:
-    kind: Literal["prompt", "queued", "said", "usage", "call", "result", "compaction"]
+    kind: Literal["prompt", "queued", "said", "usage", "call", "result", "compaction", "stop"]
     """`queued` is a message that was typed while the agent worked. Several rows may tell of one."""
     text: str = ""
     name: str = ""

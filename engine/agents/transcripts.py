@@ -93,6 +93,11 @@ class LiveTranscript:
     def new_reply(self) -> str:
         return said.text if (said := self._take("said")) else ""
 
+    def wait_for_stop(self, patience: float) -> None:
+        give_up = time.monotonic() + patience
+        while not self._take("stop") and time.monotonic() < give_up:
+            time.sleep(POLL_SECONDS)
+
     def _take(self, kind: str) -> TranscriptEvent | None:
         with self._lock:
             self._read_on()
@@ -108,7 +113,7 @@ class LiveTranscript:
         for event in Reader(client, self._since).events(lines):
             if event.at < self._since or (client.shares_transcript and event.subagent != self._subagent):
                 continue
-            if event.kind in ("said", "compaction"):
+            if event.kind in ("said", "compaction", "stop"):
                 self._latest[event.kind] = event
             # Each block of a response repeats its usage so far on a row of its own.
             before = self._counted.get(event.id, Usage())

@@ -1,11 +1,16 @@
 """What sets Gemini CLI, Copilot CLI and OpenCode apart. tests/e2e drives the clients themselves."""
 
+import json
+import threading
+import time
+
 import pytest
 
 from ctxdeck.app.agents.hook.choice import choose_hook
 from ctxdeck.engine.agents.clients import client_with_key
 from ctxdeck.engine.agents.tool_calls import ToolCall
 from ctxdeck.engine.api.context import ToolUse
+from tests.memory.inprocess import InProcess
 
 STOP = {"hook_event_name": "Stop", "session_id": "s"}
 ISO_TIME = {"timestamp": "2026-01-01T00:00:00Z"}
@@ -60,3 +65,24 @@ def test_a_read_that_opencode_cut_supersedes_nothing(end, whole, tmp_path):
     assert (
         bool(ToolCall(ToolUse("1", "read", {"filePath": "a.py"}, output), str(tmp_path)).seen_whole) == whole
     )
+
+
+def test_rows_that_copilot_writes_after_its_hook_began_are_counted(repo, tmp_path):
+    path = tmp_path / "events.jsonl"
+    path.write_text("{}\n")
+    rows = [
+        {"type": "session.usage_record", "id": "1", "data": {"usage": {"inputTokens": 70, "model": "m"}}},
+        {"type": "assistant.message", "data": {"content": "All done."}},
+        {"type": "hook.start", "data": {"hookType": "agentStop"}},
+    ]
+    given = {"session": "s", "origin": {"client": "copilot-cli"}, "transcript": str(path)}
+    with InProcess(repo) as engine:
+        engine.call("agent_event", event="prompt", text="Go.", **given)
+        flush = threading.Timer(
+            0.1, path.write_text, ["{}\n" + "".join(json.dumps(row) + "\n" for row in rows)]
+        )
+        flush.start()
+        engine.call("agent_event", event="turn_end", deadline=time.time() + 30, **given)
+        timeline = engine.call("session_timeline", session_id="s")
+    assert timeline.data["session"]["usage"]["input"] == 70
+    assert "All done." in timeline.text

@@ -58,6 +58,8 @@ class AgentClient:
     """Only its transcript tells of a compaction."""
     shares_transcript: bool = False
     """Its subagents write into their parent's file."""
+    transcript_lags: bool = False
+    """A turn's last rows may reach the file after its hook has begun. A `stop` row shows that they have."""
     compaction_mark: bytes = b""
     """Found in the row after which the context starts anew."""
     transcript_folder: Callable[[], Path] | None = None

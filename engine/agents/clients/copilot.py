@@ -31,6 +31,8 @@ def _read_row(row: Json) -> Row:
             event = TranscriptEvent("said", text_at(data, "content"))
         case "session.compaction_complete" if data.get("success"):
             event = TranscriptEvent("compaction", text_at(data, "summaryContent"))
+        case "hook.start" if text_at(data, "hookType") == "agentStop":
+            event = TranscriptEvent("stop")
         case _:
             return Row()
     return Row([event], subagent=text_at(row, "agentId"))
@@ -54,7 +56,13 @@ CLIENT = AgentClient(
     loaded_at_start=lambda launch_dir: _instruction_files((launch_dir, *launch_dir.parents)),
     loaded_on_read=lambda launch_dir, files: _instruction_files(folders_down_to(launch_dir, files)),
     read_row=_read_row,
-    live_marks=(b'"session.usage_record"', b'"assistant.message"', b'"session.compaction_complete"'),
+    live_marks=(
+        b'"session.usage_record"',
+        b'"assistant.message"',
+        b'"session.compaction_complete"',
+        b'"agentStop"',
+    ),
+    transcript_lags=True,
     compacts_silently=True,
     shares_transcript=True,
 )

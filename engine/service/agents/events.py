@@ -108,6 +108,8 @@ class EventHandler:
     def _handle(self) -> AgentAnswer:
         call, event = self._call, self._event
         transcript = self._conversation.transcript
+        if transcript and self._client.transcript_lags and event.event == "turn_end":
+            transcript.wait_for_stop(min(MAX_TRANSCRIPT_WAIT_SECONDS, 0.8 * (event.deadline - time.time())))
         if transcript and self._client.compacts_silently and (compaction := transcript.new_compaction()):
             recording.compaction(call, compaction.text)
         if event.event in WITH_USAGE:
