@@ -2,6 +2,7 @@ import { ask } from "./data.js";
 import { card, h } from "./dom.js";
 import { counted } from "./format.js";
 
+const COMMENTS = /^<!--[^]*?-->\n+/gm;
 const download = (name) => h("p", h("a.button", { href: name, download: name }, `Download ${name}`));
 
 export const title = "Export";
@@ -17,4 +18,4 @@ export const draw = ({ markdown, decisions }) => h("div.columns",
   card("Decisions, as Markdown",
     h("p", `${counted(decisions, "decision")} of yours in force, for a team to read and commit.`),
     download("DECISIONS.md"),
-    h("pre", markdown)));
+    h("pre", markdown.replace(COMMENTS, ""))));

@@ -43,7 +43,7 @@ def test_every_tab_shows_its_data_and_stored_markup_stays_text(repo, client, pag
         assert page.run("window.ran === undefined && !document.querySelector('#view script, #view img')")
 
     page.open(url)
-    page.sees(f"+{booked['tokens']:,}", "Retrieval", "ready", "pricing.model")
+    page.sees("Known tokens", " estimated", "Retrieval", "ready", "pricing.model")
     assert page.run("document.querySelectorAll('.donut .arc').length") == 2
 
     visit("Files", "4 files", "billing.py", f"{IMAGE}.md")
@@ -58,7 +58,10 @@ def test_every_tab_shows_its_data_and_stored_markup_stays_text(repo, client, pag
     page.search("cents")
     wait_until(lambda: "Keep prices in cents" in page.text and "Because" not in page.text)
 
-    visit("Savings", "The last 30 days", "never used", "Baseline")
+    visit("Savings", "The last 30 days", "never used", "Baseline", "Where the tokens went")
+    page.click("td a", "ctxdeck's answers")
+    page.sees("The answers of ctxdeck's tools", "context_search refund_invoice")
+    visit("Savings", "By bucket")
     page.click("td a", "Retrieval")
     page.sees("Behind the figure: Retrieval", "billing.py")
 
@@ -88,7 +91,7 @@ def test_an_empty_project_says_so_on_each_tab_in_light_and_dark(page, url):
         "Sessions": "No sessions yet",
         "Memory": "Nothing here yet",
         "Savings": "Nothing is booked",
-        "Export": "None are recorded",
+        "Export": "0 decisions of yours",
     }
     for tab, text in tabs.items():
         page.click("#tabs a", tab)
