@@ -11,13 +11,13 @@ from ctxdeck.engine.tokens import estimate_tokens
 
 FINDING_TOKENS = 1100
 """What it reads on the way to the right place: grep's output, and wrong guesses."""
-READ_MARGIN = 1.5
+READ_MARGIN = 1.8
 """Not knowing where a definition ends, it reads a wider range."""
-SHELL_CALLS = 1.7
+SHELL_CALLS = 1.6
 """The calls that it takes for both."""
 LOW, HIGH = 0.55, 1.6
 """The range of a baseline, as shares of it."""
-FOLLOW_UP_SHARE, FOLLOW_UP_CALLS = 0.15, 0.3
+FOLLOW_UP_SHARE, FOLLOW_UP_CALLS = 0.09, 0.15
 """What agents go on to read by themselves after a search: as a share of its credit, and in calls."""
 
 
