@@ -41,5 +41,6 @@ def read_tokens(index: Index, lines: dict[str, set[int]]) -> dict[str, int]:
     }
 
 
-def search_tokens(code_tokens: int) -> int:
-    return FINDING_TOKENS + round(READ_MARGIN * code_tokens)
+def search_tokens(query: str, code_tokens: int) -> int:
+    """Whoever asks for one name or path knows what to grep for, and reads next to nothing on the way."""
+    return FINDING_TOKENS * (len(query.split()) > 1) + round(READ_MARGIN * code_tokens)

@@ -18,8 +18,9 @@ SEARCH = "context_search"
 _SEARCH_CREDIT = f"{FINDING_TOKENS:,} tokens of searching + {READ_MARGIN:g} × the best definition"
 BASELINE = (
     f"What an agent with only a shell reads to get the same code, fitted to paired runs. A good search earns "
-    f"{_SEARCH_CREDIT}, and a read earns its lines. The rest of an answer, a poor match and code that the agent "
-    "already has earn nothing. What it goes on to read after a search is taken back. "
+    f"{_SEARCH_CREDIT}, or only the latter if it asks for one name. A read earns its lines. "
+    "The rest of an answer, a poor match and code that the agent already has earn nothing. "
+    "What it goes on to read after a search is taken back. "
     f"The range is {LOW:g} to {HIGH:g} times the baseline."
 )
 

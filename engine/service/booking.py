@@ -9,11 +9,11 @@ import msgspec
 
 from ctxdeck.engine.api.base import Params, Span
 from ctxdeck.engine.api.context import Compacted, CompactParams, PruneParams, PrunePlan
-from ctxdeck.engine.api.search import GrepResult, SearchResult
+from ctxdeck.engine.api.search import GrepResult, SearchParams, SearchResult
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.memory.sessions.recorder import ToolEffect, turn_of_next_call
 from ctxdeck.engine.savings import baseline
-from ctxdeck.engine.savings.buckets import COSTS, ONCE_A_SESSION, SEARCH
+from ctxdeck.engine.savings.buckets import COSTS, ONCE_A_SESSION
 from ctxdeck.engine.savings.ledger import Ledger, reports_own_calls
 from ctxdeck.engine.savings.resending import resent_in_calls, resent_in_context, voided_tokens
 from ctxdeck.engine.service.memory import deliveries_of, memory_of
@@ -45,7 +45,7 @@ def book_call(call: Call, params: Params, reply: Reply[Any]) -> None:
             # A resumed conversation has usually dropped out of the cache.
             ledger.resent("voided_cache", 0, 0 if params.resumed else voided_tokens(params.turns, new))
     elif call.operation.tool:
-        _book_answer(call, reply, () if getattr(params, "project", "") else _to_the_point(reply))
+        _book_answer(call, params, reply)
     elif (bucket := COSTS.get(call.operation.name)) and (tokens := _injected_tokens(reply)):
         with _ledger(call) as ledger:
             ledger.cost(call.operation.name, bucket, tokens, once=bucket in ONCE_A_SESSION)
@@ -87,10 +87,10 @@ def book_usage(call: Call) -> None:
         ledger.resent("in_context", *resent_in_context(db, call.required_session))
 
 
-def _book_answer(call: Call, reply: Reply[Any], wanted: Sequence[Span]) -> None:
+def _book_answer(call: Call, params: Params, reply: Reply[Any]) -> None:
     tool, deliveries, session = call.operation.name, deliveries_of(call), call.required_session
     spared: dict[str, int] = {}
-    if wanted:
+    if wanted := () if getattr(params, "project", "") else _to_the_point(reply):
         known = deliveries.held(KNOWN_FILE)
         held = (msgspec.json.decode(key, type=Span) for key in deliveries.held(KNOWN_LINES))
         lines = baseline.unheld_lines((span for span in wanted if span.path not in known), held)
@@ -99,8 +99,8 @@ def _book_answer(call: Call, reply: Reply[Any], wanted: Sequence[Span]) -> None:
         ledger = Ledger(db, session)
         ledger.cost(tool, COSTS.get(tool, "answers"), estimate_tokens(reply.text))
         deliveries.send(KNOWN_LINES, [msgspec.json.encode(span).decode() for span in reply.served])
-        if spared and tool == SEARCH:
-            path, tokens = next(iter(spared)), baseline.search_tokens(sum(spared.values()))
+        if spared and isinstance(params, SearchParams):
+            path, tokens = next(iter(spared)), baseline.search_tokens(params.query, sum(spared.values()))
             assumed = 0 if reports_own_calls(db, session) else round(baseline.FOLLOW_UP_SHARE * tokens)
             ledger.credit(tool, "retrieval", path, tokens)
             ledger.assume_reads(path, assumed)

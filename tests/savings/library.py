@@ -31,7 +31,7 @@ def lines_cost(path, first=1, last=3):
 
 
 def credit(path):
-    return search_tokens(lines_cost(path))
+    return search_tokens("several words", lines_cost(path))
 
 
 def hooked(engine, session="s"):
@@ -40,7 +40,7 @@ def hooked(engine, session="s"):
 
 
 def search(engine, path="billing.py", session="s"):
-    return engine.call("context_search", query=TOPICS[path], path=path, session=session)
+    return engine.call("context_search", query=f"{TOPICS[path]} item", path=path, session=session)
 
 
 def own_call(engine, tool, session="s", output="", **arguments):

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ctxdeck.engine.errors import EngineError
-from ctxdeck.engine.savings.baseline import FINDING_TOKENS, FOLLOW_UP_SHARE, SHELL_CALLS
+from ctxdeck.engine.savings.baseline import FOLLOW_UP_SHARE, SHELL_CALLS
 from ctxdeck.engine.savings.transfer import dump_ledger
 from ctxdeck.engine.service import calls
 from ctxdeck.engine.tokens import estimate_tokens
@@ -34,7 +34,7 @@ def test_one_query_ten_times_earns_once_and_pays_ten_times(engine):
     }
 
 
-def test_a_credit_follows_the_definition_and_not_its_file(own_engine, repo):
+def test_a_credit_follows_the_definition_and_not_its_file_and_a_name_takes_no_finding(own_engine, repo):
     body = "".join(f"    parcel.weight += {n}\n" for n in range(40))
     repo.write("short.py", f"def weigh_parcel(parcel):\n{body}")
     repo.write("long.py", f"def stamp_letter(letter):\n    return letter\n\n\n{FILES['billing.py'] * 20}")
@@ -43,7 +43,7 @@ def test_a_credit_follows_the_definition_and_not_its_file(own_engine, repo):
         own_engine.call("context_search", query=name, session="s")
     earned = {one.path: one.before for one in dump_ledger(own_engine.memory.store) if one.before}
     assert earned["short.py"] > earned["long.py"] + estimate_tokens(body)
-    assert FINDING_TOKENS < earned["long.py"] < FINDING_TOKENS + 50
+    assert earned["long.py"] < 50
 
 
 def test_a_read_earns_the_lines_that_the_agent_lacked(engine):

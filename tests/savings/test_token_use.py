@@ -53,7 +53,7 @@ def test_a_search_is_enough_unless_a_file_of_its_answer_is_read_before_an_edit(e
             own_call(engine, tool, file_path=path)
     answer = engine.call("token_use", group="not_enough")
     assert (answer.data["enough"], answer.data["searches"]) == (2, 3)
-    assert [one["query"] for one in answer.data["calls"]] == ["refund_invoice"]
+    assert [one["query"] for one in answer.data["calls"]] == ["refund_invoice item"]
     assert "2 of 3 searches needed no further read" in answer.text
 
 
