@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import time
 
 import msgspec
 
@@ -90,7 +91,11 @@ class InProcess:
 
     def decide(self, text, **more):
         with self.owner() as owner:
-            return owner.confirm(self.draft(text, **more)).id
+            number = owner.confirm(self.draft(text, **more)).id
+        if more.get("anchors"):
+            # The clock of file times lags by up to a tick, so a move made at once would seem to have come first.
+            time.sleep(0.02)
+        return number
 
     def share(self):
         return LocalMemory(self.root).write_decisions()
