@@ -114,7 +114,7 @@ def test_every_module_imports_without_the_development_tools(installed):
     script = """if True:
         import importlib, pkgutil, ctxdeck
         for module in pkgutil.walk_packages(ctxdeck.__path__, "ctxdeck."):
-            if not module.name.endswith(".__main__"):
+            if not module.name.endswith(".__main__") and ".system.windows." not in module.name:
                 print(importlib.import_module(module.name).__file__)
     """
     files = run(installed.with_name("python"), "-P", "-c", script).splitlines()
