@@ -276,8 +276,12 @@ def test_totals_follow_a_memory_file_that_was_put_back(engine, tmp_path):
     search(engine, "shipping.py")
     assert buckets(engine)["retrieval"] == credit("billing.py") + credit("shipping.py")
     engine.call("index_status")
-    store.close()
-    shutil.move(tmp_path / "earlier.db", store.path)
+    # A background thread may have a connection open, whose log would be applied to the earlier file.
+    with store._pool:
+        store.close()
+        for suffix in ("-wal", "-shm"):
+            store.path.with_name(store.path.name + suffix).unlink(missing_ok=True)
+        shutil.move(tmp_path / "earlier.db", store.path)
     for _ in range(3):
         engine.call("search_code", pattern="nowhere", session="s")
     assert buckets(engine)["retrieval"] == credit("billing.py")
