@@ -25,8 +25,8 @@ from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.memory.stranded import note_repository, stranded_memory
 from ctxdeck.engine.memory.transfer import Restored, dump_memory, restore_memory
 from ctxdeck.engine.review.owner_notes import OwnerNotes
+from ctxdeck.engine.runtime.stores import open_memory, open_profile
 from ctxdeck.engine.savings.transfer import Restorable, dump_ledger, restore_ledger
-from ctxdeck.engine.service.stores import open_memory, open_profile
 from ctxdeck.engine.workspace.project import ID_FILE, Project
 from ctxdeck.engine.workspace.saving import write_atomically
 from ctxdeck.engine.workspace.settings import LiveSettings

@@ -33,7 +33,7 @@ from ctxdeck.engine.memory.decisions.anchored_code import WorktreeCode
 from ctxdeck.engine.memory.records import Step
 from ctxdeck.engine.memory.sessions.recorder import Recorder, ToolEffect, scrub_event
 from ctxdeck.engine.memory.words import key_words
-from ctxdeck.engine.service.stores import open_memory
+from ctxdeck.engine.runtime.stores import open_memory
 from ctxdeck.engine.workspace.project import Project
 from tests.support.repos import Repo
 from tests.tui.terminal import Terminal

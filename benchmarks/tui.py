@@ -20,7 +20,7 @@ from benchmarks.harness import CTXDECK, median_ms, percentile_ms, scratch_home, 
 from ctxdeck.engine.api.settings import Settings
 from ctxdeck.engine.client import Client
 from ctxdeck.engine.memory.sessions.recorder import Recorder, ToolEffect, scrub_event
-from ctxdeck.engine.service.stores import open_memory
+from ctxdeck.engine.runtime.stores import open_memory
 from ctxdeck.engine.workspace.project import Project
 from tests.support.repos import Repo
 from tests.tui.terminal import Terminal

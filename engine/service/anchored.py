@@ -1,4 +1,4 @@
-"""Telling a session of the decisions that bear on its prompt, on the code that it is shown, and on its edits."""
+"""Telling a session of the owner's notes, and of the decisions that bear on its prompt, its code and its edits."""
 
 import contextlib
 import functools
@@ -19,7 +19,7 @@ from ctxdeck.engine.memory.embeddings import Embedding
 from ctxdeck.engine.memory.facts.prose import without_injected
 from ctxdeck.engine.memory.memory_text import anchored_text, delivery_key
 from ctxdeck.engine.memory.recall import RULINGS
-from ctxdeck.engine.service.memory import deliveries_of, memory_of
+from ctxdeck.engine.review.notes import NOTES_SENT, hand_over
 from ctxdeck.engine.service.registry import Call, Reply
 
 DECISIONS_SENT = "decision"
@@ -40,19 +40,19 @@ def with_decisions(call: Call, reply: Reply[Any]) -> Reply[Any]:
 
 def unsent_decisions(call: Call, spans: Iterable[Span]) -> tuple[list[Memory], int]:
     """A few decisions, and how many more are left for the next answer about this code."""
-    part = memory_of(call)
+    part = call.memory
     with part.store.read() as db:
         found = {delivery_key(each): each for each in anchored_to(db, part.code, spans)}
-    held = deliveries_of(call).held(DECISIONS_SENT) if call.session else set()
+    held = call.deliveries.held(DECISIONS_SENT) if call.session else set()
     unsent = [key for key in found if key not in held]
     keys = unsent[:ANCHORED_PER_ANSWER]
     if call.session:
-        keys = deliveries_of(call).send(DECISIONS_SENT, keys)
+        keys = call.deliveries.send(DECISIONS_SENT, keys)
     return [found[key] for key in keys], max(0, len(unsent) - ANCHORED_PER_ANSWER)
 
 
 def decisions_for_prompt(call: Call, prompt: str) -> list[Memory]:
-    part, prompt = memory_of(call), without_injected(prompt)
+    part, prompt = call.memory, without_injected(prompt)
     with part.store.read() as db:
         if not prompt.strip() or not (rulings := records.select(db, RULINGS)):
             return []
@@ -61,12 +61,9 @@ def decisions_for_prompt(call: Call, prompt: str) -> list[Memory]:
     found = {delivery_key(each): each for each in part.code.all_checked(bearing)}
     if not call.session:
         return list(found.values())[:PER_PROMPT]
-    deliveries = deliveries_of(call)
-    held = deliveries.held(DECISIONS_SENT) | deliveries.held(IN_OPENING)
-    return [
-        found[key]
-        for key in deliveries.send(DECISIONS_SENT, [key for key in found if key not in held][:PER_PROMPT])
-    ]
+    held = call.deliveries.held(DECISIONS_SENT) | call.deliveries.held(IN_OPENING)
+    unsent = [key for key in found if key not in held][:PER_PROMPT]
+    return [found[key] for key in call.deliveries.send(DECISIONS_SENT, unsent)]
 
 
 def note_earlier_edits(call: Call, deadline: float) -> None:
@@ -74,9 +71,9 @@ def note_earlier_edits(call: Call, deadline: float) -> None:
 
     It takes at most half the time that is left, and then goes on in the background.
     """
-    part, (decisions, began, _), now = memory_of(call), _guarded_since(call), time.time()
+    part, (decisions, began, _), now = call.memory, _guarded_since(call), time.time()
     if decisions:
-        deliveries = deliveries_of(call)
+        deliveries = call.deliveries
         noting = part.background.submit(
             lambda: deliveries.note(EDITS_KNOWN, find_edits(part.code, decisions, began, (0, now)).keys)
         )
@@ -89,10 +86,8 @@ def untold_edits(call: Call, named: list[str]) -> DecisionCheck:
     decisions, began, since = _guarded_since(call)
     if not decisions:
         return DecisionCheck([], 0)
-    found, deliveries = (
-        find_edits(memory_of(call).code, decisions, began, (since, math.inf), named),
-        deliveries_of(call),
-    )
+    found = find_edits(call.memory.code, decisions, began, (since, math.inf), named)
+    deliveries = call.deliveries
     held = deliveries.held(EDITS_KNOWN)
     deliveries.release(EDITS_KNOWN, found.mended(held))
     told = deliveries.held(TOUCHES_TOLD)
@@ -113,25 +108,30 @@ def untold_edits(call: Call, named: list[str]) -> DecisionCheck:
 
 def _guarded_since(call: Call) -> tuple[list[Memory], float, float]:
     """The owner's decisions that an edit could touch, when the turn began, and from when its edits may date."""
-    with memory_of(call).store.read() as db:
+    with call.memory.store.read() as db:
         prompted, started = db.conn.execute(
             """SELECT (SELECT max(started) FROM turns WHERE session = ?1 AND prompt != ''),
                       coalesce((SELECT started FROM sessions WHERE id = ?1), ?2)""",
             [call.required_session, time.time()],
         ).fetchone()
-        return (
-            guarded(records.owner_decisions(db)),
-            prompted or started,
-            prompted or started - UNREPORTED_SECONDS,
-        )
+        decisions = guarded(records.owner_decisions(db))
+    return decisions, prompted or started, prompted or started - UNREPORTED_SECONDS
 
 
 def _quick_embedding(call: Call, text: str) -> Embedding | None:
     if (embedder := call.engine.index.embedder()) is None:
         return None
-    work = memory_of(call).background.submit(functools.partial(Embedding.of, embedder, text, query=True))
+    work = call.memory.background.submit(functools.partial(Embedding.of, embedder, text, query=True))
     try:
         return work.result(MODEL_SECONDS)
     except (TimeoutError, EngineError):
         work.cancel()
         return None
+
+
+def due_notes(call: Call, room: int = 0) -> tuple[list[int], str]:
+    """The owner's notes for this session. They count as delivered, unless the answer turns out not to arrive."""
+    ids, text = hand_over(call.memory.store, call.required_session, room)
+    if ids:
+        call.sent.append((NOTES_SENT, list(map(str, ids))))
+    return ids, text

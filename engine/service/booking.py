@@ -5,8 +5,6 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import msgspec
-
 from ctxdeck.engine.api.base import Params, Span
 from ctxdeck.engine.api.context import Compacted, CompactParams, PruneParams, PrunePlan
 from ctxdeck.engine.api.search import GrepResult, SearchParams, SearchResult
@@ -16,13 +14,12 @@ from ctxdeck.engine.savings import baseline
 from ctxdeck.engine.savings.buckets import COSTS, ONCE_A_SESSION
 from ctxdeck.engine.savings.ledger import Ledger, reports_own_calls
 from ctxdeck.engine.savings.resending import resent_in_calls, resent_in_context, voided_tokens
-from ctxdeck.engine.service.memory import deliveries_of, memory_of
+from ctxdeck.engine.service.held_code import sent_code
 from ctxdeck.engine.service.registry import Call, Reply
 from ctxdeck.engine.tokens import estimate_tokens
 
 # Kinds of delivery. Code that is in the agent's context spares no read when it is served.
 KNOWN_FILE = "known_file"
-KNOWN_LINES = "known_lines"
 CREDIT = "credit"
 OPEN_SEARCH = "open_search"
 """A search of this turn after which nothing was edited yet, so that further looking is its follow-up."""
@@ -70,7 +67,7 @@ def book_cancelled(call: Call) -> None:
 def book_own_call(call: Call, use: ToolEffect, tokens: int) -> None:
     """For each successful call of the agent's own tools, once."""
     if use.read or use.edited or use.query:
-        deliveries = deliveries_of(call)
+        deliveries = call.deliveries
         with _ledger(call) as ledger:
             if use.edited:
                 deliveries.clear(OPEN_SEARCH)
@@ -81,24 +78,23 @@ def book_own_call(call: Call, use: ToolEffect, tokens: int) -> None:
 
 
 def book_usage(call: Call) -> None:
-    with memory_of(call).store.write() as db:
+    with call.memory.store.write() as db:
         ledger = Ledger(db, call.required_session)
         ledger.resent("calls", *resent_in_calls(db, call.required_session))
         ledger.resent("in_context", *resent_in_context(db, call.required_session))
 
 
 def _book_answer(call: Call, params: Params, reply: Reply[Any]) -> None:
-    tool, deliveries, session = call.operation.name, deliveries_of(call), call.required_session
+    tool, deliveries, session = call.operation.name, call.deliveries, call.required_session
     spared: dict[str, int] = {}
     if wanted := () if getattr(params, "project", "") else _to_the_point(reply):
         known = deliveries.held(KNOWN_FILE)
-        held = (msgspec.json.decode(key, type=Span) for key in deliveries.held(KNOWN_LINES))
+        held = (span for span, _ in sent_code(call))
         lines = baseline.unheld_lines((span for span in wanted if span.path not in known), held)
         spared = baseline.read_tokens(call.engine.index, lines)
-    with memory_of(call).store.write() as db:
+    with call.memory.store.write() as db:
         ledger = Ledger(db, session)
         ledger.cost(tool, COSTS.get(tool, "answers"), estimate_tokens(reply.text))
-        deliveries.send(KNOWN_LINES, [msgspec.json.encode(span).decode() for span in reply.served])
         if spared and isinstance(params, SearchParams):
             path, tokens = next(iter(spared)), baseline.search_tokens(params.query, sum(spared.values()))
             assumed = 0 if reports_own_calls(db, session) else round(baseline.FOLLOW_UP_SHARE * tokens)
@@ -128,11 +124,9 @@ def _to_the_point(reply: Reply[Any]) -> Sequence[Span]:
 
 def _open_searches(call: Call) -> list[str]:
     """The files of their best definitions."""
-    with memory_of(call).store.read() as db:
+    with call.memory.store.read() as db:
         turn = f"{turn_of_next_call(db, call.required_session, time.time())} "
-    return sorted(
-        key.removeprefix(turn) for key in deliveries_of(call).held(OPEN_SEARCH) if key.startswith(turn)
-    )
+    return sorted(key.removeprefix(turn) for key in call.deliveries.held(OPEN_SEARCH) if key.startswith(turn))
 
 
 def _injected_tokens(reply: Reply[Any]) -> int:
@@ -141,5 +135,5 @@ def _injected_tokens(reply: Reply[Any]) -> int:
 
 @contextlib.contextmanager
 def _ledger(call: Call) -> Iterator[Ledger]:
-    with memory_of(call).store.write() as db:
+    with call.memory.store.write() as db:
         yield Ledger(db, call.required_session)

@@ -12,13 +12,13 @@ import msgspec
 from ctxdeck.engine.api.base import Params
 from ctxdeck.engine.api.validation import InvalidValue, convert
 from ctxdeck.engine.errors import bad_argument
+from ctxdeck.engine.memory.store.database import MemoryRestored
 from ctxdeck.engine.service import booking, recording
-from ctxdeck.engine.service.anchored import with_decisions
+from ctxdeck.engine.service.anchored import due_notes, with_decisions
+from ctxdeck.engine.service.forwarding import forward
 from ctxdeck.engine.service.fresh import answer_fresh
 from ctxdeck.engine.service.held_code import note_sent
-from ctxdeck.engine.service.projects import forward
 from ctxdeck.engine.service.registry import OPERATIONS, Call, Operation, R, Reply
-from ctxdeck.engine.service.review import due_notes
 
 log = logging.getLogger(__name__)
 
@@ -31,9 +31,7 @@ def run(call: Call, arguments: Mapping[str, Any]) -> Reply[Any]:
     started, operation = time.perf_counter(), call.operation
     try:
         params = checked(operation, arguments, operation.params)
-        reply = forward(call, params) or (answer_fresh if operation.reads else operation.handler)(
-            call, params
-        )
+        reply = forward(call, params) or _answer(call, params)
     except Exception as error:
         if call.session:
             with optional("book a failure", call):
@@ -43,8 +41,6 @@ def run(call: Call, arguments: Mapping[str, Any]) -> Reply[Any]:
         raise
     if call.session:
         seconds = time.perf_counter() - started
-        with optional("note the code sent", call):
-            note_sent(call, reply.code)
         with optional("attach decisions", call):
             reply = with_decisions(call, reply)
         with optional("attach notes", call):
@@ -52,6 +48,8 @@ def run(call: Call, arguments: Mapping[str, Any]) -> Reply[Any]:
                 reply = replace(reply, text=f"{reply.text}\n\n{notes}")
         with optional("book a call", call):
             booking.book_call(call, params, reply)
+        with optional("note the code sent", call):
+            note_sent(call, reply)
         with optional("record a call", call):
             recording.own_call(call, params, reply, seconds)
     return reply
@@ -59,8 +57,7 @@ def run(call: Call, arguments: Mapping[str, Any]) -> Reply[Any]:
 
 def ask(call: Call, handler: Callable[[Call, P], Reply[R]], params: P) -> Reply[R]:
     """Run another operation for the same session, with all of those steps."""
-    inner = replace(call, operation=OPERATIONS[handler.__name__], tool_set=call.settings.tools.set)
-    return run(inner, msgspec.to_builtins(params))
+    return run(replace(call, operation=OPERATIONS[handler.__name__]), msgspec.to_builtins(params))
 
 
 def checked(operation: Operation, given: Mapping[str, Any], kind: type[T]) -> T:
@@ -77,3 +74,12 @@ def optional(step: str, call: Call) -> Iterator[None]:
         yield
     except Exception:
         log.exception("Could not %s in %s", step, call.operation.name)
+
+
+def _answer(call: Call, params: Params) -> Reply[Any]:
+    answer = answer_fresh if call.operation.reads else call.operation.handler
+    try:
+        return answer(call, params)
+    except MemoryRestored:
+        # It met a damaged memory file, which has been restored by now.
+        return answer(call, params)

@@ -12,12 +12,11 @@ from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.locations import RunFiles, state_home
 from ctxdeck.engine.memory.records import fingerprint
+from ctxdeck.engine.runtime.engine import Engine
 from ctxdeck.engine.service import operations  # noqa: F401  (registers them)
-from ctxdeck.engine.service.agents.events import AgentsPart, agent_event
 from ctxdeck.engine.service.calls import checked, run
-from ctxdeck.engine.service.engine import Engine
+from ctxdeck.engine.service.forwarding import relay
 from ctxdeck.engine.service.registry import OPERATIONS, Call, Operation, Reply
-from ctxdeck.engine.service.worktrees import relay
 from ctxdeck.engine.storage.database import disk_refusal
 from ctxdeck.engine.storage.sqlite import sqlite3
 from ctxdeck.engine.workspace.secrets import redact_id
@@ -30,6 +29,7 @@ class Envelope(msgspec.Struct):
 
     session: Annotated[str, Meta(max_length=256)] | None = None
     tool_set: ToolSet = "all"
+    """Part of the released interface. No answer depends on it."""
     origin: dict[str, Any] = {}
 
 
@@ -53,18 +53,16 @@ def dispatch(
         name: value for name, value in given.items() if name in own or name not in Envelope.__struct_fields__
     }
     origin = Origin.read(envelope.origin)
-    conversations = engine.part(AgentsPart).conversations
+    conversations = engine.conversations
     session = conversations.session_of(origin) or envelope.session or None
     # A session's id is stored and shown in many places, and any caller can choose it.
     if session and redact_id(session) != session:
         session = fingerprint(session)
     sent = conversations.sent_with(origin.request_id)
     is_sure = conversations.is_sure_of(origin)
-    call = Call(engine, operation, settings, session, passive, envelope.tool_set, origin, is_sure, sent)
+    call = Call(engine, operation, settings, session, passive, origin, is_sure, sent)
     # An event says where the agent is now, so it finds its own way.
-    worktree = (
-        conversations.worktree_of(session) if session and operation.handler is not agent_event else None
-    )
+    worktree = conversations.worktree_of(session) if session and operation.name != "agent_event" else None
     return relay(call, worktree, arguments) if worktree else run(call, arguments)
 
 

@@ -9,7 +9,7 @@ import msgspec
 
 from ctxdeck.engine.api.base import Params
 from ctxdeck.engine.errors import EngineError
-from ctxdeck.engine.service.graph import GraphPart
+from ctxdeck.engine.runtime.graph import GraphPart
 from ctxdeck.engine.service.registry import Call, Reply
 from ctxdeck.engine.storage.sqlite import is_damage, sqlite3
 

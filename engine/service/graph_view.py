@@ -9,13 +9,12 @@ from ctxdeck.engine.api.search import SearchParams
 from ctxdeck.engine.graph.tools.searching import SymbolSearch
 from ctxdeck.engine.graph.tools.view import Memo, TextTools, View
 from ctxdeck.engine.graph.tools.word_index import WordIndex
+from ctxdeck.engine.runtime.engine import Engine, Part
+from ctxdeck.engine.runtime.graph import GraphPart, SearchPart
 from ctxdeck.engine.search.filters import path_matcher
 from ctxdeck.engine.search.quoting import quote
-from ctxdeck.engine.service.engine import Engine, Part
-from ctxdeck.engine.service.graph import GraphPart
 from ctxdeck.engine.service.held_code import code_keys
 from ctxdeck.engine.service.registry import Call, Reply
-from ctxdeck.engine.service.searching import SearchPart
 from ctxdeck.engine.workspace.patterns import compile_pattern
 
 R = TypeVar("R", bound=Result)

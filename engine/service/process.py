@@ -14,8 +14,7 @@ from ctxdeck.engine.api.settings import Settings
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.launch import Claim
 from ctxdeck.engine.locations import RunFiles, enclosing_worktree
-from ctxdeck.engine.service.engine import Engine
-from ctxdeck.engine.service.events import Events
+from ctxdeck.engine.runtime.engine import Engine, Events
 from ctxdeck.engine.service.server import Server
 from ctxdeck.engine.system.endpoint import withdraw
 from ctxdeck.engine.system.heap import Heap
@@ -69,8 +68,8 @@ class EngineProcess:
                 engine = Engine(Path(self._root), self._events)
                 engine.index.start(build=not self._passive)
                 # Imported only now, so that the workers are already parsing meanwhile.
-                from ctxdeck.engine.service.graph import GraphPart
-                from ctxdeck.engine.service.status import StatusFeed
+                from ctxdeck.engine.runtime.graph import GraphPart
+                from ctxdeck.engine.runtime.status import StatusFeed
 
                 engine.part(StatusFeed)
                 engine.part(GraphPart)

@@ -14,22 +14,20 @@ from ctxdeck.engine.api.context import ToolUse
 from ctxdeck.engine.api.sessions import MAX_NAME_CHARS, Reported, SessionStartParams, Usage
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.memory.facts.capture import Capture
-from ctxdeck.engine.memory.privacy import Scrubber
 from ctxdeck.engine.memory.sessions.recorder import Recorder, ToolEffect, scrub_event
 from ctxdeck.engine.memory.sessions.timeline import get_session
 from ctxdeck.engine.memory.store.change_log import note_change
 from ctxdeck.engine.review.keeping import note_writing_call
+from ctxdeck.engine.runtime.review import ReviewPart
 from ctxdeck.engine.service.booking import book_own_call, book_usage
-from ctxdeck.engine.service.memory import memory_of
 from ctxdeck.engine.service.registry import Call, Reply
-from ctxdeck.engine.service.review import ReviewPart
 
 
 def session_start(call: Call, known: SessionStartParams) -> Reported:
     with _recorder(call) as recorder:
         recorder.describe(client=known.client, model=known.model, parent=known.parent, pid=known.pid)
         if known.fork and known.parent:
-            memory_of(call).delivered.copy(known.parent, recorder.session)
+            call.memory.delivered.copy(known.parent, recorder.session)
         return _reported(recorder)
 
 
@@ -76,7 +74,7 @@ def turn_end(call: Call, reply: str) -> Reported:
     call.engine.part(ReviewPart).look()
     if not call.settings.memory.capture:
         return _captured(call, turn, 0)
-    finder = memory_of(call).finder
+    finder = call.memory.finder
     new = _capture(call, recorder, turn).from_agent(reply, lambda text: finder.find([], text)[0])
     return _captured(call, turn, new)
 
@@ -84,7 +82,7 @@ def turn_end(call: Call, reply: str) -> Reported:
 def compaction(call: Call, summary: str, trigger: str = "") -> Reported:
     with _recorder(call) as recorder:
         recorder.compaction(trigger, summary)
-        memory_of(call).delivered.clear(recorder.session)
+        call.memory.delivered.clear(recorder.session)
         return _reported(recorder)
 
 
@@ -132,7 +130,7 @@ def _own(call: Call, use: ToolUse, read: tuple[str, ...], seconds: float) -> Non
 def _recorder(call: Call) -> Iterator[Recorder]:
     """A transaction on the call's session, which it opens."""
     session, project = call.required_session, call.engine.project
-    with memory_of(call).store.write() as db:
+    with call.memory.store.write() as db:
         recorder = Recorder(db, call.settings.memory, session, time.time())
         recorder.describe(overwrite=False, client=call.origin.client.name, model=call.origin.model)
         recorder.describe(worktree=str(project.root), branch=project.branch())
@@ -141,7 +139,7 @@ def _recorder(call: Call) -> Iterator[Recorder]:
 
 def _open_quietly(call: Call) -> None:
     """Leaves a known session alone, since this very call may have ended it."""
-    with memory_of(call).store.read() as db:
+    with call.memory.store.read() as db:
         if db.conn.execute("SELECT 1 FROM sessions WHERE id = ?", [call.session]).fetchone():
             return
     with _recorder(call):
@@ -149,7 +147,7 @@ def _open_quietly(call: Call) -> None:
 
 
 def _capture(call: Call, recorder: Recorder, turn: int) -> Capture:
-    part, scrub = memory_of(call), Scrubber(call.settings.memory.redact_pii)
+    part, scrub = call.memory, call.scrubber
     return Capture(part.store, part.profile, scrub, recorder.session, turn, recorder.now)
 
 
@@ -160,6 +158,6 @@ def _reported(recorder: Recorder) -> Reported:
 def _captured(call: Call, turn: int, count: int) -> Reported:
     if count:
         # The profile is a file of its own, whose change log nobody follows.
-        with memory_of(call).store.write() as db:
+        with call.memory.store.write() as db:
             note_change(db, "memory")
     return Reported(call.required_session, turn, count)

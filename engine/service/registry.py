@@ -2,15 +2,17 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar, get_args, get_type_hints
 
 from ctxdeck.engine.agents.conversation import Origin
-from ctxdeck.engine.agents.deliveries import Sent
+from ctxdeck.engine.agents.deliveries import Deliveries, Sent
 from ctxdeck.engine.api.base import Params, Result, Span
-from ctxdeck.engine.api.settings import Settings, ToolSet
+from ctxdeck.engine.api.settings import Settings
 from ctxdeck.engine.errors import bad_argument
-from ctxdeck.engine.service.engine import Engine
+from ctxdeck.engine.memory.privacy import Scrubber
+from ctxdeck.engine.runtime.engine import Engine
+from ctxdeck.engine.runtime.memory import MemoryPart
 
 R = TypeVar("R", bound=Result)
 
@@ -22,15 +24,14 @@ class Call:
     engine: Engine
     operation: "Operation"
     settings: Settings
-    session: str | None = None
+    session: str | None
     """The agent session. A call without one leaves no trace in the timeline or the ledger."""
-    passive: bool = False
+    passive: bool
     """The caller must not cause a first build of the index."""
-    tool_set: ToolSet = "all"
-    origin: Origin = field(default_factory=lambda: Origin.read({}))
-    session_is_sure: bool = False
+    origin: Origin
+    session_is_sure: bool
     """The client tells subagents apart and reports compactions, and has said whose call this is."""
-    sent: Sent = field(default_factory=list)
+    sent: Sent
     """What this request has marked as delivered, including in the operations that it calls."""
 
     @property
@@ -38,6 +39,18 @@ class Call:
         if not self.session:
             raise bad_argument(f"{self.operation.name}: `session` is required. Give the agent's session id.")
         return self.session
+
+    @property
+    def memory(self) -> MemoryPart:
+        return self.engine.part(MemoryPart)
+
+    @property
+    def deliveries(self) -> Deliveries:
+        return Deliveries(self.memory.delivered, self.required_session, self.sent)
+
+    @property
+    def scrubber(self) -> Scrubber:
+        return Scrubber(self.settings.memory.redact_pii)
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,8 @@ from ctxdeck import __version__
 from ctxdeck.engine.api.base import MAX_REQUEST_BYTES
 from ctxdeck.engine.client import PASSIVE_HEADER, VERSION_HEADER
 from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.runtime.engine import Engine, Events
 from ctxdeck.engine.service.dispatch import dispatch, explain_failure, find_operation
-from ctxdeck.engine.service.engine import Engine
-from ctxdeck.engine.service.events import Events
 from ctxdeck.engine.service.schemas import describe_operations
 from ctxdeck.engine.service.server import Server
 from ctxdeck.engine.system.endpoint import Connection, has_hung_up

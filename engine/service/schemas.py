@@ -1,9 +1,11 @@
 """JSON Schemas of the operations, as `GET /v1/operations` lists them."""
 
+from functools import cache
 from typing import Any
 
 import msgspec
 
+from ctxdeck.engine.api.tool_list import list_tools
 from ctxdeck.engine.service.registry import OPERATIONS, Operation
 
 Schema = dict[str, Any]
@@ -54,3 +56,9 @@ def _flatten(schema: Schema, definitions: dict[str, Schema]) -> Schema:
         if not schema.get(optional):
             schema.pop(optional, None)
     return schema
+
+
+@cache
+def tools_of(tool_set: str) -> list[Schema]:
+    """As MCP's `tools/list` gives them."""
+    return list_tools(describe_operations(), tool_set)

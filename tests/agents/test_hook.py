@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from ctxdeck.app.agents.commands import slash_commands
-from ctxdeck.engine.service.agents.slash_commands import COMMANDS
+from ctxdeck.engine.agents.commands import COMMANDS
 from tests.support.running import ctxdeck, wait_until
 
 BOOTSTRAP = "<ctxdeck-memory>"

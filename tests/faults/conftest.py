@@ -3,8 +3,7 @@ import random
 
 import pytest
 
-from ctxdeck.engine.service.engine import Engine
-from ctxdeck.engine.service.events import Events
+from ctxdeck.engine.runtime.engine import Engine, Events
 from tests.faults.support import ROUNDS, Sandbox
 from tests.support.ollama import FakeOllama
 

@@ -1,10 +1,9 @@
 import pytest
 
 from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.runtime.engine import Engine, Events
+from ctxdeck.engine.runtime.graph import GraphPart
 from ctxdeck.engine.service.dispatch import dispatch, find_operation
-from ctxdeck.engine.service.engine import Engine
-from ctxdeck.engine.service.events import Events
-from ctxdeck.engine.service.graph import GraphPart
 from tests.graph_tools.shop import SHOP
 
 

@@ -11,10 +11,9 @@ import pytest
 
 from ctxdeck.engine.api.changes import Breakage
 from ctxdeck.engine.graph.changes.text import breakage_lines
+from ctxdeck.engine.runtime.engine import Engine, Events
+from ctxdeck.engine.runtime.graph import GraphPart
 from ctxdeck.engine.service.dispatch import dispatch, find_operation
-from ctxdeck.engine.service.engine import Engine
-from ctxdeck.engine.service.events import Events
-from ctxdeck.engine.service.graph import GraphPart
 from tests.support.repos import Repo
 from tests.support.running import scratch_environment
 

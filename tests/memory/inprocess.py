@@ -10,10 +10,9 @@ from ctxdeck.app.local_memory import LocalMemory
 from ctxdeck.engine.api.memory import ImportedDetails, MemoryDetail
 from ctxdeck.engine.client import Answer
 from ctxdeck.engine.locations import RunFiles
+from ctxdeck.engine.runtime.engine import Engine, Events
+from ctxdeck.engine.runtime.memory import MemoryPart
 from ctxdeck.engine.service.dispatch import dispatch, find_operation
-from ctxdeck.engine.service.engine import Engine
-from ctxdeck.engine.service.events import Events
-from ctxdeck.engine.service.memory import MemoryPart
 from tests.tui.fixed import FixedEvents
 
 AUTH = """

@@ -13,7 +13,7 @@ from sqlite_utils import Migrations
 from ctxdeck.engine.client import Client, EngineError
 from ctxdeck.engine.memory.store import expiry
 from ctxdeck.engine.memory.store.database import MemoryStore
-from ctxdeck.engine.service.stores import SCHEMAS
+from ctxdeck.engine.runtime.stores import SCHEMAS
 from ctxdeck.engine.storage.sqlite import connect
 from tests.memory.inprocess import InProcess
 from tests.support.repos import Repo
@@ -205,7 +205,7 @@ def test_a_damaged_file_is_set_aside_and_restored_from_a_backup(repo, damage):
 
 def test_a_decision_is_backed_up_without_being_asked(engine, home, monkeypatch):
     # The rest after a backup is a multiple of its wall time, which a busy machine stretches past any patience.
-    monkeypatch.setattr("ctxdeck.engine.service.memory_maintenance.BACKUP_SHARE", 1.0)
+    monkeypatch.setattr("ctxdeck.engine.runtime.memory_maintenance.BACKUP_SHARE", 1.0)
     engine.propose("Worth a copy")
     wait_until(lambda: any(b"Worth a copy" in file.read_bytes() for file in home.rglob("memory.1.db")))
 

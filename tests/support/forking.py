@@ -24,7 +24,7 @@ from ctxdeck.engine import launch
 from ctxdeck.engine.system import processes, workers
 
 ENGINE, PARSER = "ctxdeck.engine.service", "ctxdeck.engine.index.parse_worker"
-IMPORTED = ("index.analysis", "service.process", "service.graph", "service.status", "service.routes")
+IMPORTED = ("index.analysis", "service.process", "runtime.graph", "runtime.status", "service.routes")
 GRAMMARS = ("python", "typescript")
 MAX_REQUEST_BYTES = 1 << 20
 MAX_DESCRIPTORS = 16

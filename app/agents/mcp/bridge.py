@@ -154,8 +154,7 @@ class Bridge:
         except EngineError as error:
             if error.code != "bad_settings":
                 raise
-            tool_set = self._wanted_set or "core"
-            self._listed = {"tool_set": tool_set, "tools": list_tools(engine.operations(), tool_set)}
+            self._listed = {"tools": list_tools(engine.operations(), self._wanted_set or "core")}
         return self._listed
 
     def _without_engine(self) -> Json:
@@ -183,7 +182,7 @@ class Bridge:
             self._answered[repr(request.id)] = engine, envelope
             for old in list(self._answered)[:-MAX_CANCELLABLE]:
                 self._answered.pop(old, None)
-            answer = engine.call(name, arguments | envelope, tool_set=listed["tool_set"])
+            answer = engine.call(name, arguments | envelope)
         except EngineError as error:
             return {"content": [{"type": "text", "text": note + error.message}], "isError": True}
         # Text only: given structured content as well, some clients show the model nothing but the JSON.

@@ -4,10 +4,9 @@ import { basename } from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
 import { Engine } from "../plugins/engine.ts";
-import type { AgentAnswer, Injection, Prunes, Session } from "../plugins/session.ts";
+import { type AgentAnswer, type Injection, type Prunes, Session } from "../plugins/session.ts";
 import { registerCommands } from "./commands.ts";
 import { held, MESSAGE_TYPE, type Message, pruned, textOf, turnsOf } from "./messages.ts";
-import { openSession } from "./session.ts";
 import { Tools } from "./tools.ts";
 
 type Shown = Omit<Injection, "text">;
@@ -128,6 +127,14 @@ class Adapter {
       this.pi.sendMessage<Shown>(message, { deliverAs: "steer" });
     }
   }
+}
+
+function openSession(engine: Engine, ctx: ExtensionContext): Session {
+  return new Session(engine, ctx.sessionManager.getSessionId(), {
+    client: "pi",
+    model: () => ctx.model?.id,
+    show: (text, level) => (ctx.hasUI ? ctx.ui.notify(text, level) : console.error(text)),
+  });
 }
 
 function conversation(ctx: ExtensionContext): Message[] {

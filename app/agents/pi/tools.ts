@@ -56,7 +56,7 @@ export class Tools {
     const withdrawn = new Set(this.offer?.tools.map((tool) => tool.name));
     for (const { name, description, inputSchema: parameters } of offer.tools) {
       const execute: ToolDefinition["execute"] = async (call_id, params, signal) => {
-        const body = { ...(params as object), tool_set: offer.tool_set, origin: { call_id } };
+        const body = { ...(params as object), origin: { call_id } };
         const { text } = await this.session.call(name, body, signal);
         return { content: [{ type: "text", text }], details: undefined };
       };

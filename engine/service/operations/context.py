@@ -18,8 +18,7 @@ from ctxdeck.engine.context.compaction import compact
 from ctxdeck.engine.context.instructions import PREAMBLE, Finder, fit, in_foreign_folder, wording
 from ctxdeck.engine.context.loaded_instructions import LoadedInstructions
 from ctxdeck.engine.context.pruning import plan_pruning
-from ctxdeck.engine.service.held_code import CODE
-from ctxdeck.engine.service.memory import deliveries_of, memory_of, surviving_damage
+from ctxdeck.engine.service.held_code import doubt_held_code
 from ctxdeck.engine.service.registry import Call, Reply, operation
 from ctxdeck.engine.tokens import estimate_tokens
 
@@ -41,14 +40,13 @@ def prune_plan(call: Call, params: PruneParams) -> Reply[PrunePlan]:
     prunes = plan_pruning(params.turns, cwd, resumed=params.resumed) if call.settings.context.prune else []
     if call.session and any(prune.reason == "repeated_lookup" for prune in prunes):
         # These are the only results with code of ours that are pruned.
-        deliveries_of(call).clear(CODE)
+        doubt_held_code(call)
     before, after = sum(p.tokens_before for p in prunes), sum(p.tokens_after for p in prunes)
     text = f"Prune {counted(len(prunes), 'result')}, saving {counted(before - after, 'token')}."
     return Reply(PrunePlan(prunes, before, after), text)
 
 
 @operation()
-@surviving_damage
 def context_files(call: Call, params: ContextFilesParams) -> Reply[ContextFiles]:
     """Give the AGENTS.md and CLAUDE.md files that govern a path, except those that the session has had."""
     paths = [params.path, *params.more_paths]
@@ -61,7 +59,6 @@ def context_files(call: Call, params: ContextFilesParams) -> Reply[ContextFiles]
 
 
 @operation()
-@surviving_damage
 def loaded_context_files(call: Call, params: LoadedFilesParams) -> Reply[LoadedFiles]:
     """List the instruction files that a session holds."""
     files, switches = instructions_of(call, params.session_id).listing(), call.settings.context_files
@@ -74,7 +71,7 @@ def loaded_context_files(call: Call, params: LoadedFilesParams) -> Reply[LoadedF
 
 
 def instructions_of(call: Call, session: str) -> LoadedInstructions:
-    return LoadedInstructions(Deliveries(memory_of(call).delivered, session, call.sent), _finder(call))
+    return LoadedInstructions(Deliveries(call.memory.delivered, session, call.sent), _finder(call))
 
 
 def _finder(call: Call) -> Finder:

@@ -37,20 +37,18 @@ from ctxdeck.engine.memory.memory_text import (
     prompt_text,
     recorded_text,
 )
-from ctxdeck.engine.memory.privacy import Scrubber, removal_notes
+from ctxdeck.engine.memory.privacy import removal_notes
 from ctxdeck.engine.memory.sessions.recorder import turn_of_next_call
 from ctxdeck.engine.service.anchored import decisions_for_prompt, unsent_decisions, untold_edits
-from ctxdeck.engine.service.memory import memory_of, surviving_damage
 from ctxdeck.engine.service.registry import Call, Reply, operation
 from ctxdeck.engine.workspace.diff import Diff, diff_from, diff_of
 
 
 @operation(tool="core", writes=True)
-@surviving_damage
 def record_decision(call: Call, params: DecisionParams) -> Reply[Recorded]:
     """Remember a design choice and why, for later sessions. Stored as by=agent until the owner confirms it."""
-    part = memory_of(call)
-    text, reason = _said(call, params.decision, "decision"), _scrubbed(call, params.reason)
+    part = call.memory
+    text, reason = _said(call, params.decision, "decision"), call.scrubber.text(params.reason)
     if not 0 <= params.replaces <= MAX_ROW_ID:
         raise bad_argument("record_decision: `replaces` must be a decision's id.")
     if params.forbid:
@@ -73,19 +71,18 @@ def record_decision(call: Call, params: DecisionParams) -> Reply[Recorded]:
             possible_conflicts(db, recorded.memory, embedding) if recorded.outcome != "rejected" else []
         )
     memory = part.code.checked(recorded.memory)
-    warnings = [_scrubbed(call, warning) for warning in (*warnings, *recorded.warnings)]
+    warnings = [call.scrubber.text(warning) for warning in (*warnings, *recorded.warnings)]
     recorded = msgspec.structs.replace(recorded, memory=memory, conflicts=conflicts, warnings=warnings)
     return Reply(recorded, recorded_text(recorded))
 
 
 @operation(writes=True)
-@surviving_damage
 def retract_decision(call: Call, params: RetractParams) -> Reply[Recorded]:
     """Retire an agent's decision. For an owner's, ask the owner to."""
     text = f"Retract decision #{params.id}."
-    request = Memory(0, "withdrawal", text, "agent", _scrubbed(call, params.reason), replaces=params.id)
+    request = Memory(0, "withdrawal", text, "agent", call.scrubber.text(params.reason), replaces=params.id)
     request = _from_agent(call, request, inbox="waiting")
-    with memory_of(call).store.write(durable=True) as db:
+    with call.memory.store.write(durable=True) as db:
         recorded = proposals.retract(db, params.id, request)
     if recorded.outcome == "proposed":
         recorded = msgspec.structs.replace(recorded, warnings=removal_notes(params.reason, request.reason))
@@ -93,10 +90,9 @@ def retract_decision(call: Call, params: RetractParams) -> Reply[Recorded]:
 
 
 @operation(tool="extra", writes=True)
-@surviving_damage
 def record_code_area(call: Call, params: CodeAreaParams) -> Reply[Recorded]:
     """Remember what a file or folder does, so that later sessions need not read it again."""
-    part = memory_of(call)
+    part = call.memory
     text = _said(call, params.description, "description")
     anchor = part.finder.place(params.file_path)
     if anchor is None:
@@ -110,7 +106,6 @@ def record_code_area(call: Call, params: CodeAreaParams) -> Reply[Recorded]:
 
 
 @operation()
-@surviving_damage
 def anchored_decisions(call: Call, params: AnchoredParams) -> Reply[AnchoredDecisions]:
     """The decisions tied to these files that the session has not been sent. They now count as sent."""
     found, more = unsent_decisions(
@@ -120,7 +115,6 @@ def anchored_decisions(call: Call, params: AnchoredParams) -> Reply[AnchoredDeci
 
 
 @operation()
-@surviving_damage
 def prompt_decisions(call: Call, params: PromptDecisionsParams) -> Reply[PromptDecisions]:
     """Up to three of the owner's decisions and rejections that bear on a prompt. A session gets each once."""
     found = decisions_for_prompt(call, params.prompt)
@@ -128,7 +122,6 @@ def prompt_decisions(call: Call, params: PromptDecisionsParams) -> Reply[PromptD
 
 
 @operation()
-@surviving_damage
 def edited_decisions(call: Call, params: EditedParams) -> Reply[DecisionCheck]:
     """What this turn's edits break or touch of the owner's decisions, and the session has not been told."""
     found = untold_edits(call, [call.engine.project.relative(path) for path in params.paths])
@@ -136,7 +129,6 @@ def edited_decisions(call: Call, params: EditedParams) -> Reply[DecisionCheck]:
 
 
 @operation()
-@surviving_damage
 def check_decisions(call: Call, params: CheckParams) -> Reply[DecisionCheck]:
     """The owner's decisions that uncommitted work touches or breaks, with each forbidden line."""
     only = [call.engine.project.relative(path) for path in params.paths] or None
@@ -159,26 +151,22 @@ def with_touched_decisions(call: Call, reply: Reply[Changes]) -> Reply[Changes]:
 
 
 def _diff_decisions(call: Call, diff: Callable[[], Diff], only: list[str] | None = None) -> DecisionCheck:
-    part = memory_of(call)
+    part = call.memory
     with part.store.read() as db:
         decisions = part.code.all_checked(guarded(records.owner_decisions(db)))
     return check_diff(part.code, diff(), decisions, only) if decisions else DecisionCheck([], 0)
 
 
-def _scrubbed(call: Call, text: str) -> str:
-    return Scrubber(call.settings.memory.redact_pii).text(text)
-
-
 def _said(call: Call, text: str, argument: str) -> str:
     if not text.strip():
         raise bad_argument(f"{call.operation.name}: `{argument}` is empty.")
-    return _scrubbed(call, text)
+    return call.scrubber.text(text)
 
 
 def _from_agent(call: Call, memory: Memory, **more: str) -> Memory:
-    more["client"] = _scrubbed(call, call.origin.client.name)
+    more["client"] = call.scrubber.text(call.origin.client.name)
     if not call.session:
         return msgspec.structs.replace(memory, **more)
-    with memory_of(call).store.read() as db:
+    with call.memory.store.read() as db:
         turn = turn_of_next_call(db, call.session, time.time())
     return msgspec.structs.replace(memory, session=call.session, turn=turn, **more)

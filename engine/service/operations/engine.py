@@ -9,9 +9,9 @@ from ctxdeck.engine.api.settings import SaveSettingsParams, SettingsResult
 from ctxdeck.engine.api.text import byte_size
 from ctxdeck.engine.locations import RunFiles
 from ctxdeck.engine.memory.other_projects import activity_of
+from ctxdeck.engine.runtime.graph import SearchPart
 from ctxdeck.engine.search.warmup import warm_up
 from ctxdeck.engine.service.registry import Call, Reply, operation
-from ctxdeck.engine.service.searching import SearchPart
 from ctxdeck.engine.workspace import saving
 from ctxdeck.engine.workspace.catalog import indexed_projects
 from ctxdeck.engine.workspace.settings import PROJECT_FILE, user_file

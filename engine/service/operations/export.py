@@ -12,17 +12,15 @@ from ctxdeck.engine.memory.export_file import EXPORT_VERSION
 from ctxdeck.engine.memory.transfer import dump_memory
 from ctxdeck.engine.savings.export import DecisionsPage, Export
 from ctxdeck.engine.savings.transfer import dump_ledger
-from ctxdeck.engine.service.memory import memory_of, surviving_damage
 from ctxdeck.engine.service.operations.index import index_status, list_files
 from ctxdeck.engine.service.operations.savings import savings
 from ctxdeck.engine.service.registry import Call, Reply, operation
 
 
 @operation()
-@surviving_damage
 def export_all(call: Call, params: NoParams) -> Reply[Export]:
     """Memory, the profile, sessions, the ledger, the list of files and the settings, as one versioned document."""
-    part, status = memory_of(call), index_status(call, params).data
+    part, status = call.memory, index_status(call, params).data
     document = Export(
         format="ctxdeck-export",
         version=EXPORT_VERSION,
@@ -44,12 +42,11 @@ def export_all(call: Call, params: NoParams) -> Reply[Export]:
 
 
 @operation()
-@surviving_damage
 def export_decisions(call: Call, params: NoParams) -> Reply[DecisionsPage]:
     """The owner's decisions, as Markdown for a team to commit."""
     from ctxdeck.engine.memory.sharing.shared_file import fresh_page
 
-    part = memory_of(call)
+    part = call.memory
     with part.store.read() as db:
         page = DecisionsPage(*fresh_page(db, part.code))
     return Reply(page, page.markdown)

@@ -19,9 +19,9 @@ from ctxdeck.engine.graph.tools.outlining import outline
 from ctxdeck.engine.graph.tools.relating import related
 from ctxdeck.engine.graph.tools.tracing import trace
 from ctxdeck.engine.index.records import CHUNK_ID_BYTES
+from ctxdeck.engine.runtime.graph import GraphPart
 from ctxdeck.engine.search.filters import path_matcher
 from ctxdeck.engine.search.handles import locate
-from ctxdeck.engine.service.graph import GraphPart
 from ctxdeck.engine.service.graph_view import ask_graph
 from ctxdeck.engine.service.operations.decisions import with_touched_decisions
 from ctxdeck.engine.service.registry import Call, Reply, operation

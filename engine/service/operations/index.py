@@ -21,10 +21,10 @@ from ctxdeck.engine.api.text import byte_size, counted
 from ctxdeck.engine.errors import EngineError, bad_argument
 from ctxdeck.engine.index import explaining
 from ctxdeck.engine.index.overview import overview
+from ctxdeck.engine.runtime.graph import SearchPart
+from ctxdeck.engine.runtime.status import StatusFeed, render_status
 from ctxdeck.engine.search.quoting import quote
 from ctxdeck.engine.service.registry import Call, Reply, operation
-from ctxdeck.engine.service.searching import SearchPart
-from ctxdeck.engine.service.status import StatusFeed, render_status
 
 # Long enough for a catch-up with nothing to do, so that a current index is not reported as indexing.
 STATUS_PATIENCE = 1.0

@@ -29,12 +29,11 @@ from ctxdeck.engine.memory.decisions.proposals import active_decision
 from ctxdeck.engine.memory.forgetting import erase_memory, erase_session, erase_traces, sweep
 from ctxdeck.engine.memory.labels import memory_line
 from ctxdeck.engine.memory.memory_text import delivery_key, detail_text, list_text, recall_text
-from ctxdeck.engine.memory.privacy import Scrubber, removal_notes
+from ctxdeck.engine.memory.privacy import removal_notes
 from ctxdeck.engine.memory.recall import Search
 from ctxdeck.engine.memory.sessions.bootstrap import Bootstrapper, pins_warning
 from ctxdeck.engine.memory.sessions.timeline import find_session
 from ctxdeck.engine.service.anchored import IN_OPENING
-from ctxdeck.engine.service.memory import deliveries_of, memory_of, surviving_damage
 from ctxdeck.engine.service.registry import Call, Reply, operation
 
 log = logging.getLogger(__name__)
@@ -44,23 +43,21 @@ REVIEWED_AT_ONCE = 200
 
 
 @operation(tool="core", advanced=("limit",))
-@surviving_damage
 def session_recall(call: Call, params: RecallParams) -> Reply[Recall]:
     """Search past decisions, facts and turns by topic. by=owner is settled; by=agent is a lead to check."""
     if not params.topic.strip():
         raise bad_argument("session_recall: `topic` is empty. Say what to recall, such as `auth strategy`.")
-    memory_of(call).shared.catch_up()
+    call.memory.shared.catch_up()
     found = _search(call, params.topic, params.limit or call.settings.memory.recall_display_cap)
     if call.session:
         _count_use(call, call.session, found.hits)
-    return Reply(found, recall_text(found, memory_of(call).notices()))
+    return Reply(found, recall_text(found, call.memory.notices()))
 
 
 @operation()
-@surviving_damage
 def bootstrap(call: Call, params: BootstrapParams) -> Reply[Bootstrap]:
     """Build the block that tells a new or compacted session where things stand. Empty if switched off."""
-    part, settings = memory_of(call), call.settings.memory
+    part, settings = call.memory, call.settings.memory
     budget = settings.bootstrap_tokens if params.max_tokens is None else params.max_tokens
     index_state = part.lookup.state_line()
     with part.reading() as sources:
@@ -70,15 +67,14 @@ def bootstrap(call: Call, params: BootstrapParams) -> Reply[Bootstrap]:
         )
         block, shown = builder.build(budget, [*part.notices(), index_state])
     if call.session:
-        deliveries_of(call).send(IN_OPENING, map(delivery_key, shown))
+        call.deliveries.send(IN_OPENING, map(delivery_key, shown))
     return Reply(block, block.text)
 
 
 @operation()
-@surviving_damage
 def list_memories(call: Call, params: ListMemoriesParams) -> Reply[MemoryList]:
     """The inbox, all decisions, code areas, project facts or the profile."""
-    part = memory_of(call)
+    part = call.memory
     shared_file = part.shared.status()
     with part.reading() as sources:
         warning = pins_warning(sources["project"], call.settings.memory.bootstrap_tokens)
@@ -94,10 +90,9 @@ def list_memories(call: Call, params: ListMemoriesParams) -> Reply[MemoryList]:
 
 
 @operation()
-@surviving_damage
 def imported_decisions(call: Call, params: NoParams) -> Reply[ImportedDetails]:
     """In full, the proposals from files that wait for the owner, so that they can be reviewed in one pass."""
-    part = memory_of(call)
+    part = call.memory
     part.shared.catch_up()
     with part.store.read() as db:
         waiting = records.select(db, f"{listing.IMPORTED} ORDER BY id")
@@ -109,10 +104,9 @@ def imported_decisions(call: Call, params: NoParams) -> Reply[ImportedDetails]:
 
 
 @operation()
-@surviving_damage
 def memory_detail(call: Call, params: MemoryParams) -> Reply[MemoryDetail]:
     """One memory with its origin, anchored code, possible conflicts and history."""
-    part = memory_of(call)
+    part = call.memory
     with part.store_of(params.scope).read() as db:
         memory = records.get(db, params.id, params.scope)
         embedding = (
@@ -123,12 +117,11 @@ def memory_detail(call: Call, params: MemoryParams) -> Reply[MemoryDetail]:
 
 
 @operation()
-@surviving_damage
 def draft_decision(call: Call, params: DraftParams) -> Reply[MemoryDetail]:
     """Show a decision as it would be stored: redacted, anchored, beside its conflicts. Stores nothing."""
     if not params.decision.strip():
         raise bad_argument("A decision needs a text.")
-    part, scrub = memory_of(call), Scrubber(call.settings.memory.redact_pii)
+    part, scrub = call.memory, call.scrubber
     text, reason = scrub.text(params.decision), scrub.text(params.reason)
     if params.forbid:
         validate_pattern(params.forbid)
@@ -162,10 +155,9 @@ def draft_decision(call: Call, params: DraftParams) -> Reply[MemoryDetail]:
 
 # Recording this or `forget_session` would write back what they erase.
 @operation(writes=True, timeline=False)
-@surviving_damage
 def forget(call: Call, params: MemoryParams) -> Reply[Forgotten]:
     """Erase a memory for good, with its traces in the timeline and the backups. Not what the owner ruled on."""
-    part = memory_of(call)
+    part = call.memory
     store = part.store_of(params.scope)
     with store.write(durable=True) as db:
         memory = records.get(db, params.id, params.scope)
@@ -182,10 +174,9 @@ def forget(call: Call, params: MemoryParams) -> Reply[Forgotten]:
 
 
 @operation(writes=True, timeline=False)
-@surviving_damage
 def forget_session(call: Call, params: ForgetSessionParams) -> Reply[Forgotten]:
     """Erase a session's turns, events and summaries for good. Its decisions and facts stay."""
-    store = memory_of(call).store
+    store = call.memory.store
     with store.write(durable=True) as db:
         others = erase_session(db, find_session(db, params.session_id).id)
     message = sweep(store)
@@ -195,7 +186,7 @@ def forget_session(call: Call, params: ForgetSessionParams) -> Reply[Forgotten]:
 
 
 def _search(call: Call, topic: str, limit: int) -> Recall:
-    part = memory_of(call)
+    part = call.memory
     embedding = part.embedding_of(topic, query=True)
     search = Search(topic, embedding, time.time(), call.settings.memory.half_life_days)
     with part.reading() as sources:
@@ -205,7 +196,7 @@ def _search(call: Call, topic: str, limit: int) -> Recall:
 
 def _count_use(call: Call, session: str, hits: list[Memory]) -> None:
     """Once per session, so that asking again and again does not make a memory immortal."""
-    part = memory_of(call)
+    part = call.memory
     try:
         by_key = {f"{hit.scope} {hit.id}": hit for hit in hits if hit.by != "owner"}
         used = [by_key[key] for key in part.delivered.claim(session, "recalled", by_key)]

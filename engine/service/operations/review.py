@@ -24,18 +24,17 @@ from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.listing import needing_review
 from ctxdeck.engine.review.notes import list_notes
+from ctxdeck.engine.runtime.review import ReviewPart
+from ctxdeck.engine.service.anchored import due_notes
 from ctxdeck.engine.service.calls import ask
-from ctxdeck.engine.service.memory import memory_of, surviving_damage
 from ctxdeck.engine.service.operations.decisions import check_decisions
 from ctxdeck.engine.service.operations.graph import compare_texts
 from ctxdeck.engine.service.registry import Call, Reply, operation
-from ctxdeck.engine.service.review import ReviewPart, due_notes
 
 MAX_LISTED_BREACHES = 50
 
 
 @operation()
-@surviving_damage
 def review_changes(call: Call, params: ReviewParams) -> Reply[ChangeSet]:
     """List the files that a call, a turn, a session, the work tree or the branch has changed."""
     part = call.engine.part(ReviewPart)
@@ -50,7 +49,6 @@ def review_changes(call: Call, params: ReviewParams) -> Reply[ChangeSet]:
 
 
 @operation()
-@surviving_damage
 def review_file(call: Call, params: ReviewFileParams) -> Reply[FileDiff]:
     """Give one file of `review_changes`: both versions, redacted, with each hunk's authors and decisions."""
     part = call.engine.part(ReviewPart)
@@ -71,7 +69,6 @@ def review_file(call: Call, params: ReviewFileParams) -> Reply[FileDiff]:
 
 
 @operation()
-@surviving_damage
 def review_impact(call: Call, params: ReviewParams) -> Reply[DiffImpact]:
     """Run `compare_texts` on the files of `review_changes`."""
     head, files = call.engine.part(ReviewPart).reviewer.versions(params)
@@ -92,7 +89,6 @@ def review_impact(call: Call, params: ReviewParams) -> Reply[DiffImpact]:
 
 
 @operation()
-@surviving_damage
 def review_authors(call: Call, params: AuthorsParams) -> Reply[Authors]:
     """Say which sessions' kept edits changed these lines, or this file."""
     part = call.engine.part(ReviewPart)
@@ -104,10 +100,9 @@ def review_authors(call: Call, params: AuthorsParams) -> Reply[Authors]:
 
 
 @operation()
-@surviving_damage
 def review_attention(call: Call, params: NoParams) -> Reply[Attention]:
     """List the owner's decisions that have drifted or are broken, and the owner's latest notes."""
-    memory = memory_of(call)
+    memory = call.memory
     part = call.engine.part(ReviewPart)
     with memory.store.read() as db:
         drifted = memory.code.all_checked(records.load(db, needing_review(db, memory.code)))
@@ -138,7 +133,6 @@ def review_attention(call: Call, params: NoParams) -> Reply[Attention]:
 
 
 @operation()
-@surviving_damage
 def owner_notes(call: Call, params: NotesParams) -> Reply[DeliveredNotes]:
     """Hand this session the notes that the owner has written for it. Each is given once."""
     ids, text = due_notes(call, params.max_chars)

@@ -13,15 +13,14 @@ from ctxdeck.engine.api.search import (
     Sources,
 )
 from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.runtime.graph import GraphPart, SearchPart
 from ctxdeck.engine.search.enclosing import name_enclosing
 from ctxdeck.engine.search.grep import grep
 from ctxdeck.engine.search.grep_text import GrepText
 from ctxdeck.engine.search.reading import read
 from ctxdeck.engine.search.searcher import Surroundings
-from ctxdeck.engine.service.graph import GraphPart
 from ctxdeck.engine.service.held_code import code_keys, held_code
 from ctxdeck.engine.service.registry import Call, Reply, operation
-from ctxdeck.engine.service.searching import SearchPart
 from ctxdeck.engine.tokens import estimate_tokens
 
 # Enough for the graph to follow an edit. A search does not wait for a first build of it.

@@ -13,28 +13,24 @@ from ctxdeck.engine.api.sessions import (
     UsageParams,
 )
 from ctxdeck.engine.service import booking, recording
-from ctxdeck.engine.service.memory import deliveries_of, surviving_damage
 from ctxdeck.engine.service.registry import Call, Reply, operation
 
 RECORDED = "Recorded."
 
 
 @operation(timeline=False)
-@surviving_damage
 def report_session_start(call: Call, params: SessionStartParams) -> Reply[Reported]:
     """Open or resume the session, and say whose it is."""
     return Reply(recording.session_start(call, params), RECORDED)
 
 
 @operation(timeline=False)
-@surviving_damage
 def report_prompt(call: Call, params: PromptParams) -> Reply[Reported]:
     """Start a turn with the user's message, and capture the facts in it."""
     return Reply(recording.prompt(call, params.prompt, typed=params.typed), RECORDED)
 
 
 @operation(timeline=False)
-@surviving_damage
 def report_tool_call(call: Call, params: ToolCallParams) -> Reply[Reported]:
     """Add a finished tool call to the timeline, unless the engine answered it and so has it already."""
     root = call.engine.project.root
@@ -44,14 +40,12 @@ def report_tool_call(call: Call, params: ToolCallParams) -> Reply[Reported]:
 
 
 @operation(timeline=False)
-@surviving_damage
 def report_usage(call: Call, params: UsageParams) -> Reply[Reported]:
     """Add the tokens of a model response to the current turn."""
     return Reply(recording.usage(call, params.usage, params.model), RECORDED)
 
 
 @operation(timeline=False)
-@surviving_damage
 def report_turn_end(call: Call, params: TurnEndParams) -> Reply[Reported]:
     """End the turn: summarise it, and capture the decisions in the agent's closing message."""
     recording.usage(call, params.usage, params.model)
@@ -59,23 +53,20 @@ def report_turn_end(call: Call, params: TurnEndParams) -> Reply[Reported]:
 
 
 @operation(timeline=False)
-@surviving_damage
 def report_compaction(call: Call, params: CompactionParams) -> Reply[Reported]:
     """Note that the agent's context was compacted, so that what it was sent can be sent again."""
     return Reply(recording.compaction(call, params.summary, params.trigger), RECORDED)
 
 
 @operation(timeline=False)
-@surviving_damage
 def report_cancelled(call: Call, params: NoParams) -> Reply[Result]:
     """Say that the call with this `origin.request_id` was cancelled. What its answer carried is due again."""
     booking.book_cancelled(call)
-    deliveries_of(call).take_back()
+    call.deliveries.take_back()
     return Reply(Result(), RECORDED)
 
 
 @operation(timeline=False)
-@surviving_damage
 def report_session_end(call: Call, params: NoParams) -> Reply[Reported]:
     """Close the session. Any later call opens it again."""
     return Reply(recording.session_end(call), RECORDED)

@@ -15,7 +15,6 @@ from ctxdeck.engine.api.sessions import (
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.memory.sessions import timeline
 from ctxdeck.engine.memory.sessions.timeline_text import event_line, event_text, sessions_text, timeline_text
-from ctxdeck.engine.service.memory import memory_of, surviving_damage
 from ctxdeck.engine.service.registry import Call, Reply, operation
 
 TOUCHED_FILES = 8
@@ -23,11 +22,10 @@ LISTED_EVENTS = 120
 
 
 @operation(tool="extra")
-@surviving_damage
 def session_timeline(call: Call, params: TimelineParams) -> Reply[Timeline]:
     """A session's turns, oldest first, with their tool calls."""
     offset, limit = (params.turn - 1, 1) if params.turn else (params.offset, params.limit)
-    with memory_of(call).store.read() as db:
+    with call.memory.store.read() as db:
         if params.session_id:
             session = timeline.find_session(db, params.session_id)
         else:
@@ -46,37 +44,33 @@ def session_timeline(call: Call, params: TimelineParams) -> Reply[Timeline]:
 
 
 @operation(tool="extra")
-@surviving_damage
 def session_event(call: Call, params: EventParams) -> Reply[EventDetail]:
     """The raw arguments and output behind one event of the timeline."""
-    with memory_of(call).store.read() as db:
+    with call.memory.store.read() as db:
         detail = timeline.event_detail(db, params.id)
     return Reply(detail, event_text(detail))
 
 
 @operation()
-@surviving_damage
 def list_sessions(call: Call, params: ListSessionsParams) -> Reply[SessionList]:
     """The repository's sessions, the most recently active first."""
-    with memory_of(call).store.read() as db:
+    with call.memory.store.read() as db:
         listing = timeline.list_sessions(db, params.filter, params.limit, params.offset)
     return Reply(listing, sessions_text(listing, params.offset))
 
 
 @operation()
-@surviving_damage
 def list_events(call: Call, params: ListEventsParams) -> Reply[EventList]:
     """The latest events of a turn, a session or all sessions."""
-    with memory_of(call).store.read() as db:
+    with call.memory.store.read() as db:
         listing = timeline.list_events(db, params)
     lines = [f"[earlier ones: before={listing.events[0].id}]"] if listing.more else []
     return Reply(listing, "\n".join([*lines, *map(event_line, listing.events)]) or "No events.")
 
 
 @operation()
-@surviving_damage
 def memory_status(call: Call, params: NoParams) -> Reply[MemoryStatus]:
     """The attached agents and the count of decisions waiting. Changes follow as `memory_status` events."""
-    found = memory_of(call).status()
+    found = call.memory.status()
     line = f"{counted(len(found.live), 'live session')}, {counted(found.waiting, 'decision')} waiting."
     return Reply(found, "\n".join([line, *found.notices]))

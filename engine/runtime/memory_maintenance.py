@@ -14,7 +14,7 @@ from ctxdeck.engine.memory.embeddings import embed_pending
 from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.memory.store.expiry import expire
 from ctxdeck.engine.memory.stranded import note_repository
-from ctxdeck.engine.service.engine import Engine
+from ctxdeck.engine.runtime.engine import Engine
 
 log = logging.getLogger(__name__)
 

@@ -7,28 +7,28 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, cast
 
 import msgspec
 
-from ctxdeck.engine.agents.deliveries import Deliveries
 from ctxdeck.engine.api.memory import Scope
 from ctxdeck.engine.api.sessions import Changed, MemoryStatus
 from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.index.embedding.base import Embedder
+from ctxdeck.engine.index.index import Index
+from ctxdeck.engine.index.postings import Field
+from ctxdeck.engine.index.terms import definition_key, term_hash
 from ctxdeck.engine.memory.decisions.anchored_code import WorktreeCode
 from ctxdeck.engine.memory.decisions.anchors import AnchorFinder
 from ctxdeck.engine.memory.embeddings import Embedding, embed_pending
 from ctxdeck.engine.memory.sessions.delivered import Delivered
 from ctxdeck.engine.memory.status import memory_status, recent_notices
 from ctxdeck.engine.memory.store.change_log import ChangeFollower
-from ctxdeck.engine.memory.store.database import MemoryRestored, MemoryStore
+from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.memory.stranded import StrandedMemory, is_new_clone, stranded_memory
-from ctxdeck.engine.service.engine import Engine, Part
-from ctxdeck.engine.service.memory_lookup import IndexLookup
-from ctxdeck.engine.service.memory_maintenance import MemoryMaintenance
-from ctxdeck.engine.service.memory_sharing import SharedFileFollower
-from ctxdeck.engine.service.registry import Call, H, Reply
-from ctxdeck.engine.service.stores import open_memory, open_profile
+from ctxdeck.engine.runtime.engine import Engine, Part
+from ctxdeck.engine.runtime.memory_maintenance import MemoryMaintenance
+from ctxdeck.engine.runtime.memory_sharing import SharedFileFollower
+from ctxdeck.engine.runtime.stores import open_memory, open_profile
 from ctxdeck.engine.storage.sqlite import Connection
 
 log = logging.getLogger(__name__)
@@ -39,6 +39,42 @@ UNHEARD_POLL_SECONDS = 2.0
 BATCH_SECONDS = 0.02
 STATUS_SECONDS = 5.0
 EMBEDDED_AT_ONCE = 16
+# A command that has just started the engine gives the model this long to load.
+MODEL_SECONDS = 3.0
+MODEL_POLL_SECONDS = 0.02
+
+
+class IndexLookup:
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._model_due = time.monotonic() + MODEL_SECONDS
+
+    def files_defining(self, name: str) -> list[str]:
+        key = term_hash(definition_key(name)) ^ Field.DEFINED
+        self._index.catch_up(build=False)
+        with self._index.reading():
+            corpus = self._index.contents.corpus
+            _, slots, _ = corpus.chunks.postings.find([key], corpus.chunks.alive_filter)
+            return sorted({corpus.records[file].path for file in corpus.chunks["file"][slots].tolist()})
+
+    def files_named(self, ending: str) -> list[str]:
+        with self._index.reading():
+            return [path for path in self._index.files if path.endswith(f"/{ending}")]
+
+    def embedder(self) -> Embedder | None:
+        while self._index.embedder() is None and time.monotonic() < self._model_due and self._is_loading():
+            time.sleep(MODEL_POLL_SECONDS)
+        return self._index.embedder()
+
+    def state_line(self) -> str:
+        with self._index.reading():
+            files = len(self._index.contents.corpus.slot_of)
+        state = self._index.state
+        return "Index: not built yet." if state == "empty" else f"Index: {state}, {files:,} files."
+
+    def _is_loading(self) -> bool:
+        with self._index.reading():
+            return bool(self._index.files) and self._index.vectors.report()[0] == "waiting"
 
 
 class MemoryPart(Part):
@@ -153,24 +189,3 @@ class MemoryPart(Part):
         if status != self._status:
             self.engine.events.publish("memory_status", status)
         self._status, self._status_at = status, time.monotonic()
-
-
-def memory_of(call: Call) -> MemoryPart:
-    return call.engine.part(MemoryPart)
-
-
-def deliveries_of(call: Call) -> Deliveries:
-    return Deliveries(memory_of(call).delivered, call.required_session, call.sent)
-
-
-def surviving_damage(handler: H) -> H:
-    """Run an operation again if it met a damaged memory file, which has been restored by then."""
-
-    @functools.wraps(handler)
-    def run(call: Call, params: Any) -> Reply[Any]:
-        try:
-            return handler(call, params)
-        except MemoryRestored:
-            return handler(call, params)
-
-    return cast(H, run)

@@ -8,9 +8,9 @@ from ctxdeck.engine.api.index import Estimate, IndexStatus, LanguageCount
 from ctxdeck.engine.api.savings import signed, signed_range
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.locations import RunFiles
-from ctxdeck.engine.service.engine import Engine, Part
-from ctxdeck.engine.service.graph import GraphPart
-from ctxdeck.engine.service.savings import SavingsPart
+from ctxdeck.engine.runtime.engine import Engine, Part
+from ctxdeck.engine.runtime.graph import GraphPart
+from ctxdeck.engine.runtime.savings import SavingsPart
 
 EVENT_GAP_SECONDS = 0.1
 

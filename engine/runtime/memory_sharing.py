@@ -9,7 +9,7 @@ from ctxdeck.engine.memory.decisions.anchored_code import WorktreeCode
 from ctxdeck.engine.memory.privacy import Scrubber
 from ctxdeck.engine.memory.store.change_log import note_change
 from ctxdeck.engine.memory.store.database import MemoryStore
-from ctxdeck.engine.service.engine import Engine
+from ctxdeck.engine.runtime.engine import Engine
 from ctxdeck.engine.workspace.stamps import stamp_of
 
 if TYPE_CHECKING:

@@ -7,11 +7,9 @@ import time
 from ctxdeck.engine.index.edits import Edit
 from ctxdeck.engine.memory.privacy import redact_personal_data
 from ctxdeck.engine.review.keeping import TOPIC, keep
-from ctxdeck.engine.review.notes import NOTES_SENT, hand_over
 from ctxdeck.engine.review.reviewer import Reviewer
-from ctxdeck.engine.service.engine import Engine, Part
-from ctxdeck.engine.service.memory import MemoryPart, memory_of
-from ctxdeck.engine.service.registry import Call
+from ctxdeck.engine.runtime.engine import Engine, Part
+from ctxdeck.engine.runtime.memory import MemoryPart
 from ctxdeck.engine.workspace.secrets import redact_secrets
 from ctxdeck.engine.workspace.stamps import stamp_of
 
@@ -92,11 +90,3 @@ class ReviewPart(Part):
     def _head_stamps(self) -> object:
         repository = self.engine.project.repository
         return repository and [stamp_of(repository.git_dir / name) for name in ("HEAD", "logs/HEAD")]
-
-
-def due_notes(call: Call, room: int = 0) -> tuple[list[int], str]:
-    """The owner's notes for this session. They count as delivered, unless the answer turns out not to arrive."""
-    ids, text = hand_over(memory_of(call).store, call.required_session, room)
-    if ids:
-        call.sent.append((NOTES_SENT, list(map(str, ids))))
-    return ids, text

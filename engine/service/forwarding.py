@@ -1,6 +1,9 @@
-"""Passing a call on to the engine of another indexed project."""
+"""Passing a call on to another engine: that of a project that it names, or of the worktree that its agent entered."""
 
+import functools
 import os
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +13,11 @@ from ctxdeck.engine.api.base import Params
 from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.client import Client
 from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.locations import enclosing_worktree
 from ctxdeck.engine.service.registry import Call, Reply
 from ctxdeck.engine.system.paths import native_path, real_path
 from ctxdeck.engine.workspace.catalog import IndexedProject, indexed_projects
+from ctxdeck.engine.workspace.project import Project, find_repository
 
 
 def forward(call: Call, params: Params) -> Reply[Any] | None:
@@ -23,9 +28,8 @@ def forward(call: Call, params: Params) -> Reply[Any] | None:
     root = _resolve(call, wanted)
     if root == call.engine.project.root:
         return None
-    arguments = {**msgspec.to_builtins(params), "project": "", "tool_set": call.tool_set}
-    answer = Client(root, passive=True).call(call.operation.name, arguments)
-    return Reply(msgspec.convert(answer.data, call.operation.result), f"[project {root}]\n{answer.text}")
+    reply = _call(Client(root, passive=True), call, {**msgspec.to_builtins(params), "project": ""})
+    return replace(reply, text=f"[project {root}]\n{reply.text}")
 
 
 def _resolve(call: Call, wanted: str) -> Path:
@@ -54,3 +58,38 @@ def _unknown(wanted: str, known: list[IndexedProject]) -> EngineError:
     return EngineError(
         "unknown_project", f"No indexed project is `{wanted}`.{suggestion} Known: {listing}.", 404
     )
+
+
+def other_worktree(project: Project, folder: str) -> Path | None:
+    """The project's root in another worktree of its repository, if the folder lies in one."""
+    own = enclosing_worktree(str(project.root))
+    if own is None or project.repository is None:
+        return None
+    while (top := enclosing_worktree(folder)) and top != own:
+        if _common_dir(top, os.stat(os.path.join(top, ".git")).st_mtime_ns) == project.repository.common_dir:
+            root = top / project.root.relative_to(own)
+            return root if root.is_dir() else None
+        # A submodule, or some other repository.
+        if (folder := os.path.dirname(top)) == top:
+            break
+    return None
+
+
+def relay(call: Call, root: Path, arguments: Mapping[str, Any]) -> Reply[Any]:
+    """That engine answers, books and records. Memory is the repository's, so the session stays one."""
+    # Without the pid, by which it would take a subagent for its parent.
+    origin = {**vars(call.origin), "client": call.origin.client.name, "pid": None}
+    return _call(
+        Client(root, passive=call.passive), call, {**arguments, "session": call.session, "origin": origin}
+    )
+
+
+def _call(engine: Client, call: Call, arguments: Mapping[str, Any]) -> Reply[Any]:
+    answer = engine.call(call.operation.name, arguments)
+    return Reply(msgspec.convert(answer.data, call.operation.result), answer.text)
+
+
+@functools.lru_cache(64)
+def _common_dir(top: str, changed: int) -> Path | None:
+    repository = find_repository(Path(top))
+    return repository.common_dir if repository else None

@@ -3,14 +3,17 @@
 import contextlib
 import logging
 import threading
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import msgspec
+
+from ctxdeck.engine.agents.conversation import Conversations
 from ctxdeck.engine.api.settings import Settings
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.index.index import Index
 from ctxdeck.engine.locations import RunFiles
-from ctxdeck.engine.service.events import Events
 from ctxdeck.engine.storage.database import any_deleted
 from ctxdeck.engine.system.endpoint import withdraw
 from ctxdeck.engine.workspace.project import Project
@@ -19,6 +22,35 @@ from ctxdeck.engine.workspace.settings import LiveSettings
 log = logging.getLogger(__name__)
 
 P = TypeVar("P", bound="Part")
+Listener = Callable[[bytes], None]
+
+
+class Events:
+    def __init__(self) -> None:
+        self._listeners: tuple[Listener, ...] = ()
+        self._changing = threading.Lock()
+
+    @property
+    def heard(self) -> bool:
+        """Whether anyone listens, so that costly event data need not be built for nobody."""
+        return bool(self._listeners)
+
+    def publish(self, kind: str, data: object = None) -> None:
+        """Never blocks. `data` is anything that msgspec can encode."""
+        if self._listeners:
+            frame = b"event: %s\ndata: %s\n\n" % (kind.encode(), msgspec.json.encode(data))
+            for listener in self._listeners:
+                listener(frame)
+
+    @contextlib.contextmanager
+    def listening(self, listener: Listener) -> Iterator[None]:
+        with self._changing:
+            self._listeners += (listener,)
+        try:
+            yield
+        finally:
+            with self._changing:
+                self._listeners = tuple(other for other in self._listeners if other is not listener)
 
 
 class Part:
@@ -42,6 +74,7 @@ class Engine:
         self._index_dir = str(self.project.index_dir)
         self._replaced = False
         self.events = events
+        self.conversations = Conversations()
         self.index = Index(self.project, self.live_settings)
         self._parts: dict[type[Any], Part] = {}
         self._building = threading.RLock()

@@ -8,13 +8,13 @@ from pathlib import Path
 import msgspec
 
 from ctxdeck.engine.agents.clients.base import call_signature
-from ctxdeck.engine.agents.conversation import Conversations
+from ctxdeck.engine.agents.commands import Request, run_command
 from ctxdeck.engine.agents.deliveries import Injections
 from ctxdeck.engine.agents.grep_matches import grep_matches
 from ctxdeck.engine.agents.last_heard import note_heard
 from ctxdeck.engine.agents.tool_calls import ToolCall
 from ctxdeck.engine.api.agents import AgentAnswer, AgentEvent, ToolSetParams
-from ctxdeck.engine.api.base import Span
+from ctxdeck.engine.api.base import Params, Span
 from ctxdeck.engine.api.context import MAX_TOUCHED_PATHS, CompactParams, ContextFilesParams, ToolUse
 from ctxdeck.engine.api.memory import AnchoredParams, BootstrapParams, EditedParams, PromptDecisionsParams
 from ctxdeck.engine.api.review import NotesParams
@@ -24,12 +24,10 @@ from ctxdeck.engine.context.guidance import FIRST_LINE
 from ctxdeck.engine.context.instructions import NAMES
 from ctxdeck.engine.errors import bad_argument
 from ctxdeck.engine.service import recording
-from ctxdeck.engine.service.agents.slash_commands import run_command
 from ctxdeck.engine.service.anchored import note_earlier_edits
 from ctxdeck.engine.service.calls import ask, optional
-from ctxdeck.engine.service.engine import Engine, Part
-from ctxdeck.engine.service.held_code import CODE, INTRODUCTION
-from ctxdeck.engine.service.memory import deliveries_of, surviving_damage
+from ctxdeck.engine.service.forwarding import other_worktree, relay
+from ctxdeck.engine.service.held_code import INTRODUCTION, doubt_held_code
 from ctxdeck.engine.service.operations.agent_tools import agent_tools, guidance
 from ctxdeck.engine.service.operations.context import compact_output, context_files, instructions_of
 from ctxdeck.engine.service.operations.decisions import anchored_decisions, edited_decisions, prompt_decisions
@@ -37,7 +35,6 @@ from ctxdeck.engine.service.operations.recall import bootstrap
 from ctxdeck.engine.service.operations.review import owner_notes
 from ctxdeck.engine.service.operations.search import enclosing_definitions
 from ctxdeck.engine.service.registry import OPERATIONS, Call, Reply, operation
-from ctxdeck.engine.service.worktrees import other_worktree, relay
 from ctxdeck.engine.system.paths import native_path, real_path
 
 OPENING = "opening"
@@ -48,14 +45,7 @@ MAX_ANCHORED_PATHS = 20
 MAX_TRANSCRIPT_WAIT_SECONDS = 5
 
 
-class AgentsPart(Part):
-    def __init__(self, engine: Engine) -> None:
-        super().__init__(engine)
-        self.conversations = Conversations()
-
-
 @operation(timeline=False)
-@surviving_damage
 def agent_event(call: Call, params: AgentEvent) -> Reply[AgentAnswer]:
     """Record an event of a conversation, and say what to add to the agent's context or change in it."""
     answer = EventHandler(call, params).answer()
@@ -70,13 +60,13 @@ class EventHandler:
         self._event = event
         self._session = call.required_session
         self._client = call.origin.client
-        self._conversations = call.engine.part(AgentsPart).conversations
+        self._conversations = call.engine.conversations
         self._conversation = self._conversations.get(self._session, self._client)
         self._conversation.follow_delegation(event)
         if self._conversation.delegated:
             # It would count as delivered, and the parent would never see it.
             self._event = event = msgspec.structs.replace(event, can_inject=False)
-        self._deliveries = deliveries_of(call)
+        self._deliveries = call.deliveries
         self._instructions = instructions_of(call, self._session)
         self._injections = Injections(event, private=call.settings.context_files.hide_contents)
         self._root = call.engine.project.root
@@ -129,7 +119,7 @@ class EventHandler:
                 self._note_edits()
             # Too late, the person has already been told that nothing happened.
             case "command" if not self._injections.late:
-                return run_command(call, event)
+                return run_command(Request(event, call.settings, self._session, self._ask_for_command))
             case "tool":
                 return self._after_tool(self._conversation.classify(self._use, self._cwd))
             case "loaded":
@@ -160,10 +150,8 @@ class EventHandler:
         if event.event in WITH_USAGE:
             # Only this engine knows how far the transcript has been counted.
             usage, model = self._new_usage()
-            call, event = (
-                replace(call, origin=replace(call.origin, model=model)),
-                msgspec.structs.replace(event, usage=usage),
-            )
+            call = replace(call, origin=replace(call.origin, model=model))
+            event = msgspec.structs.replace(event, usage=usage)
         answer: AgentAnswer = relay(call, worktree, msgspec.to_builtins(event)).data
         return answer
 
@@ -185,7 +173,7 @@ class EventHandler:
         self._join(event.fork_of or (transcript.forked_from() if transcript and may_be_fork else ""))
         self._conversation.history_unread = False
         # It may start again from any point of its history.
-        self._deliveries.clear(CODE)
+        doubt_held_code(self._call)
         if event.holding is not None:
             # Believe the context itself over our record of it.
             self._instructions.forget()
@@ -250,11 +238,10 @@ class EventHandler:
             return
         # Such a subagent gets the server's instructions only after its first step, when it has chosen grep.
         unguided = event.subagent_of and not self._client.guides_subagents
-        if unguided and call.settings.guidance.enabled and self._deliveries.send(OPENING, ["guidance"]):
-            self._injections.add(f"<ctxdeck-note>{FIRST_LINE}</ctxdeck-note>")
-        untold = not self._client.takes_instructions and call.settings.guidance.enabled
-        if untold and self._deliveries.send(OPENING, ["guidance"]):
-            self._injections.add(f"<ctxdeck-note>{ask(call, guidance, ToolSetParams()).text}</ctxdeck-note>")
+        due = call.settings.guidance.enabled and (unguided or not self._client.takes_instructions)
+        if due and self._deliveries.send(OPENING, ["guidance"]):
+            text = FIRST_LINE if unguided else ask(call, guidance, ToolSetParams()).text
+            self._injections.add(f"<ctxdeck-note>{text}</ctxdeck-note>")
         if self._deliveries.send(OPENING, ["bootstrap"]):
             self._injections.add(ask(call, bootstrap, BootstrapParams()).text)
 
@@ -270,11 +257,8 @@ class EventHandler:
 
     def _send_breaches(self, tool: ToolCall, edited: list[str]) -> None:
         """After any call that may write. A command does not say what it changes, and one that fails may have."""
-        if (
-            self._injections.open
-            and tool.kind not in ("read", "search", "list")
-            and tool.name not in OPERATIONS
-        ):
+        may_write = tool.kind not in ("read", "search", "list") and tool.name not in OPERATIONS
+        if may_write and self._injections.open:
             with optional("check an edit", self._call):
                 reply = ask(self._call, edited_decisions, EditedParams(edited[:MAX_ANCHORED_PATHS]))
                 self._injections.add(
@@ -289,11 +273,8 @@ class EventHandler:
     def _send_enclosing(self, tool: ToolCall) -> None:
         """Only from an index that is at rest, since the agent is waiting for its own result."""
         call = self._call
-        if (
-            not call.settings.retrieval.grep_definitions
-            or not self._injections.open
-            or call.engine.index.state != "ready"
-        ):
+        wanted = call.settings.retrieval.grep_definitions and self._injections.open
+        if not wanted or call.engine.index.state != "ready":
             return
         found = ((Path(os.path.realpath(path)), line) for path, line in grep_matches(tool, self._cwd))
         matches = [
@@ -325,3 +306,6 @@ class EventHandler:
         if self._event.use is None:
             raise bad_argument(f"agent_event: `use` is required for `{self._event.event}`.")
         return self._event.use
+
+    def _ask_for_command(self, operation: str, params: Params, session: str | None) -> str:
+        return ask(replace(self._call, session=session), OPERATIONS[operation].handler, params).text

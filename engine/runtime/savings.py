@@ -1,24 +1,19 @@
 """The engine's view of its own ledger, and of the other projects' ledgers."""
 
 import contextlib
-import json
 import os
 from collections.abc import Iterator
-from functools import cache
 
 from ctxdeck.engine.api.savings import Totals
-from ctxdeck.engine.api.settings import Settings, ToolSet
-from ctxdeck.engine.api.tool_list import list_tools
+from ctxdeck.engine.api.settings import Settings
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.memory.store.database import MemoryStore
+from ctxdeck.engine.runtime.engine import Engine, Part
+from ctxdeck.engine.runtime.memory import MemoryPart
+from ctxdeck.engine.runtime.stores import SCHEMAS, open_memory
 from ctxdeck.engine.savings.books import Books, read_books
 from ctxdeck.engine.savings.rollup import Rollup, RunningSums
 from ctxdeck.engine.savings.totals import add_up
-from ctxdeck.engine.service.engine import Engine, Part
-from ctxdeck.engine.service.memory import MemoryPart
-from ctxdeck.engine.service.schemas import describe_operations
-from ctxdeck.engine.service.stores import SCHEMAS, open_memory
-from ctxdeck.engine.tokens import estimate_tokens
 from ctxdeck.engine.workspace.project import storage_dir
 
 
@@ -54,9 +49,3 @@ class SavingsPart(Part):
                         yield read_books(store, Rollup(), days)
                 except (EngineError, OSError) as error:
                     yield Books(str(path.parent), problem=str(error))
-
-
-@cache
-def schema_sizes(tool_set: ToolSet) -> dict[str, int]:
-    tools = list_tools(describe_operations(), tool_set)
-    return {tool["name"]: estimate_tokens(json.dumps(tool, separators=(",", ":"))) for tool in tools}

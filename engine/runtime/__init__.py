@@ -1,0 +1,1 @@
+"""What a running engine holds: the index, memory, and the threads that keep them current."""
