@@ -8,6 +8,7 @@ from ctxdeck.engine.graph.resolution.paths import is_test
 from ctxdeck.engine.graph.resolution.units import FIRST_SYMBOL_SLOT, Def, Unit, joined, plain_name
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Facts, Outline
+from ctxdeck.engine.syntax.languages import LANGUAGES, language_of
 from ctxdeck.engine.syntax.scopes import TYPE_KINDS
 
 # The driver binds None and booleans many times more slowly than text and numbers.
@@ -39,7 +40,9 @@ def dotted(project: str, path: str) -> str:
 def module_name(project: str, path: str) -> str:
     folder, slash, name = path.rpartition("/")
     stem = name.rpartition(".")[0] or name
-    return dotted(project, folder if stem == "__init__" else folder + slash + stem)
+    return dotted(
+        project, folder if stem == LANGUAGES[language_of(path)].package_file else folder + slash + stem
+    )
 
 
 def assign_slots(outline: Outline, earlier: Unit | None) -> list[int]:
@@ -63,21 +66,8 @@ def node_rows(project: str, unit: Unit, parsed: Facts) -> Iterator[tuple[object,
     """The file's Module and symbols, in the order of INSERT_NODE."""
     path, language, in_tests = unit.path, unit.language.name, int(is_test(unit.path))
     module = module_name(project, path)
-    yield (
-        *(
-            unit.module_id,
-            "Module",
-            module.rpartition(".")[2],
-            module,
-            path,
-            language,
-            unit.base,
-            "",
-            in_tests,
-            0,
-        ),
-        *astuple(parsed.module),
-    )
+    named = unit.module_id, "Module", module.rpartition(".")[2], module
+    yield *named, path, language, unit.base, "", in_tests, 0, *astuple(parsed.module)
     qualified: dict[Def | None, str] = {None: module}
     for each, detail in zip(unit.defs, parsed.details, strict=True):
         name = plain_name(each.name) if each.kind == "extension" else each.name

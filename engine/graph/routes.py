@@ -11,7 +11,7 @@ from ctxdeck.engine.graph.resolution.values import Choice, callee_of, defs_of
 from ctxdeck.engine.storage.driver import sqlite3
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Expr, Route, Uses
-from ctxdeck.engine.syntax.routes.reader import CONTROLLER, join_paths
+from ctxdeck.engine.syntax.routes.reader import OWN_NAME, join_paths
 
 _INSERT = """INSERT INTO nodes
     (id, label, name, qualified_name, file_path, language, start_line, end_line, line, parent_id, is_test, method)
@@ -110,7 +110,7 @@ def complete_paths(db: sqlite3.Connection, project: str) -> None:
             parent, prefix, replaces = mounts.get(router, ("", "", False))
             path = join_paths(prefix, path if replaces else join_paths(own_prefixes.get(router, ""), path))
             router = parent
-        path = path.replace(CONTROLLER, controller) if file_path.endswith(".cs") else path
+        path = path.replace(OWN_NAME, controller)
         path = path if path.startswith("/") else "/" + path
         if path != stored:
             name = f"{method} {path}"

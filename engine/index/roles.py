@@ -3,9 +3,8 @@
 import re
 
 from ctxdeck.engine.index.records import Role
+from ctxdeck.engine.syntax.languages import LANGUAGES, PLAIN_TEXT
 
-_DOC_LANGUAGES = frozenset({"markdown", "rst", "asciidoc", "text"})
-_DATA_LANGUAGES = frozenset({"json", "yaml", "toml", "xml", "ini", "csv", "svg"})
 _TEST = re.compile(
     r"(?:^|/)(?i:tests?|specs?|__tests?__|__mocks__|__snapshots__|testdata|fixtures?|e2e|[\w.-]+[-_.]tests?)/"
     r"|(?:^|/)(?:\w+Test|[\w.]+\.Tests?\.[\w.]+)/"
@@ -33,7 +32,8 @@ def role_of(path: str, language: str) -> Role:
         return Role.VENDORED
     if _TEST.search(path):
         return Role.TEST
-    if language in _DOC_LANGUAGES:
+    content = LANGUAGES[language].content if language else "code"
+    if content == "prose":
         if _CHANGELOG.search(path):
             return Role.CHANGELOG
         return Role.DOCS if _is_document(path, language) else Role.DATA
@@ -41,11 +41,14 @@ def role_of(path: str, language: str) -> Role:
         return Role.EXAMPLE
     if _DOCS_FOLDER.search(path):
         return Role.DOCS
-    return Role.DATA if language in _DATA_LANGUAGES else Role.CODE
+    return Role.DATA if content == "data" else Role.CODE
 
 
 def _is_document(path: str, language: str) -> bool:
     name = path.rpartition("/")[2]
     return (
-        language != "text" or name.endswith(".txt") or name.isupper() or _DOCS_FOLDER.search(path) is not None
+        language != PLAIN_TEXT
+        or name.endswith(".txt")
+        or name.isupper()
+        or _DOCS_FOLDER.search(path) is not None
     )

@@ -12,6 +12,7 @@ from ctxdeck.engine.index.records import CHUNK_KINDS, FileRecord, Role
 from ctxdeck.engine.search.candidates import Candidates, Evidence, relative
 from ctxdeck.engine.search.lexical import TermScores, saturate, totals
 from ctxdeck.engine.search.signals import CHUNK_SIGNALS, SignalTable, Values
+from ctxdeck.engine.syntax.languages import LANGUAGES
 
 MAX_DEFINITIONS_READ = 12
 MAX_IMPORTS_READ = 40
@@ -116,19 +117,19 @@ def _measure_definitions(
     signals["owner_words"] = relative(totals(positions, importance[found], len(slots)))
     if evidence.query.sidelined_roles()[Role.TEST]:
         records = [corpus.records[slot] for slot in candidates.files.tolist()]
-        if any(record.language == "rust" for record in records):
+        if any(LANGUAGES[record.language].test_module for record in records):
             firsts = np.array([_first_test_line(evidence.contents, record) for record in records])
             signals["inline_test"] = corpus.chunks["end"][slots] >= firsts[candidates.owners]
 
 
 @functools.lru_cache(4096)
 def _first_test_line(contents: Contents, record: FileRecord) -> float:
-    """Rust keeps a file's tests in a module at its end."""
-    lines = contents.lines(record.path) if record.language == "rust" else []
+    marker = LANGUAGES[record.language].test_module
+    lines = contents.lines(record.path) if marker else []
     opens_tests = (
         number
         for number, (line, following) in enumerate(itertools.pairwise(lines), 1)
-        if line == "#[cfg(test)]" and following.startswith("mod ") and following.endswith("{")
+        if line == marker and following.startswith("mod ") and following.endswith("{")
     )
     return next(opens_tests, math.inf)
 

@@ -12,12 +12,11 @@ from ctxdeck.engine.errors import bad_argument
 from ctxdeck.engine.index.index import Index
 from ctxdeck.engine.index.postings import Mask
 from ctxdeck.engine.index.records import Role
-from ctxdeck.engine.syntax.languages import language_of
+from ctxdeck.engine.syntax.languages import ALIASES, LANGUAGES, PLAIN_TEXT, language_of
 from ctxdeck.engine.workspace.project import Project
 
 _WILDCARD = re.compile(r"[*?\[{]")
 _CHOICES = re.compile(r"\{([^{}]*,[^{}]*)\}")
-_LANGUAGE_ALIASES = {"c#": "csharp", "c++": "cpp", "golang": "go"}
 _ROLES = {
     "code": (Role.CODE, Role.EXAMPLE, Role.VENDORED),
     "tests": (Role.TEST,),
@@ -45,13 +44,13 @@ def allowed_files(index: Index, path: str, language: str, kind: FileKind | None)
 def _languages(given: str, indexed: set[str]) -> set[str]:
     """A language goes by its name or by its files' ending."""
     name = given.strip().lower().lstrip(".")
-    name = _LANGUAGE_ALIASES.get(name, name)
-    if name not in indexed and (by_ending := language_of(f"file.{name}")) != language_of("file.unknown"):
+    name = ALIASES.get(name, name)
+    if name not in indexed and (by_ending := language_of(f"file.{name}")) != PLAIN_TEXT:
         name = by_ending
     elif name not in indexed and indexed:
         known = ", ".join(sorted(indexed))
         raise bad_argument(f"No file is in `{given[:40]}`.{did_you_mean(name, indexed)} Indexed: {known}.")
-    return {name, "tsx"} if name == "typescript" else {name}
+    return {name, *(row.name for row in LANGUAGES.values() if row.variant_of == name)}
 
 
 def path_matcher(project: Project, pattern: str) -> Callable[[str], bool]:

@@ -25,6 +25,22 @@ class Language(NamedTuple):
     """The modules in `syntax/routes` that know its web frameworks."""
     manifests: str = ""
     """The endings of the files that say where its modules are."""
+    content: Literal["code", "prose", "data", "other"] = "code"
+    """Only code defines names that other files can use."""
+    refers_to: Literal["names", "files", "nothing"] = "names"
+    """What a word in it may be a use of."""
+    aliases: str = ""
+    """What else users call it."""
+    variant_of: str = ""
+    """A filter for that language takes this one too."""
+    sections: str = ""
+    """The function in `syntax/prose` that cuts it at its headings."""
+    package_file: str = ""
+    """The stem of the file that stands for its folder."""
+    headers: tuple[str, ...] = ()
+    """The endings of files whose private names are in sight of those that include them."""
+    test_module: str = ""
+    """The line above the module in which a file keeps its own tests."""
     file_names: str = ""
     """Whole names of files, in lower case."""
     interpreters: str = ""
@@ -65,6 +81,8 @@ class Language(NamedTuple):
     """An imported path starts from a name in scope, not from the root."""
     fixtures: bool = False
     """A test, or a fixture, asks for fixtures by naming its parameters after them."""
+    named_tests: bool = False
+    """Only its name makes a function a test."""
     indented: bool = False
     """Indentation makes its blocks."""
     comment: str = "//"
@@ -92,18 +110,20 @@ _TYPESCRIPT = _JAVASCRIPT._replace(
     rules="javascript:TypeScript", interpreters="deno bun tsx ts-node", checks_arity=True,
     declares_fields=True)
 _TSX = _TYPESCRIPT._replace(
-    name="tsx", suffixes="tsx", grammar="tree_sitter_typescript:language_tsx", interpreters="")
+    name="tsx", suffixes="tsx", grammar="tree_sitter_typescript:language_tsx", interpreters="",
+    variant_of="typescript")
 _COMPONENT = _TYPESCRIPT._replace(rules="components:Component", routes="", interpreters="")
 _RUBY = Language(
     "ruby", "rb rake gemspec ru", "tree_sitter_ruby", "ruby:Ruby", "global", "ruby", "rails",
     file_names="gemfile rakefile podfile vagrantfile", interpreters="ruby jruby", main_guard="if __FILE__ ==",
     this="self", constructors="initialize", selectors=". ::", implicit_this=True, bare_calls=True,
     comment="#", named_arguments=True, star_spreads=True)
+_HEADERS = (".h", ".hpp", ".hh", ".hxx", ".inl", ".ipp")
 _ROWS = (
     Language("python", "py pyi pyw ipynb", "tree_sitter_python", "python:Python", routes="python",
              main_guard="if __name__ ==", constructors="__init__ __new__", visibility="underscore",
-             interpreters="python pypy uv", explicit_this=True, fixtures=True, indented=True,
-             comment="#", named_arguments=True, star_spreads=True, checks_types=False),
+             interpreters="python pypy uv", explicit_this=True, fixtures=True, named_tests=True, indented=True,
+             comment="#", named_arguments=True, star_spreads=True, checks_types=False, package_file="__init__"),
     _JAVASCRIPT,
     _TYPESCRIPT,
     _TSX,
@@ -111,9 +131,10 @@ _ROWS = (
     _COMPONENT._replace(name="svelte", suffixes="svelte", embedded="svelte", rules="components:Svelte"),
     _COMPONENT._replace(name="astro", suffixes="astro", embedded="astro"),
     Language("go", "go", "tree_sitter_go", "go:Go", "folder", routes="go", manifests="go.mod", base="",
-             visibility="capital", unused_imports_fail=True),
+             visibility="capital", unused_imports_fail=True, named_tests=True, aliases="golang"),
     Language("rust", "rs", "tree_sitter_rust", "rust:Rust", routes="axum", manifests="Cargo.toml", this="self Self",
-             base="", selectors=". ::", separator="::", visibility="private", relative_paths=True),
+             base="", selectors=". ::", separator="::", visibility="private", relative_paths=True,
+             test_module="#[cfg(test)]"),
     Language("java", "java", "tree_sitter_java", "java:Java", "declared", "jvm", "spring", this="this",
              generator="lombok", constructors=TYPE_NAME, visibility="package", implicit_this=True, overloads=True),
     Language("kotlin", "kt kts", "tree_sitter_kotlin", "kotlin:Kotlin", "declared", "jvm", "spring", this="this",
@@ -121,15 +142,15 @@ _ROWS = (
              named_arguments=True, star_spreads=True),
     Language("csharp", "cs csx", "tree_sitter_c_sharp", "csharp:CSharp", "declared", routes="aspnet", this="this",
              base="base", constructors=TYPE_NAME, visibility="private", implicit_this=True, overloads=True,
-             named_arguments=True),
+             named_arguments=True, aliases="c#"),
     Language("php", "php phtml", "tree_sitter_php:language_php", "php:Php", "declared", this="$this self static",
              routes="laravel", interpreters="php", base="parent", constructors="__construct",
              selectors="-> :: \\", separator="\\", named_arguments=True),
     Language("c", "c h", "tree_sitter_c", "c:C", "global", "c", base="", selectors=". ->", visibility="static",
-             dialect=("cpp", r"^[ \t]*(?:namespace\s+[\w{]|template\s*<|class\s+\w[^;\n]*$|public:)")),
+             dialect=("cpp", r"^[ \t]*(?:namespace\s+[\w{]|template\s*<|class\s+\w[^;\n]*$|public:)"), headers=_HEADERS),
     Language("cpp", "cpp cc cxx c++ hpp hh hxx h++ ipp tpp inl cu cuh", "tree_sitter_cpp", "c:Cpp", "global", "c",
              this="this", base="", constructors=TYPE_NAME, selectors=". -> ::", separator="::", visibility="static",
-             implicit_this=True, overloads=True),
+             implicit_this=True, overloads=True, headers=_HEADERS, aliases="c++"),
     _RUBY,
     _RUBY._replace(name="erb", suffixes="erb", embedded="erb", rules="erb:Erb", routes="", file_names="",
                    interpreters=""),
@@ -146,23 +167,23 @@ _ROWS = (
              file_names=".bashrc .bash_profile .bash_aliases .zshrc .profile", base="", selectors="", comment="#",
              bare_strings=True),
     Language("terraform", "tf tfvars hcl", "tree_sitter_hcl", "terraform:Terraform", "folder", base=""),
-    Language("markdown", "md markdown mdx mdc"),
-    Language("rst", "rst"),
-    Language("text", "txt", dialect=("rst", r"^\S.*\n={4,}\r?$")),
-    Language("asciidoc", "adoc asciidoc"),
-    Language("json", "json jsonc json5 jsonl"),
-    Language("yaml", "yaml yml", comment="#"),
-    Language("toml", "toml", comment="#"),
-    Language("ini", "ini cfg conf properties"),
-    Language("xml", "xml xsd xsl csproj props targets plist svg"),
-    Language("html", "html htm jinja jinja2 j2 ejs hbs twig cshtml"),
-    Language("css", "css scss sass less tcss"),
+    Language("markdown", "md markdown mdx mdc", content="prose", refers_to="nothing", sections="markdown_chunks"),
+    Language("rst", "rst", content="prose", refers_to="nothing", sections="rst_chunks"),
+    Language("text", "txt", content="prose", dialect=("rst", r"^\S.*\n={4,}\r?$")),
+    Language("asciidoc", "adoc asciidoc", content="prose", refers_to="nothing"),
+    Language("json", "json jsonc json5 jsonl", content="data"),
+    Language("yaml", "yaml yml", content="data", comment="#"),
+    Language("toml", "toml", content="data", comment="#"),
+    Language("ini", "ini cfg conf properties", content="data"),
+    Language("xml", "xml xsd xsl csproj props targets plist svg", content="data"),
+    Language("html", "html htm jinja jinja2 j2 ejs hbs twig cshtml", content="other"),
+    Language("css", "css scss sass less tcss", content="other", refers_to="files"),
     Language("fish", "fish", interpreters="fish", comment="#"),
     Language("powershell", "ps1 psm1", comment="#"),
     Language("sql", "sql", comment="--"),
-    Language("make", "mk mak am", file_names="makefile gnumakefile", comment="#"),
+    Language("make", "mk mak am", content="other", file_names="makefile gnumakefile", comment="#"),
     Language("cmake", "cmake", file_names="cmakelists.txt", comment="#"),
-    Language("docker", "dockerfile", file_names="dockerfile containerfile", comment="#"),
+    Language("docker", "dockerfile", content="other", file_names="dockerfile containerfile", comment="#"),
     Language("protobuf", "proto"),
     Language("graphql", "graphql gql", comment="#"),
     Language("groovy", "groovy gradle", file_names="jenkinsfile"),
@@ -172,12 +193,14 @@ _ROWS = (
     Language("haskell", "hs", comment="--"),
     Language("zig", "zig"),
     Language("objective-c", "m mm"),
-    Language("csv", "csv tsv"),
-    Language("gettext", "po pot"),
+    Language("csv", "csv tsv", content="data", refers_to="nothing"),
+    Language("gettext", "po pot", content="other", refers_to="nothing"),
 )
 # fmt: on
 
 LANGUAGES = {row.name: row for row in _ROWS}
+ALIASES = {alias: row.name for row in _ROWS for alias in row.aliases.split()}
+PLAIN_TEXT = "text"
 
 _BY_SUFFIX = {suffix: row.name for row in _ROWS for suffix in row.suffixes.split()}
 _BY_FILE_NAME = {name: row.name for row in _ROWS for name in row.file_names.split()}
@@ -193,4 +216,4 @@ def language_of(path: str, text: str = "") -> str:
     if language := _BY_FILE_NAME.get(name) or (dot and _BY_SUFFIX.get(suffix)):
         return language
     programs = _PROGRAM.findall(shebang[0]) if (shebang := _SHEBANG.match(text)) else ()
-    return next(filter(None, map(_BY_INTERPRETER.get, programs)), "text")
+    return next(filter(None, map(_BY_INTERPRETER.get, programs)), PLAIN_TEXT)

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec.structs import replace
 from tree_sitter import Node
 
+from ctxdeck.engine.syntax import prose
 from ctxdeck.engine.syntax.chunks import Chunker, chunk_kind
 from ctxdeck.engine.syntax.density import density_chunks
 from ctxdeck.engine.syntax.extract import extract
@@ -15,7 +16,6 @@ from ctxdeck.engine.syntax.grammar import DeadlineError, grammar_of
 from ctxdeck.engine.syntax.languages import LANGUAGES, language_of
 from ctxdeck.engine.syntax.lines import Lines, line_chunks
 from ctxdeck.engine.syntax.model import Name, Parsed
-from ctxdeck.engine.syntax.prose import markdown_chunks, rst_chunks
 from ctxdeck.engine.syntax.scan import Scan
 from ctxdeck.engine.syntax.signatures import first_error_line, read_signatures
 
@@ -69,11 +69,10 @@ def _too_deep(text: str, lines: Lines) -> bool:
 
 
 def _without_grammar(language: str, lines: Lines, note: str = "") -> Parsed:
-    if language == "markdown":
-        return Parsed(markdown_chunks(lines))
-    if language == "rst":
-        return Parsed(rst_chunks(lines))
-    return Parsed(line_chunks(lines, "text" if language in ("text", "asciidoc") else "code"), note=note)
+    row = LANGUAGES[language]
+    if row.sections:
+        return Parsed(getattr(prose, row.sections)(lines))
+    return Parsed(line_chunks(lines, "text" if row.content == "prose" else "code"), note=note)
 
 
 def _with_grammar(

@@ -14,7 +14,6 @@ from ctxdeck.engine.graph.changes.restoring import RestoredProject
 from ctxdeck.engine.graph.changes.users import check_broken_types
 from ctxdeck.engine.graph.changes.versions import Definition, FileChange, current_version
 from ctxdeck.engine.graph.tools.formatting import some
-from ctxdeck.engine.graph.tools.likelihood import PROSE
 from ctxdeck.engine.graph.tools.meanings import Meanings
 from ctxdeck.engine.graph.tools.walking import Walk
 from ctxdeck.engine.index.records import Role
@@ -22,7 +21,6 @@ from ctxdeck.engine.index.roles import role_of
 from ctxdeck.engine.syntax.languages import LANGUAGES, language_of
 
 MAX_NAMED_FILES = 5
-_DEFINES_NOTHING = (*PROSE, "text", "json", "yaml", "toml", "ini", "xml", "html", "docker", "make")
 
 
 def find_breakage(findings: Findings, changes: Sequence[SymbolChange]) -> None:
@@ -126,7 +124,7 @@ def _check_parsing(findings: Findings, files: Sequence[FileChange]) -> None:
             and file.change == "modified"
         ):
             findings.skip(f"{file.path} is in another package now, and its users were not checked.")
-        is_code = language not in _DEFINES_NOTHING and role_of(file.path, language) != Role.DOCS
+        is_code = LANGUAGES[language].content == "code" and role_of(file.path, language) != Role.DOCS
         has_no_outline = old.failure or new.failure or not (old.outline or LANGUAGES[language].grammar)
         if is_code and has_no_outline and (old.failure or not set(old.lines) <= set(new.lines)):
             unparsed.append(file.path)

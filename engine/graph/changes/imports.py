@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from ctxdeck.engine.graph.changes.findings import Findings
 from ctxdeck.engine.graph.changes.restoring import RestoredProject
 from ctxdeck.engine.graph.changes.versions import FileChange
-from ctxdeck.engine.graph.tools.likelihood import PROSE
 from ctxdeck.engine.graph.tools.meanings import Meanings
 from ctxdeck.engine.graph.tools.mentions import Mention, files_with, mentions_in
 from ctxdeck.engine.graph.tools.view import View
@@ -110,9 +109,7 @@ def _check_paths_in_text(findings: Findings, file: FileChange) -> None:
     name = telling_name(old) if file.old.outline else posixpath.basename(old)
     for path in files_with(index, name):
         record = index.files[path]
-        if record.role in (Role.DOCS, Role.CHANGELOG) or (
-            record.language in PROSE and record.language != "css"
-        ):
+        if record.role in (Role.DOCS, Role.CHANGELOG) or LANGUAGES[record.language].refers_to == "nothing":
             continue
         is_parsed = findings.accountant.is_parsed(path)
         for mention in mentions_in(index, path, name):

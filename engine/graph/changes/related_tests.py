@@ -19,6 +19,7 @@ from ctxdeck.engine.graph.tools.nodes import CALLABLES, Node
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
 from ctxdeck.engine.index.records import Role
 from ctxdeck.engine.index.terms import joined, parts_of, stem, telling_name
+from ctxdeck.engine.syntax.languages import LANGUAGES, PLAIN_TEXT
 
 MAX_WORDS = 60
 MAX_FILES_WITH_A_WORD = 12
@@ -154,7 +155,7 @@ def is_test_case(node: Node, *, called: bool) -> bool:
     if node.label not in CALLABLES or not node.is_test:
         return False
     named = node.name.lower().startswith(("test", "benchmark", "example", "fuzz"))
-    return named or not (called or node.language in ("python", "go"))
+    return named or not (called or LANGUAGES[node.language or PLAIN_TEXT].named_tests)
 
 
 def _subject(name: str) -> str:

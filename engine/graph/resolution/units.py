@@ -22,7 +22,6 @@ HOLDS_VALUE = ("variable", "field")
 TYPE_LIKE = TYPE_KINDS | {"type_parameter", "namespace"}
 
 _VALUE = "="
-_HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".hxx", ".inl", ".ipp")
 _TYPE_ARGUMENTS = re.compile(r"(?<=\w)[<\[].*", re.DOTALL)
 _WORD = re.compile(r"[\w$]+")
 
@@ -181,7 +180,7 @@ class Unit:
             elif each.flags & (facts.HIDDEN | facts.ASSIGNED):
                 continue
             elif shared and (outer is None or outer.kind == "namespace"):
-                if not each.flags & facts.FILE_ONLY or self.path.endswith(_HEADER_SUFFIXES):
+                if not each.flags & facts.FILE_ONLY or self.path.endswith(self.language.headers):
                     yield each.name, f"{family}:{outer.qualified if outer else self.package}", each.id
             elif may_be_guessed(each):
                 yield each.name, f"{family}.{ANY_OWNER}", each.id

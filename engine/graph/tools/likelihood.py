@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ctxdeck.engine.graph.resolution.builtins import COMMON_FIELDS, COMMON_METHODS
+from ctxdeck.engine.graph.resolution.languages import rules_of
 from ctxdeck.engine.graph.tools.meanings import Meaning, Status
 from ctxdeck.engine.graph.tools.mentions import Mention, Occurrence
 from ctxdeck.engine.graph.tools.nodes import CALLABLES, VALUES, Node
@@ -20,8 +21,6 @@ Judgement = Literal[
     "likely", "unknown_receivers", "other_symbols", "strings", "comments", "docs", "other_files"
 ]
 
-PROSE = ("markdown", "rst", "asciidoc", "gettext", "csv", "css")
-"""Languages in which a name is never a use."""
 LONG_WORD = 11
 
 _REFLECTION = re.compile(
@@ -75,6 +74,7 @@ class Judge:
         self._view = view
         self._subject = subject
         self._family = family_of(subject.language)
+        self._has_objects = rules_of(subject.language).guesses_fields
         self._stem = telling_name(subject.path)
         self._is_distinctive = is_distinctive(subject.name)
         rivals = [one for one in namesakes if family_of(one.language or "") == self._family]
@@ -89,7 +89,9 @@ class Judge:
     def by_file(self, path: str, *, is_parsed: bool) -> Judgement | None:
         """For a file in which no line needs a closer look."""
         record, subject = self._view.index.files[path], self._subject
-        if record.language in PROSE or (not is_parsed and record.role in (Role.DOCS, Role.CHANGELOG)):
+        if LANGUAGES[record.language].refers_to != "names" or (
+            not is_parsed and record.role in (Role.DOCS, Role.CHANGELOG)
+        ):
             return "docs"
         if subject.within and path != subject.path:
             return "other_symbols"
@@ -152,7 +154,7 @@ class Judge:
             modules = self._view.index.outline(path).imports
             from_its_file = imported and any(self._stem in re.findall(r"[\w-]+", each) for each in modules)
             # Only a script sees the names of other files without importing them.
-            is_module = self._choosy and self._family == "js" and bool(modules)
+            is_module = self._choosy and self._has_objects and bool(modules)
             is_likely = from_its_file or (self._is_distinctive and not imported and not is_module)
         else:
             in_sight = path == subject.path or imported or self._is_distinctive or self._shares_names(path)
@@ -178,7 +180,7 @@ class Judge:
             if not is_unique or one.form != "member" or is_outside:
                 return "other_symbols"
             return "unknown_receivers" if self._choosy else "likely"
-        if self._choosy and (one.form in ("member", "key") or self._family == "js"):
+        if self._choosy and (one.form in ("member", "key") or self._has_objects):
             return self._of_unknown_member(mention, one, statuses)
         if one.form == "member":
             is_likely = self._is_only_member or self._names_holder(one.receiver) or self._is_near(path)
@@ -186,7 +188,7 @@ class Judge:
         if language.explicit_this and f"{subject.name}=" not in mention.text:
             return "other_symbols"
         # In JavaScript an object may stand for a type, and `{name}` reads or writes a member.
-        has_objects = self._family == "js"
+        has_objects = self._has_objects
         is_shorthand = has_objects and re.search(
             rf"(?:^|[{{,])\s*(?:async )?{re.escape(subject.name)}\s*(?:[,}}(]|$)", mention.text
         )
@@ -203,9 +205,9 @@ class Judge:
         path = mention.path
         if one.form != "member" and not statuses:
             # A key, a shorthand or a local variable, which only a name of its own tells from any other.
-            if self._subject.is_callable and self._family != "js":
+            if self._subject.is_callable and not self._has_objects:
                 return "other_symbols"
-            if self._family == "js" and not _is_key(self._subject.name, mention.text):
+            if self._has_objects and not _is_key(self._subject.name, mention.text):
                 return "other_symbols"
             is_likely = self._is_distinctive and (self._is_only_member or self._is_near(path))
         elif self._is_only_member and not self._rival_members:

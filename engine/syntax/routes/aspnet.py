@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Expr, Mount, Route
-from ctxdeck.engine.syntax.routes.reader import ANY, CONTROLLER, VERBS, Reader, join_paths
+from ctxdeck.engine.syntax.routes.reader import ANY, OWN_NAME, VERBS, Reader, join_paths
 from ctxdeck.engine.syntax.scopes import Definition
 
 _ATTRIBUTE = re.compile(
@@ -43,23 +43,22 @@ def _controller(reader: Reader, controller: Definition) -> None:
     # A controller without a route of its own has its base's.
     if prefixes or inherits:
         parent = router if prefixes else tuple(base.split("."))
-        reader.mounts.append(
-            Mount(router, parent, "".join(prefixes[:1]), reader.position(controller.parent or controller))
-        )
+        prefix = "".join(prefixes[:1]).replace("[controller]", OWN_NAME)
+        reader.mounts.append(Mount(router, parent, prefix, (controller.parent or controller).position))
     has_views = b"View(" in reader.scan.source
     for method in controller.children:
         position = reader.positions[method.index]
         attributes = list(_attributes(reader, method))
         action = next((text for name, text, _ in attributes if name == "ActionName"), None)
         tokens = {
-            CONTROLLER: controller.name.removesuffix("Controller"),
+            "[controller]": controller.name.removesuffix("Controller"),
             "[action]": action or method.name.removesuffix("Async"),
             "[area]": area or "[area]",
         }
         for verb, template, line in _actions(attributes):
             is_whole = template is not None and template.startswith(("/", "~/"))
             if template is None and not prefixes and (has_views or not inherits):
-                is_whole, template = True, f"{area or ''}/{CONTROLLER}/[action]"
+                is_whole, template = True, f"{area or ''}/[controller]/[action]"
             for prefix in [""] if is_whole or not prefixes else prefixes:
                 path = join_paths(prefix, (template or "").removeprefix("~"))
                 for token, text in tokens.items():

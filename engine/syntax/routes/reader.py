@@ -16,8 +16,8 @@ from ctxdeck.engine.syntax.scopes import Scope
 
 VERBS = ("get", "post", "put", "patch", "delete", "head", "options")
 ANY = "ANY"
-CONTROLLER = "[controller]"
-"""In an ASP.NET route, the name of the class that has it or inherits it."""
+OWN_NAME = "\x01"
+"""In an inherited prefix, the name of the class that inherits it."""
 
 _STRING = re.compile(r"""(?:[rRuU]|r#+)?(["'`])((?:(?!\1).)*)\1#*""")
 _KEYWORD = re.compile(r"(\w+)\s*=(?![=>])")
