@@ -35,18 +35,9 @@ def link_routes(rows: RouteRows, resolver: Resolver, unit: Unit, uses: Uses, lin
     for slot, route in enumerate(uses.routes, FIRST_ROUTE_SLOT):
         node, line, scope = unit.base | slot, route.line, unit.scope(route.scope)
         in_tests = is_test(unit.path) or bool(scope and scope.flags & facts.TEST)
-        row = (
-            node,
-            unit.path,
-            unit.language.name,
-            line,
-            line,
-            line,
-            unit.base,
-            in_tests,
-            route.method,
+        rows.nodes.append(
+            (node, unit.path, unit.language.name, *[line] * 3, unit.base, in_tests, route.method)
         )
-        rows.nodes.append(row)
         router = _router_key(resolver, route.router, unit, scope)
         rows.routes.append((node, router, route.path))
         linker.add(unit.base, node, "DEFINES")

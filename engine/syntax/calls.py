@@ -27,14 +27,11 @@ def _plain_arguments(text: bytes) -> tuple[str, int]:
 
 
 class CallReader:
-    def __init__(
-        self, scan: Scan, expressions: Expressions, language: Language, positions: list[int]
-    ) -> None:
+    def __init__(self, scan: Scan, expressions: Expressions, language: Language) -> None:
         self._scan = scan
         self._source = scan.source
         self._expressions = expressions
         self._overloads = language.overloads
-        self._positions = positions
 
     def all(self) -> list[Call]:
         calls = self._scan.calls
@@ -68,20 +65,8 @@ class CallReader:
             is_member = end - found.node.start_byte > len(name.encode())
             callee = (*callee, name) if is_member else callee
         arguments, count, values = self._arguments(found)
-        position = self._positions[scope.definition.index] if scope.definition else -1
-        line = named.end_point[0] + 1
-        return Call(
-            callee,
-            name,
-            position,
-            line,
-            arguments,
-            count,
-            values,
-            "passed" in captures,
-            raises,
-            found.role == "new",
-        )
+        line, is_passed, is_new = named.end_point[0] + 1, "passed" in captures, found.role == "new"
+        return Call(callee, name, scope.position, line, arguments, count, values, is_passed, raises, is_new)
 
     def _arguments(self, call: Occurrence) -> tuple[str, int, tuple[Expr, ...]]:
         if self._overloads:

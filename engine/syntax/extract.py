@@ -22,24 +22,23 @@ def extract(path: str, scan: Scan, language: Language, line_count: int) -> tuple
     """The encoded facts, and the imported modules."""
     expressions = Expressions(scan, language)
     symbols = Symbols(scan, expressions, language)
-    positions = symbols.positions
-    links = links_of(scan, expressions, language, positions)
+    links = links_of(scan, expressions, language)
     if symbols.wraps_default:
         links = [link for link in links if not (link.exported and link.name == facts.DEFAULT)]
     if symbols.default_export not in ("", facts.DEFAULT):
         links.append(Link(facts.DEFAULT, (symbols.default_export,), -1, 0, exported=True))
     modules = spelled_modules(links, language)
     package = ".".join(re.findall(r"\w+", scan.text(scan.packages[-1]))) if scan.packages else ""
-    calls = CallReader(scan, expressions, language, positions).all()
-    references, stores = ReferenceReader(scan, expressions, language, positions).all()
+    calls = CallReader(scan, expressions, language).all()
+    references, stores = ReferenceReader(scan, expressions, language).all()
     if language.generator:
         references += import_module(f"{__package__}.{language.generator}").generate(scan, symbols)
-    routes, mounts = find_routes(path, scan, expressions, language, positions)
+    routes, mounts = find_routes(path, scan, expressions, language)
     guard = language.main_guard.encode()
     is_script = scan.source.startswith(b"#!/") or bool(guard and b"\n" + guard in scan.source)
     encoded = Facts(
         msgpack.encode(Outline(language.name, package, symbols.symbols, links)),
-        msgpack.encode(Uses(calls, _decorators(scan, positions), routes, mounts, references, stores)),
+        msgpack.encode(Uses(calls, _decorators(scan), routes, mounts, references, stores)),
         Detail(1, max(1, line_count), 1, doc=docstring(scan, scan.file_doc), is_entry_point=int(is_script)),
         symbols.details,
         symbols.assigned,
@@ -47,9 +46,9 @@ def extract(path: str, scan: Scan, language: Language, line_count: int) -> tuple
     return msgpack.encode(encoded), modules
 
 
-def _decorators(scan: Scan, positions: list[int]) -> list[tuple[int, Expr]]:
+def _decorators(scan: Scan) -> list[tuple[int, Expr]]:
     return [
-        (positions[definition.index], tuple(name[1].decode().strip(".").split(".")))
+        (definition.symbol, tuple(name[1].decode().strip(".").split(".")))
         for definition in scan.definitions
         for node in definition.decorators
         if (name := DECORATOR_NAME.match(scan.source, node.start_byte)) and name[1].strip(b".")

@@ -14,15 +14,14 @@ _USE_KEYWORDS = frozenset({"import", "use", "using", "static", "global", "functi
 _GO_VERSION = re.compile(r"[/.]v\d+$")
 
 
-def links_of(scan: Scan, expressions: Expressions, language: Language, positions: list[int]) -> list[Link]:
-    """`positions` maps each definition to its symbol."""
+def links_of(scan: Scan, expressions: Expressions, language: Language) -> list[Link]:
     links = []
     required = [found for found in scan.casts if "module" in found.captures]
     for found in scan.imports + required + scan.exports:
         definition = found.scope.definition
         while definition and definition.kind in ("variable", "field"):
             definition = definition.outer
-        scope = positions[definition.index] if definition else -1
+        scope = definition.symbol if definition else -1
         line = found.node.start_point[0] + 1
         exported = found.role == "export" or "everywhere" in found.captures
         if found.role == "use":

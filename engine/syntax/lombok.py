@@ -29,7 +29,7 @@ class _Class:
         self._scan = scan
         self._symbols = symbols
         self._holder = holder
-        self._position = symbols.positions[holder.index]
+        self._position = holder.symbol
         self._annotations = self._annotations_of(holder)
         self._written = {
             (each.name, len(each.parameters)) for each in holder.children if each.kind == "method"
@@ -95,7 +95,7 @@ class _Class:
         name = holder.name + "Builder"
         declared = next((each for each in holder.children if each.name == name), None)
         if declared:
-            builder = self._symbols.positions[declared.index]
+            builder = declared.symbol
         else:
             builder = self._add(Symbol(name, "class", self._position), holder, f"class {name}")
         self._add_method(builder, holder, "build", holder.name, ())

@@ -29,14 +29,11 @@ _ENDS_RECEIVER = re.compile(rb"[\w)>\]\x80-\xff]")
 class ReferenceReader:
     """Runs after the calls are read, since that marks their names."""
 
-    def __init__(
-        self, scan: Scan, expressions: Expressions, language: Language, positions: list[int]
-    ) -> None:
+    def __init__(self, scan: Scan, expressions: Expressions, language: Language) -> None:
         self._scan = scan
         self._source = scan.source
         self._expressions = expressions
         self._language = language
-        self._positions = positions
         self._selectors = {each[-1]: each for each in language.selectors.encode().split()}
         self._decorated: dict[int, int] = {}
         self._lines: dict[tuple[Expr, int, str], list[int]] = {}
@@ -50,7 +47,7 @@ class ReferenceReader:
             self._member(found)
         for function in filter(self._expressions.takes_fixtures, self._scan.definitions):
             for name, node, _ in function.parameters[bool(self._expressions.receiver(function)) :]:
-                self._add((name,), self._position(function), facts.INJECTED, node.start_point[0] + 1)
+                self._add((name,), function.position, facts.INJECTED, node.start_point[0] + 1)
         for found in self._scan.words:
             self._words(found)
         stores = [each for found in self._scan.stores + self._scan.members for each in self._stores(found)]
@@ -60,17 +57,14 @@ class ReferenceReader:
         source, marks = self._source, self._scan.marks
         seen = set()
         for definition in self._scan.definitions:
-            position = self._positions[definition.index]
+            position = definition.symbol
             for node in definition.bases:
-                if (name := _BASE_NAME.match(source, *node.byte_range)) and marks.get(
-                    name.end()
-                ) != facts.IGNORED:
-                    marks[name.end()] = facts.BASE
+                if name := _BASE_NAME.match(source, *node.byte_range):
+                    self._scan.mark(name.end(), facts.BASE)
             for node in definition.decorators:
-                if (name := DECORATOR_NAME.match(source, node.start_byte)) and marks.get(
-                    name.end()
-                ) != facts.IGNORED:
-                    marks[name.end()], self._decorated[name.end()] = facts.DECORATOR, position
+                if name := DECORATOR_NAME.match(source, node.start_byte):
+                    self._scan.mark(name.end(), facts.DECORATOR)
+                    self._decorated[name.end()] = position
             if definition.kind == "variable" and position in seen:
                 marks[definition.captures["name"][0].end_byte] = facts.WRITE
             seen.add(position)
@@ -93,12 +87,8 @@ class ReferenceReader:
 
     def _read_names(self, names: list[Node]) -> None:
         """The hottest loop of a parse, so it is written out in one piece."""
-        source, marks, selectors, expressions = (
-            self._source,
-            self._scan.marks,
-            self._selectors,
-            self._expressions,
-        )
+        source, marks = self._source, self._scan.marks
+        selectors, expressions = self._selectors, self._expressions
         plain = facts.CALLED if self._language.bare_calls else facts.READ
         opened = iter(self._scan.opened)
         scope = file = self._scan.file
@@ -130,8 +120,7 @@ class ReferenceReader:
                 is_reference = not is_local
             previous_end = end
             if is_reference:
-                position = self._decorated[end] if end in self._decorated else self._position(scope)
-                self._add(expr, position, kind, node.start_point[0] + 1)
+                self._add(expr, self._decorated.get(end, scope.position), kind, node.start_point[0] + 1)
                 self._starts.append(start)
                 self._exprs.append(expr)
 
@@ -162,7 +151,7 @@ class ReferenceReader:
         # Only a type, which has a capital, takes its fields as named arguments.
         if len(expr) > 1 and ("constructed" not in found.captures or expr[-2].lstrip("_")[:1].isupper()):
             kind = facts.KEY if found.role == "initialised" else facts.READ
-            self._add(expr, self._position(found.scope), kind, found.node.start_point[0] + 1)
+            self._add(expr, found.scope.position, kind, found.node.start_point[0] + 1)
 
     def _words(self, found: Occurrence) -> None:
         """Code that the grammar leaves as text."""
@@ -177,7 +166,7 @@ class ReferenceReader:
                 root, is_local = self._expressions.named(first, found.scope, counted)
                 for length in range(is_local, min(len(rest), _MAX_STEPS) + 1):
                     how = facts.CALLED if word[2] and length == len(rest) else kind
-                    self._add((*root, *rest[:length]), self._position(found.scope), how, line)
+                    self._add((*root, *rest[:length]), found.scope.position, how, line)
 
     def _stores(self, found: Occurrence) -> list[Store]:
         if "stored" not in found.captures:
@@ -190,10 +179,7 @@ class ReferenceReader:
             holder = holder[:-1] if holder[-1] == facts.INDEX else holder
         else:
             holder = self._expressions.declared(found.captures, found.scope)
-        return [Store(holder, value, self._position(found.scope)) for value in self._exprs[first:last]]
-
-    def _position(self, scope: Scope) -> int:
-        return self._positions[scope.definition.index] if scope.definition else -1
+        return [Store(holder, value, found.scope.position) for value in self._exprs[first:last]]
 
     def _add(self, expr: Expr, position: int, kind: str, line: int) -> None:
         lines = self._lines.setdefault((expr, position, kind), [line])

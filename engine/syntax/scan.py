@@ -87,6 +87,10 @@ class Scan:
     def text(self, node: Node) -> str:
         return self.source[node.start_byte : node.end_byte].decode("utf-8", "replace")
 
+    def mark(self, end: int, kind: str) -> None:
+        if self.marks.get(end) != facts.IGNORED:
+            self.marks[end] = kind
+
     def release(self) -> None:
         """Breaks the scopes' cycles, so that the tree is freed now and not by a later garbage collection."""
         for scope in self._scopes:
@@ -173,7 +177,7 @@ class Scan:
             return None
         if kind == "field" and scope.function is scope:
             return None
-        definition = Definition(len(self.definitions), kind, name, node, captures, scope)
+        definition = Definition(kind, name, node, captures, scope)
         definition.owner = owner
         if definition.first - 2 in self._doc_comments and self._is_after_blank(node):
             self.leading[definition.first - 1] = self.leading[definition.first - 2]
@@ -254,8 +258,7 @@ class Scan:
             self.marks[node.end_byte] = facts.IGNORED
 
     def _mark(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
-        if self.marks.get(node.end_byte) != facts.IGNORED:
-            self.marks[node.end_byte] = _MARKS[role]
+        self.mark(node.end_byte, _MARKS[role])
 
     def _global(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
         self._globals.add((scope, self.text(node)))

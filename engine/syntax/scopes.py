@@ -1,5 +1,6 @@
 """The scopes of one file while it is being read."""
 
+from msgspec import Struct
 from tree_sitter import Node
 
 from ctxdeck.engine.syntax.grammar import Captures
@@ -14,43 +15,20 @@ def last_line(node: Node) -> int:
     return row + 1 if column or node.start_byte == node.end_byte else row
 
 
-class Binding:
+class Binding(Struct, eq=False):
     """One place where a local name gets a value."""
 
-    __slots__ = ("captures", "definition", "position", "reassigns", "scope", "since", "value")
-
-    def __init__(
-        self,
-        since: int,
-        captures: Captures | None,
-        scope: "Scope",
-        definition: "Definition | None" = None,
-        *,
-        reassigns: bool = False,
-    ) -> None:
-        self.since = since
-        self.captures = captures
-        self.scope = scope
-        self.definition = definition
-        self.reassigns = reassigns
-        self.position = -1
-        """Its place among a function's parameters, if it is one."""
-        self.value: tuple[str, ...] | None = None
+    since: int
+    captures: Captures | None
+    scope: "Scope"
+    definition: "Definition | None" = None
+    reassigns: bool = False
+    position: int = -1
+    """Its place among a function's parameters, if it is one."""
+    value: tuple[str, ...] | None = None
 
 
 class Scope:
-    __slots__ = (
-        "arity",
-        "bindings",
-        "definition",
-        "end",
-        "function",
-        "in_closure",
-        "is_closure",
-        "parent",
-        "start",
-    )
-
     def __init__(self, end: int, parent: "Scope | None", *, is_function: bool = False) -> None:
         self.start = -1
         """Known only for a definition."""
@@ -63,47 +41,19 @@ class Scope:
         self.arity = 0
         self.bindings: dict[str, list[Binding]] = {}
 
+    @property
+    def position(self) -> int:
+        """Of the innermost symbol, or -1. Overload signatures share their implementation's."""
+        return self.definition.symbol if self.definition else -1
+
     def bind(self, name: str, binding: Binding) -> None:
-        if name in self.bindings:
-            self.bindings[name].append(binding)
-        else:
-            self.bindings[name] = [binding]
+        self.bindings.setdefault(name, []).append(binding)
 
 
 class Definition(Scope):
-    __slots__ = (
-        *(
-            "bases",
-            "body_end",
-            "body_start",
-            "branches",
-            "captures",
-            "children",
-            "decorators",
-            "depth",
-            "doc",
-        ),
-        *(
-            "first",
-            "index",
-            "kind",
-            "last",
-            "line",
-            "name",
-            "name_start",
-            "node",
-            "outer",
-            "owner",
-            "parameters",
-        ),
-        *("returns", "sections"),
-    )
-
-    def __init__(
-        self, index: int, kind: str, name: str, node: Node, captures: Captures, parent: Scope
-    ) -> None:
+    def __init__(self, kind: str, name: str, node: Node, captures: Captures, parent: Scope) -> None:
         super().__init__(node.end_byte, parent)
-        self.index = index
+        self.symbol = -1
         self.kind = kind
         self.name = name
         self.owner = ""

@@ -34,8 +34,6 @@ class Symbols:
         self._language = language
         self.symbols: list[Symbol] = []
         self.details: list[Detail | None] = []
-        self.positions: list[int] = []
-        """The symbol of each definition. Overload signatures share their implementation's."""
         self.assigned: dict[int, Detail] = {}
         self.default_export = ""
         self.wraps_default = False
@@ -43,7 +41,7 @@ class Symbols:
         self._by_name: dict[tuple[int, str], int] = {}
         self._signature_only: set[int] = set()
         for definition in scan.definitions:
-            self.positions.append(self._add(definition))
+            definition.symbol = self._add(definition)
         for found in scan.attributes:
             self._add_attribute(found)
         for found in scan.exports:
@@ -51,7 +49,7 @@ class Symbols:
 
     def _add(self, definition: Definition) -> int:
         header = Header(self._scan, definition, self._language)
-        parent = self.positions[definition.outer.index] if definition.outer else -1
+        parent = definition.outer.symbol if definition.outer else -1
         symbol, parameters = self._symbol(definition, header, parent)
         detail = None if symbol.flags & facts.HIDDEN else header.detail(parameters, header.first_line())
         if b"default" in header.words and b"export" in header.words:
@@ -199,7 +197,7 @@ class Symbols:
             return
         named = captures["name"][0] if "name" in captures else found.node
         name = self._scan.text(named).removeprefix(self._sigil)
-        parent, value = self.positions[holder.index], expressions.declared(captures, scope)
+        parent, value = holder.symbol, expressions.declared(captures, scope)
         flags = facts.ASSIGNED | self.symbols[parent].flags & facts.TEST
         parent, key = (-1, f"{owner}.{name}") if owner else (parent, name)
         symbol = Symbol(

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from msgspec import msgpack
 
-from ctxdeck.engine.graph.resolution.paths import is_test, stem_of
+from ctxdeck.engine.graph.resolution.paths import ancestors, is_test, shared_depth, stem_of
 from ctxdeck.engine.graph.resolution.units import MODULE_SLOT, SLOT_BITS, Def, Unit
 from ctxdeck.engine.storage.driver import sqlite3
 from ctxdeck.engine.syntax.facts import Outline
@@ -47,11 +47,10 @@ def name_key(name: str, home: str) -> str:
 
 
 def folders_of(paths: Mapping[str, int]) -> set[str]:
-    folders = {path.rpartition("/")[0] for path in paths}
-    for folder in list(folders):
-        while (folder := folder.rpartition("/")[0]) not in folders:
-            folders.add(folder)
-    return folders | {""}
+    return {
+        "",
+        *(each for folder in {path.rpartition("/")[0] for path in paths} for each in ancestors(folder)),
+    }
 
 
 def read_unit(db: sqlite3.Connection, path: str, file_id: int) -> Unit | None:
@@ -155,6 +154,12 @@ class Project:
     def files_named(self, name: str) -> list[str]:
         self.keys.add(file_name_key(name))
         return self._by_file_name.get(name, [])
+
+    def ending_in(self, name: str) -> list[str]:
+        return [path for path in self.files_named(name.rpartition("/")[2]) if f"/{path}".endswith(f"/{name}")]
+
+    def nearest(self, paths: list[str], user: Unit) -> Unit | None:
+        return self.first(*sorted(paths, key=lambda path: (-shared_depth(path, user.path), path.count("/"))))
 
     def files_ending(self, folder: str, name: str) -> list[str]:
         """Those of that name in any folder of that name. Fewer edits affect this than `files_named`."""

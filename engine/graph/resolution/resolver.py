@@ -244,14 +244,8 @@ class Resolver:
         found = [defs_of(self.member(each, name, user)) for each in value.values]
         firsts = list(dict.fromkeys(defs[0] for defs in found if defs))
         if not firsts:
-            return next(
-                (
-                    member
-                    for each in value.values
-                    if isinstance(each, Record) and (member := self.member(each, name))
-                ),
-                None,
-            )
+            records = (self.member(each, name) for each in value.values if isinstance(each, Record))
+            return next(filter(None, records), None)
         return one_of(firsts, len(firsts) == 1) if value.is_union else one_of(firsts[:1])
 
     def result(self, callee: Value, receiver: Value = None) -> Value:

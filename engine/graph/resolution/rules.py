@@ -223,14 +223,9 @@ class Rules(ABC):
             if link.value[0] == name:
                 continue
             source = self.follow(link, unit)
-            if source and not isinstance(source, Outside):
-                found = self.resolver.member(source, name)
-                if (
-                    found
-                    and not isinstance(found, Space)
-                    and not (isinstance(found, Outside) and not found.name)
-                ):
-                    return found
+            found = None if isinstance(source, Outside) else self.resolver.member(source, name)
+            if found and not isinstance(found, Space) and not (isinstance(found, Outside) and not found.name):
+                return found
         return None
 
     def in_module(self, module: Unit | Package | Def, name: str) -> Value:

@@ -47,7 +47,7 @@ def _controller(reader: Reader, controller: Definition) -> None:
         reader.mounts.append(Mount(router, parent, prefix, (controller.parent or controller).position))
     has_views = b"View(" in reader.scan.source
     for method in controller.children:
-        position = reader.positions[method.index]
+        position = method.symbol
         attributes = list(_attributes(reader, method))
         action = next((text for name, text, _ in attributes if name == "ActionName"), None)
         tokens = {

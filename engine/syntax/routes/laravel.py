@@ -55,7 +55,7 @@ def read(reader: Reader) -> None:
         if "group" in chain:
             groups.append(group)
         elif group.prefix is not None:
-            line, scope = node.start_point[0] + 1, reader.position(call.scope)
+            line, scope = node.start_point[0] + 1, call.scope.position
             reader.routes += [
                 Route(
                     method,

@@ -27,7 +27,7 @@ def read(reader: Reader) -> None:
     for controller in reader.scan.top_level:
         prefixes = [path for name, path, _ in _decorators(reader, controller.node) if name == "Controller"]
         for method in controller.children if prefixes else ():
-            position = reader.positions[method.index]
+            position = method.symbol
             reader.routes += [
                 Route(_METHODS[name], join_paths(prefix, path), line, position, app, position)
                 for name, path, line in _decorators(reader, method.node)

@@ -30,7 +30,7 @@ def _decorated(reader: Reader) -> None:
             if site and site.name in _DECORATORS and site.receiver_end >= 0:
                 path = reader.first_string(site, "rule" if "rule" in site.keywords else "path")
                 if path is not None and path[:1] in "/":
-                    _add(reader, site, path, reader.positions[definition.index])
+                    _add(reader, site, path, definition.symbol)
 
 
 def _add(reader: Reader, site: Site, path: str, handler: Expr | int) -> None:

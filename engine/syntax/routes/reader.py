@@ -54,11 +54,10 @@ class Site(NamedTuple):
 
 
 class Reader:
-    def __init__(self, path: str, scan: Scan, expressions: Expressions, positions: list[int]) -> None:
+    def __init__(self, path: str, scan: Scan, expressions: Expressions) -> None:
         self.path = path
         self.scan = scan
         self.expressions = expressions
-        self.positions = positions
         self.routes: list[Route] = []
         self.mounts: list[Mount] = []
         self.chained = _CHAINED
@@ -99,22 +98,17 @@ class Reader:
     def first_string(self, site: Site, keyword: str = "") -> str | None:
         return self.string(site.positional[0] if site.positional else site.keywords.get(keyword))
 
-    def position(self, scope: Scope) -> int:
-        return self.positions[scope.definition.index] if scope.definition else -1
-
     def add(self, site: Site, method: str, path: str, router: Expr, handler: Expr | int) -> None:
-        self.routes.append(
-            Route(method.upper(), path, site.line, self.position(site.call.scope), router, handler)
-        )
+        self.routes.append(Route(method.upper(), path, site.line, site.call.scope.position, router, handler))
 
     def mount(self, site: Site, router: Expr, parent: Expr, prefix: str, replaces: bool = False) -> None:
-        self.mounts.append(Mount(router, parent, prefix, self.position(site.call.scope), replaces))
+        self.mounts.append(Mount(router, parent, prefix, site.call.scope.position, replaces))
 
     def handler(self, node: Node, scope: Scope) -> Expr | int:
         """A function written in place, a name, or the name inside wrappers such as `login_required(view)`."""
         for definition in scope.definition.children if scope.definition else self.scan.top_level:
             if definition.kind == "handler" and definition.start == node.start_byte:
-                return self.positions[definition.index]
+                return definition.symbol
         while (
             (wrapper := self.site_at(*node.byte_range)) and wrapper.name != "as_view" and wrapper.positional
         ):
@@ -158,9 +152,9 @@ class Reader:
 
 
 def find_routes(
-    path: str, scan: Scan, expressions: Expressions, language: Language, positions: list[int]
+    path: str, scan: Scan, expressions: Expressions, language: Language
 ) -> tuple[list[Route], list[Mount]]:
-    reader = Reader(path, scan, expressions, positions)
+    reader = Reader(path, scan, expressions)
     for framework in language.routes.split():
         import_module(f"{__package__}.{framework}").read(reader)
     return reader.routes, reader.mounts

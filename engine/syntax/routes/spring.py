@@ -20,7 +20,7 @@ def read(reader: Reader) -> None:
     for method in reader.scan.definitions:
         if method.function is method and method.outer:
             prefixes = [path for _, path, _ in _mappings(reader.scan, method.outer)] or [""]
-            position = reader.positions[method.index]
+            position = method.symbol
             for verb, path, line in _mappings(reader.scan, method):
                 for prefix in dict.fromkeys(prefixes):
                     route = Route(

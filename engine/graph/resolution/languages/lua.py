@@ -1,11 +1,9 @@
 """Lua: a module is what its file returns, and tables take members as JavaScript's objects do."""
 
-import posixpath
-
 from ctxdeck.engine.graph.resolution import builtins
 from ctxdeck.engine.graph.resolution.languages.javascript import JavaScript
 from ctxdeck.engine.graph.resolution.languages.namespaces import MAX_RIVALS
-from ctxdeck.engine.graph.resolution.paths import ancestors, shared_depth, within
+from ctxdeck.engine.graph.resolution.paths import ancestors, within
 from ctxdeck.engine.graph.resolution.units import ANY_OWNER, Def, Unit
 from ctxdeck.engine.graph.resolution.values import Instance, Outside, Value, one_of
 from ctxdeck.engine.syntax import facts
@@ -31,13 +29,8 @@ class Lua(JavaScript):
             found = self.project.first(*(within(root, ending) for root in roots[::-1] for ending in endings))
             if found or "/" not in stem:
                 return found
-        paths = [
-            path
-            for ending in endings
-            for path in self.project.files_named(posixpath.basename(ending))
-            if path.endswith("/" + ending) and path != importer.path
-        ]
-        return self.project.first(*sorted(paths, key=lambda path: -shared_depth(path, importer.path)))
+        paths = [path for ending in endings for path in self.project.ending_in(ending)]
+        return self.project.nearest([path for path in paths if path != importer.path], importer)
 
     def package_of(self, module: str) -> str:
         return module.partition(".")[0]

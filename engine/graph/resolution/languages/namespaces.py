@@ -1,6 +1,5 @@
 """The rules for languages whose files share namespaces, and so see each other's names."""
 
-import posixpath
 from collections.abc import Iterator
 
 from ctxdeck.engine.graph.resolution import builtins
@@ -24,15 +23,9 @@ class SharedNamespaces(Rules):
     def find_module(self, name: str, importer: Unit) -> Value:
         """Search paths are the build's secret, so the nearest file with that ending has to do."""
         beside = self.project.unit(within(importer.folder, name))
-        return beside if beside or name.startswith(".") else self.nearest(self.ending_in(name), importer)
-
-    def ending_in(self, name: str) -> list[str]:
-        paths = self.project.files_named(posixpath.basename(name))
-        return [path for path in paths if f"/{path}".endswith(f"/{name}")]
-
-    def nearest(self, paths: list[str], importer: Unit) -> Unit | None:
-        path = min(paths, key=lambda p: (-shared_depth(p, importer.path), p.count("/")), default=None)
-        return self.project.unit(path) if path else None
+        if beside or name.startswith("."):
+            return beside
+        return self.project.nearest(self.project.ending_in(name), importer)
 
     def in_file(self, name: str, unit: Unit, scope: Def | None, is_type: bool) -> Value:
         self.project.keys.update((f"{unit.path}:{name}", f"{unit.path}:{WILDCARD}", f"{unit.path}:"))

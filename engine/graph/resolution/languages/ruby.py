@@ -19,11 +19,11 @@ class Ruby(SharedNamespaces):
         name = name.removesuffix(".rb") + ".rb"
         if name.startswith("."):
             return super().find_module(name, importer)
-        paths = self.ending_in(name)
+        paths = self.project.ending_in(name)
         on_load_path = [
             p for p in paths if posixpath.basename(p[: -len(name) - 1]) in ("", "lib", "test", "spec")
         ]
-        return self.nearest(on_load_path, importer)
+        return self.project.nearest(on_load_path, importer)
 
     def published(self, name: str, family: str, namespace: str) -> list[int]:
         """`class Admin::Users` may be all that shows a module `Admin`, since Rails makes one for each folder."""

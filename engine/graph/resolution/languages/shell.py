@@ -6,7 +6,7 @@ import re
 from ctxdeck.engine.graph.resolution import builtins
 from ctxdeck.engine.graph.resolution.languages.modules import FileModules
 from ctxdeck.engine.graph.resolution.languages.namespaces import MAX_RIVALS
-from ctxdeck.engine.graph.resolution.paths import ancestors, shared_depth, within
+from ctxdeck.engine.graph.resolution.paths import ancestors, within
 from ctxdeck.engine.graph.resolution.units import Def, Unit
 from ctxdeck.engine.graph.resolution.values import OUTSIDE, Value, one_of
 from ctxdeck.engine.syntax import facts
@@ -32,11 +32,8 @@ class Shell(FileModules):
             return None
         if near := self.project.first(*(within(folder, ending) for folder in ancestors(importer.folder))):
             return near
-        ending = "/" + posixpath.normpath(ending).replace("../", "")
-        paths = [
-            path for path in self.project.files_named(posixpath.basename(ending)) if path.endswith(ending)
-        ]
-        return self.project.first(*sorted(paths, key=lambda path: -shared_depth(path, importer.path)))
+        paths = self.project.ending_in(posixpath.normpath(ending).replace("../", ""))
+        return self.project.nearest(paths, importer)
 
     def callee(self, call: Call, unit: Unit, scope: Def | None) -> Value:
         name = call.callee[0]
