@@ -70,3 +70,7 @@ def print_table(header, rows):
     for row in rows:
         print("| " + " | ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) + " |")
     print(flush=True)
+
+
+def go_sources(program):
+    return [Path(__file__).parent / "go" / f"{name}.go" for name in (program, "module")]

@@ -13,13 +13,14 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.breakage.blind_spots import blind_spots
+from benchmarks.harness import go_sources
 
 HERE = Path(__file__).parent
 
 
 def checker_for(root, options):
     if (root / "go.mod").exists():
-        return Program([options.go, "run", HERE / "go_checker.go", root])
+        return Program([options.go, "run", *go_sources("checker"), root])
     if (root / "tsconfig.json").exists():
         if not options.typescript:
             sys.exit(f"{root.name} needs the compiler: run `npm install typescript@5` and pass --typescript")

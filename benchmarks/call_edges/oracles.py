@@ -12,6 +12,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.call_edges import jedi_oracle
+from benchmarks.harness import go_sources
 from ctxdeck.engine.syntax.languages import LANGUAGES, language_of
 
 HERE = Path(__file__).parent
@@ -38,7 +39,7 @@ def oracle_sites(root: Path, paths: list[str], options: argparse.Namespace) -> l
     else:
         command = {
             "js": ["node", HERE / "typescript_oracle.js", options.typescript],
-            "go": [options.go, "run", HERE / "go_oracle.go"],
+            "go": [options.go, "run", *go_sources("oracle")],
             "java": ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", HERE / "JavaOracle.java"],
         }[language]
         output = subprocess.run(
