@@ -69,7 +69,7 @@ def entry_points(selection: Selection, limit: int) -> Listing:
     )
     code = set(selection.code)
     nodes.sort(key=lambda node: node.file_path not in code)
-    return Listing("AspectItem points", len(nodes), [_symbol(selection, node) for node in nodes[:limit]])
+    return Listing("Entry points", len(nodes), [_symbol(selection, node) for node in nodes[:limit]])
 
 
 def routes(selection: Selection, limit: int) -> Listing:
