@@ -98,6 +98,8 @@ class Language(NamedTuple):
     unused_imports_fail: bool = False
     declares_fields: bool = False
     """Assigning to a field does not make one."""
+    addresses: tuple[tuple[str, str], ...] = ()
+    """The starts of references, each with that of the name which they stand for."""
 
 
 # fmt: off
@@ -167,7 +169,8 @@ _ROWS = (
     Language("shell", "sh bash zsh ksh", "tree_sitter_bash", "shell:Shell", interpreters="sh bash zsh ksh dash ash",
              file_names=".bashrc .bash_profile .bash_aliases .zshrc .profile", base="", selectors="", comment="#",
              bare_strings=True),
-    Language("terraform", "tf tfvars hcl", "tree_sitter_hcl", "terraform:Terraform", "folder", base=""),
+    Language("terraform", "tf tfvars hcl", "tree_sitter_hcl", "terraform:Terraform", "folder", base="",
+             addresses=(("var.", "variable."), ("local.", "locals."), ("data.", ""))),
     Language("markdown", "md markdown mdx mdc", content="prose", refers_to="nothing", sections="markdown_chunks"),
     Language("rst", "rst", content="prose", refers_to="nothing", sections="rst_chunks"),
     Language("text", "txt", content="prose", dialect=("rst", r"^\S.*\n={4,}\r?$")),

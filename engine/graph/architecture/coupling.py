@@ -22,7 +22,7 @@ def boundaries(selection: Selection, limit: int) -> Listing:
         AspectItem(f"{source} -> {target} {count:,}", {"from": source, "to": target, "edges": count})
         for (source, target), count in selection.boundaries.most_common()
     ]
-    return Listing("Boundaries, with calls, imports and subtypes across each", len(entries), entries)
+    return Listing("Boundaries, with calls, imports and subtypes across each", entries)
 
 
 def layers(selection: Selection, limit: int) -> Listing:
@@ -36,7 +36,7 @@ def layers(selection: Selection, limit: int) -> Listing:
         AspectItem(f"{level}: {some(names, NAMES_IN_A_LAYER)}", {"level": level, "packages": names})
         for level, names in sorted(by_level.items(), reverse=True)
     ]
-    return Listing("Layers, each mainly using those below", len(entries), entries)
+    return Listing("Layers, each mainly using those below", entries)
 
 
 def clusters(selection: Selection, limit: int) -> Listing:
@@ -54,12 +54,12 @@ def clusters(selection: Selection, limit: int) -> Listing:
         files = sorted(members, key=lambda path: (-degree[path], path))
         text = f"{counted(len(files), 'file')}, cohesion {cohesion:.0%}: {some(files, FILES_IN_A_CLUSTER)}"
         entries.append(AspectItem(text, {"files": files, "cohesion": cohesion}))
-    return Listing("Clusters of files that use each other", len(entries), entries)
+    return Listing("Clusters of files that use each other", entries)
 
 
 def cycles(selection: Selection, limit: int) -> Listing:
     entries = [*_import_cycles(selection), *_call_cycles(selection)]
-    return Listing("Cycles, with one way round each", len(entries), entries)
+    return Listing("Cycles, with one way round each", entries)
 
 
 def _import_cycles(selection: Selection) -> list[AspectItem]:
@@ -79,7 +79,7 @@ def _call_cycles(selection: Selection) -> list[AspectItem]:
         " AND a.id != b.id ORDER BY a.file_path, a.start_line, b.file_path, b.start_line",
         listed(selection.code),
     )
-    node = functools.cache(lambda one: view.by_id([one])[one])
+    node = functools.cache(view.node)
     entries = []
     for members, way in cyclic_groups(calls, lambda one: node(one).place):
         handles = [view.cite(node(one)).handle for one in members]

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 
 import msgspec
 
@@ -26,14 +25,14 @@ def languages(selection: Selection, limit: int) -> Listing:
         )
         for name, count in lines.most_common()
     ]
-    return Listing("Languages, with files (lines)", len(entries), entries, inline=True)
+    return Listing("Languages, with files (lines)", entries, inline=True)
 
 
 def structure(selection: Selection, limit: int) -> Listing:
     query = f"SELECT label, count(*) FROM nodes WHERE file_path IN {EACH} GROUP BY 1 ORDER BY 2 DESC, 1"
     rows = selection.view.rows(query, selection.paths)
     entries = [AspectItem(f"{label} {count:,}", {"label": label, "count": count}) for label, count in rows]
-    return Listing("Structure", len(entries), entries, inline=True)
+    return Listing("Structure", entries, inline=True)
 
 
 def packages(selection: Selection, limit: int) -> Listing:
@@ -43,22 +42,14 @@ def packages(selection: Selection, limit: int) -> Listing:
     for path, count in selection.view.rows(query, listed(selection.code)):
         symbols[selection.package_of[path]] += count
     files = Counter(selection.package_of.values())
-    users, used = (
-        Counter(pair[1] for pair in selection.boundaries),
-        Counter(pair[0] for pair in selection.boundaries),
-    )
+    users, used = (Counter(pair[end] for pair in selection.boundaries) for end in (1, 0))
     entries = []
     for name, count in symbols.most_common():
         size = f"{files[name]:,} files, " * (files[name] > 1) + counted(count, "symbol")
-        data = {
-            "name": name,
-            "files": files[name],
-            "symbols": count,
-            "fan_in": users[name],
-            "fan_out": used[name],
-        }
+        data = {"name": name, "files": files[name], "symbols": count}
+        data |= {"fan_in": users[name], "fan_out": used[name]}
         entries.append(AspectItem(f"{name} {size}; used by {users[name]}, uses {used[name]}", data))
-    return Listing("Packages, without tests", len(entries), entries)
+    return Listing("Packages, without tests", entries)
 
 
 def entry_points(selection: Selection, limit: int) -> Listing:
@@ -69,7 +60,7 @@ def entry_points(selection: Selection, limit: int) -> Listing:
     )
     code = set(selection.code)
     nodes.sort(key=lambda node: node.file_path not in code)
-    return Listing("Entry points", len(nodes), [_symbol(selection, node) for node in nodes[:limit]])
+    return Listing("Entry points", [_symbol(selection, node) for node in nodes[:limit]], len(nodes[limit:]))
 
 
 def routes(selection: Selection, limit: int) -> Listing:
@@ -82,7 +73,9 @@ def routes(selection: Selection, limit: int) -> Listing:
         data = {**msgspec.to_builtins(view.cite(node)), "handlers": handlers}
         entries.append(AspectItem(f"{node.name} -> {', '.join(handlers) or node.location}", data))
     tests = sum(node.is_test for node in nodes)
-    return Listing("Routes" + f" ({tests:,} in tests, listed last)" * bool(tests), len(nodes), entries)
+    return Listing(
+        "Routes" + f" ({tests:,} in tests, listed last)" * bool(tests), entries, len(nodes[limit:])
+    )
 
 
 def hotspots(selection: Selection, limit: int) -> Listing:
@@ -99,7 +92,7 @@ def hotspots(selection: Selection, limit: int) -> Listing:
         text, data = _symbol(selection, node)
         text += f": {counted(callers, 'caller')}" + f", complexity {node.complexity}" * bool(node.complexity)
         entries.append(AspectItem(text, {**data, "fan_in": callers, "complexity": node.complexity}))
-    return Listing("Hotspots, by resolved callers outside tests", len(rows), entries)
+    return Listing("Hotspots, by resolved callers outside tests", entries, len(rows[limit:]))
 
 
 def dependencies(selection: Selection, limit: int) -> Listing:
@@ -108,16 +101,14 @@ def dependencies(selection: Selection, limit: int) -> Listing:
         f" ON x.source = n.id WHERE n.file_path IN {EACH} GROUP BY 1 ORDER BY 3 DESC, 1",
         listed(selection.code),
     )
-    entries = [
-        AspectItem(
-            f"{name} {files:,}", {"package": name, "files": files, "standard": _is_standard(name, language)}
+    entries = []
+    for name, language, files in rows:
+        is_standard = bool(re.fullmatch(rules_of(language).standard_packages, name))
+        entries.append(
+            AspectItem(f"{name} {files:,}", {"package": name, "files": files, "standard": is_standard})
         )
-        for name, language, files in rows
-    ]
     entries.sort(key=lambda entry: entry.data["standard"])
-    return Listing(
-        "Dependencies, with importing files (standard library last)", len(entries), entries, inline=True
-    )
+    return Listing("Dependencies, with importing files (standard library last)", entries, inline=True)
 
 
 def file_tree(selection: Selection, limit: int) -> Listing:
@@ -129,21 +120,15 @@ def file_tree(selection: Selection, limit: int) -> Listing:
         own.setdefault(tuple(folders), []).append(name)
         totals.update(tuple(folders[:depth]) for depth in range(len(folders) + 1))
     shown = sorted(sorted(totals, key=lambda folder: (len(folder), -totals[folder], folder))[:limit])
-
-    def entries() -> Iterator[AspectItem]:
-        for folder in shown:
-            names = sorted(own.get(folder, ()), key=lambda name: name.startswith("."))
-            text = f"{' ' * len(folder)}{folder[-1] if folder else '.'}/ ({totals[folder]:,})"
-            data = {"path": "/".join(folder), "total_files": totals[folder], "files": names}
-            yield AspectItem(f"{text} {some(names, FILES_IN_A_FOLDER)}".rstrip(), data)
-
-    return Listing("File tree, with file counts", len(totals), list(entries()))
+    entries = []
+    for folder in shown:
+        names = sorted(own.get(folder, ()), key=lambda name: name.startswith("."))
+        text = f"{' ' * len(folder)}{folder[-1] if folder else '.'}/ ({totals[folder]:,})"
+        data = {"path": "/".join(folder), "total_files": totals[folder], "files": names}
+        entries.append(AspectItem(f"{text} {some(names, FILES_IN_A_FOLDER)}".rstrip(), data))
+    return Listing("File tree, with file counts", entries, len(totals) - len(shown))
 
 
 def _symbol(selection: Selection, node: Node) -> AspectItem:
     symbol = selection.view.cite(node)
     return AspectItem(symbol.handle + metadata_of(symbol), msgspec.to_builtins(symbol))
-
-
-def _is_standard(package: str, language: str) -> bool:
-    return re.fullmatch(rules_of(language).standard_packages, package) is not None

@@ -6,7 +6,7 @@ from ctxdeck.engine.api.structure import Architecture, ArchitectureParams, Aspec
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.graph.architecture import coupling, inventory
 from ctxdeck.engine.graph.architecture.selection import Listing, Selection
-from ctxdeck.engine.graph.tools.formatting import MAX_TEXT_CHARS, most_that_fit
+from ctxdeck.engine.graph.tools.formatting import MAX_TEXT_CHARS, more, most_that_fit
 
 ENTRIES_IN_AN_OVERVIEW = 12
 ENTRIES_WHEN_NAMED = 60
@@ -60,8 +60,7 @@ def _section(name: str, listing: Listing, count: int) -> str:
     if not listing.total:
         return f"{listing.title.partition(',')[0]}: none found."
     texts = [entry.text for entry in listing.entries[:count]]
-    if rest := listing.total - len(texts):
-        texts.append(f'[{rest:,} more: aspects=["{name}"], limit={listing.total}]')
+    texts += more(listing.total - len(texts), f'aspects=["{name}"], limit={listing.total}')
     return f"{listing.title}:" + (
         f" {', '.join(texts)}" if listing.inline else "".join(f"\n {text}" for text in texts)
     )

@@ -22,10 +22,14 @@ class AspectItem(NamedTuple):
 
 class Listing(NamedTuple):
     title: str
-    total: int
     entries: list[AspectItem]
     """At least as many as were asked for, if there are so many."""
+    unlisted: int = 0
     inline: bool = False
+
+    @property
+    def total(self) -> int:
+        return len(self.entries) + self.unlisted
 
 
 def select_files(index: Index, path: str, is_inside: Callable[[str], bool]) -> tuple[str, list[FileRecord]]:

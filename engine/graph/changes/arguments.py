@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.graph.changes.findings import Findings
-from ctxdeck.engine.graph.changes.versions import Definition, FileChange, title_of
+from ctxdeck.engine.graph.changes.versions import Definition, FileChange, Source, title_of
 from ctxdeck.engine.graph.tools.formatting import shortened
 from ctxdeck.engine.graph.tools.mentions import mentions_in
 from ctxdeck.engine.graph.tools.nodes import Node
@@ -26,8 +26,7 @@ _SPREAD = re.compile(r"\*\*|\.\.\.|.*\.\.\.\Z")
 class Callee(NamedTuple):
     nodes: Sequence[Node]
     """Its overloads in the graph."""
-    title: str
-    changed_path: str
+    source: Source
     header: str
     before: list[Signature]
     after: list[Signature]
@@ -52,12 +51,12 @@ def callee_of(
         parameters = [replace(each, type=renamed(each.type)) for each in one.parameters]
         return replace(one, parameters=parameters, returns=renamed(one.returns))
 
-    header, title = new[-1].detail.signature, title_of(new[0].key)
-    return Callee(nodes, title, file.path, header, list(map(retyped, before)), list(map(retyped, after)))
+    header, source = new[-1].detail.signature, Source(file.path, title_of(new[0].key))
+    return Callee(nodes, source, header, list(map(retyped, before)), list(map(retyped, after)))
 
 
 def check_calls(findings: Findings, callee: Callee) -> None:
-    nodes, title, changed_path, header, before, after = callee
+    nodes, source, header, before, after = callee
     language, files = LANGUAGES[nodes[0].language or ""], {one.path: one for one in findings.files}
     doubt = _what_changed(before, after, language)
     is_narrower = any(all(_is_narrower(one, other, language) for other in after) for one in before)
@@ -66,9 +65,7 @@ def check_calls(findings: Findings, callee: Callee) -> None:
     now = shortened(header)
 
     def add(path: str, line: int, problem: str, *, certain: bool = False) -> None:
-        findings.add(
-            path, line, f"{title} {problem}; it is now `{now}`", changed_path, title, certain=certain
-        )
+        findings.add([(path, line)], f"{source.title} {problem}; it is now `{now}`", source, certain=certain)
 
     def was_rewritten(path: str, line: int) -> bool:
         other = files.get(path)
@@ -100,15 +97,12 @@ def check_calls(findings: Findings, callee: Callee) -> None:
                 add(hop.path, line, problem, certain=is_sure)
             elif is_at_risk(hop.path, line) if arguments is None else not was_rewritten(hop.path, line):
                 add(hop.path, line, unchecked)
-    account = findings.accountant.account(nodes, {(hop.path, line) for hop in hops for line in hop.lines})
+    account = findings.accountant.account(nodes, {site for hop in hops for site in hop.sites})
     for mention in account.likely:
         if is_at_risk(mention.path, mention.line):
             add(mention.path, mention.line, unchecked)
-    if lines := [one for one in account.others.get("unknown_receivers", ()) if is_at_risk(*one)]:
-        findings.skip(
-            f"`{account.name}` is used on values of unknown type, on {counted(len(lines), 'line')} far from"
-            f" {title}: search_code lists them."
-        )
+    lines = [one for one in account.others.get("unknown_receivers", ()) if is_at_risk(*one)]
+    findings.skip_unknown_receivers(account.name, source.title, lines)
     if account.unread:
         findings.is_late()
 

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from ctxdeck.engine.graph.changes.comparing import SymbolChange, new_names, nodes_of
 from ctxdeck.engine.graph.changes.findings import Findings
-from ctxdeck.engine.graph.changes.users import first_uses, with_subtypes
+from ctxdeck.engine.graph.changes.users import first_uses
 from ctxdeck.engine.graph.resolution.units import Def
 from ctxdeck.engine.graph.resolution.values import Outside
 from ctxdeck.engine.graph.tools.meanings import Meanings
 from ctxdeck.engine.graph.tools.nodes import Node
+from ctxdeck.engine.graph.tools.walking import with_sources
 
 
 class LostBases(NamedTuple):
@@ -34,7 +35,7 @@ def lost_bases(findings: Findings, before: Meanings, changes: Sequence[SymbolCha
     for change in changes:
         if change.old and change.new and set(change.old.symbol.bases) - set(change.new.symbol.bases):
             for node in nodes_of(findings.view, change)[:1]:
-                kept = findings.accountant.meanings.bases(node)
+                kept = findings.meanings.bases(node)
                 places, names = set(map(_place, kept)), {one.name for one in kept}
                 lost = [
                     one
@@ -49,8 +50,9 @@ def check_uses_as_base(findings: Findings, lost: LostBases) -> None:
     """Any of its values may be passed, caught or tested as the base."""
     view, node = findings.view, lost.node
     cause = f"{lost.cause}, and its uses as one were not checked"
-    for path, line in ((node.file_path, node.line), *first_uses(view, with_subtypes(view, node))):
-        findings.add(path, line, cause, node.file_path, lost.change.title, certain=False)
+    findings.add(
+        [node.site, *first_uses(view, with_sources(view, node, "INHERITS"))], cause, lost.change.source
+    )
 
 
 def _place(base: Def | Outside) -> tuple[str, str]:

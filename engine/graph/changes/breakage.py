@@ -12,7 +12,7 @@ from ctxdeck.engine.graph.changes.records import check_records
 from ctxdeck.engine.graph.changes.removals import Removals
 from ctxdeck.engine.graph.changes.restoring import RestoredProject
 from ctxdeck.engine.graph.changes.users import check_broken_types
-from ctxdeck.engine.graph.changes.versions import Definition, FileChange, current_version
+from ctxdeck.engine.graph.changes.versions import Definition, FileChange, Source, current_version
 from ctxdeck.engine.graph.tools.formatting import some
 from ctxdeck.engine.graph.tools.meanings import Meanings
 from ctxdeck.engine.graph.tools.walking import Walk
@@ -62,9 +62,9 @@ def _check_visibility(findings: Findings, change: SymbolChange) -> None:
     if "private" in new.detail.signature.split():
         types = ("CALLS", "CALL_REFERENCE", "REFERENCES")
         for hop in Walk(findings.view, True, types).run_once(nodes_of(findings.view, change)):
-            for line in hop.lines if hop.path != change.file.path else ():
+            if hop.path != change.file.path:
                 cause, is_sure = f"{change.title} is now private", hop.confidence == "resolved"
-                findings.add(hop.path, line, cause, change.file.path, change.title, certain=is_sure)
+                findings.add(hop.sites, cause, change.source, certain=is_sure)
 
 
 def _check_overloads(findings: Findings, change: SymbolChange) -> None:
@@ -74,9 +74,8 @@ def _check_overloads(findings: Findings, change: SymbolChange) -> None:
     # Among declarations, as in a stub or an interface, one more is no fault.
     siblings = [one for one in before.definitions if one.key[:-1] == new.key[:-1] and one.signatures]
     if any(len(one.signatures) > 1 and not _lacks_body(one) for one in siblings):
-        for node in nodes_of(findings.view, change):
-            cause = f"{change.title} has overloads and no implementation"
-            findings.add(node.file_path, node.line, cause, node.file_path, change.title, certain=False)
+        lines = [node.site for node in nodes_of(findings.view, change)]
+        findings.add(lines, f"{change.title} has overloads and no implementation", change.source)
 
 
 def _lacks_body(function: Definition) -> bool:
@@ -98,31 +97,19 @@ def _check_accessors(findings: Findings, change: SymbolChange) -> None:
     if before and is_now and not was:
         for node in nodes_of(findings.view, change)[:1]:
             cause = f"{change.title} has lost the definition that its decorator extends"
-            findings.add(node.file_path, node.start_line, cause, file.path, change.title, certain=True)
+            findings.add([(file.path, node.start_line)], cause, change.source, certain=True)
 
 
 def _check_parsing(findings: Findings, files: Sequence[FileChange]) -> None:
     unparsed = []
     for file in files:
         old, new, language = file.old, file.new, language_of(file.path)
-        if (
-            new.error_line
-            and not old.error_line
-            and (line := current_version(findings.view, file.path).error_line)
-        ):
-            findings.add(
-                file.path,
-                line,
-                f"{file.path} has a syntax error, or syntax new to us",
-                file.path,
-                certain=False,
-            )
-        if (
-            old.outline
-            and new.outline
-            and old.outline.package != new.outline.package
-            and file.change == "modified"
-        ):
+        line = current_version(findings.view, file.path).error_line if new.error_line else 0
+        if line and not old.error_line:
+            cause = f"{file.path} has a syntax error, or syntax new to us"
+            findings.add([(file.path, line)], cause, Source(file.path))
+        packages = {one.outline.package for one in (old, new) if one.outline}
+        if len(packages) > 1 and file.change == "modified":
             findings.skip(f"{file.path} is in another package now, and its users were not checked.")
         is_code = LANGUAGES[language].content == "code" and role_of(file.path, language) != Role.DOCS
         has_no_outline = old.failure or new.failure or not (old.outline or LANGUAGES[language].grammar)

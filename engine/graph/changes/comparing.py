@@ -12,9 +12,11 @@ from ctxdeck.engine.graph.changes.versions import (
     Definition,
     FileChange,
     Key,
+    Source,
     current_version,
     title_of,
 )
+from ctxdeck.engine.graph.tools.formatting import grouped
 from ctxdeck.engine.graph.tools.nodes import Node
 from ctxdeck.engine.graph.tools.view import View
 
@@ -45,6 +47,10 @@ class SymbolChange:
     @property
     def title(self) -> str:
         return title_of(self.definition.key)
+
+    @property
+    def source(self) -> Source:
+        return Source(self.file.path, self.title)
 
     def as_result(self) -> ChangedSymbol:
         key, detail, successor = self.definition.key, self.definition.detail, self.successor
@@ -134,9 +140,8 @@ def _compare_file(file: FileChange) -> list[SymbolChange]:
 
 def _renames(before: dict[Key, list[Definition]], after: dict[Key, list[Definition]]) -> dict[Key, Key]:
     """Of the definitions that came and went side by side, those whose code is much the same."""
-    added: dict[tuple[Key, str], list[Definition]] = {}
-    for key in sorted(after.keys() - before.keys()):
-        added.setdefault((key[:-1], after[key][0].symbol.kind), []).append(after[key][0])
+    fresh = (after[key][0] for key in sorted(after.keys() - before.keys()))
+    added = grouped(fresh, lambda one: (one.key[:-1], one.symbol.kind))
     gone, renames = sorted(before.keys() - after.keys(), key=lambda key: (len(key), key)), dict[Key, Key]()
     for key in gone if len(gone) * max(map(len, added.values()), default=0) <= MAX_PAIRS else ():
         old, current = before[key][0], _under_new_names(key, renames)
@@ -157,14 +162,8 @@ def _under_new_names(key: Key, renames: dict[Key, Key]) -> Key:
 
 def _similarity(old: Definition, new: Definition) -> float:
     """Of their tokens, without their own names. 0 if they are not alike."""
-    tokens = [
-        [
-            token
-            for token in _TOKEN.findall("\n".join(one.own_lines))
-            if token not in (old.key[-1], new.key[-1])
-        ]
-        for one in (old, new)
-    ]
+    names, texts = (old.key[-1], new.key[-1]), ("\n".join(one.own_lines) for one in (old, new))
+    tokens = [[token for token in _TOKEN.findall(text) if token not in names] for text in texts]
     return Indel.normalized_similarity(tokens[0], tokens[1], score_cutoff=MIN_SIMILARITY)
 
 
@@ -173,10 +172,8 @@ def _pair_namesakes(
 ) -> Iterator[tuple[Definition | None, Definition | None]]:
     """Overloads are paired by their text, then by their signatures, then in order."""
     before, after = [one.own_lines for one in old], [one.own_lines for one in new]
-    old, new = (
-        [one for one in old if one.own_lines not in after],
-        [one for one in new if one.own_lines not in before],
-    )
+    old = [one for one in old if one.own_lines not in after]
+    new = [one for one in new if one.own_lines not in before]
     for one in sorted(new, key=lambda one: all(one.header != other.header for other in old)):
         earlier = next((other for other in old if other.header == one.header), old[0]) if old else None
         if earlier:

@@ -4,23 +4,18 @@ import re
 
 from ctxdeck.engine.graph.changes.comparing import SymbolChange
 from ctxdeck.engine.graph.changes.findings import Findings
-from ctxdeck.engine.graph.changes.users import first_uses, suppliers, with_subtypes
+from ctxdeck.engine.graph.changes.users import first_uses, values_of
 from ctxdeck.engine.graph.resolution.languages import rules_of
 from ctxdeck.engine.graph.resolution.values import Outside
 from ctxdeck.engine.graph.tools.mentions import mentions_in
 from ctxdeck.engine.graph.tools.nodes import TYPES, Node, sql_list
-from ctxdeck.engine.graph.tools.walking import Walk, closure
+from ctxdeck.engine.graph.tools.walking import Walk, with_sources, with_targets
 from ctxdeck.engine.syntax.languages import LANGUAGES
 from ctxdeck.engine.workspace.listing import parent_of
 
 _BASES = ("INHERITS", "IMPLEMENTS")
 _ABSTRACT = re.compile(r"\babstract|= 0$")
 _OVERRIDES = re.compile(r"\b[oO]verride\b")
-# Where interfaces are met without saying so, these methods meet the standard library's.
-_STANDARD_METHODS = re.compile(
-    r"Error|String|Unwrap|Is|As|Read\w*|Write\w*|Close|Seek|Flush|Hijack|Header|ServeHTTP|RoundTrip|Len|Less|Swap"
-    r"|Push|Pop|Deadline|Done|Err|Value|Scan|Set|Get|Open|Format|Lock|Unlock|(?:Unm|M)arshal\w+"
-)
 
 
 class Contracts:
@@ -32,7 +27,8 @@ class Contracts:
         self._change = change
         self._owner = owner
         self._name = change.definition.key[-1]
-        self._is_structural = rules_of(owner.language or "").structural_interfaces
+        self._rules = rules_of(owner.language or "")
+        self._is_structural = self._rules.structural_interfaces
 
     def check(self) -> None:
         change, owner = self._change, self._owner
@@ -40,8 +36,10 @@ class Contracts:
             self._name in LANGUAGES[owner.language or ""].constructors.split()
         )
         if is_constructor:
-            if change.change == "deleted" and not any(one.is_constructor for one in self._members(owner)):
-                self._add_users(owner, f"{owner.title} lost its constructor", ("CALLS",))
+            if change.change == "deleted" and not any(
+                one.is_constructor for one in self._view.members(owner)
+            ):
+                self._add_users(owner, f"{owner.title} lost its constructor", "CALLS")
         elif change.change == "deleted":
             if not (member := self._member(owner)):
                 self._check_removed()
@@ -64,7 +62,7 @@ class Contracts:
             self._add_users(owner, cause)
         elif inherited and self._change.successor:
             self._add(owner, f"{title} was renamed, and no longer overrides {inherited[0].title}")
-        elif self._is_structural and owner.label != "Interface" and _STANDARD_METHODS.fullmatch(name):
+        elif owner.label != "Interface" and re.fullmatch(self._rules.standard_methods, name):
             self._add_users(owner, f"{title} went, and {owner.title} may be used as an interface that has it")
         elif not inherited and not self._is_structural:
             if name.startswith("__") and name.endswith("__"):
@@ -87,24 +85,21 @@ class Contracts:
             is_sure = not self._may_be_used_from_outside()
             self._add(field, cause, certain=is_sure)
             for hop in Walk(self._view, True, ("CALLS", "REFERENCES")).run_once([field]):
-                for line in hop.lines:
-                    certain = is_sure and hop.confidence == "resolved"
-                    self._findings.add(
-                        hop.path, line, cause, field.file_path, self._change.title, certain=certain
-                    )
+                certain = is_sure and hop.confidence == "resolved"
+                self._findings.add(hop.sites, cause, self._change.source, certain=certain)
 
     def _may_be_used_from_outside(self) -> bool:
         owner, old = self._owner, self._change.definition
         calls_base = re.search(rf"\bsuper\b.*\.{re.escape(self._name)}\b", "\n".join(old.own_lines))
         if owner.label in ("Interface", "Type") or (old.detail.visibility == "private" and not calls_base):
             return False
-        rules, bases = rules_of(owner.language or ""), self._findings.accountant.meanings.bases(owner)
-        return any(isinstance(one, Outside) and rules.base_may_use(one.name, self._name) for one in bases)
+        outside = (one for one in self._findings.meanings.bases(owner) if isinstance(one, Outside))
+        return any(self._rules.base_may_use(one.name, self._name) for one in outside)
 
     def _check_added(self) -> None:
         owner, member = self._owner, self._member(self._owner)
         is_field = member is not None and member.label == "Field" and owner.label == "Class"
-        if is_field and rules_of(owner.language or "").complete_literals:
+        if is_field and self._rules.complete_literals:
             self._add_literals(f"{owner.title} now requires `{self._name}`")
         if not member or not self._is_required(member):
             return
@@ -115,19 +110,16 @@ class Contracts:
                 is_concrete = not self._is_structural and not _ABSTRACT.search(subtype.signature or "")
                 self._add(subtype, cause, certain=is_concrete and not self._subtypes(subtype))
                 self._add_users(subtype, cause)
-        if rules_of(owner.language or "").has_objects and owner.label != "Class":
+        if self._rules.has_objects and owner.label != "Class":
             self._add_users(owner, f"{cause}, and objects of that type were not checked")
 
     def _add_literals(self, cause: str) -> None:
         """Those in functions that do not name the new field."""
         for hop in Walk(self._view, True, ("CALLS",)).run_once([self._owner]):
-            maker = self._view.by_id([hop.id])[hop.id]
+            maker = self._view.node(hop.id)
             mentions = mentions_in(self._view.index, hop.path, self._name)
             if not any(maker.start_line <= one.line <= maker.end_line for one in mentions):
-                for line in hop.lines:
-                    self._findings.add(
-                        hop.path, line, cause, self._change.file.path, self._change.title, certain=False
-                    )
+                self._findings.add(hop.sites, cause, self._change.source)
 
     def _check_arity(self) -> None:
         old, new = self._change.old, self._change.new
@@ -147,7 +139,7 @@ class Contracts:
                     self._add(other, f"{self._change.title} has other parameters than {other.title} now")
 
     def _bases(self, node: Node) -> list[Node]:
-        declared = closure(node, lambda each: self._view.targets(each, *_BASES))
+        declared = with_targets(self._view, node, *_BASES)[1:]
         if not self._is_structural or node.label == "Interface":
             return declared
         names = self._method_names(node) | {self._name}
@@ -157,7 +149,7 @@ class Contracts:
         ]
 
     def _subtypes(self, node: Node) -> list[Node]:
-        declared = closure(node, lambda each: self._view.sources(each, *_BASES))
+        declared = with_sources(self._view, node, *_BASES)[1:]
         if not self._is_structural or node.label != "Interface":
             return declared
         # Those that met the interface before have no edge now.
@@ -173,45 +165,32 @@ class Contracts:
         return [holder for method in methods for holder in self._view.sources(method, "DEFINES_METHOD")]
 
     def _method_names(self, node: Node) -> set[str]:
-        parts = [node, *closure(node, lambda each: self._view.targets(each, "INHERITS"))]
+        parts = with_targets(self._view, node, "INHERITS")
         return {one.name for part in parts for one in self._view.targets(part, "DEFINES_METHOD")}
 
-    def _members(self, node: Node) -> list[Node]:
-        return self._view.targets(node, "DEFINES_METHOD", "DEFINES")
-
     def _member(self, node: Node) -> Node | None:
-        return next((one for one in self._members(node) if one.name == self._name), None)
+        return next((one for one in self._view.members(node) if one.name == self._name), None)
 
     def _is_required(self, member: Node) -> bool:
         """Whether it is only declared, so that each subtype must have its own."""
         signature = member.signature or ""
         if _ABSTRACT.search(f"{member.decorators} {signature}"):
             return True
-        parent = self._view.by_id([member.parent_id or 0]).get(member.parent_id or 0)
-        if not parent or parent.label not in ("Interface", "Type") or f"{member.name}?" in signature:
+        parent = self._view.node(member.parent_id)
+        if parent.label not in ("Interface", "Type") or f"{member.name}?" in signature:
             return False
-        has_body = member.label == "Method" and self._view.source_line(
-            member.file_path, member.end_line
-        ).endswith("}")
+        last_line = self._view.source_line(member.file_path, member.end_line)
+        has_body = member.label == "Method" and last_line.endswith("}")
         is_constant = member.label == "Field" and "=" in signature.replace("=>", "")
         return (self._is_structural and parent.label == "Interface") or not (has_body or is_constant)
 
     def _add(self, node: Node, cause: str, *, certain: bool = False) -> None:
-        change = self._change
-        self._findings.add(node.file_path, node.line, cause, change.file.path, change.title, certain=certain)
+        self._findings.add([node.site], cause, self._change.source, certain=certain)
 
-    def _add_users(
-        self,
-        node: Node,
-        cause: str,
-        types: tuple[str, ...] = ("CALLS", "REFERENCES"),
-        *,
-        with_values: bool = False,
-    ) -> None:
-        targets = with_subtypes(self._view, node)
-        targets += suppliers(self._view, targets) if self._is_structural or with_values else []
-        for path, line in first_uses(self._view, targets, types):
-            self._findings.add(path, line, cause, self._change.file.path, self._change.title, certain=False)
+    def _add_users(self, node: Node, cause: str, *types: str, with_values: bool = False) -> None:
+        targets = with_sources(self._view, node, "INHERITS")
+        targets += values_of(self._view, targets) if self._is_structural or with_values else []
+        self._findings.add(first_uses(self._view, targets, *types), cause, self._change.source)
 
 
 def check_contracts(findings: Findings, change: SymbolChange) -> None:

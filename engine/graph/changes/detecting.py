@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec.structs import replace
 
 from ctxdeck.engine.api.changes import (
-    Breakage,
     ChangedFile,
     ChangedSymbol,
     Changes,
@@ -29,16 +28,14 @@ from ctxdeck.engine.graph.changes.versions import (
     TOP_LEVEL,
     FileChange,
     Version,
-    as_indexed,
     current_version,
-    read_version,
+    stored_version,
 )
 from ctxdeck.engine.graph.tools.abbreviating import abbreviated
 from ctxdeck.engine.graph.tools.accounting import Accountant, as_use, has_name
-from ctxdeck.engine.graph.tools.formatting import as_json, most_that_fit, some
+from ctxdeck.engine.graph.tools.formatting import as_json, grouped, most_that_fit, some
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.workspace.history import Difference, History
-from ctxdeck.engine.workspace.reading import MAX_FILE_BYTES
 from ctxdeck.engine.workspace.secrets import is_secret_file
 
 DEFAULT_LIMIT = 200
@@ -85,9 +82,7 @@ def compare_texts(
     """The symbols are those of the given texts. What they break and reach is looked for in the working tree."""
     files = _in_time(_from_texts(view, one, redact=redact) for one in params.files)
     findings, changes = _examine(view, files, len(params.files), doubt)
-    by_cause: dict[tuple[str, str], list[Breakage]] = {}
-    for one in findings.broken:
-        by_cause.setdefault((one.changed_path, one.changed_title), []).append(one)
+    by_cause = grouped(findings.broken, lambda one: (one.changed_path, one.changed_title))
     finder, deadline = TestFinder(view), time.monotonic() + SYMBOLS_SECONDS
     impacts, truncated = [], len(files) < len(params.files)
     for change in changes:
@@ -145,7 +140,7 @@ def _against_git(
         for one in batch:
             old_path = one.old_path or one.path
             if is_readable(one) and (one.old_blob in blobs or not one.old_blob):
-                old = _version(old_path, blobs.get(one.old_blob, b""), redact=redact)
+                old = stored_version(old_path, blobs.get(one.old_blob, b""), redact=redact)
                 yield FileChange(one.change, old, current_version(view, one.path))
             else:
                 is_left_out = one.path not in view.index.files and one.change != "deleted"
@@ -165,21 +160,12 @@ def _from_texts(view: View, given: FileTexts, *, redact: bool) -> FileChange:
     old, new = (
         Version(name, [], failure="not read")
         if is_unread
-        else _version(name, (text or "").encode(errors="replace"), redact=redact)
+        else stored_version(name, (text or "").encode(errors="replace"), redact=redact)
         for name, text in ((old_path, given.old), (path, given.new))
     )
     if given.old is None or given.new is None:
         return FileChange("added" if given.old is None else "deleted", old, new)
     return FileChange("modified" if path == old_path else "renamed", old, new)
-
-
-def _version(path: str, raw: bytes, *, redact: bool) -> Version:
-    is_too_large = len(raw) > MAX_FILE_BYTES and not path.lower().endswith(".ipynb")
-    return (
-        Version(path, [], failure="too large")
-        if is_too_large
-        else read_version(path, as_indexed(path, raw, redact=redact))
-    )
 
 
 def _in_time(files: Iterable[FileChange]) -> list[FileChange]:
@@ -218,7 +204,7 @@ def _fill_in(view: View, report: Report, findings: Findings, changes: Sequence[S
     reaching, helpers = impact.tests()
     report.test_files = TestFinder(view).find(changes, [file.path for file in findings.files], reaching)
     report.accounts = findings.accounts
-    known = {(hop.path, line) for hop in impact.reached if hop.depth == 1 for line in hop.lines}
+    known = {site for hop in impact.reached if hop.depth == 1 for site in hop.sites}
     known.update((one.path, one.line) for one in findings.broken)
     possible, accountant = [], Accountant(view)
     for change, found in nodes if params.direction != "outbound" else ():

@@ -1,10 +1,11 @@
 """What the checks for breakage have found, and what they could not look at."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ctxdeck.engine.api.changes import Breakage, Verdict
-from ctxdeck.engine.graph.changes.versions import TOP_LEVEL, FileChange
-from ctxdeck.engine.graph.tools.accounting import Account, Accountant, as_use
+from ctxdeck.engine.api.text import counted
+from ctxdeck.engine.graph.changes.versions import FileChange, Source
+from ctxdeck.engine.graph.tools.accounting import Account, Accountant, Line, as_use
 from ctxdeck.engine.graph.tools.view import View
 
 SECONDS = 8.0
@@ -15,21 +16,26 @@ class Findings:
         self.view = view
         self.files = files
         self.accountant = Accountant(view, SECONDS)
+        self.meanings = self.accountant.meanings
         self.unchecked: list[str] = []
         self.accounts: list[Account] = []
         """Where else the names that went still occur."""
         self._by_line: dict[tuple[str, int], Breakage] = {}
 
-    def add(
-        self, path: str, line: int, cause: str, changed_path: str, title: str = TOP_LEVEL, *, certain: bool
-    ) -> None:
+    def add(self, lines: Iterable[Line], cause: str, source: Source, *, certain: bool = False) -> None:
         """A line keeps its first certain cause."""
-        earlier = self._by_line.get((path, line))
-        if earlier is None or (certain and not earlier.certain):
-            use = as_use(self.view, path, line)
-            self._by_line[path, line] = Breakage(
-                path, line, use.symbol, use.text, cause, certain, changed_path, title
-            )
+        for path, line in lines:
+            earlier = self._by_line.get((path, line))
+            if earlier is None or (certain and not earlier.certain):
+                use = as_use(self.view, path, line)
+                self._by_line[path, line] = Breakage(
+                    path, line, use.symbol, use.text, cause, certain, source.path, source.title
+                )
+
+    def skip_unknown_receivers(self, name: str, title: str, lines: Sequence[Line]) -> None:
+        if lines:
+            where = f"on {counted(len(lines), 'line')} far from {title}"
+            self.skip(f"`{name}` is used on values of unknown type, {where}: search_code lists them.")
 
     def skip(self, reason: str) -> None:
         if reason not in self.unchecked:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from ctxdeck.engine.api.changes import Breakage
-from ctxdeck.engine.api.graph import Step
+from ctxdeck.engine.api.graph import Certainty, Step
 from ctxdeck.engine.graph.changes.related_tests import is_test_case
 from ctxdeck.engine.graph.tools.nodes import Node
 from ctxdeck.engine.graph.tools.tracing import risk_at
@@ -96,15 +96,7 @@ class Impact:
             if node and node.label != "Module":
                 origin = blank._replace(name=one.changed_title + DELETED, file_path=one.changed_path)
                 place = node.file_path, node.start_line, node.name
-                hop = Hop(
-                    origin,
-                    node.id,
-                    place,
-                    bool(node.is_test),
-                    "CALLS",
-                    "resolved" if one.certain else "guessed",
-                    one.path,
-                    "",
-                )
+                confidence: Certainty = "resolved" if one.certain else "guessed"
+                hop = Hop(origin, node.id, place, bool(node.is_test), "CALLS", confidence, one.path, "")
                 hops.setdefault(node.id, hop).calls.append((one.line, "[]", ""))
         return sorted(hops.values(), key=lambda hop: hop.place)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ctxdeck.engine.graph.changes.findings import Findings
 from ctxdeck.engine.graph.changes.restoring import RestoredProject
-from ctxdeck.engine.graph.changes.versions import FileChange
+from ctxdeck.engine.graph.changes.versions import FileChange, Source
 from ctxdeck.engine.graph.tools.meanings import Meanings
 from ctxdeck.engine.graph.tools.mentions import Mention, files_with, mentions_in
 from ctxdeck.engine.graph.tools.view import View
@@ -23,7 +23,7 @@ _PATH = re.compile(r"[\w./@~-]+")
 def check_imports(
     findings: Findings, project: RestoredProject, before: Meanings, files: Sequence[FileChange]
 ) -> None:
-    view, now = findings.view, findings.accountant.meanings
+    view, now = findings.view, findings.meanings
     gone = {one.old.path: one for one in files if one.change in ("deleted", "renamed")}
     gone = {path: one for path, one in gone.items() if path not in view.index.files}
     importers = {path for old, file in gone.items() if file.old.outline for path in _may_import(view, old)}
@@ -41,7 +41,7 @@ def check_imports(
                 through = before.of_link(path, Link("", link.value[:1], link.scope, link.line)).paths
                 cause = next((gone[one] for one in (*through, *was.paths) if one in gone), None)
                 if cause and was.status == "resolved":
-                    findings.add(path, was.line, _cause(cause), cause.path, certain=True)
+                    findings.add([(path, was.line)], _cause(cause), Source(cause.path), certain=True)
     for file in files:
         if findings.is_late():
             return
@@ -73,7 +73,7 @@ def _check_own_imports(findings: Findings, before: Meanings, file: FileChange) -
     """Relative ones in a file that moved, and any that was rewritten."""
     if not file.old.outline:
         return
-    now, old_links = findings.accountant.meanings, {link.name: link for link in file.old.outline.links}
+    now, old_links = findings.meanings, {link.name: link for link in file.old.outline.links}
     old_values = {link.value for link in file.old.outline.links}
     for link in now.links(file.path):
         is_same, old = link.value in old_values, old_links.get(link.name)
@@ -86,21 +86,22 @@ def _check_own_imports(findings: Findings, before: Meanings, file: FileChange) -
         value = link.value if is_same else old.value
         if before.of_link(file.old.path, Link(link.name, value, -1, link.line)).status == "resolved":
             cause = _cause(file) if is_same else f"An import in {file.path} was changed, and leads nowhere"
-            findings.add(file.path, link.name_line or link.line, cause, file.path, certain=is_same)
+            findings.add(
+                [(file.path, link.name_line or link.line)], cause, Source(file.path), certain=is_same
+            )
 
 
 def _check_unused_imports(findings: Findings, file: FileChange) -> None:
     if not file.old.outline or not LANGUAGES[file.old.outline.language].unused_imports_fail:
         return
     old_text = "\n".join(file.old.lines)
-    for link in findings.accountant.meanings.links(file.path):
+    for link in findings.meanings.links(file.path):
         use = re.compile(rf"\b{re.escape(link.name)}\.\w")
         if link.name.isidentifier() and use.search(old_text):
             mentions = mentions_in(findings.view.index, file.path, link.name)
             if not any(one.has("bare") and use.search(one.text) for one in mentions):
-                findings.add(
-                    file.path, link.line, f"`{link.name}` is no longer used", file.path, certain=True
-                )
+                cause = f"`{link.name}` is no longer used"
+                findings.add([(file.path, link.line)], cause, Source(file.path), certain=True)
 
 
 def _check_paths_in_text(findings: Findings, file: FileChange) -> None:
@@ -115,7 +116,7 @@ def _check_paths_in_text(findings: Findings, file: FileChange) -> None:
         for mention in mentions_in(index, path, name):
             is_text = mention.has("quoted", "string") or not (is_parsed or mention.has("comment"))
             if is_text and _names_only(findings.view, mention, old, is_module=bool(file.old.outline)):
-                findings.add(path, mention.line, _cause(file), file.path, certain=False)
+                findings.add([(path, mention.line)], _cause(file), Source(file.path))
 
 
 def _names_only(view: View, mention: Mention, old: str, *, is_module: bool) -> bool:

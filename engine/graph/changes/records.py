@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from ctxdeck.engine.graph.changes.arguments import Callee, check_calls
 from ctxdeck.engine.graph.changes.comparing import SymbolChange
 from ctxdeck.engine.graph.changes.findings import Findings
-from ctxdeck.engine.graph.changes.versions import Version, current_version
+from ctxdeck.engine.graph.changes.versions import Source, Version, current_version
 from ctxdeck.engine.graph.resolution.languages import rules_of
 from ctxdeck.engine.graph.tools.nodes import Node
 from ctxdeck.engine.graph.tools.view import View
-from ctxdeck.engine.graph.tools.walking import closure
+from ctxdeck.engine.graph.tools.walking import with_sources, with_targets
 from ctxdeck.engine.syntax.model import Parameter, Signature
 
 _FIELD = re.compile(r"\w+\s*:(?P<type>(?:\[.*?\](?=\s*=|\s*\Z)|[^=])*)(?:=\s*(?P<value>.*))?", re.DOTALL)
@@ -33,7 +33,7 @@ def check_records(findings: Findings, changes: Sequence[SymbolChange]) -> None:
                 or (file.path, node.title) in renamed
             ):
                 continue
-            for each in (node, *closure(node, lambda one: view.sources(one, "INHERITS"))):
+            for each in with_sources(view, node, "INHERITS"):
                 if each.id in checked or findings.is_late():
                     continue
                 checked.add(each.id)
@@ -43,7 +43,9 @@ def check_records(findings: Findings, changes: Sequence[SymbolChange]) -> None:
                 after = _constructor(view, each, marker, lambda path: current_version(view, path))
                 if before and after:
                     names = ", ".join(one.name + "=…" * one.optional for one in after.parameters)
-                    callee = Callee([each], each.title, file.path, f"{each.name}({names})", [before], [after])
+                    callee = Callee(
+                        [each], Source(file.path, each.title), f"{each.name}({names})", [before], [after]
+                    )
                     check_calls(findings, callee)
 
 
@@ -51,10 +53,9 @@ def _constructor(
     view: View, node: Node, marker: str, version_of: Callable[[str], Version]
 ) -> Signature | None:
     """None if it is no record, or has a constructor of its own."""
-    lineage = [node, *closure(node, lambda one: view.targets(one, "INHERITS"))]
     fields: dict[str, Parameter] = {}
     is_record = is_inherited = False
-    for one in reversed(lineage):
+    for one in reversed(with_targets(view, node, "INHERITS")):
         own = _own_fields(one, version_of(one.file_path))
         if own is None:
             return None

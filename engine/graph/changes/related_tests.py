@@ -73,7 +73,7 @@ class TestFinder:
     def _by_text(self, changes: Sequence[SymbolChange]) -> None:
         index = self._view.index
         words: dict[tuple[str, str], float] = {}
-        for word, family, weight in _telling_words(changes):
+        for word, family, weight in _search_words(changes):
             words.setdefault((word, family), weight)
         for (word, family), weight in list(words.items())[:MAX_WORDS]:
             paths = [one for one in self._with_word(word) if family_of(index.files[one].language) == family]
@@ -166,7 +166,7 @@ def _run_together(name: str) -> str:
     return "".join(parts_of(name))
 
 
-def _telling_words(changes: Sequence[SymbolChange]) -> Iterator[tuple[str, str, float]]:
+def _search_words(changes: Sequence[SymbolChange]) -> Iterator[tuple[str, str, float]]:
     """Each with its family of languages and its weight.
 
     First the symbols' names, then the rare words of the lines that came and went, then what surrounds those.

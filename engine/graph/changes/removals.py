@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.graph.changes.bases import LostBases
 from ctxdeck.engine.graph.changes.comparing import SymbolChange
 from ctxdeck.engine.graph.changes.findings import Findings
 from ctxdeck.engine.graph.changes.restoring import RestoredProject
 from ctxdeck.engine.graph.changes.users import files_within_reach
-from ctxdeck.engine.graph.changes.versions import TOP_LEVEL, FileChange, Key, title_of
+from ctxdeck.engine.graph.changes.versions import TOP_LEVEL, FileChange, Key, Source, title_of
 from ctxdeck.engine.graph.resolution.languages import rules_of
 from ctxdeck.engine.graph.tools.accounting import Account, unsearched_files
 from ctxdeck.engine.graph.tools.likelihood import Judge, Subject
@@ -27,8 +26,7 @@ from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS
 class _Removal:
     subject: Subject
     cause: str
-    changed_path: str
-    title: str
+    source: Source
     is_gone: bool
     """If not, it exists elsewhere or was a part of something larger, so the name alone proves nothing."""
 
@@ -39,7 +37,7 @@ class Removals:
         self._view = findings.view
         self._project = project
         self._before = before
-        self._now = findings.accountant.meanings
+        self._now = findings.meanings
         self._added: set[tuple[str, str]] = set()
 
     def check(
@@ -54,11 +52,10 @@ class Removals:
             if self._findings.is_late():
                 break
             self._find_uses(removal)
-        for name, change in {
-            one.successor.definition.key[-1]: one for one in changes if one.successor
-        }.items():
+        by_new_name = {one.successor.definition.key[-1]: one for one in changes if one.successor}
+        for name, change in by_new_name.items():
             if name != change.definition.key[-1] and not self._findings.is_late():
-                self._find_overreach(change, name, files)
+                self._find_wrong_replacements(change, name, files)
 
     def _of_symbols(
         self, file: FileChange, deleted: dict[tuple[str, Key], SymbolChange]
@@ -96,7 +93,7 @@ class Removals:
             title = symbol.name if symbol.kind == "namespace" else title_of(key)
             is_gone = key not in kept and not outer_went and not (successor and successor.title == title)
             cause = _cause(file, title, successor, is_kept=key in kept and symbol.kind != "namespace")
-            yield _Removal(subject, cause, file.path, title if change else TOP_LEVEL, is_gone)
+            yield _Removal(subject, cause, Source(file.path, title if change else TOP_LEVEL), is_gone)
 
     def _of_links(self, file: FileChange) -> Iterator[_Removal]:
         if not file.old.outline:
@@ -115,7 +112,7 @@ class Removals:
                     self._find_unbound(file, link, Subject(link.name, file.path, language), words)
             for name in names:
                 subject = Subject(name, file.path, language)
-                yield _Removal(subject, f"{name} {words} {file.path}", file.path, TOP_LEVEL, is_gone=False)
+                yield _Removal(subject, f"{name} {words} {file.path}", Source(file.path), is_gone=False)
 
     def _names_in(self, paths: Sequence[str]) -> list[str]:
         """All that a wildcard may have brought in."""
@@ -140,9 +137,9 @@ class Removals:
                 continue
             if meanings or judge.parsed(mention, (), is_imported=True) == "likely":
                 cause, certain = f"{name} {words} {file.path}", bool(meanings) and not may_come_unseen
-                self._findings.add(file.path, mention.line, cause, file.path, certain=certain)
+                self._findings.add([(file.path, mention.line)], cause, Source(file.path), certain=certain)
 
-    def _find_overreach(self, renamed: SymbolChange, name: str, files: Sequence[FileChange]) -> None:
+    def _find_wrong_replacements(self, renamed: SymbolChange, name: str, files: Sequence[FileChange]) -> None:
         """A search and replace also hits what other packages have of the old name."""
         old_name = renamed.definition.key[-1]
         for file in files:
@@ -151,9 +148,7 @@ class Removals:
                 was_replaced = "".join(self._view.index.lines(file.path)[line - 1 : line]) in old_lines
                 if was_replaced and any(one.status == "outside" for one in meanings):
                     cause = f"`{old_name}` became `{name}` where it seems to be another package's"
-                    self._findings.add(
-                        file.path, line, cause, renamed.file.path, renamed.title, certain=False
-                    )
+                    self._findings.add([(file.path, line)], cause, renamed.source)
 
     def _find_uses(self, removal: _Removal) -> None:
         findings, subject = self._findings, removal.subject
@@ -166,7 +161,7 @@ class Removals:
             node.id
             for node in namesakes
             if removal.is_gone
-            and node.title == removal.title
+            and node.title == removal.source.title
             and (node.file_path, node.title) not in self._added
         }
         for path, mentions in accountant.mentions(account, subject.path):
@@ -222,15 +217,10 @@ class Removals:
         lines = account.others.pop("unknown_receivers", [])
         owners = self._owners(removal.subject) if lines else []
         reached = {path for owner in owners for path in files_within_reach(self._view, owner)}
-        for path, line in lines:
-            if path in reached:
-                findings.add(path, line, removal.cause, removal.changed_path, removal.title, certain=False)
+        findings.add([one for one in lines if one[0] in reached], removal.cause, removal.source)
         if lines := [one for one in lines if one[0] not in reached]:
             account.others["unknown_receivers"] = lines
-            findings.skip(
-                f"`{account.name}` is used on values of unknown type, on {counted(len(lines), 'line')} far from"
-                f" {removal.title}: search_code lists them."
-            )
+        findings.skip_unknown_receivers(account.name, removal.source.title, lines)
         if skipped := unsearched_files(self._view, removal.subject.language, minified=False):
             findings.skip(f"Too large or unreadable, so not searched: {skipped}.")
 
@@ -239,9 +229,7 @@ class Removals:
         return self._view.nodes(condition, member.owner, member.path)
 
     def _add(self, removal: _Removal, mention: Mention, *, certain: bool) -> None:
-        self._findings.add(
-            mention.path, mention.line, removal.cause, removal.changed_path, removal.title, certain=certain
-        )
+        self._findings.add([(mention.path, mention.line)], removal.cause, removal.source, certain=certain)
 
 
 def _of_bases(lost: LostBases) -> Iterator[_Removal]:
@@ -250,7 +238,7 @@ def _of_bases(lost: LostBases) -> Iterator[_Removal]:
         subject = Subject(
             member.name, node.file_path, node.language or "", node.name, member.kind in CALLABLE_KINDS
         )
-        yield _Removal(subject, lost.cause, node.file_path, lost.change.title, is_gone=False)
+        yield _Removal(subject, lost.cause, lost.change.source, is_gone=False)
 
 
 def _lost(before: list[Meaning], now: list[Meaning]) -> set[str]:

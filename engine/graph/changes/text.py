@@ -2,7 +2,6 @@
 
 import itertools
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -15,7 +14,7 @@ from ctxdeck.engine.graph.changes.impact import DELETED
 from ctxdeck.engine.graph.changes.related_tests import TestFile
 from ctxdeck.engine.graph.changes.versions import TOP_LEVEL
 from ctxdeck.engine.graph.tools.accounting import Account
-from ctxdeck.engine.graph.tools.formatting import some, step_line, use_line
+from ctxdeck.engine.graph.tools.formatting import grouped, more, some, step_line, use_line
 
 NAMES_ON_A_LINE = 3
 MAX_QUOTED_LINES = 8
@@ -57,10 +56,8 @@ class Report:
     def text(self, limit: int) -> str:
         changes, params = self.changes, self.params
         if not changes.files and not changes.unchecked:
-            hint = (
-                ""
-                if params.since or params.base_branch
-                else " For committed work, pass since or base_branch."
+            hint = " For committed work, pass since or base_branch." * (
+                not (params.since or params.base_branch)
             )
             return f"No changes against {self.against}.{hint}\nindex_freshness: {changes.index_freshness}"
         most_broken = params.limit or max(limit, MIN_BROKEN_FILES)
@@ -103,9 +100,7 @@ class Report:
         ]
         # What was there before matters more than what is new, since only it can have callers to break.
         kept = set(sorted(symbols, key=lambda one: one.change == "added")[:limit])
-        by_file: dict[str, list[ChangedSymbol]] = {}
-        for symbol in filter(kept.__contains__, symbols):
-            by_file.setdefault(symbol.file_path, []).append(symbol)
+        by_file = grouped(filter(kept.__contains__, symbols), lambda one: one.file_path)
         for file in sorted(changes.files, key=lambda file: file.path not in by_file)[:limit]:
             yield f"{file.path} {file.change}" + f" from {file.old_path}" * bool(file.old_path)
             yield from map(_symbol_line, by_file.get(file.path, ()))
@@ -129,10 +124,7 @@ class Report:
         lines = []
         for depth, group in itertools.groupby(steps[:limit], lambda step: step.depth):
             lines.append(f"{title} at distance {depth} ({sum(step.depth == depth for step in steps):,}):")
-            by_parent: dict[str, list[Step]] = {}
-            for step in group:
-                by_parent.setdefault(step.parent, []).append(step)
-            for parent, reached in by_parent.items():
+            for parent, reached in grouped(group, lambda step: step.parent).items():
                 lines.append(f" of {_LOCATION.sub('', parent, 1)}:")
                 lines += [f"  {step_line(replace(step, risk=''), inbound=inbound)}" for step in reached]
         return lines + _more(len(steps) - limit, title[:-1].lower())
@@ -172,9 +164,7 @@ def breakage_lines(
 
 
 def _by_cause(broken: Sequence[Breakage], limit: int) -> Iterator[str]:
-    rows: dict[tuple[str, str], list[Breakage]] = {}
-    for one in broken:
-        rows.setdefault((one.cause, one.path), []).append(one)
+    rows = grouped(broken, lambda one: (one.cause, one.path))
     # Each file gets a row before any gets a second.
     firsts = {path: (cause, path) for cause, path in sorted(rows, reverse=True)}
     ranked = sorted(rows, key=lambda row: (firsts[row[1]] != row, row))
@@ -194,11 +184,8 @@ def _by_cause(broken: Sequence[Breakage], limit: int) -> Iterator[str]:
 
 def _from_every_file(broken: list[Breakage], limit: int) -> list[Breakage]:
     """Where there are too many, each file keeps its first lines."""
-    seen: Counter[str] = Counter()
-    ranks = {}
-    for one in broken:
-        seen[one.path] += 1
-        ranks[one] = seen[one.path]
+    files = grouped(broken, lambda one: one.path).values()
+    ranks = {one: rank for lines in files for rank, one in enumerate(lines)}
     kept = set(sorted(broken, key=ranks.__getitem__)[:limit])
     return [one for one in broken if one in kept]
 
@@ -226,7 +213,5 @@ def _symbol_line(symbol: ChangedSymbol) -> str:
     return f" {symbol.change} {lines} {symbol.title}" + " (signature too)" * symbol.signature_changed
 
 
-def _more(count: int, noun: str, plural: str = "") -> list[str]:
-    return (
-        [f"[{counted(count, f'more {noun}', plural and f'more {plural}')}: raise limit]"] if count > 0 else []
-    )
+def _more(count: int, *nouns: str) -> list[str]:
+    return more(count, "raise limit", *nouns)

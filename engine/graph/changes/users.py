@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from ctxdeck.engine.graph.changes.findings import Findings
+from ctxdeck.engine.graph.changes.versions import Source
 from ctxdeck.engine.graph.resolution.languages import rules_of
 from ctxdeck.engine.graph.tools.formatting import some
 from ctxdeck.engine.graph.tools.nodes import TYPES, USES, VALUES, Node, sql_list
@@ -14,23 +15,17 @@ MAX_NAMED_TYPES = 3
 _SHAPES = ("Interface", "Type")
 
 
-def first_uses(
-    view: View, targets: Collection[Node], types: Sequence[str] = ("CALLS", "REFERENCES")
-) -> list[tuple[str, int]]:
+def first_uses(view: View, targets: Collection[Node], *types: str) -> list[tuple[str, int]]:
     """One line in each file."""
     return view.rows(
         "SELECT n.file_path, min(e.line) FROM edges e CROSS JOIN nodes n ON n.id = e.source"
-        f" WHERE e.target IN {EACH} AND e.type IN {sql_list(types)} AND e.line"
+        f" WHERE e.target IN {EACH} AND e.type IN {sql_list(types or ('CALLS', 'REFERENCES'))} AND e.line"
         " AND ifnull(e.kind, '') NOT IN ('import', 'export') GROUP BY 1",
         listed(one.id for one in targets),
     )
 
 
-def with_subtypes(view: View, node: Node) -> list[Node]:
-    return [node, *closure(node, lambda each: view.sources(each, "INHERITS"))]
-
-
-def suppliers(view: View, types: Sequence[Node]) -> list[Node]:
+def values_of(view: View, types: Sequence[Node]) -> list[Node]:
     """The functions that return one of the types, and the variables and fields that hold one."""
     users = [one for each in types for one in view.sources(each, "USES_TYPE", "CALLS", "REFERENCES")]
     # A field that is assigned in a method has no edges of its own.
@@ -73,17 +68,15 @@ def check_broken_types(findings: Findings) -> None:
         users = view.sources(node, "USES_TYPE", "REFERENCES")
         return [one for one in users if one.label in ("Type", "Variable") and is_type(one)]
 
-    by_change: dict[tuple[str, str], dict[Node, None]] = {}
+    by_change: dict[Source, dict[Node, None]] = {}
     for one in findings.broken:
         node = next(iter(view.around(one.path, one.line)), None) if one.certain else None
         if node and is_type(node):
-            by_change.setdefault((one.changed_path, one.changed_title), {})[node] = None
+            by_change.setdefault(Source(one.changed_path, one.changed_title), {})[node] = None
     named = {one.path for one in findings.broken}
-    for (changed_path, title), broken in by_change.items():
+    for source, broken in by_change.items():
         if findings.is_late():
             return
         types = {*broken, *(alias for node in broken for alias in closure(node, aliases_of))}
         cause = f"Through the broken definition of {some([one.title for one in broken], MAX_NAMED_TYPES)}"
-        for path, line in first_uses(view, types):
-            if path not in named:
-                findings.add(path, line, cause, changed_path, title, certain=False)
+        findings.add([one for one in first_uses(view, types) if one[0] not in named], cause, source)

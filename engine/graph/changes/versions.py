@@ -1,22 +1,22 @@
 """One text of a file, parsed for comparison with another."""
 
-import contextlib
 import functools
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from msgspec import msgpack
 
 from ctxdeck.engine.api.changes import Change
 from ctxdeck.engine.graph.resolution.units import plain_name
+from ctxdeck.engine.graph.tools.formatting import grouped
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Detail, Facts, Outline, Symbol
-from ctxdeck.engine.syntax.model import Parsed, Signature
+from ctxdeck.engine.syntax.model import Signature
 from ctxdeck.engine.syntax.parse import parse_source
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS
-from ctxdeck.engine.workspace.decoding import decode
-from ctxdeck.engine.workspace.notebooks import NotANotebook, read_notebook
+from ctxdeck.engine.workspace.reading import MAX_FILE_BYTES, Skipped, source_text
 from ctxdeck.engine.workspace.secrets import redact_secrets
 
 TOP_LEVEL = "(module)"
@@ -26,6 +26,13 @@ _COMMENT = re.compile(r"\s*(?:#|//|/\*|\*)")
 
 Key = tuple[str, ...]
 """The names from the top of the file down to a definition."""
+
+
+class Source(NamedTuple):
+    """The changed symbol that a finding goes back to."""
+
+    path: str
+    title: str = TOP_LEVEL
 
 
 @dataclass(frozen=True)
@@ -61,10 +68,7 @@ class Version:
 
     @functools.cached_property
     def by_key(self) -> dict[Key, list[Definition]]:
-        grouped: dict[Key, list[Definition]] = {}
-        for one in self.definitions:
-            grouped.setdefault(one.key, []).append(one)
-        return grouped
+        return grouped(self.definitions, lambda one: one.key)
 
 
 @dataclass(frozen=True)
@@ -84,17 +88,19 @@ def title_of(key: Key) -> str:
     return ".".join(key[-2:])
 
 
-def as_indexed(path: str, raw: bytes, *, redact: bool) -> str:
-    """The text that the index would hold, so that equal code compares equal."""
-    text = decode(raw) or ""
-    if path.lower().endswith(".ipynb"):
-        with contextlib.suppress(NotANotebook):
-            text = read_notebook(text)[0]
-    return redact_secrets(text, path) if redact else text
+def stored_version(path: str, raw: bytes, *, redact: bool) -> Version:
+    """From the text that the index would hold, so that equal code compares equal."""
+    try:
+        text = source_text(path, raw, redact=False).text
+    except Skipped as reason:
+        return Version(path, [], failure=str(reason))
+    if len(text) > MAX_FILE_BYTES:
+        return Version(path, [], failure="too large")
+    return _parse(path, redact_secrets(text, path) if redact else text)
 
 
 @functools.lru_cache(REMEMBERED_TEXTS)
-def read_version(path: str, text: str) -> Version:
+def _parse(path: str, text: str) -> Version:
     """An agent asks again and again while it works, and most texts stay the same."""
     if not text:
         return Version(path, [])
@@ -106,12 +112,12 @@ def read_version(path: str, text: str) -> Version:
     outline = msgpack.decode(stored.outline, type=Outline)
     keys = _keys(outline)
     found = [Definition((TOP_LEVEL,), Symbol(TOP_LEVEL, "module", -1), Detail(1, len(lines), 1))]
-    signatures = _signatures_by_name(parsed)
+    signatures = grouped(parsed.signatures, lambda one: one.name)
     for key, symbol, detail in zip(keys, outline.symbols, stored.details, strict=True):
         if detail and not symbol.flags & facts.HIDDEN:
             own = [one for one in signatures.get(symbol.name, ()) if detail.start <= one.line <= detail.line]
             found.append(Definition(key, symbol, detail, own))
-    _share_out(lines, found)
+    _assign_lines(lines, found)
     return Version(path, lines, outline, keys, found, parsed.error_line)
 
 
@@ -125,14 +131,7 @@ def _keys(outline: Outline) -> list[Key]:
     return keys
 
 
-def _signatures_by_name(parsed: Parsed) -> dict[str, list[Signature]]:
-    grouped: dict[str, list[Signature]] = {}
-    for one in parsed.signatures:
-        grouped.setdefault(one.name, []).append(one)
-    return grouped
-
-
-def _share_out(lines: list[str], definitions: list[Definition]) -> None:
+def _assign_lines(lines: list[str], definitions: list[Definition]) -> None:
     """Each line goes to the innermost definition that holds it, and a comment to the one below it."""
     owners = [definitions[0]] * len(lines)
     for one in sorted(definitions[1:], key=lambda one: one.detail.start - one.detail.end):
@@ -149,4 +148,4 @@ def _share_out(lines: list[str], definitions: list[Definition]) -> None:
 def current_version(view: View, path: str) -> Version:
     """A file that has crashed or stalled a parser is not given to one again."""
     record = view.index.files.get(path)
-    return read_version(path, (view.index.text(path) or "") if record and not record.reason else "")
+    return _parse(path, (view.index.text(path) or "") if record and not record.reason else "")

@@ -18,12 +18,6 @@ class Select:
     types: list[Type]
 
 
-@dataclass(frozen=True)
-class _Item:
-    name: str
-    expression: Syntax
-
-
 def compile_query(text: str, statement: Statement) -> Select:
     tree = parse(text)
     queries, unions = tree.children[::2], tree.children[1::2]
@@ -106,16 +100,16 @@ class _Query:
     def _project(self, projection: Syntax, *, final: bool) -> Select:
         distinct, listed, order, skip, limit = projection.children
         items = self._items(listed, final=final)
-        keys = [item for item in items if not _has_aggregate(item.expression)]
+        keys = {name: tree for name, tree in items.items() if not _has_aggregate(tree)}
         aggregating = len(keys) < len(items)
         expressions = Expressions(self._statement, self._variables, aggregates=aggregating)
-        values = {item.name: expressions.compile(item.expression) for item in items}
-        for item in items if aggregating else ():
-            self._check_grouped(item.expression, keys, ())
+        values = {name: expressions.compile(tree) for name, tree in items.items()}
+        for tree in items.values() if aggregating else ():
+            self._check_grouped(tree, keys, ())
         columns = ", ".join(f"{value.sql} AS c{position}" for position, value in enumerate(values.values()))
         sql = f"SELECT {'DISTINCT ' if distinct else ''}{columns}{self._rows.sql}"
         if aggregating and keys:
-            sql += f" GROUP BY {', '.join(str(items.index(key) + 1) for key in keys)}"
+            sql += f" GROUP BY {', '.join(str(list(items).index(key) + 1) for key in keys)}"
         sort_keys = []
         sorting = Expressions(self._statement, {**self._variables, **values}, aggregates=aggregating)
         for expression, way in (key.children for key in order.children) if order else ():
@@ -129,19 +123,19 @@ class _Query:
             sort_keys += [f"{sql} {suffix}" for sql in _sortable(sorting, sorting.compile(expression))]
         if order or (aggregating and keys):
             # Ties would otherwise fall by row id, which depends on the order of past edits.
-            sort_keys += [sql for key in keys for sql in _sortable(sorting, values[key.name])]
+            sort_keys += [sql for key in keys for sql in _sortable(sorting, values[key])]
             sql += f" ORDER BY {', '.join(sort_keys)}"
         if skip or limit:
             sql += f" LIMIT {_count(limit) if limit else -1} OFFSET {_count(skip) if skip else 0}"
         return Select(sql, list(values), [value.type for value in values.values()])
 
-    def _items(self, listed: Syntax, *, final: bool) -> list[_Item]:
-        items: dict[str, _Item] = {}
+    def _items(self, listed: Syntax, *, final: bool) -> dict[str, Syntax]:
+        items: dict[str, Syntax] = {}
         for item in listed.children:
             if item.data == "everything":
                 if not self._variables:
                     raise QueryError(item, "There are no variables for `*` to stand for.")
-                items = {name: _Item(name, Syntax("variable", [name])) for name in sorted(self._variables)}
+                items = {name: Syntax("variable", [name]) for name in sorted(self._variables)}
                 continue
             expression, alias = item.children
             if alias or expression.data == "variable":
@@ -152,16 +146,16 @@ class _Query:
                 raise QueryError(item, "In WITH, an expression needs a name: add `AS name`.")
             if name in items:
                 raise QueryError(item, f"Two columns are named `{name}`.")
-            items[name] = _Item(name, expression)
-        return list(items.values())
+            items[name] = expression
+        return items
 
-    def _check_grouped(self, tree: Syntax, keys: list[_Item], names: tuple[str, ...]) -> None:
+    def _check_grouped(self, tree: Syntax, keys: dict[str, Syntax], names: tuple[str, ...]) -> None:
         """SQLite would take a value from some row of the group, and say nothing."""
-        if is_aggregate(tree) or any(tree == key.expression for key in keys):
+        if is_aggregate(tree) or tree in keys.values():
             return
         if tree.data in ("variable", "node", "inline_node") and tree.children[0]:
             name = name_of(tree.children[0])
-            is_key = any(key.expression == Syntax("variable", [name]) for key in keys)
+            is_key = Syntax("variable", [name]) in keys.values()
             if name in self._variables and name not in names and not is_key:
                 raise QueryError(
                     tree, f"`{name}` has no single value in a group. Make this a column of its own."

@@ -7,16 +7,7 @@ from ctxdeck.engine.graph.cypher.calls import Calls
 from ctxdeck.engine.graph.cypher.parsing import QueryError, Syntax, name_of
 from ctxdeck.engine.graph.cypher.patterns import Matcher, label_condition
 from ctxdeck.engine.graph.cypher.scope import Scope
-from ctxdeck.engine.graph.cypher.values import (
-    ANY,
-    BOOL,
-    NUMBER,
-    TEXT,
-    Kind,
-    Rows,
-    Type,
-    Value,
-)
+from ctxdeck.engine.graph.cypher.values import ANY, BOOL, NUMBER, TEXT, Kind, Rows, Type, Value
 
 MAX_INTEGER_DIGITS = 18
 
@@ -28,6 +19,7 @@ _TEXT_TESTS = {
     "ENDS_WITH": "cypher_ends_with({}, {})",
     "=~": "cypher_matches({}, {})",
 }
+_CONNECTIVES = {"conjunction": " AND ", "disjunction": " OR ", "exclusion": " <> "}
 _QUANTIFIERS = {"any": "{} > 0", "none": "{} = 0", "single": "{} = 1", "all": "{} = 0"}
 
 
@@ -41,11 +33,9 @@ class Expressions(Scope):
     ) -> Value:
         rows = Rows()
         Matcher(self.within(dict(self.variables)), rows).match(patterns, where)
-        return (
-            Value(f"EXISTS (SELECT 1{rows.sql})", BOOL)
-            if exists
-            else Value(f"(SELECT count(*){rows.sql})", NUMBER)
-        )
+        if exists:
+            return Value(f"EXISTS (SELECT 1{rows.sql})", BOOL)
+        return Value(f"(SELECT count(*){rows.sql})", NUMBER)
 
     def _variable(self, tree: Syntax) -> Value:
         name = name_of(tree.children[0])
@@ -92,17 +82,10 @@ class Expressions(Scope):
         node = self.compile(tree.children[0], "node")
         return Value(label_condition(self.property_of(node, "label", tree).sql, tree.children[1]), BOOL)
 
-    def _disjunction(self, tree: Syntax) -> Value:
-        return self._joined(tree, " OR ")
-
     def _conjunction(self, tree: Syntax) -> Value:
-        return self._joined(tree, " AND ")
+        return Value(f"({_CONNECTIVES[tree.data].join(map(self.condition, tree.children))})", BOOL)
 
-    def _exclusion(self, tree: Syntax) -> Value:
-        return self._joined(tree, " <> ")
-
-    def _joined(self, tree: Syntax, operator: str) -> Value:
-        return Value(f"({operator.join(map(self.condition, tree.children))})", BOOL)
+    _disjunction = _exclusion = _conjunction
 
     def _not_(self, tree: Syntax) -> Value:
         return Value(f"(NOT {self.condition(tree.children[0])})", BOOL)

@@ -21,7 +21,6 @@ _COMMON_LABELS = ("Function", "Method", "Field", "Variable")
 
 @dataclass
 class _Link:
-    tree: Syntax
     left: Value
     right: Value
     direction: int
@@ -115,9 +114,7 @@ class Matcher:
         name, types, hops, properties = detail.children if detail else (None, None, None, None)
         direction = (end == "->") - (start == "<-")
         names = _checked(types, known_edge_type) if types else []
-        link = _Link(
-            tree, left, right, direction, self._fresh("e"), names, hops and _bounds(hops), properties
-        )
+        link = _Link(left, right, direction, self._fresh("e"), names, hops and _bounds(hops), properties)
         if name and name_of(name) in self._variables:
             raise QueryError(name, f"`{name}` is already defined.")
         if name and hops:

@@ -59,13 +59,8 @@ def run_query(view: View, params: CypherParams) -> tuple[Table, str]:
 def _missed_files(view: View, statement: Statement) -> str:
     """Tables that stand in for the graph's own, with a File for each one that was skipped or not parsed."""
     files = sorted((record.path, record.reason) for record in view.index.files.values() if record.reason)
-    given = {
-        "id": "key + 1",
-        "label": "'File'",
-        "name": "value ->> 2",
-        "qualified_name": "value ->> 0",
-        "file_path": "value ->> 0",
-    }
+    given = {"id": "key + 1", "label": "'File'", "name": "value ->> 2"}
+    given |= dict.fromkeys(("qualified_name", "file_path"), "value ->> 0")
     columns = ", ".join(f"{given.get(name, 'NULL')} AS {name}" for name in Node._fields)
     listing = statement.constant(as_json([(path, reason, path.rpartition("/")[2]) for path, reason in files]))
     return (
@@ -87,11 +82,7 @@ class _Run:
 
     def fetch(self, select: Select, limit: int) -> list[Any]:
         db = self._view.db
-        functions = {
-            **{name: one.run for name, one in FUNCTIONS.items()},
-            **HELPERS,
-            "matches": self._matches,
-        }
+        functions = {name: one.run for name, one in FUNCTIONS.items()} | HELPERS | {"matches": self._matches}
         for name, function in functions.items():
             db.create_function(f"cypher_{name}", -1, self._guarded(name, function), deterministic=True)
         db.create_aggregate("cypher_collect", 1, Collect)  # type: ignore[arg-type]

@@ -91,6 +91,8 @@ class Rules(ABC):
     """An object is made by giving every one of its fields."""
     record_marker = ""
     """A regex for the decorators and bases that make a constructor from a class's fields."""
+    standard_methods = ""
+    """A regex for the methods by which a type meets the standard library's interfaces without saying so."""
     exact_arity = False
     """A declaration shows for sure how many arguments a method takes."""
     imports_by_use = False

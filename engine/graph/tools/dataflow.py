@@ -38,13 +38,9 @@ class Flow:
     def admits(self, hop: Hop) -> bool:
         if not self._parameter:
             return True
-        followed, other = self._followed.get(hop.origin.id, set()), self._other(hop)
+        followed, other = self._followed.get(hop.origin.id, set()), self._view.node(hop.id)
         calls = [
-            [
-                (name, text)
-                for name, text in call
-                if followed & ({name} if self._inbound else _variables(text))
-            ]
+            [one for one in call if followed & ({one[0]} if self._inbound else _variables(one[1]))]
             for call in self._calls(hop, other)
         ]
         if not any(calls):
@@ -58,10 +54,9 @@ class Flow:
         return True
 
     def arguments(self, hop: Hop) -> list[str]:
-        return self._passed[hop.id] if self._parameter else _written(self._calls(hop, self._other(hop)))
-
-    def _other(self, hop: Hop) -> Node:
-        return self._view.by_id([hop.id])[hop.id]
+        return (
+            self._passed[hop.id] if self._parameter else _written(self._calls(hop, self._view.node(hop.id)))
+        )
 
     def _calls(self, hop: Hop, other: Node) -> list[list[Binding]]:
         if hop.type != "CALLS":

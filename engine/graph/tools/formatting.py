@@ -2,13 +2,16 @@
 
 import bisect
 import re
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
 
 import msgspec
 
 from ctxdeck.engine.api.graph import Step, Symbol, Use
 from ctxdeck.engine.api.text import counted
+
+K = TypeVar("K")
+T = TypeVar("T")
 
 MAX_TEXT_CHARS = 10_000
 MAX_SIGNATURE_CHARS = 140
@@ -25,6 +28,19 @@ def shortened(text: str, limit: int = MAX_SIGNATURE_CHARS) -> str:
 def some(items: Sequence[str], limit: int, separator: str = ", ") -> str:
     rest = len(items) - limit
     return separator.join(items[:limit]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def more(count: int, advice: str, *nouns: str) -> list[str]:
+    """The mark of a cut, if there is one."""
+    amount = counted(count, *(f"more {noun}" for noun in nouns)) if nouns else f"{count:,} more"
+    return [f"[{amount}: {advice}]"] * (count > 0)
+
+
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups: dict[K, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
 
 
 def as_json(value: Any) -> str:
@@ -68,10 +84,6 @@ def metadata_of(symbol: Symbol) -> str:
     return f" {as_json(symbol.metadata)}" if symbol.metadata else ""
 
 
-def call_lines(step: Step) -> str:
-    return some([str(line) for line in step.lines], MAX_CALL_LINES, ",")
-
-
 def step_line(step: Step, *, inbound: bool) -> str:
     """A caller is located at its call, and a callee at its definition."""
     marks = [
@@ -82,13 +94,14 @@ def step_line(step: Step, *, inbound: bool) -> str:
         counted(step.overrides, "override") * bool(step.overrides),
         step.risk,
     ]
+    lines = some([str(line) for line in step.lines], MAX_CALL_LINES, ",")
     if not step.lines:
         head = step.symbol.handle
     elif inbound and step.path == step.symbol.file_path:
-        head = f"{step.path}:{call_lines(step)} {step.symbol.title}"
+        head = f"{step.path}:{lines} {step.symbol.title}"
     else:
         elsewhere = f"{step.path}:" * (not step.parent.startswith(f"{step.path}:"))
-        head = f"{step.symbol.handle} @{elsewhere}{call_lines(step)}"
+        head = f"{step.symbol.handle} @{elsewhere}{lines}"
     head += "".join(f" {arguments}" for arguments in step.arguments[:MAX_CALL_LINES])
     return head + (f" [{'; '.join(filter(None, marks))}]" if any(marks) else "") + metadata_of(step.symbol)
 

@@ -7,13 +7,13 @@ from ctxdeck.engine.api.graph import LookupStatus, Resolution, ResolveParams, Sy
 from ctxdeck.engine.api.suggest import close_names
 from ctxdeck.engine.errors import bad_argument, not_found
 from ctxdeck.engine.graph.tools.abbreviating import abbreviated, files_named
-from ctxdeck.engine.graph.tools.formatting import described, metadata_of, most_that_fit, shortened
+from ctxdeck.engine.graph.tools.formatting import described, metadata_of, more, most_that_fit, shortened
 from ctxdeck.engine.graph.tools.http import route_matches
 from ctxdeck.engine.graph.tools.nodes import CALLABLES, PLACES, TYPES, Node, known_label, sql_list
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
 from ctxdeck.engine.index.explaining import indexed_file
 from ctxdeck.engine.index.terms import telling_name
-from ctxdeck.engine.syntax.languages import language_of
+from ctxdeck.engine.syntax.languages import LANGUAGES, language_of
 
 MAX_CANDIDATES = 20
 MAX_ANCESTORS = 50
@@ -23,7 +23,6 @@ _LOCATION = re.compile(r"(.+?):(\d{1,9})(?:-(\d{1,9}))?(?:[,:]\d+)*(?: +(.+))?",
 _IN_FILE = re.compile(r"(.+?\.\w+)(?:::|[:# ])(.+)", re.DOTALL)
 _PLACE_TITLE = re.compile(r" \((?:file|module)\)\Z")
 _SEPARATOR = re.compile(r"::|->|[.#\\/]")
-_TERRAFORM_BLOCKS = {"var": "variable.", "local": "locals.", "data": ""}
 
 
 @dataclass
@@ -45,8 +44,9 @@ class Lookup:
     def explain(self, view: View, limit: int = MAX_CANDIDATES) -> str:
         """Why there is no one symbol, and what to pass instead."""
         lines = [described(symbol) for symbol in self.candidates(view, limit)]
-        if (rest := len(self.nodes or self.near) - len(lines)) > 0:
-            lines.append(f"[{rest:,} more: narrow it with file_path, or as Class.method]")
+        lines += more(
+            len(self.nodes or self.near) - len(lines), "narrow it with file_path, or as Class.method"
+        )
         if self.nodes:
             head = (
                 f"`{self.asked}` is ambiguous: {len(self.nodes):,} symbols. Pass one's path:line as the name."
@@ -95,8 +95,7 @@ def resolve(view: View, params: ResolveParams) -> tuple[Resolution, str]:
             f"{one.handle} [{one.label.lower()}] {one.qualified_name}{metadata_of(one)}"
             for one in symbols[:count]
         ]
-        if (rest := result.total - count) > 0:
-            lines.append(f"[{rest:,} more: narrow it with file_path, parent_class or label, or raise limit]")
+        lines += more(result.total - count, "narrow it with file_path, parent_class or label, or raise limit")
         return "\n".join([f"{result.total:,} symbols:"] * (result.total > 1) + lines)
 
     return result, render(most_that_fit(len(symbols), render))
@@ -117,9 +116,9 @@ def _named(view: View, name: str) -> list[Node]:
         return _placed(view, place[1], int(place[2]), int(place[3] or place[2]), place[4] or "")
     if (inside := _IN_FILE.fullmatch(name)) and inside[1] in view.index.files:
         return [node for node in _dotted(view, inside[2]) if node.file_path == inside[1]]
-    start, dot, rest = name.partition(".")
-    is_address = dot and start in _TERRAFORM_BLOCKS
-    return _dotted(view, name) or (_dotted(view, _TERRAFORM_BLOCKS[start] + rest) if is_address else [])
+    starts = (pair for language in LANGUAGES.values() for pair in language.addresses)
+    spellings = (name, *(full + name.removeprefix(short) for short, full in starts if name.startswith(short)))
+    return next(filter(None, (_dotted(view, one) for one in spellings)), [])
 
 
 def _placed(view: View, file: str, start: int, end: int, title: str) -> list[Node]:
@@ -172,7 +171,7 @@ def _inherited(view: View, owner: str, name: str) -> list[Node]:
         bases = {base.id: base for node in level for base in view.targets(node, "INHERITS", "IMPLEMENTS")}
         level = [base for base in bases.values() if base.id not in seen]
         seen.update(bases)
-        members = [one for base in level for one in view.targets(base, "DEFINES_METHOD", "DEFINES")]
+        members = [one for base in level for one in view.members(base)]
         if found := [member for member in members if member.name == name]:
             return found
     return []
@@ -263,7 +262,7 @@ def _members_of(view: View, owner: str) -> list[Node]:
     if not view.is_large:
         return view.nodes("parent_class = ?", owner)
     holders = view.nodes(f"name = ? AND +label IN {sql_list(TYPES)}", owner)
-    return [member for holder in holders for member in view.targets(holder, "DEFINES_METHOD", "DEFINES")]
+    return [member for holder in holders for member in view.members(holder)]
 
 
 def _names_to_compare(view: View, name: str) -> list[str]:

@@ -79,6 +79,10 @@ class Node(NamedTuple):
         return self.file_path, self.start_line, -self.end_line, self.name
 
     @property
+    def site(self) -> tuple[str, int]:
+        return self.file_path, self.line
+
+    @property
     def lines(self) -> int:
         return self.end_line - self.start_line + 1 if self.start_line else 0
 

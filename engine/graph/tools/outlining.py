@@ -6,9 +6,8 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Callable, Collection
+from operator import attrgetter
 from typing import NamedTuple
-
-from msgspec.structs import replace
 
 from ctxdeck.engine.api.graph import Symbol
 from ctxdeck.engine.api.structure import CodeMap, CodeMapParams, FileOutline, OutlineEntry
@@ -28,11 +27,11 @@ MAX_IMPORTS = 10
 MAX_RANKED_FILES = 300
 MAX_PLACES = 12
 VALUE_CHARS = 80
-# Of a symbol's worth, what is left for the next one in its file, so that one file does not fill a folder's map.
+# Of a symbol's score, what is left for the next one in its file, so that one file does not fill a folder's map.
 SAME_FILE_DECAY = 0.9
 SIDE_ROLE_WEIGHT = 0.1
 PRIVATE_WEIGHT = 0.3
-_BASE_WORTH = {**dict.fromkeys(TYPES, 0.5), **dict.fromkeys(CALLABLES, 0.3), "Route": 0.5}
+_BASE_IMPORTANCE = {**dict.fromkeys(TYPES, 0.5), **dict.fromkeys(CALLABLES, 0.3), "Route": 0.5}
 
 
 class _Candidate(NamedTuple):
@@ -123,11 +122,11 @@ class _Outliner:
         by_file = []
         for path, group in itertools.groupby(self._candidates, lambda one: one.path):
             weight = 1 if self._view.index.files[path].role == Role.CODE else SIDE_ROLE_WEIGHT
-            worths = sorted(
-                (-(SIDE_ROLE_WEIGHT if one.is_test else weight) * _worth(one, scores[one.id]), one)
+            scored = sorted(
+                (-(SIDE_ROLE_WEIGHT if one.is_test else weight) * _importance(one, scores[one.id]), one)
                 for one in group
             )
-            by_file.append([(worth * SAME_FILE_DECAY**rank, one) for rank, (worth, one) in enumerate(worths)])
+            by_file.append([(score * SAME_FILE_DECAY**rank, one) for rank, (score, one) in enumerate(scored)])
         parents = {one.id: one.parent for one in self._candidates}
         ranked: dict[int, None] = {}
         for _, one in heapq.merge(*by_file, key=lambda entry: entry[0]):
@@ -155,9 +154,8 @@ class _Outliner:
         result = CodeMap(files, len(self._candidates) - len(ids), len(self._paths) - len(files))
         text = self._text(ids, signatures=signatures)
         # A tiny budget may not even hold the list of what was left out.
-        return result, text if self._fits(
-            text
-        ) else f"[{counted(len(self._paths), 'file')}: raise max_tokens]"
+        refusal = f"[{counted(len(self._paths), 'file')}: raise max_tokens]"
+        return result, text if self._fits(text) else refusal
 
     def _file(self, path: str, entries: list[OutlineEntry]) -> FileOutline:
         record = self._view.index.files[path]
@@ -225,43 +223,37 @@ class _Outliner:
 
     def _headings(self, path: str) -> tuple[CodeMap, str]:
         """A document is outlined by its sections."""
-        entries = []
-        for trail, group in itertools.groupby(
-            self._view.index.outline(path).chunks, lambda chunk: chunk.symbol
-        ):
-            chunks = list(group)
+        entries, record = [], self._view.index.files[path]
+        for trail, group in itertools.groupby(self._view.index.outline(path).chunks, attrgetter("symbol")):
             if trail:
-                *outer, name = trail.split(" > ")
+                (*outer, name), chunks = trail.split(" > "), list(group)
                 entries.append(
                     OutlineEntry(_section(path, name, chunks[0].start, chunks[-1].end), len(outer))
                 )
-        record = self._view.index.files[path]
+        head = (
+            f"{path} ({counted(record.lines, 'line')}{'' if entries else f', {record.language}, no symbols'})"
+        )
 
         def render(count: int) -> str:
             kept = sorted(
-                sorted(entries, key=lambda one: one.depth)[:count], key=lambda one: one.symbol.start_line
+                sorted(entries, key=attrgetter("depth"))[:count], key=attrgetter("symbol.start_line")
             )
             lines = [
-                f"{path} ({counted(record.lines, 'line')}{'' if entries else f', {record.language}, no symbols'})"
+                f"{' ' * e.depth} {e.symbol.start_line}-{e.symbol.end_line} {e.symbol.name}" for e in kept
             ]
-            lines += [
-                f"{' ' * (depth + 1)}{one.start_line}-{one.end_line} {one.name}"
-                for one, depth in ((entry.symbol, entry.depth) for entry in kept)
-            ]
-            rest = len(entries) - count
-            return "\n".join(
-                lines + [f"[{counted(rest, 'section')} left out: raise max_tokens]"] * bool(rest)
-            )
+            if rest := len(entries) - count:
+                lines.append(f"[{counted(rest, 'section')} left out: raise max_tokens]")
+            return "\n".join([head, *lines])
 
         return CodeMap([self._file(path, entries)], 0, 0), render(self._most(len(entries), render))
 
 
-def _worth(candidate: _Candidate, score: float) -> float:
+def _importance(candidate: _Candidate, score: float) -> float:
     """Among symbols that nothing uses, the larger are the more telling."""
-    worth = score + _BASE_WORTH.get(candidate.label, 0.1) + min(candidate.lines, 100) / 200
-    return worth * (PRIVATE_WEIGHT if candidate.visibility == "private" else 1)
+    score += _BASE_IMPORTANCE.get(candidate.label, 0.1) + min(candidate.lines, 100) / 200
+    return score * (PRIVATE_WEIGHT if candidate.visibility == "private" else 1)
 
 
 def _section(path: str, name: str, start: int, end: int) -> Symbol:
-    symbol = Symbol(name, name, "Section", path, start, end, name, "", "", "", "", False, "", "", {})
-    return replace(symbol, handle=f"{path}:{start}-{end}")
+    handle = f"{path}:{start}-{end}"
+    return Symbol(name, name, "Section", path, start, end, name, handle, "", "", "", False, "", "", {})

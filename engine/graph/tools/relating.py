@@ -7,7 +7,7 @@ from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.api.traces import Related, RelatedCode, RelatedParams
 from ctxdeck.engine.graph.tools.abbreviating import abbreviated
 from ctxdeck.engine.graph.tools.centrality import centrality
-from ctxdeck.engine.graph.tools.formatting import described, most_that_fit
+from ctxdeck.engine.graph.tools.formatting import described, more, most_that_fit
 from ctxdeck.engine.graph.tools.lookup import find
 from ctxdeck.engine.graph.tools.nodes import PLACES, Node
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
@@ -58,10 +58,7 @@ def related(view: View, params: RelatedParams, name: str) -> tuple[RelatedCode, 
     heading += f"; {hidden:,} in tests not shown (include_tests=true)" * bool(hidden)
 
     def render(count: int) -> str:
-        rest = len(entries) - count
-        return "\n".join(
-            [heading, *map(_line, shown[:count]), *[f"[{rest:,} more: raise limit]"] * bool(rest)]
-        )
+        return "\n".join([heading, *map(_line, shown[:count]), *more(len(entries) - count, "raise limit")])
 
     text = abbreviated(view, render(most_that_fit(len(shown), render)))
     return RelatedCode("ok", view.cite(root), len(entries), shown), text
@@ -79,9 +76,5 @@ def _links(view: View, frontier: list[Node]) -> Iterator[tuple[int, str, str]]:
 
 
 def _line(entry: Related) -> str:
-    marks = [
-        entry.relation,
-        *["guessed"] * (entry.confidence == "guessed"),
-        *[f"{entry.depth} away"] * (entry.depth > 1),
-    ]
-    return f"{described(entry.symbol)} <{', '.join(marks)}>"
+    marks = ", guessed" * (entry.confidence == "guessed") + f", {entry.depth} away" * (entry.depth > 1)
+    return f"{described(entry.symbol)} <{entry.relation}{marks}>"

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.graph import (
@@ -17,13 +16,9 @@ from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.errors import bad_argument
 from ctxdeck.engine.graph.tools.abbreviating import abbreviated
-from ctxdeck.engine.graph.tools.formatting import as_json, described, metadata_of, most_that_fit, some
+from ctxdeck.engine.graph.tools.formatting import as_json, described, metadata_of, more, most_that_fit, some
 from ctxdeck.engine.graph.tools.lookup import Lookup, nodes_at, similar
-from ctxdeck.engine.graph.tools.nodes import (
-    METADATA,
-    VALUES,
-    Node,
-)
+from ctxdeck.engine.graph.tools.nodes import METADATA, VALUES, Node
 from ctxdeck.engine.graph.tools.reading import Reader
 from ctxdeck.engine.graph.tools.selecting import Row, counted_types, degrees, select
 from ctxdeck.engine.graph.tools.unused import closing_note, doubt_lines, doubts_about
@@ -43,12 +38,7 @@ VALUE_WEIGHT = 0.7
 # Reciprocal rank fusion, for a query in words together with queries by meaning.
 FUSION_OFFSET = 10
 SMALL_SYMBOL_LINES = 40
-
-
-class _Page(NamedTuple):
-    total: int
-    nodes: list[Node]
-    caveat: str = ""
+_ONLY_SEARCHED = "\n[a large project, so only the {} were searched: name_pattern looks everywhere]"
 
 
 @dataclass(frozen=True)
@@ -89,8 +79,7 @@ class SymbolSearch:
             if params.format == "json":
                 return as_json(first(count))
             lines = [f"{counted(total, 'symbol')}.", *(_line(match, params) for match in matches[:count])]
-            if (rest := total - params.offset - count) > 0:
-                lines.append(f"[{rest:,} more: pass offset={params.offset + count}]")
+            lines += _next_page(total, params.offset + count)
             return abbreviated(self.view, "\n".join(lines + closing)) + caveat
 
         text = render(most_that_fit(len(matches), render)) if total else self._nothing(params) + caveat
@@ -109,8 +98,7 @@ class SymbolSearch:
         unread = [self.view.cite(node) for node in nodes if node not in chosen]
         parts = [text for _, text in answers]
         closing = ["Other matches:", *(symbol.handle for symbol in unread)] if unread else []
-        if (rest := total - params.offset - len(nodes)) > 0:
-            closing.append(f"[{rest:,} more: pass offset={params.offset + len(nodes)}]")
+        closing += _next_page(total, params.offset + len(nodes))
         if params.max_degree == 0 and params.direction != "outbound":
             closing += doubt_lines(self.view, nodes, doubts_about(self.view, nodes))
         text = "\n\n".join(filter(None, [*parts, "\n".join(closing)])) or self._nothing(params)
@@ -122,17 +110,18 @@ class SymbolSearch:
         close = similar(self.view, word, word).suggestions if word.isidentifier() else []
         return "No symbols match." + f" Similar names: {', '.join(close)}." * bool(close)
 
-    def _page(self, params: SymbolFilter, limit: int) -> _Page:
+    def _page(self, params: SymbolFilter, limit: int) -> tuple[int, list[Node], str]:
+        """How many match, the page, and a note if only a part was searched."""
         rankings = [self._hits(phrase) for phrase in params.semantic_query if phrase.strip()]
         end = params.offset + limit
         if not params.query.strip() and not rankings:
             total, rows = select(self.view, params, None, end)
-            return _Page(total, self._nodes(rows[params.offset :]))
+            return total, self._nodes(rows[params.offset :]), ""
         scores, caveat = None, ""
         if params.query.strip():
             paths = self._likely_files(params) if self.view.is_large else None
             scores = self.words.scores(self.view, params.query, paths)
-            caveat = "" if paths is None else _only_searched(len(paths))
+            caveat = "" if paths is None else _ONLY_SEARCHED.format(counted(len(paths), "likeliest file"))
         _, rows = select(self.view, params, {*(scores or ()), *(one for hits in rankings for one in hits)})
         if scores is not None:
             if len(params.query.split()) > 1 and not rankings:
@@ -146,7 +135,7 @@ class SymbolSearch:
                 for rank, one in enumerate(ranking):
                     fused[one] = fused.get(one, 0) + 1 / (FUSION_OFFSET + rank)
             rows.sort(key=lambda row: -fused[row.id])
-        return _Page(len(rows), self._nodes(rows[params.offset : end]), caveat)
+        return len(rows), self._nodes(rows[params.offset : end]), caveat
 
     def _nodes(self, rows: list[Row]) -> list[Node]:
         nodes = self.view.by_id(row.id for row in rows)
@@ -171,9 +160,8 @@ class SymbolSearch:
         return [other.handle for other in sorted(others, key=lambda other: other.is_test)]
 
 
-def _only_searched(files: int) -> str:
-    likeliest = counted(files, "likeliest file")
-    return f"\n[a large project, so only the {likeliest} were searched: name_pattern looks everywhere]"
+def _next_page(total: int, offset: int) -> list[str]:
+    return more(total - offset, f"pass offset={offset}")
 
 
 def _boosted(row: Row, score: float, wanted: str) -> float:

@@ -15,6 +15,7 @@ from ctxdeck.engine.graph.tools.dataflow import Flow
 from ctxdeck.engine.graph.tools.formatting import (
     MAX_TEXT_CHARS,
     as_json,
+    grouped,
     metadata_of,
     most_that_fit,
     shortened,
@@ -38,9 +39,7 @@ def trace(view: View, params: TraceParams) -> tuple[Trace, str]:
     if not roots:
         failure = Trace(found.status, candidates=found.candidates(view), suggestions=found.suggestions)
         return failure, found.explain(view)
-    directions = [
-        inbound for inbound in (True, False) if params.direction != ("outbound" if inbound else "inbound")
-    ]
+    directions = {"inbound": [True], "outbound": [False], "both": [True, False]}[params.direction]
     sides = {inbound: _Direction(view, params, roots, types, inbound) for inbound in directions}
     symbol = view.cite(roots[0])
     lines = [symbol.handle + metadata_of(symbol) + f" ({len(roots)} overloads)" * (len(roots) > 1)]
@@ -79,9 +78,8 @@ def trace(view: View, params: TraceParams) -> tuple[Trace, str]:
             possible_uses=uses.possible,
             other_mentions=uses.account.counts,
         )
-    return result, as_json(result) if params.format == "json" else abbreviated(
-        view, "\n".join(filter(None, lines))
-    )
+    text = "\n".join(filter(None, lines))
+    return result, as_json(result) if params.format == "json" else abbreviated(view, text)
 
 
 def risk_at(depth: int) -> str:
@@ -164,9 +162,7 @@ class _Direction:
         return heading + f"; {len(self.excluded):,} in excluded paths" * bool(self.excluded)
 
     def lines(self) -> list[str]:
-        children: dict[str, list[int]] = {}
-        for position, step in enumerate(self.steps):
-            children.setdefault(step.parent, []).append(position)
+        children = grouped(range(len(self.steps)), lambda position: self.steps[position].parent)
         lines: list[str] = []
         roots = {root.handle for root in self.roots}
         # Parents come before their children, so one that is left over is a root or was on an earlier page.

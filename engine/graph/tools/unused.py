@@ -10,6 +10,7 @@ from ctxdeck.engine.graph.tools.view import View
 
 SECONDS = 3.0
 MAX_PLACES = 2
+_INERT = ("property", "staticmethod", "classmethod", "abstractmethod", "dataclass", "cache", "contextmanager")
 
 
 def doubts_about(view: View, nodes: Sequence[Node]) -> dict[int, str]:
@@ -69,13 +70,4 @@ def _has_outside_base(view: View, accountant: Accountant, node: Node) -> bool:
 
 
 def _may_register(node: Node) -> bool:
-    inert = (
-        "property",
-        "staticmethod",
-        "classmethod",
-        "abstractmethod",
-        "dataclass",
-        "cache",
-        "contextmanager",
-    )
-    return not all(text.partition("(")[0].endswith(inert) for text in node.value_of("decorators"))
+    return not all(text.partition("(")[0].endswith(_INERT) for text in node.value_of("decorators"))

@@ -81,6 +81,12 @@ class View:
         rows = self.db.execute(f"SELECT {NODE_COLUMNS} FROM nodes n WHERE id IN {EACH}", [listed(ids)])
         return {row[0]: Node._make(row) for row in rows}
 
+    def node(self, node_id: int | None) -> Node:
+        return self.nodes("id = ?", node_id)[0]
+
+    def members(self, node: Node) -> list[Node]:
+        return self.targets(node, "DEFINES_METHOD", "DEFINES")
+
     def targets(self, node: Node, *types: str) -> list[Node]:
         edges = f"SELECT target FROM edges WHERE source = ? AND type IN {EACH}"
         return self.nodes(f"id IN ({edges})", node.id, listed(types))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ctxdeck.engine.api.graph import Certainty, Step
+from ctxdeck.engine.graph.tools.formatting import grouped
 from ctxdeck.engine.graph.tools.http import requests_in
 from ctxdeck.engine.graph.tools.nodes import TYPES, VALUES, Node
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
@@ -32,6 +33,10 @@ class Hop:
     @property
     def lines(self) -> list[int]:
         return sorted({line for line, _, _ in self.calls if line})
+
+    @property
+    def sites(self) -> list[tuple[str, int]]:
+        return [(self.path, line) for line in self.lines]
 
 
 @dataclass(frozen=True)
@@ -84,9 +89,7 @@ class Walk:
         return self._hops(list(roots), at_root=True)
 
     def _hops(self, frontier: list[Node], *, at_root: bool) -> list[Hop]:
-        ends: dict[int, list[_End]] = {}
-        for end in self._ends(frontier, at_root=at_root):
-            ends.setdefault(end.node.id, []).append(end)
+        ends = grouped(self._ends(frontier, at_root=at_root), lambda end: end.node.id)
         near, far = ("target", "source") if self.inbound else ("source", "target")
         query = (
             f"SELECT e.{near}, n.id, n.file_path, ifnull(n.start_line, 0), n.name, n.is_test, e.type, e.confidence,"
@@ -174,7 +177,7 @@ class Walk:
                 alone = len(view.nodes("qualified_name = ?", node.qualified_name)) == 1
                 yield from (_End(node, owner, certain=alone) for owner in self._constructed_by(node))
             elif node.id in overriding:
-                bases = closure(node, lambda method: view.targets(method, "OVERRIDE"))
+                bases = with_targets(view, node, "OVERRIDE")[1:]
                 yield from (_End(node, base, overridden=True, certain=False) for base in bases)
 
     def _constructed_by(self, constructor: Node) -> list[Node]:
@@ -204,10 +207,8 @@ class Walk:
         hops: dict[tuple[int, int], Hop] = {}
         for at, other, request in links:
             origin, node = origins[at], others[other]
-            place, site = (
-                (node.file_path, node.start_line, node.name),
-                (node if self.inbound else origin).file_path,
-            )
+            place = node.file_path, node.start_line, node.name
+            site = (node if self.inbound else origin).file_path
             hop = Hop(origin, other, place, bool(node.is_test), HTTP_EDGE, "guessed", site, request.route)
             hops.setdefault((at, other), hop).calls.append((request.line, "[]", ""))
         return list(hops.values())
@@ -248,3 +249,12 @@ def as_steps(view: View, hops: Sequence[Hop], *, inbound: bool) -> list[Step]:
         )
         for hop in hops
     ]
+
+
+def with_sources(view: View, node: Node, *types: str) -> list[Node]:
+    """The node, then all that lead to it over such edges."""
+    return [node, *closure(node, lambda one: view.sources(one, *types))]
+
+
+def with_targets(view: View, node: Node, *types: str) -> list[Node]:
+    return [node, *closure(node, lambda one: view.targets(one, *types))]

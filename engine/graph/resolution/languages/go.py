@@ -19,6 +19,10 @@ _PACKAGE_PREFIX = re.compile(r"\w+\.")
 class Go(SharedNamespaces):
     structural_interfaces = True
     standard_packages = r"[^./]*(/.*)?"
+    standard_methods = (
+        r"Error|String|Unwrap|Is|As|Read\w*|Write\w*|Close|Seek|Flush|Hijack|Header|ServeHTTP|RoundTrip|Len|Less"
+        r"|Swap|Push|Pop|Deadline|Done|Err|Value|Scan|Set|Get|Open|Format|Lock|Unlock|(?:Unm|M)arshal\w+"
+    )
 
     def find_module(self, name: str, importer: Unit) -> Value:
         homes = self.project.folders_by_name("go.mod", _module_name)
