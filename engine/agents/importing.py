@@ -21,10 +21,10 @@ from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.facts.capture import Capture
 from ctxdeck.engine.memory.forgetting import session_mark
 from ctxdeck.engine.memory.privacy import Scrubber
-from ctxdeck.engine.memory.recall import DAY
 from ctxdeck.engine.memory.sessions.recorder import Recorder, ScrubbedEvent, prompt_line, scrub_event
 from ctxdeck.engine.memory.sessions.timeline import get_session
 from ctxdeck.engine.memory.store.database import MemoryStore
+from ctxdeck.engine.memory.store.expiry import DAY
 from ctxdeck.engine.storage.sqlite import Connection
 
 # A prompt that was recorded live is dated a little later than in its transcript.
@@ -170,9 +170,7 @@ class Importer:
             recorder.end_turn(reply)
             recorder.end_session()
             number, stored = recorder.turn_number, max(1, state.position)
-            db.conn.execute(
-                "UPDATE sessions SET imported = ? WHERE id IN (?, ?)", [stored, session, state.keeper]
-            )
+            db.run("UPDATE sessions SET imported = ? WHERE id IN (?, ?)", stored, session, state.keeper)
             state.stored = _progress(db, state.keeper) or 0
         state.sessions.add(session)
         self._report.turns += prompt is not None
@@ -205,13 +203,13 @@ def _progress(db: Connection, session: str) -> int | None:
     """How much of a transcript is in. None for a session that was recorded live, or forgotten."""
     if records.was_forgotten(db, session_mark(session)):
         return None
-    row = db.conn.execute("SELECT imported FROM sessions WHERE id = ?", [session]).fetchone()
-    return 0 if row is None else int(row[0]) or None
+    imported = db.value("SELECT imported FROM sessions WHERE id = ?", session)
+    return 0 if imported is None else imported or None
 
 
 def _session_with(db: Connection, prompt: str, at: float, lag: float) -> str:
     found = "SELECT session FROM turns WHERE started BETWEEN ? AND ? AND prompt = ?"
-    return next((session for (session,) in db.conn.execute(found, [at - lag, at + lag, prompt])), "")
+    return db.value(found, at - lag, at + lag, prompt) or ""
 
 
 def _replay(recorder: Recorder, batch: Batch, calls: Iterator[ScrubbedEvent]) -> None:

@@ -57,7 +57,7 @@ class Maintenance:
     def _drop_unused_words(self, after: str) -> str | None:
         store, files = self._contents.store, self._contents.corpus.files
         query = "SELECT word FROM words WHERE word > ? ORDER BY word LIMIT ?"
-        words: list[str] = [word for (word,) in store.db.execute(query, [after, WORDS_PER_STEP])]
+        words: list[str] = store.db.column(query, after, WORDS_PER_STEP)
         if not words:
             return None
         hashes = [term_hash(stem(word)) for word in words]

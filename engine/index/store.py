@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import cast
 
 import msgspec
 
@@ -64,14 +65,13 @@ class Store(Database):
 
     def postings(self, path: str) -> tuple[bytes, bytes]:
         """By chunk and by file."""
-        row = self.db.conn.execute("SELECT by_chunk, by_file FROM postings WHERE path = ?", [path]).fetchone()
+        row = self.db.run("SELECT by_chunk, by_file FROM postings WHERE path = ?", path).fetchone()
         if row is None:
             raise KeyError(path)
         return row[0], row[1]
 
     def text(self, path: str) -> str | None:
-        row = self.db.conn.execute("SELECT text FROM texts WHERE path = ?", [path]).fetchone()
-        return row[0] if row else None
+        return cast(str | None, self.db.value("SELECT text FROM texts WHERE path = ?", path))
 
     def texts(self, containing: str = "") -> Iterable[tuple[str, str]]:
         """Path and text, in order of path."""
@@ -80,20 +80,20 @@ class Store(Database):
         )
 
     def outline(self, path: str) -> Outline | None:
-        row = self.db.conn.execute("SELECT outline FROM outlines WHERE path = ?", [path]).fetchone()
+        row = self.db.run("SELECT outline FROM outlines WHERE path = ?", path).fetchone()
         return msgspec.msgpack.decode(row[0], type=Outline) if row else None
 
     def words(self, start: str, limit: int = -1) -> list[str]:
         """Words that have occurred in the project and begin so, in order. Some may have gone since."""
         query = "SELECT word FROM words WHERE word >= ? AND word < ? ORDER BY word LIMIT ?"
-        return [word for (word,) in self.db.conn.execute(query, [start, f"{start}\U0010ffff", limit])]
+        return self.db.column(query, start, f"{start}\U0010ffff", limit)
 
     def digests(self) -> dict[str, str]:
         return dict(self.db.execute("SELECT path, digest FROM files WHERE digest != ''"))
 
     def facts(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         for path in paths:
-            yield from self.db.conn.execute("SELECT path, facts FROM facts WHERE path = ?", [path]).fetchall()
+            yield from self.db.run("SELECT path, facts FROM facts WHERE path = ?", path).fetchall()
 
     @contextlib.contextmanager
     def snapshot(self) -> Iterator[None]:

@@ -95,9 +95,10 @@ class Copies:
             new = [*old[:3], self._without_answers(old[3], whole=bool(answer))]
             new = new if (session, turn) in own else list(map(self._prompts.cut_from, new))
             if new != old:
-                run = self._db.conn.execute
-                run("UPDATE events SET summary = ?, query = ? WHERE id = ?", [*new[:2], number])
-                run("UPDATE payloads SET arguments = ?, output = ? WHERE event = ?", [*new[2:], number])
+                self._db.run("UPDATE events SET summary = ?, query = ? WHERE id = ?", *new[:2], number)
+                self._db.run(
+                    "UPDATE payloads SET arguments = ?, output = ? WHERE event = ?", *new[2:], number
+                )
         for session, turn, old_summary in list(
             self._rows(f"SELECT session, number, summary FROM turns WHERE {others}")
         ):
@@ -111,10 +112,8 @@ class Copies:
         return _BOOTSTRAP.sub(lambda block: MARK if self._shown.occur_in(block[0]) else block[0], output)
 
     def _replace_summary(self, session: str, turn: int, summary: str) -> None:
-        self._db.conn.execute(
-            "UPDATE turns SET summary = ? WHERE session = ? AND number = ?", [summary, session, turn]
-        )
-        for memory in records.select(self._db, "session = ? AND turn = ? AND +kind = 'turn'", session, turn):
+        self._db.run("UPDATE turns SET summary = ? WHERE session = ? AND number = ?", summary, session, turn)
+        for memory in records.summaries_of(self._db, session, turn):
             records.update(self._db, memory, text=summary)
 
     def _rows(self, query: str) -> Iterable[tuple[Any, ...]]:

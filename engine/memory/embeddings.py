@@ -38,10 +38,12 @@ class Embedding:
 
     def neighbours(self, db: Connection, least: float) -> dict[int, float]:
         """The cosine of every memory that reaches `least`."""
-        rows = db.conn.execute(
+        rows = db.run(
             """SELECT memory, 1 - vec_distance_cosine(vec_int8(vector), vec_int8(?1)) AS cosine FROM vectors
                WHERE model = ?2 AND length(vector) = length(?1) AND cosine >= ?3""",
-            [self.vector, self.model, least],
+            self.vector,
+            self.model,
+            least,
         )
         return dict(rows)
 
@@ -50,11 +52,12 @@ def embed_pending(store: MemoryStore, embedder: Embedder, *, among_latest: int =
     """Embed one batch, newest first. False once nothing was left to do."""
     recent = f"id > (SELECT max(id) FROM memories) - {among_latest}" if among_latest else "1"
     with store.read() as db:
-        rows = db.conn.execute(
+        rows = db.run(
             f"""SELECT id, text, reason FROM memories LEFT JOIN vectors ON memory = id
                 WHERE {recent} AND model IS NOT ? AND id NOT IN secret_decisions
                 ORDER BY id DESC LIMIT ?""",
-            [embedder.model, BATCH],
+            embedder.model,
+            BATCH,
         ).fetchall()
     if not rows:
         return False

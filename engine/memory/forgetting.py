@@ -1,7 +1,5 @@
 """Forgetting for good: from the tables, the timeline, the free pages, the log and the backups."""
 
-import json
-
 from ctxdeck.engine.api.memory import Memory
 from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.copies import MARK, OPENING_CHARS, Copies, spellings
@@ -28,15 +26,14 @@ _EDITS_QUOTING = """WITH quoting AS (SELECT digest FROM versions WHERE instr(tex
 
 def erase_memory(db: Connection, memory: Memory) -> None:
     """Only a hash stays, so that capture and import do not bring it back."""
-    earlier = db.conn.execute("SELECT before FROM history WHERE memory = ? AND before NOT NULL", [memory.id])
-    versions = [json.loads(before) for (before,) in earlier]
-    texts = {memory.text, *(version["text"] for version in versions)}
-    db.conn.execute("DELETE FROM memories WHERE id = ?", [memory.id])
+    versions = [memory, *records.earlier_versions(db, memory.id)]
+    texts = {version.text for version in versions}
+    db.run("DELETE FROM memories WHERE id = ?", memory.id)
     if memory.kind == "turn":
         _erase_turn(db, memory.session, memory.turn or 0)
     for text in texts:
         _remember_forgetting(db, text)
-    reasons = {memory.reason, *(version["reason"] for version in versions)}
+    reasons = {version.reason for version in versions}
     erase_traces(db, texts | {reason for reason in reasons if len(reason) >= SHORTEST_REASON})
     note_change(db, "memory", memory.id)
 
@@ -48,15 +45,13 @@ def erase_traces(db: Connection, texts: set[str]) -> None:
             whole = len(text) <= OPENING_CHARS
             for table, column in _QUOTING:
                 cleaned = f"replace({column}, ?1, ?2)" if whole else "?2"
-                db.conn.execute(
-                    f"UPDATE {table} SET {column} = {cleaned} WHERE instr({column}, ?1)", [piece, MARK]
-                )
-            db.conn.execute(_EDITS_QUOTING, [piece])
+                db.run(f"UPDATE {table} SET {column} = {cleaned} WHERE instr({column}, ?1)", piece, MARK)
+            db.run(_EDITS_QUOTING, piece)
             for summary in records.select(db, "kind = 'turn' AND instr(text, ?)", piece):
                 if whole:
                     records.update(db, summary, text=summary.text.replace(piece, MARK))
                 else:
-                    db.conn.execute("DELETE FROM memories WHERE id = ?", [summary.id])
+                    db.run("DELETE FROM memories WHERE id = ?", summary.id)
     note_change(db, "session")
 
 
@@ -65,18 +60,17 @@ def erase_session(db: Connection, session: str) -> list[str]:
 
     The decisions and facts that came of it stay. Returns the other sessions in which one of its prompts was typed.
     """
-    subagents = db.conn.execute("SELECT id FROM sessions WHERE instr(id, ?) = 1", [f"{session}/"])
-    sessions = [session, *(name for (name,) in subagents)]
+    sessions = [session, *db.column("SELECT id FROM sessions WHERE instr(id, ?) = 1", f"{session}/")]
     copies = Copies(db, sessions)
     same = copies.same_prompts()
     for fork, turn, _ in (each for each in same if each[2]):
         _erase_turn(db, fork, turn)
     copies.erase()
     for name in sessions:
-        db.conn.execute("DELETE FROM memories WHERE session = ? AND +kind = 'turn'", [name])
-        db.conn.execute("DELETE FROM delivered WHERE session = ?", [name])
-        db.conn.execute("DELETE FROM notes WHERE session = ? AND delivered NOT NULL", [name])
-        db.conn.execute("DELETE FROM sessions WHERE id = ?", [name])
+        db.run("DELETE FROM memories WHERE session = ? AND +kind = 'turn'", name)
+        db.run("DELETE FROM delivered WHERE session = ?", name)
+        db.run("DELETE FROM notes WHERE session = ? AND delivered NOT NULL", name)
+        db.run("DELETE FROM sessions WHERE id = ?", name)
         _remember_forgetting(db, session_mark(name))
         note_change(db, "session", name)
     note_change(db, "review")
@@ -90,7 +84,7 @@ def session_mark(session: str) -> str:
 def sweep(store: MemoryStore, done: str = "Forgotten for good.") -> str:
     """After erasing: rid the log and the backups of it too. Returns what to tell the user."""
     with store.connection() as db:
-        busy = db.conn.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        busy = db.value("PRAGMA wal_checkpoint(TRUNCATE)")
     store.back_up(replace_all=True)
     notes = [done]
     if busy:
@@ -103,7 +97,7 @@ def sweep(store: MemoryStore, done: str = "Forgotten for good.") -> str:
 
 
 def _remember_forgetting(db: Connection, text: str) -> None:
-    db.conn.execute("INSERT OR IGNORE INTO forgotten VALUES (?)", [records.fingerprint(text)])
+    db.run("INSERT OR IGNORE INTO forgotten VALUES (?)", records.fingerprint(text))
 
 
 def _erase_turn(db: Connection, session: str, number: int) -> None:
@@ -112,5 +106,5 @@ def _erase_turn(db: Connection, session: str, number: int) -> None:
     db.conn.execute("DELETE FROM memories WHERE session = ? AND turn = ? AND +kind = 'turn'", which)
     for table in ("events", "turn_edits"):
         db.conn.execute(f"DELETE FROM {table} WHERE turn IN (SELECT id FROM turns WHERE {turn})", which)
-    db.conn.execute(f"UPDATE turns SET prompt = ?3, summary = ?3 WHERE {turn}", [*which, MARK])
-    db.conn.execute("UPDATE sessions SET title = ?3 WHERE id = ?1 AND ?2 = 1", [*which, MARK])
+    db.run(f"UPDATE turns SET prompt = ?3, summary = ?3 WHERE {turn}", *which, MARK)
+    db.run("UPDATE sessions SET title = ?3 WHERE id = ?1 AND ?2 = 1", *which, MARK)

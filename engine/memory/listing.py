@@ -53,10 +53,6 @@ def needing_review(db: Connection, code: WorktreeCode) -> list[int]:
     return [each.id for each in code.all_checked(records.load(db, sorted(doubtful))) if each.review]
 
 
-def _holding_secrets(db: Connection) -> list[int]:
-    return _ids(db, "id IN secret_decisions", {})
-
-
 def list_memories(
     project: Connection,
     profile: Connection | None,
@@ -65,9 +61,8 @@ def list_memories(
     related: Callable[[], list[Memory]],
 ) -> MemoryList:
     """When no entry has all the filter's words, those that are `related` to it are listed."""
-    values: dict[str, object] = {
-        "flagged": json.dumps([*needing_review(project, code), *_holding_secrets(project)])
-    }
+    flagged = [*needing_review(project, code), *project.column("SELECT memory FROM secret_decisions")]
+    values: dict[str, object] = {"flagged": json.dumps(flagged)}
     sources = {view: profile if view == "profile" else project for view in _VIEWS}
     counts = {view: len(_ids(db, _VIEWS[view], values)) if db else 0 for view, db in sources.items()}
     if (db := sources[wanted.view]) is None:
@@ -94,17 +89,18 @@ def detail_of(
 ) -> MemoryDetail:
     # Once it is confirmed, what it replaced is history and no longer part of the question.
     pending = memory.replaces if memory.by != "owner" and memory.state == "active" else None
-    origin = db.conn.execute(
+    origin = db.run(
         """SELECT client, coalesce(prompt, '') FROM sessions
            LEFT JOIN turns ON session = sessions.id AND number = ? WHERE sessions.id = ?""",
-        [memory.turn, memory.session],
+        memory.turn,
+        memory.session,
     ).fetchone()
     client, prompt = origin or ("", "")
     checked = code.checked(memory)
     return MemoryDetail(
         checked,
         code.excerpts(memory, checked),
-        next(iter(records.load(db, [pending] if pending else [])), None),
+        records.find(db, pending),
         possible_conflicts(db, memory, embedding) if memory.kind == "decision" else [],
         records.history_of(db, memory),
         memory.client or client,

@@ -13,10 +13,10 @@ import msgspec
 from ctxdeck.engine.api.memory import Memory, Scope
 from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.embeddings import Embedding
+from ctxdeck.engine.memory.store.expiry import DAY
 from ctxdeck.engine.memory.words import key_words, quoted
 from ctxdeck.engine.storage.sqlite import Connection
 
-DAY = 24 * 3600
 MAX_CANDIDATES = 500
 # A word that only begins another, as `auth` begins `authenticate`, is weaker evidence.
 PREFIX_WEIGHT = 0.7
@@ -45,8 +45,10 @@ def strength(age_days: float, uses: int, half_life_days: float) -> float:
     return math.pow(0.5, max(0.0, age_days) / half_life_days) * (0.5 + 0.5 * math.log2(1 + uses))
 
 
-def word_matches(db: Connection, words: list[str], memories: int) -> dict[int, float]:
+def word_matches(db: Connection, words: list[str]) -> dict[int, float]:
     """For each memory, the share of the words that it has. Rare words count for more."""
+    # Near enough to weigh words by, and free.
+    memories = db.value("SELECT coalesce(max(id), 0) FROM memories")
     shares: defaultdict[int, float] = defaultdict(float)
     found = []
     for word in words:
@@ -59,11 +61,6 @@ def word_matches(db: Connection, words: list[str], memories: int) -> dict[int, f
             for number in ids:
                 shares[number] += share
     return shares
-
-
-def memory_count(db: Connection) -> int:
-    """Near enough to weigh words by, and free."""
-    return int(db.conn.execute("SELECT coalesce(max(id), 0) FROM memories").fetchone()[0])
 
 
 class _Candidate(NamedTuple):
@@ -98,30 +95,26 @@ class Search:
         ids = list(relevance)
         if len(ids) > MAX_CANDIDATES:
             # However many turns match as well, no owner decision is crowded out.
-            owned = db.conn.execute(f"SELECT id FROM memories WHERE {RULINGS}")
+            owned = db.run(f"SELECT id FROM memories WHERE {RULINGS}")
             ids.sort(reverse=True)
             ids.sort(key=relevance.__getitem__, reverse=True)
             ids = list({*ids[:MAX_CANDIDATES], *(number for (number,) in owned if number in relevance)})
-        rows = db.conn.execute(
+        rows = db.run(
             f"""SELECT memories.id, kind, state, author = 'owner' OR rejected NOT NULL, reinforced, uses
                FROM json_each(?) CROSS JOIN memories ON memories.id = value
                WHERE (state = 'active' AND kind != 'withdrawal') OR ({REJECTIONS})""",
-            [json.dumps(ids)],
+            json.dumps(ids),
         )
         candidates = []
         for number, kind, state, owner, reinforced, uses in rows:
             kept = 1.0 if owner else strength((self.now - reinforced) / DAY, uses, self.half_life_days)
-            score = (
-                relevance[number]
-                * kept
-                * KIND_WEIGHTS[kind]
-                * (REJECTION_WEIGHT if state == "rejected" else 1)
-            )
+            weight = REJECTION_WEIGHT if state == "rejected" else 1
+            score = relevance[number] * kept * KIND_WEIGHTS[kind] * weight
             candidates.append(_Candidate(scope, number, bool(owner), relevance[number], score))
         return candidates
 
     def _relevance(self, db: Connection) -> dict[int, float]:
-        relevance = word_matches(db, key_words(self.topic), memory_count(db))
+        relevance = word_matches(db, key_words(self.topic))
         near = self.embedding.neighbours(db, UNRELATED_COSINE) if self.embedding else {}
         for number, cosine in near.items():
             closeness = min(1.0, (cosine - UNRELATED_COSINE) / (SAME_TOPIC_COSINE - UNRELATED_COSINE))
@@ -133,5 +126,4 @@ class Search:
 
 
 def _having(db: Connection, term: str) -> set[int]:
-    found = db.conn.execute("SELECT json_group_array(rowid) FROM words WHERE words MATCH ?", [term])
-    return set(json.loads(found.fetchone()[0]))
+    return set(json.loads(db.value("SELECT json_group_array(rowid) FROM words WHERE words MATCH ?", term)))

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from ctxdeck.engine.api.memory import Anchor, HistoryEntry, Memory, Scope
 from ctxdeck.engine.errors import not_found
@@ -47,30 +48,24 @@ def load(db: Connection, ids: Sequence[int], scope: Scope = "project") -> list[M
     """In the order asked for, without those that do not exist."""
     among = "IN (SELECT value FROM json_each(?))"
     anchors: dict[int, list[Anchor]] = {}
-    for memory, path, symbol, *digests in db.conn.execute(
-        f"SELECT memory, path, symbol, file_digest, digest FROM anchors WHERE memory {among}",
-        [json.dumps(ids)],
+    for memory, path, symbol, *digests in db.run(
+        f"SELECT memory, path, symbol, file_digest, digest FROM anchors WHERE memory {among}", json.dumps(ids)
     ):
         anchors.setdefault(memory, []).append(Anchor(path, symbol, "current", *digests))
-    rows = db.conn.execute(
-        f"SELECT id, {', '.join(_COLUMNS)} FROM memories WHERE id {among}", [json.dumps(ids)]
-    )
+    rows = db.run(f"SELECT id, {', '.join(_COLUMNS)} FROM memories WHERE id {among}", json.dumps(ids))
     found = {}
     for number, *row in rows:
         fields = dict(zip(_FIELDS, row, strict=True))
         fields["pinned"] = bool(fields["pinned"])
         found[number] = Memory(number, **fields, scope=scope, anchors=anchors.get(number, []))
-    for (number,) in db.conn.execute(
-        f"SELECT memory FROM secret_decisions WHERE memory {among}", [json.dumps(ids)]
-    ):
+    for number in db.column(f"SELECT memory FROM secret_decisions WHERE memory {among}", json.dumps(ids)):
         text, reason = redact_secrets(found[number].text), redact_secrets(found[number].reason)
-        found[number] = msgspec.structs.replace(found[number], text=text, reason=reason, secret=True)
+        found[number] = replace(found[number], text=text, reason=reason, secret=True)
     return [found[number] for number in ids if number in found]
 
 
 def select(db: Connection, clause: str, *values: object, scope: Scope = "project") -> list[Memory]:
-    rows = db.conn.execute(f"SELECT id FROM memories WHERE {clause}", values)
-    return load(db, [number for (number,) in rows], scope)
+    return load(db, db.column(f"SELECT id FROM memories WHERE {clause}", *values), scope)
 
 
 def get(db: Connection, number: int, scope: Scope = "project") -> Memory:
@@ -92,23 +87,23 @@ def same_text(db: Connection, said: Memory) -> list[Memory]:
 
 
 def was_forgotten(db: Connection, text: str) -> bool:
-    found = db.conn.execute("SELECT 1 FROM forgotten WHERE fingerprint = ?", [fingerprint(text)])
-    return found.fetchone() is not None
+    return bool(db.value("SELECT 1 FROM forgotten WHERE fingerprint = ?", fingerprint(text)))
 
 
 def insert(db: Connection, memory: Memory) -> Memory:
     """Stores it under a new id, with no history."""
     if memory.kind == "decision" and not memory.uid:
-        memory = msgspec.structs.replace(memory, uid=_free_uid(db, memory))
+        memory = replace(memory, uid=_free_uid(db, memory))
     if memory.kind != "turn" and not memory.client:
-        session = db.conn.execute("SELECT client FROM sessions WHERE id = ?", [memory.session]).fetchone()
-        memory = msgspec.structs.replace(memory, client=session[0] if session else "")
+        client = db.value("SELECT client FROM sessions WHERE id = ?", memory.session)
+        memory = replace(memory, client=client or "")
     marks = ", ".join("?" * len(_COLUMNS))
-    number = db.conn.execute(
+    number = db.run(
         f"INSERT INTO memories (fingerprint, {', '.join(_COLUMNS)}) VALUES (?, {marks})",
-        [fingerprint(memory.text), *(getattr(memory, field) for field in _FIELDS)],
+        fingerprint(memory.text),
+        *(getattr(memory, field) for field in _FIELDS),
     ).lastrowid
-    stored = msgspec.structs.replace(memory, id=number)
+    stored = replace(memory, id=number)
     _add_anchors(db, stored.id, memory.anchors)
     _index(db, stored)
     note_change(db, "summary" if memory.kind == "turn" else "memory", stored.id)
@@ -116,17 +111,15 @@ def insert(db: Connection, memory: Memory) -> Memory:
 
 
 def update(db: Connection, before: Memory, **changes: Any) -> Memory:
-    after = msgspec.structs.replace(before, **changes)
+    after = replace(before, **changes)
     for field, column in zip(_FIELDS, _COLUMNS, strict=True):
         if (value := getattr(after, field)) != getattr(before, field):
-            db.conn.execute(f"UPDATE memories SET {column} = ? WHERE id = ?", [value, after.id])
+            db.run(f"UPDATE memories SET {column} = ? WHERE id = ?", value, after.id)
     if (after.text, after.reason) != (before.text, before.reason):
-        db.conn.execute(
-            "UPDATE memories SET fingerprint = ? WHERE id = ?", [fingerprint(after.text), after.id]
-        )
-        db.conn.execute("DELETE FROM vectors WHERE memory = ?", [after.id])
+        db.run("UPDATE memories SET fingerprint = ? WHERE id = ?", fingerprint(after.text), after.id)
+        db.run("DELETE FROM vectors WHERE memory = ?", after.id)
     if after.anchors != before.anchors:
-        db.conn.execute("DELETE FROM anchors WHERE memory = ?", [after.id])
+        db.run("DELETE FROM anchors WHERE memory = ?", after.id)
         _add_anchors(db, after.id, after.anchors)
     if _searched(after) != _searched(before):
         _index(db, after)
@@ -136,18 +129,16 @@ def update(db: Connection, before: Memory, **changes: Any) -> Memory:
 
 def flag_secret(db: Connection, number: int) -> None:
     """Its text stays. From now on it is loaded, matched and found as if it were redacted."""
-    db.conn.execute("INSERT OR IGNORE INTO secret_decisions VALUES (?)", [number])
+    db.run("INSERT OR IGNORE INTO secret_decisions VALUES (?)", number)
     shown = get(db, number)
-    db.conn.execute("UPDATE memories SET fingerprint = ? WHERE id = ?", [fingerprint(shown.text), number])
-    db.conn.execute("DELETE FROM vectors WHERE memory = ?", [number])
+    db.run("UPDATE memories SET fingerprint = ? WHERE id = ?", fingerprint(shown.text), number)
+    db.run("DELETE FROM vectors WHERE memory = ?", number)
     _index(db, shown)
 
 
 def erase_secret(db: Connection, shown: Memory) -> None:
-    db.conn.execute(
-        "UPDATE memories SET text = ?, reason = ? WHERE id = ?", [shown.text, shown.reason, shown.id]
-    )
-    db.conn.execute("DELETE FROM secret_decisions WHERE memory = ?", [shown.id])
+    db.run("UPDATE memories SET text = ?, reason = ? WHERE id = ?", shown.text, shown.reason, shown.id)
+    db.run("DELETE FROM secret_decisions WHERE memory = ?", shown.id)
     note_change(db, "memory", shown.id)
 
 
@@ -155,16 +146,12 @@ def reinforce(db: Connection, memory: Memory, now: float) -> Memory:
     return update(db, memory, uses=memory.uses + 1, reinforced=max(now, memory.reinforced))
 
 
-def count_use(db: Connection, ids: list[int]) -> None:
-    db.conn.executemany("UPDATE memories SET uses = uses + 1 WHERE id = ?", [(number,) for number in ids])
-
-
 def history_of(db: Connection, memory: Memory) -> list[HistoryEntry]:
     """Oldest first."""
     entries = []
     later_text = memory.text
-    for at, actor, action, undone, before in db.conn.execute(
-        "SELECT at, actor, action, undone, before FROM history WHERE memory = ? ORDER BY id DESC", [memory.id]
+    for at, actor, action, undone, before in db.run(
+        "SELECT at, actor, action, undone, before FROM history WHERE memory = ? ORDER BY id DESC", memory.id
     ):
         text = json.loads(before)["text"] if before else later_text
         entries.append(HistoryEntry(at, actor, action, bool(undone), text if text != later_text else ""))
@@ -182,7 +169,7 @@ class Step:
         self._id = secrets.token_hex(8)
 
     def create(self, memory: Memory, action: str) -> Memory:
-        stored = insert(self.db, msgspec.structs.replace(memory, created=self.now, reinforced=self.now))
+        stored = insert(self.db, replace(memory, created=self.now, reinforced=self.now))
         self._note(stored.id, action, None)
         return stored
 
@@ -194,9 +181,14 @@ class Step:
         self.change(old, "superseded", state="superseded", replaced_by=new.id, inbox="")
 
     def _note(self, memory: int, action: str, before: str | None) -> None:
-        self.db.conn.execute(
+        self.db.run(
             "INSERT INTO history (memory, step, at, actor, action, before) VALUES (?, ?, ?, ?, ?, ?)",
-            [memory, self._id, self.now, self._actor, action, before],
+            memory,
+            self._id,
+            self.now,
+            self._actor,
+            action,
+            before,
         )
 
 
@@ -204,7 +196,7 @@ def _free_uid(db: Connection, memory: Memory) -> str:
     """A decision that began with these words, and has been reworded since, keeps their id."""
     uid = uid_of(memory.text, memory.variant)
     taken = "SELECT 1 FROM memories WHERE uid = ? AND kind = 'decision' AND fingerprint != ?"
-    while db.conn.execute(taken, [uid, fingerprint(memory.text)]).fetchone():
+    while db.run(taken, uid, fingerprint(memory.text)).fetchone():
         uid = uid_of(uid)
     return uid
 
@@ -222,3 +214,16 @@ def _add_anchors(db: Connection, memory: int, anchors: Iterable[Anchor]) -> None
         "INSERT OR IGNORE INTO anchors VALUES (?, ?, ?, ?, ?)",
         [(memory, anchor.path, anchor.symbol, anchor.file_digest, anchor.digest) for anchor in anchors],
     )
+
+
+def summaries_of(db: Connection, session: str, turn: int | None) -> list[Memory]:
+    return select(db, "session = ? AND turn = ? AND +kind = 'turn'", session, turn)
+
+
+def earlier_versions(db: Connection, number: int) -> list[Memory]:
+    versions = db.column("SELECT before FROM history WHERE memory = ? AND before NOT NULL", number)
+    return [msgspec.json.decode(before, type=Memory) for before in versions]
+
+
+def find(db: Connection, number: int | None) -> Memory | None:
+    return next(iter(load(db, [number] if number else [])), None)

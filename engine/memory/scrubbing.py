@@ -52,8 +52,8 @@ def scrub_if_due(path: Path, backups: Backups, migrate: Callable[[Path], None]) 
     with _opened(path) as db:
         if not _is_due(db):
             return
-        if not backups.existing() and db.conn.execute(_IS_NEW).fetchone()[0]:
-            db.conn.execute("PRAGMA synchronous = NORMAL")
+        if not backups.existing() and db.value(_IS_NEW):
+            db.run("PRAGMA synchronous = NORMAL")
             _mark_scrubbed(db)
             return
         _scrub(db, backups.set_aside())
@@ -69,23 +69,23 @@ def scrub_if_due(path: Path, backups: Backups, migrate: Callable[[Path], None]) 
 @contextlib.contextmanager
 def _opened(path: Path) -> Iterator[Connection]:
     with contextlib.closing(connect(str(path))) as db:
-        db.conn.execute("PRAGMA secure_delete = ON")
+        db.run("PRAGMA secure_delete = ON")
         yield db
 
 
 def _is_due(db: Connection) -> bool:
-    return bool(db.conn.execute("SELECT version < ? FROM redaction", [RULES_VERSION]).fetchone()[0])
+    return bool(db.value("SELECT version < ? FROM redaction", RULES_VERSION))
 
 
 def _finish(db: Connection) -> None:
-    db.conn.execute("VACUUM")
-    if not db.conn.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+    db.run("VACUUM")
+    if not db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
         _mark_scrubbed(db)
 
 
 def _mark_scrubbed(db: Connection) -> None:
     with transaction(db):
-        db.conn.execute("UPDATE redaction SET version = ?", [RULES_VERSION])
+        db.run("UPDATE redaction SET version = ?", RULES_VERSION)
 
 
 def _scrub_backup(backup: Path, migrate: Callable[[Path], None]) -> None:
@@ -97,7 +97,7 @@ def _scrub_backup(backup: Path, migrate: Callable[[Path], None]) -> None:
             if _is_due(db):
                 _scrub(db, [])
                 _finish(db)
-            db.conn.execute("PRAGMA journal_mode = DELETE")
+            db.run("PRAGMA journal_mode = DELETE")
         os.utime(backup, (made, made))
     except sqlite3.DatabaseError as error:
         if not is_damage(error):
@@ -114,10 +114,8 @@ def _scrub(db: Connection, damaged: list[Path]) -> None:
             changed |= _rewrite(db, redactor.known_values())
         if changed or flagged:
             # The word index may keep a removed word in its older segments.
-            db.conn.execute("INSERT INTO words (words) VALUES ('rebuild')")
-            db.conn.execute(
-                "INSERT INTO notices VALUES (?, ?)", [time.time(), _notice(changed, flagged, damaged)]
-            )
+            db.run("INSERT INTO words (words) VALUES ('rebuild')")
+            db.run("INSERT INTO notices VALUES (?, ?)", time.time(), _notice(changed, flagged, damaged))
 
 
 class _Redactor:
@@ -163,7 +161,7 @@ def _rewrite(db: Connection, redact: Callable[[str], str]) -> set[tuple[str, int
         for column in columns:
             for row, text in _rows(db, table, column):
                 if (safe := _in_json(text, redact) if column in _JSON_COLUMNS else redact(text)) != text:
-                    db.conn.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", [safe, row])
+                    db.run(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", safe, row)
                     changed.add((table, row))
     for memory in records.select(db, "kind != 'decision'"):
         if (safe_texts := (redact(memory.text), redact(memory.reason))) != (memory.text, memory.reason):
@@ -177,7 +175,7 @@ def _rows(db: Connection, table: str, column: str) -> Iterator[tuple[int, str]]:
         f"SELECT rowid, {column} FROM {table} WHERE rowid > ? AND {column} != '' ORDER BY rowid LIMIT {BATCH}"
     )
     rows = [(0, "")]
-    while rows := db.conn.execute(query, [rows[-1][0]]).fetchall():
+    while rows := db.run(query, rows[-1][0]).fetchall():
         yield from rows
 
 
@@ -187,13 +185,9 @@ def _in_json(text: str, redact: Callable[[str], str]) -> str:
     def strings(value: Any) -> Any:
         if isinstance(value, dict):
             return {key: strings(item) for key, item in value.items()}
-        return (
-            list(map(strings, value))
-            if isinstance(value, list)
-            else redact(value)
-            if isinstance(value, str)
-            else value
-        )
+        if isinstance(value, list):
+            return list(map(strings, value))
+        return redact(value) if isinstance(value, str) else value
 
     with contextlib.suppress(ValueError):
         if (safe := strings(parsed := json.loads(text))) != parsed:
@@ -205,19 +199,17 @@ def _withhold_secret_files(db: Connection) -> set[tuple[str, int]]:
     """By the call alone, since the files that it read may be gone."""
     changed = set()
     for row, arguments in _rows(db, "payloads", "arguments"):
-        output = db.conn.execute("SELECT output FROM payloads WHERE event = ?", [row]).fetchone()[0]
+        output = db.value("SELECT output FROM payloads WHERE event = ?", row)
         given = dict(_ARGUMENT.findall(arguments))
-        command, path = (
-            given.get("command") or given.get("cmd", ""),
-            given.get("file_path") or given.get("path"),
-        )
+        command = given.get("command") or given.get("cmd", "")
+        path = given.get("file_path") or given.get("path")
         if secret_files_in(command):
             safe = ("", WITHHELD)
         else:
             shown = redact_settings(output) if _MAY_HIDE_SOURCES.search(command) else output
             safe = (redact_secrets(arguments), redact_secrets(shown, path) if path else shown)
         if safe != (arguments, output):
-            db.conn.execute("UPDATE payloads SET arguments = ?, output = ? WHERE event = ?", [*safe, row])
+            db.run("UPDATE payloads SET arguments = ?, output = ? WHERE event = ?", *safe, row)
             changed.add(("payloads", row))
     return changed
 

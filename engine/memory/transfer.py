@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
@@ -22,7 +22,7 @@ from ctxdeck.engine.memory.sessions.timeline import LAST_MOMENT
 from ctxdeck.engine.memory.sharing.updates import differs, is_later, retire
 from ctxdeck.engine.memory.store.change_log import note_change
 from ctxdeck.engine.memory.store.database import MemoryStore
-from ctxdeck.engine.storage.sqlite import Connection, sqlite3
+from ctxdeck.engine.storage.sqlite import Connection
 
 Moment = Annotated[float, Meta(ge=0, le=LAST_MOMENT)]
 
@@ -163,7 +163,7 @@ def _dump_memories(db: Connection, scope: Scope) -> list[DumpedMemory]:
 def _dump_turns(db: Connection, session: str) -> list[DumpedTurn]:
     turns = []
     for row in db.query("SELECT * FROM turns WHERE session = ? ORDER BY number", [session]):
-        files = db.conn.execute("SELECT path, reads, edits FROM touches WHERE turn = ?", [row["id"]])
+        files = db.run("SELECT path, reads, edits FROM touches WHERE turn = ?", row["id"])
         events = db.query(
             f"""SELECT events.{", ".join(_EVENT)}, arguments, output
                 FROM events LEFT JOIN payloads ON event = id WHERE turn = ? ORDER BY id""",
@@ -222,7 +222,7 @@ def _restore_memories(db: Connection, entries: list[DumpedMemory], scrub: Scrubb
             if follower not in by_id or by_id[follower].replaced_by is None:
                 break
             follower = by_id[follower].replaced_by
-        successor = next(iter(records.load(db, [here[follower]] if follower in here else [])), None)
+        successor = records.find(db, here.get(follower))
         if twin.id not in in_force and (current := records.get(db, twin.id)).state == "active":
             at = max((step.at for step in entry.history), default=entry.memory.created)
             outcome.to_confirm += retire(db, current, _as_unconfirmed(entry, scrub), successor, at)
@@ -233,7 +233,7 @@ def _restore_memories(db: Connection, entries: list[DumpedMemory], scrub: Scrubb
 def _twin(db: Connection, coming: Memory, entry: DumpedMemory) -> Memory | None:
     """What is already here in its place."""
     if coming.kind == "turn":
-        found = records.select(db, "session = ? AND turn = ? AND +kind = 'turn'", coming.session, coming.turn)
+        found = records.summaries_of(db, coming.session, coming.turn)
     elif coming.kind == "area" or (coming.key in SINGLE_VALUED and coming.state == "active"):
         found = records.select(db, "kind = ? AND key = ? AND state = 'active'", coming.kind, coming.key)
     else:
@@ -291,26 +291,21 @@ def _restore_history(db: Connection, stored: Memory, entry: DumpedMemory, scrub:
     for step in entry.history:
         before = replace(stored, text=scrub.text(step.earlier_text))
         actor = f"{step.actor.removesuffix(' elsewhere')} elsewhere"
-        db.conn.execute(
+        db.run(
             "INSERT INTO history VALUES (NULL, ?, '', ?, ?, ?, ?, ?)",
-            [
-                *(stored.id, step.at, scrub.text(actor), scrub.text(step.action), step.undone),
-                msgspec.json.encode(before).decode() if step.earlier_text else None,
-            ],
+            *(stored.id, step.at, scrub.text(actor), scrub.text(step.action), step.undone),
+            msgspec.json.encode(before).decode() if step.earlier_text else None,
         )
 
 
 def _restore_session(db: Connection, session: DumpedSession, scrub: Scrubber) -> tuple[bool, int]:
     """Whether it is new, and how many of its turns were added or continued."""
 
-    def put(table: str, source: object, fields: tuple[str, ...], **more: object) -> sqlite3.Cursor:
+    def put(table: str, source: object, fields: tuple[str, ...], **more: object) -> Any:
         values = {**{field: getattr(source, field) for field in fields}, **more}
         safe = [scrub.capped(v, 2 * MAX_OUTPUT_CHARS) if isinstance(v, str) else v for v in values.values()]
         marks = ", ".join("?" * len(values))
-        cursor: sqlite3.Cursor = db.conn.execute(
-            f"INSERT OR IGNORE INTO {table} ({', '.join(values)}) VALUES ({marks})", safe
-        )
-        return cursor
+        return db.run(f"INSERT OR IGNORE INTO {table} ({', '.join(values)}) VALUES ({marks})", *safe)
 
     if records.was_forgotten(db, session_mark(session.id)):
         return False, 0

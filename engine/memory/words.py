@@ -47,4 +47,4 @@ def quoted(word: str) -> str:
 
 def index_words(db: Connection, memory: int, *texts: str) -> None:
     terms = " ".join(words_of(" ".join(texts)))
-    db.conn.execute("REPLACE INTO words (rowid, terms) VALUES (?, ?)", [memory, terms])
+    db.run("REPLACE INTO words (rowid, terms) VALUES (?, ?)", memory, terms)

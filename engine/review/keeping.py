@@ -19,16 +19,17 @@ CLOCK_SECONDS = 0.02
 # A call is reported some time after it has ended.
 REPORT_SECONDS = 2.0
 
+# Given a worktree, the live sessions, a time and a path.
 _TURNS = f"""
     SELECT turns.id FROM sessions JOIN turns ON turns.session = sessions.id
-    WHERE worktree = :worktree AND sessions.id IN (SELECT value FROM json_each(:live))
-      AND (prompt != '' OR calls) AND turns.ended IS NULL AND turns.started <= :at + {CLOCK_SECONDS}
+    WHERE worktree = ?1 AND sessions.id IN (SELECT value FROM json_each(?2))
+      AND (prompt != '' OR calls) AND turns.ended IS NULL AND turns.started <= ?3 + {CLOCK_SECONDS}
     UNION SELECT turns.id FROM sessions JOIN turns ON turns.session = sessions.id
-    WHERE worktree = :worktree AND sessions.last_seen >= :at
-      AND (prompt != '' OR calls) AND :at BETWEEN turns.started - {CLOCK_SECONDS} AND turns.ended
+    WHERE worktree = ?1 AND sessions.last_seen >= ?3
+      AND (prompt != '' OR calls) AND ?3 BETWEEN turns.started - {CLOCK_SECONDS} AND turns.ended
     UNION SELECT turn FROM writing_calls
-    WHERE ended >= :at AND began <= :at AND worktree = :worktree
-      AND :path IN (SELECT value FROM json_each(paths))
+    WHERE ended >= ?3 AND began <= ?3 AND worktree = ?1
+      AND ?4 IN (SELECT value FROM json_each(paths))
 """
 
 
@@ -41,11 +42,11 @@ def note_writing_call(
 ) -> None:
     """For the event that this transaction has just added: a command, or a call that edits `paths`."""
     latest = "SELECT id, turn, at FROM events ORDER BY id DESC LIMIT 1"
-    event, turn, ended = db.conn.execute(latest).fetchone()
-    earlier = db.conn.execute("SELECT max(at) FROM events WHERE turn = ? AND id < ?", [turn, event])
-    began = (earlier.fetchone()[0] or ended) if duration_ms is None else ended - duration_ms / 1000
-    prompted = db.conn.execute("SELECT started FROM turns WHERE id = ? AND prompt != ''", [turn]).fetchone()
-    began = max(began - REPORT_SECONDS, prompted[0] - CLOCK_SECONDS if prompted else 0)
+    event, turn, ended = db.run(latest).fetchone()
+    earlier = db.value("SELECT max(at) FROM events WHERE turn = ? AND id < ?", turn, event)
+    began = (earlier or ended) if duration_ms is None else ended - duration_ms / 1000
+    prompted = db.value("SELECT started FROM turns WHERE id = ? AND prompt != ''", turn)
+    began = max(began - REPORT_SECONDS, prompted - CLOCK_SECONDS if prompted else 0)
     row = [event, turn, worktree, began, ended, json.dumps(paths), is_command]
     db.conn.execute("INSERT INTO writing_calls VALUES (?, ?, ?, ?, ?, ?, ?)", row)
     # It may tell who made an edit that is on screen already.
@@ -58,14 +59,7 @@ def keep(
     """Returns those that belong to no turn, which a call that is reported later may still claim."""
     with store.read() as db:
         live = json.dumps([session.id for session in live_sessions(db)])
-        values = {"worktree": worktree, "live": live}
-        claims = [
-            (
-                edit,
-                [turn for (turn,) in db.conn.execute(_TURNS, {**values, "at": edit.at, "path": edit.path})],
-            )
-            for edit in edits
-        ]
+        claims = [(edit, db.column(_TURNS, worktree, live, edit.at, edit.path)) for edit in edits]
     for edit, turns in claims:
         if turns:
             safe = replace(edit, old=scrub(edit.old, edit.path), new=scrub(edit.new, edit.path))
@@ -75,21 +69,17 @@ def keep(
 
 
 def _insert(db: Connection, worktree: str, edit: Edit, turns: list[int]) -> None:
-    run = db.conn.execute
     # A session may have been forgotten meanwhile.
-    turns = [turn for turn in turns if run("SELECT 1 FROM turns WHERE id = ?", [turn]).fetchone()]
+    turns = [turn for turn in turns if db.value("SELECT 1 FROM turns WHERE id = ?", turn)]
     if not turns:
         return
-    if (
-        run("SELECT count(*) FROM turn_edits WHERE turn = ?", [max(turns)]).fetchone()[0]
-        >= MAX_TEXTS_IN_A_TURN
-    ):
+    if db.value("SELECT count(*) FROM turn_edits WHERE turn = ?", max(turns)) >= MAX_TEXTS_IN_A_TURN:
         edit = replace(edit, old="", new="", withheld=edit.withheld or TOO_MANY)
     digests = [digest_of(text) for text in (edit.old, edit.new)]
     for digest, text in zip(digests, (edit.old, edit.new), strict=True):
         if text:
-            run("INSERT OR IGNORE INTO versions VALUES (?, ?, ?)", [digest, len(text), text])
+            db.run("INSERT OR IGNORE INTO versions VALUES (?, ?, ?)", digest, len(text), text)
     row = [worktree, edit.path, edit.at, edit.change, *digests, edit.withheld]
-    number = run("INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+    number = db.run("INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", *row).lastrowid
     db.conn.executemany("INSERT INTO turn_edits VALUES (?, ?)", [(turn, number) for turn in turns])
     note_change(db, TOPIC)

@@ -57,15 +57,17 @@ def take_back(store: MemoryStore, ids: Iterable[str]) -> None:
 
 def _mark(db: Connection, ids: list[int], delivered: float | None, client: str) -> None:
     if ids:
-        db.conn.execute(
+        db.run(
             "UPDATE notes SET delivered = ?, delivered_to = ? WHERE id IN (SELECT value FROM json_each(?))",
-            [delivered, client, json.dumps(ids)],
+            delivered,
+            client,
+            json.dumps(ids),
         )
         note_change(db, TOPIC)
 
 
 def _select(db: Connection, clause: str) -> list[Note]:
-    return [Note(*row) for row in db.conn.execute(f"SELECT {_COLUMNS} FROM notes WHERE {clause} ORDER BY id")]
+    return [Note(*row) for row in db.run(f"SELECT {_COLUMNS} FROM notes WHERE {clause} ORDER BY id")]
 
 
 def _for_agent(db: Connection, note: Note) -> str:

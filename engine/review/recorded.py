@@ -28,7 +28,7 @@ class Recorded:
 
 def select(db: Connection, wanted: ReviewParams) -> Recorded:
     event = event_detail(db, wanted.event).event if wanted.scope == "call" else None
-    name = event.session if event else wanted.session_id or next(db.conn.execute(_LATEST), [""])[0]
+    name = event.session if event else wanted.session_id or db.value(_LATEST)
     if not name:
         return Recorded("No agent has changed anything")
     session = find_session(db, name)
@@ -40,11 +40,10 @@ def select(db: Connection, wanted: ReviewParams) -> Recorded:
     ]
     if event:
         return Recorded(event.name, [edit for edit in edits if edit.author.event == event.id], session.id)
-    starts = db.conn.execute(
-        "SELECT number, started FROM turns WHERE session = ? ORDER BY number", [session.id]
-    )
+    started = db.run(
+        "SELECT number, started FROM turns WHERE session = ? ORDER BY number", session.id
+    ).fetchall()
     by_turn: dict[int, list[KeptEdit]] = {}
-    started = starts.fetchall()
     for edit in edits:
         # A subagent's edit belongs to the turn in which its parent waited for it.
         during = (number for number, at in reversed(started) if at <= edit.at)
@@ -55,10 +54,8 @@ def select(db: Connection, wanted: ReviewParams) -> Recorded:
     if wanted.scope == "session":
         return Recorded(f"{client}: {session.title or session.id}", edits, session.id, 0, turns)
     turn = wanted.turn or max(turns, default=session.turns)
-    row = db.conn.execute(
-        "SELECT prompt FROM turns WHERE session = ? AND number = ?", [session.id, turn]
-    ).fetchone()
-    title = f"{client}, turn {turn}" + (f": {row[0]}" if row and row[0] else "")
+    prompt = db.value("SELECT prompt FROM turns WHERE session = ? AND number = ?", session.id, turn)
+    title = f"{client}, turn {turn}" + (f": {prompt}" if prompt else "")
     return Recorded(title, by_turn.get(turn, []), session.id, turn, turns)
 
 

@@ -134,9 +134,7 @@ class Reviewer:
 
     def _text(self, db: Connection, digest: str) -> str:
         query = "SELECT text FROM versions WHERE digest = ?"
-        return (
-            self._texts.get(digest, lambda: next(db.conn.execute(query, [digest]), [""])[0]) if digest else ""
-        )
+        return self._texts.get(digest, lambda: db.value(query, digest) or "") if digest else ""
 
     def _edits(self, db: Connection, path: str, old_path: str, worktree: str, session: str) -> list[KeptEdit]:
         where = "path IN (?, ?) AND worktree = ?"

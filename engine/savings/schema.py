@@ -2,13 +2,13 @@
 
 from sqlite_utils import Migrations
 
-from ctxdeck.engine.storage.sqlite import Connection
+from ctxdeck.engine.storage.sqlite import Database
 
 MIGRATIONS = Migrations("savings")
 
 
 @MIGRATIONS()
-def create_ledger(db: Connection) -> None:
+def create_ledger(db: Database) -> None:
     db.executescript("""
         CREATE TABLE ledger (
             id INTEGER PRIMARY KEY,

@@ -109,10 +109,11 @@ def untold_edits(call: Call, named: list[str]) -> DecisionCheck:
 def _guarded_since(call: Call) -> tuple[list[Memory], float, float]:
     """The owner's decisions that an edit could touch, when the turn began, and from when its edits may date."""
     with call.memory.store.read() as db:
-        prompted, started = db.conn.execute(
+        prompted, started = db.run(
             """SELECT (SELECT max(started) FROM turns WHERE session = ?1 AND prompt != ''),
                       coalesce((SELECT started FROM sessions WHERE id = ?1), ?2)""",
-            [call.required_session, time.time()],
+            call.required_session,
+            time.time(),
         ).fetchone()
         decisions = guarded(records.owner_decisions(db))
     return decisions, prompted or started, prompted or started - UNREPORTED_SECONDS

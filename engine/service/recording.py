@@ -140,7 +140,7 @@ def _recorder(call: Call) -> Iterator[Recorder]:
 def _open_quietly(call: Call) -> None:
     """Leaves a known session alone, since this very call may have ended it."""
     with call.memory.store.read() as db:
-        if db.conn.execute("SELECT 1 FROM sessions WHERE id = ?", [call.session]).fetchone():
+        if db.run("SELECT 1 FROM sessions WHERE id = ?", call.session).fetchone():
             return
     with _recorder(call):
         pass

@@ -4,11 +4,13 @@
 from ctxdeck.engine.storage.driver import sqlite3
 
 # isort: split
+from typing import Any
+
 import msgspec
 import sqlite_vec
-from sqlite_utils import Database as Connection
+from sqlite_utils import Database
 
-__all__ = ["Connection", "connect", "is_damage", "sqlite3"]
+__all__ = ["Connection", "Database", "connect", "is_damage", "sqlite3"]
 
 BUSY_SECONDS = 20.0
 MAX_JOURNAL_BYTES = 16 * 1024 * 1024
@@ -19,6 +21,21 @@ _SIGNS_OF_DAMAGE = (
     "unsupported file format",
     "Could not decode to UTF-8",
 )
+
+
+class Connection(Database):
+    """These go straight to the driver, with one argument for each `?`."""
+
+    def run(self, sql: str, *values: object) -> Any:
+        """The cursor."""
+        return self.conn.execute(sql, values)
+
+    def value(self, sql: str, *values: object) -> Any:
+        """The first column of the first row, or None."""
+        return (self.run(sql, *values).fetchone() or [None])[0]
+
+    def column(self, sql: str, *values: object) -> list[Any]:
+        return [row[0] for row in self.run(sql, *values)]
 
 
 def connect(path: str, *, vectors: bool = False) -> Connection:

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from ctxdeck.engine.client import EngineError
 from ctxdeck.engine.memory.privacy import Scrubber, redact_personal_data
-from ctxdeck.engine.memory.recall import DAY
 from ctxdeck.engine.memory.store import expiry
+from ctxdeck.engine.memory.store.expiry import DAY
 from tests.memory.inprocess import files_holding
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 4

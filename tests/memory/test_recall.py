@@ -4,7 +4,8 @@ import re
 import pytest
 
 from ctxdeck.engine.client import EngineError
-from ctxdeck.engine.memory.recall import DAY, strength
+from ctxdeck.engine.memory.recall import strength
+from ctxdeck.engine.memory.store.expiry import DAY
 from tests.memory.inprocess import InProcess
 from tests.support.running import wait_until
 

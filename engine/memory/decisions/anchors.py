@@ -164,10 +164,8 @@ def anchored_to(db: Connection, code: WorktreeCode, spans: Iterable[Span]) -> li
 
 def owner_anchors(db: Connection) -> list[tuple[int, Anchor]]:
     """Those of the owner's decisions in force, each with its decision's id, without loading the decisions."""
-    rows = db.conn.execute(
-        """SELECT id, path, symbol, file_digest, digest FROM memories JOIN anchors ON memory = id
-           WHERE kind = 'decision' AND state = 'active' AND author = 'owner' ORDER BY path"""
-    )
+    rows = db.run("""SELECT id, path, symbol, file_digest, digest FROM memories JOIN anchors ON memory = id
+           WHERE kind = 'decision' AND state = 'active' AND author = 'owner' ORDER BY path""")
     return [(number, Anchor(path, symbol, "current", *digests)) for number, path, symbol, *digests in rows]
 
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from ctxdeck.engine.api.memory import Memory
 from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.embeddings import Embedding
-from ctxdeck.engine.memory.recall import memory_count, word_matches
+from ctxdeck.engine.memory.recall import word_matches
 from ctxdeck.engine.memory.words import key_words
 from ctxdeck.engine.storage.sqlite import Connection
 
@@ -38,17 +38,13 @@ def possible_conflicts(db: Connection, memory: Memory, embedding: Embedding | No
 
 def similar(db: Connection, memory: Memory, cosines: Mapping[int, float]) -> list[Memory]:
     """The active and rejected decisions that share most with it."""
-    shares = word_matches(db, key_words(memory.text), memory_count(db))
-    decisions = db.conn.execute(
+    shares = word_matches(db, key_words(memory.text))
+    decisions = db.column(
         """SELECT memories.id FROM json_each(?) CROSS JOIN memories ON memories.id = value
            WHERE kind = 'decision' AND state IN ('active', 'rejected')""",
-        [json.dumps(list({*shares, *cosines} - {memory.id, memory.replaces}))],
+        json.dumps(list({*shares, *cosines} - {memory.id, memory.replaces})),
     )
-    ids = heapq.nlargest(
-        MAX_COMPARED,
-        (number for (number,) in decisions),
-        key=lambda n: (shares.get(n, 0) + cosines.get(n, 0), n),
-    )
+    ids = heapq.nlargest(MAX_COMPARED, decisions, key=lambda n: (shares.get(n, 0) + cosines.get(n, 0), n))
     return records.load(db, ids)
 
 
@@ -57,11 +53,8 @@ def with_conflicts_marked(shown: list[Memory]) -> list[Memory]:
     active = [each for each in shown if each.state == "active" and each.kind in ("decision", "fact")]
     rivals: dict[tuple[str, int], list[int]] = {}
     for one, other in itertools.combinations(active, 2):
-        comparable = (one.kind, one.scope) == (other.kind, other.scope) and "auto" in (
-            one.source,
-            other.source,
-        )
-        if comparable and is_close(one, other):
+        comparable = (one.kind, one.scope) == (other.kind, other.scope)
+        if comparable and "auto" in (one.source, other.source) and is_close(one, other):
             for marked, rival in ((one, other), (other, one)):
                 if marked.by != "owner" and marked.replaces != rival.id:
                     rivals.setdefault((marked.scope, marked.id), []).append(rival.id)

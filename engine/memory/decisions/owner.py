@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 
 import msgspec
+from msgspec.structs import replace
 
 from ctxdeck.engine.api.memory import (
     ABSENT,
@@ -81,11 +82,9 @@ class Owner:
 
     def last_step(self) -> UndoStep | None:
         with self._store.read() as db:
-            row = db.conn.execute(
-                """SELECT step, action, memory, before FROM history WHERE step = (
+            row = db.run("""SELECT step, action, memory, before FROM history WHERE step = (
                        SELECT step FROM history WHERE actor = 'owner' AND NOT undone ORDER BY id DESC LIMIT 1
-                   ) ORDER BY id LIMIT 1"""
-            ).fetchone()
+                   ) ORDER BY id LIMIT 1""").fetchone()
             if row is None:
                 return None
             step, action, number, before = row
@@ -99,20 +98,21 @@ class Owner:
             _unchanged(step, shown.memory)
             if self.last_step() != shown:
                 raise _changed(shown.memory)
-            run = step.db.conn.execute
-            rows = run("SELECT memory, before FROM history WHERE step = ? ORDER BY id DESC", [shown.step])
+            rows = step.db.run(
+                "SELECT memory, before FROM history WHERE step = ? ORDER BY id DESC", shown.step
+            )
             for number, before in rows.fetchall():
                 now = records.get(step.db, number)
-                never = msgspec.structs.replace(now, state="retracted")
+                never = replace(now, state="retracted")
                 earlier = msgspec.json.decode(before, type=Memory) if before else never
                 # A step from the first format knows no id, and no time of a rejection.
                 ruled = earlier.state == "rejected" and not earlier.uid and earlier.source != "import"
-                earlier = msgspec.structs.replace(
+                earlier = replace(
                     earlier, uid=earlier.uid or now.uid, rejected=step.now if ruled else earlier.rejected
                 )
                 restored = {field: getattr(earlier, field) for field in (*_UNDONE_FIELDS, *_UNDONE_RULINGS)}
                 Step(step.db, "owner's undo").change(now, "restored" if before else "retracted", **restored)
-            run("UPDATE history SET undone = 1 WHERE step = ?", [shown.step])
+            step.db.run("UPDATE history SET undone = 1 WHERE step = ?", shown.step)
 
     @contextlib.contextmanager
     def _step(self) -> Iterator[Step]:
@@ -135,10 +135,9 @@ def _confirm(step: Step, shown: MemoryDetail, editing: Memory | None) -> Memory:
     for code in shown.code:
         keep_code(step.db, stored.id, code)
     versions = records.select(step.db, "uid = ? AND +kind = 'decision' AND +author = 'owner'", stored.uid)
-    for old in {
-        each.id: each for each in (*twins, *versions, replaced) if each and each.id != stored.id
-    }.values():
-        if old.state == "active":
+    outdated = {each.id: each for each in (*twins, *versions, replaced) if each}
+    for old in outdated.values():
+        if old.id != stored.id and old.state == "active":
             step.supersede(old, stored)
     return stored
 
@@ -148,7 +147,7 @@ def _settle(step: Step, current: Memory | None, shown: MemoryDetail) -> Memory:
     anchors = []
     for anchor in (code.anchor for code in shown.code):
         if anchor.status != "gone":
-            anchors.append(msgspec.structs.replace(anchor, status="current", moved_from=""))
+            anchors.append(replace(anchor, status="current", moved_from=""))
         # Dropping it would widen the check to the whole project, or alter what a team has shared.
         elif said.forbid or anchor.file_digest == ABSENT:
             anchors.append(Anchor(anchor.path, anchor.symbol, "current", ABSENT))
@@ -167,7 +166,7 @@ def _settle(step: Step, current: Memory | None, shown: MemoryDetail) -> Memory:
         "anchors": anchors,
     }
     if current is None:
-        return step.create(msgspec.structs.replace(said, source="manual", **settled), "decided")
+        return step.create(replace(said, source="manual", **settled), "decided")
     reworded = (current.text, current.reason, current.forbid) != (said.text, said.reason, said.forbid)
     action = "edited" if reworded else "reviewed" if current.by == "owner" else "confirmed"
     return step.change(current, action, **settled)
@@ -180,9 +179,9 @@ def _grant(step: Step, request: Memory, target: Memory | None) -> Memory:
 
 
 def _unchanged(step: Step, shown: Memory) -> Memory:
-    for current in records.load(step.db, [shown.id]):
-        if shown.scope == "project" and shown_hash(current) == shown_hash(shown):
-            return current
+    current = records.find(step.db, shown.id)
+    if current and shown.scope == "project" and shown_hash(current) == shown_hash(shown):
+        return current
     raise _changed(shown)
 
 

@@ -16,8 +16,9 @@ from ctxdeck.engine.memory.decisions.conflicts import with_conflicts_marked
 from ctxdeck.engine.memory.decisions.relevance import scores
 from ctxdeck.engine.memory.labels import memory_line, plain, quote
 from ctxdeck.engine.memory.privacy import one_line
-from ctxdeck.engine.memory.recall import DAY, strength
+from ctxdeck.engine.memory.recall import strength
 from ctxdeck.engine.memory.sessions.timeline import most_touched
+from ctxdeck.engine.memory.store.expiry import DAY
 from ctxdeck.engine.storage.sqlite import Connection
 from ctxdeck.engine.tokens import estimate_tokens
 
@@ -80,7 +81,7 @@ class Bootstrapper:
     def build(self, budget: int, notes: list[str]) -> tuple[Bootstrap, list[Memory]]:
         """`notes` are lines about the index and the store. Also gives the decisions that the block shows."""
         active = "kind = 'decision' AND state = 'active'"
-        total = self.db.conn.execute(f"SELECT count(*) FROM memories WHERE {active}").fetchone()[0]
+        total = self.db.value(f"SELECT count(*) FROM memories WHERE {active}")
         work, owned = self._work(), records.owner_decisions(self.db)
         pinned = [each for each in owned if each.pinned]
         others = self._most_relevant([each for each in owned if not each.pinned], work)
@@ -124,7 +125,7 @@ class Bootstrapper:
 
     def _strongest(self, db: Connection, clause: str, limit: int) -> list[int]:
         now = time.time()
-        rows = db.conn.execute(f"SELECT id, reinforced, uses FROM memories WHERE {clause}")
+        rows = db.run(f"SELECT id, reinforced, uses FROM memories WHERE {clause}")
         ranked = (
             (strength((now - at) / DAY, uses, self.half_life_days), number) for number, at, uses in rows
         )
@@ -140,11 +141,12 @@ class Bootstrapper:
 
     def _work(self) -> _Work:
         """After a compaction, this session's own work. Otherwise the last one's, in this worktree if any."""
-        found = self.db.conn.execute(
+        found = self.db.run(
             """SELECT id, last_seen FROM sessions
                WHERE EXISTS (SELECT 1 FROM turns WHERE session = sessions.id AND (calls OR summary != ''))
                ORDER BY id != ?, parent != '', worktree != ?, last_seen DESC LIMIT 1""",
-            [self.session, str(self.code.project.root)],
+            self.session,
+            str(self.code.project.root),
         ).fetchone()
         if found is None:
             return _Work([], [], "")
@@ -155,9 +157,8 @@ class Bootstrapper:
         if files := most_touched(self.db, session, FILES):
             names = (f"{plain(file.path)}{' (edited)' if file.edits else ''}" for file in files)
             lines.append(f"{whose} worked on: {', '.join(names)}")
-        turns = self.db.conn.execute(
-            "SELECT prompt, summary FROM turns WHERE session = ? ORDER BY number DESC LIMIT ?",
-            [session, TURNS],
+        turns = self.db.run(
+            "SELECT prompt, summary FROM turns WHERE session = ? ORDER BY number DESC LIMIT ?", session, TURNS
         ).fetchall()
         summaries = [summary for _, summary in turns if summary]
         lines += [f"Its last turn: {quote(one_line(summary, OWNER_CHARS))}" for summary in summaries[:1]]

@@ -13,10 +13,7 @@ class Delivered:
 
     def keys(self, session: str, kind: str) -> set[str]:
         with self.store.read() as db:
-            rows = db.conn.execute(
-                "SELECT key FROM delivered WHERE session = ? AND kind = ?", [session, kind]
-            )
-            return {key for (key,) in rows}
+            return set(db.column("SELECT key FROM delivered WHERE session = ? AND kind = ?", session, kind))
 
     def claim(self, session: str, kind: str, keys: Iterable[str]) -> list[str]:
         """Mark keys as sent and return those that were not. Of two callers at once, one gets each key."""
@@ -25,7 +22,7 @@ class Delivered:
             return []
         insert = "INSERT OR IGNORE INTO delivered VALUES (?, ?, ?)"
         with self.store.write() as db:
-            return [key for key in wanted if db.conn.execute(insert, [session, kind, key]).rowcount]
+            return [key for key in wanted if db.run(insert, session, kind, key).rowcount]
 
     def release(self, session: str, kind: str, keys: Iterable[str]) -> None:
         """Mark keys as not sent after all."""
@@ -35,13 +32,12 @@ class Delivered:
 
     def clear(self, session: str, kind: str | None = None) -> None:
         with self.store.write() as db:
-            db.conn.execute(
-                "DELETE FROM delivered WHERE session = ? AND kind = coalesce(?, kind)", [session, kind]
-            )
+            db.run("DELETE FROM delivered WHERE session = ? AND kind = coalesce(?, kind)", session, kind)
 
     def copy(self, source: str, target: str) -> None:
         with self.store.write() as db:
-            db.conn.execute(
+            db.run(
                 "INSERT OR IGNORE INTO delivered SELECT ?, kind, key FROM delivered WHERE session = ?",
-                [target, source],
+                target,
+                source,
             )

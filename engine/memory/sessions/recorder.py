@@ -105,10 +105,10 @@ class _Turn:
 
 
 def _last_turn(db: Connection, session: str) -> _Turn | None:
-    row = db.conn.execute(
+    row = db.run(
         """SELECT id, number, last_seen, ended, calls, prompt FROM turns
            WHERE session = ? ORDER BY number DESC LIMIT 1""",
-        [session],
+        session,
     ).fetchone()
     return _Turn(*row) if row else None
 
@@ -131,7 +131,7 @@ class Recorder:
         self.session = session
         self.now = now
         self._scrub = Scrubber(settings.redact_pii)
-        self._run(
+        self.db.run(
             """INSERT INTO sessions (id, started, last_seen) VALUES (?1, ?2, ?2)
                ON CONFLICT DO UPDATE SET last_seen = max(last_seen, ?2), ended = NULL, imported = 0""",
             session,
@@ -141,7 +141,7 @@ class Recorder:
 
     @property
     def turn_number(self) -> int:
-        return turn.number if (turn := self._last_turn()) else 0
+        return turn.number if (turn := _last_turn(self.db, self.session)) else 0
 
     def describe(self, *, overwrite: bool = True, **facts: str | int) -> None:
         """Set columns of the session. An empty value changes nothing."""
@@ -150,16 +150,16 @@ class Recorder:
                 scrub = redact_id if column == "parent" else self._scrub.text
                 value = scrub(value) if isinstance(value, str) else value
                 unset = "" if overwrite else f"AND coalesce({column}, '') = ''"
-                self._run(f"UPDATE sessions SET {column} = ? WHERE id = ? {unset}", value, self.session)
+                self.db.run(f"UPDATE sessions SET {column} = ? WHERE id = ? {unset}", value, self.session)
 
     def prompt(self, text: str) -> None:
         said = without_injected(text).strip() or text
         line = prompt_line(self._scrub, text)
-        turn = self._last_turn()
+        turn = _last_turn(self.db, self.session)
         # What came before the first prompt, such as the opening block, belongs to that prompt's turn.
         if turn is None or turn.ended or turn.prompt or turn.calls:
             turn = self._next_turn(turn)
-        self._run("UPDATE turns SET prompt = ?, started = ? WHERE id = ?", line, self.now, turn.id)
+        self.db.run("UPDATE turns SET prompt = ?, started = ? WHERE id = ?", line, self.now, turn.id)
         self.describe(overwrite=False, title=one_line(line, MAX_NAME_CHARS))
         self._add(turn, scrub_event(self.settings, "prompt", ToolEffect("prompt", said), {}, text))
 
@@ -171,15 +171,15 @@ class Recorder:
         self, scrubbed: ScrubbedEvent, *, duration_ms: float | None, failed: bool, call_id: str
     ) -> bool:
         """False if the timeline already has it."""
-        known = self._run(
+        known = self.db.run(
             """SELECT events.id FROM events JOIN turns ON turns.id = turn
                WHERE call_id = ? AND name = ? AND (session = ? OR awaits_report)""",
             call_id,
             scrubbed.name,
             self.session,
         ).fetchone()
-        if not known and (turn := self._last_turn()):
-            known = self._run(
+        if not known and (turn := _last_turn(self.db, self.session)):
+            known = self.db.run(
                 """SELECT id FROM events WHERE turn = ?1 AND name = ?2 AND awaits_report
                    AND (call_id IS NULL OR ?3 = '') ORDER BY summary != ?4, id LIMIT 1""",
                 turn.id,
@@ -188,7 +188,7 @@ class Recorder:
                 scrubbed.summary,
             ).fetchone()
         if known:
-            self._run(
+            self.db.run(
                 "UPDATE events SET awaits_report = 0, call_id = coalesce(call_id, ?) WHERE id = ?",
                 call_id or None,
                 known[0],
@@ -200,12 +200,12 @@ class Recorder:
     def add_usage(self, usage: Usage, model: str) -> None:
         self.describe(model=model)
         if usage.total or model:
-            self._run(
+            self.db.run(
                 """UPDATE turns SET input = input + ?, output = output + ?, cache_read = cache_read + ?,
                    cache_write = cache_write + ?, model = coalesce(nullif(?, ''), model) WHERE id = ?""",
                 *(usage.input, usage.output, usage.cache_read, usage.cache_write),
                 self._scrub.text(model),
-                (self._last_turn() or self._next_turn(None)).id,
+                (_last_turn(self.db, self.session) or self._next_turn(None)).id,
             )
 
     def compaction(self, trigger: str, summary: str) -> None:
@@ -213,37 +213,32 @@ class Recorder:
         self._add(self._turn_for(scrubbed), scrubbed)
 
     def end_turn(self, reply: str) -> None:
-        turn = self._last_turn() or self._next_turn(None)
+        turn = _last_turn(self.db, self.session) or self._next_turn(None)
         if reply.strip():
             self._add(turn, scrub_event(self.settings, "reply", ToolEffect("reply", reply), {}, reply))
         if reply.strip() or not turn.ended:
             self._close(turn, self.now, self._scrub.capped(reply, MAX_OUTPUT_CHARS))
 
     def end_session(self) -> None:
-        if (turn := self._last_turn()) and not turn.ended:
+        if (turn := _last_turn(self.db, self.session)) and not turn.ended:
             self._close(turn, turn.last_seen)
-        self._run("UPDATE sessions SET ended = last_seen, pid = NULL WHERE id = ?", self.session)
+        self.db.run("UPDATE sessions SET ended = last_seen, pid = NULL WHERE id = ?", self.session)
 
     def advance(self, now: float) -> None:
         """For replaying a transcript: move the clock on."""
         self.now = now
-        self._run("UPDATE sessions SET last_seen = max(last_seen, ?) WHERE id = ?", now, self.session)
+        self.db.run("UPDATE sessions SET last_seen = max(last_seen, ?) WHERE id = ?", now, self.session)
 
     def reopen_turn(self) -> None:
         """For a transcript that has grown since it was read in the middle of a turn."""
-        if turn := self._last_turn():
-            self._run("UPDATE turns SET ended = NULL WHERE id = ?", turn.id)
-
-    def _last_turn(self) -> _Turn | None:
-        return _last_turn(self.db, self.session)
+        if turn := _last_turn(self.db, self.session):
+            self.db.run("UPDATE turns SET ended = NULL WHERE id = ?", turn.id)
 
     def _turn_for(self, scrubbed: ScrubbedEvent) -> _Turn:
-        turn = self._last_turn()
-        return (
-            turn
-            if turn and (scrubbed.kind != "tool" or turn.takes_calls(self.now))
-            else self._next_turn(turn)
-        )
+        turn = _last_turn(self.db, self.session)
+        if turn and (scrubbed.kind != "tool" or turn.takes_calls(self.now)):
+            return turn
+        return self._next_turn(turn)
 
     def _next_turn(self, last: _Turn | None) -> _Turn:
         if last and not last.ended:
@@ -251,14 +246,14 @@ class Recorder:
         number = last.number + 1 if last else 1
         insert = "INSERT INTO turns (session, number, started, last_seen) VALUES (?1, ?2, ?3, ?3)"
         return _Turn(
-            self._run(insert, self.session, number, self.now).lastrowid, number, self.now, None, 0, ""
+            self.db.run(insert, self.session, number, self.now).lastrowid, number, self.now, None, 0, ""
         )
 
     def _close(self, turn: _Turn, at: float, reply: str = "") -> None:
         summary = summarise_turn(self.db, turn.id, turn.prompt, reply)
         if turn.prompt or turn.calls:
             remember_turn(self.db, self.session, turn.number, summary, at)
-        self._run(
+        self.db.run(
             "UPDATE turns SET ended = ?1, last_seen = ?1, summary = ?2 WHERE id = ?3", at, summary, turn.id
         )
 
@@ -271,35 +266,23 @@ class Recorder:
         call_id: str = "",
         awaits_report: bool = False,
     ) -> None:
-        event = self._run(
-            "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(
-                turn.id,
-                self.now,
-                scrubbed.kind,
-                scrubbed.name,
-                scrubbed.summary,
-                scrubbed.query,
-                scrubbed.tokens,
-            ),
-            *(duration_ms, failed, redact_id(call_id) or None, awaits_report),
-        ).lastrowid
+        what = (scrubbed.kind, scrubbed.name, scrubbed.summary, scrubbed.query, scrubbed.tokens)
+        how = (duration_ms, failed, redact_id(call_id) or None, awaits_report)
+        insert = "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        event = self.db.run(insert, turn.id, self.now, *what, *how).lastrowid
         if self.settings.payload_days:
             size = len(scrubbed.arguments) + len(scrubbed.output)
             insert = "INSERT INTO payloads VALUES (?, ?, ?, ?, ?)"
-            self._run(insert, event, self.now, size, scrubbed.arguments, scrubbed.output)
-        self._run(
+            self.db.run(insert, event, self.now, size, scrubbed.arguments, scrubbed.output)
+        self.db.run(
             "UPDATE turns SET calls = calls + ?, last_seen = coalesce(ended, ?) WHERE id = ?",
             scrubbed.kind == "tool",
             self.now,
             turn.id,
         )
         for path in () if failed else {*scrubbed.read, *scrubbed.edited}:
-            self._run(
+            self.db.run(
                 """INSERT INTO touches VALUES (?1, ?2, ?3, ?4)
                    ON CONFLICT DO UPDATE SET reads = reads + ?3, edits = edits + ?4""",
                 *(turn.id, path, path in scrubbed.read, path in scrubbed.edited),
             )
-
-    def _run(self, sql: str, *values: object) -> Any:
-        return self.db.conn.execute(sql, values)

@@ -18,11 +18,11 @@ NAMED = 3
 
 def summarise_turn(db: Connection, turn: int, prompt: str, reply: str) -> str:
     """What was asked, what was done, and how the answer began."""
-    touches = db.conn.execute(
-        "SELECT path, edits FROM touches WHERE turn = ? ORDER BY edits DESC, reads DESC, path", [turn]
+    touches = db.run(
+        "SELECT path, edits FROM touches WHERE turn = ? ORDER BY edits DESC, reads DESC, path", turn
     ).fetchall()
-    calls = db.conn.execute(
-        "SELECT name, query, failed FROM events WHERE turn = ? AND kind = 'tool' ORDER BY id", [turn]
+    calls = db.run(
+        "SELECT name, query, failed FROM events WHERE turn = ? AND kind = 'tool' ORDER BY id", turn
     ).fetchall()
     done = [
         _listed("edited", [path for path, edits in touches if edits]),
@@ -41,7 +41,7 @@ def summarise_turn(db: Connection, turn: int, prompt: str, reply: str) -> str:
 
 def remember_turn(db: Connection, session: str, number: int, summary: str, at: float) -> None:
     """Make a summary recallable, in place of any earlier one of the same turn."""
-    for earlier in records.select(db, "session = ? AND turn = ? AND +kind = 'turn'", session, number):
+    for earlier in records.summaries_of(db, session, number):
         records.update(db, earlier, text=summary)
         return
     if not records.was_forgotten(db, summary):

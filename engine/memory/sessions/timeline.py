@@ -45,7 +45,7 @@ def list_sessions(db: Connection, text: str = "", limit: int = 100, offset: int 
         [wanted, limit, offset],
     )
     sessions = [_session(db, row) for row in rows]
-    total = db.conn.execute(f"SELECT count(*) FROM sessions WHERE {_MATCHES}", [wanted]).fetchone()[0]
+    total = db.value(f"SELECT count(*) FROM sessions WHERE {_MATCHES}", wanted)
     return SessionList(sessions, total)
 
 
@@ -97,10 +97,11 @@ def list_turns(db: Connection, session: str, limit: int, offset: int = 0) -> lis
 
 def most_touched(db: Connection, session: str, limit: int) -> list[TouchedFile]:
     """An edit counts for three reads."""
-    rows = db.conn.execute(
+    rows = db.run(
         """SELECT path, sum(reads), sum(edits) FROM touches JOIN turns ON turns.id = turn WHERE session = ?
            GROUP BY path ORDER BY sum(reads) + 3 * sum(edits) DESC, path LIMIT ?""",
-        [session, limit],
+        session,
+        limit,
     )
     return [TouchedFile(*row) for row in rows]
 
@@ -109,32 +110,34 @@ def list_events(db: Connection, wanted: ListEventsParams) -> EventList:
     given = {"session": wanted.session_id, "number": wanted.turn, "name": wanted.name}
     given = {column: value for column, value in given.items() if value}
     where = "".join(f" AND {column} = ?" for column in given)
-    rows = db.conn.execute(
+    rows = db.run(
         f"{_EVENTS} WHERE +events.id < ? {where} ORDER BY events.id DESC LIMIT ?",
-        [wanted.before, *given.values(), wanted.limit + 1],
+        wanted.before,
+        *given.values(),
+        wanted.limit + 1,
     ).fetchall()
     return EventList([_event(row) for row in reversed(rows[: wanted.limit])], len(rows) > wanted.limit)
 
 
 def first_events(db: Connection, session: str, turn: int, limit: int) -> list[Event]:
     query = f"{_EVENTS} WHERE session = ? AND number = ? ORDER BY events.id LIMIT ?"
-    return [_event(row) for row in db.conn.execute(query, [session, turn, limit])]
+    return [_event(row) for row in db.run(query, session, turn, limit)]
 
 
 def events_with_arguments(db: Connection, session: str) -> list[tuple[Event, str]]:
-    rows = db.conn.execute(
+    rows = db.run(
         f"""SELECT listed.*, coalesce(arguments, '') FROM ({_EVENTS} WHERE session = ?) AS listed
             LEFT JOIN payloads ON event = listed.id ORDER BY listed.id""",
-        [session],
+        session,
     )
     return [(_event(row[:-1]), row[-1]) for row in rows]
 
 
 def event_detail(db: Connection, event: int) -> EventDetail:
-    row = db.conn.execute(f"{_EVENTS} WHERE events.id = ?", [event]).fetchone()
+    row = db.run(f"{_EVENTS} WHERE events.id = ?", event).fetchone()
     if row is None:
         raise not_found(f"There is no event {event}. `session_timeline` lists a session's events.")
-    payload = db.conn.execute("SELECT arguments, output FROM payloads WHERE event = ?", [event]).fetchone()
+    payload = db.run("SELECT arguments, output FROM payloads WHERE event = ?", event).fetchone()
     arguments, output = payload or ("", "")
     return EventDetail(_event(row), payload is not None, arguments, output)
 
@@ -146,8 +149,8 @@ def _event(row: Any) -> Event:
 
 def _session(db: Connection, row: dict[str, Any]) -> Session:
     sums = ", ".join(f"coalesce(sum({column}), 0)" for column in ("calls", *_USAGE))
-    turns, calls, *counts = db.conn.execute(
-        f"SELECT count(*), {sums} FROM turns WHERE session = ?", [row["id"]]
+    turns, calls, *counts = db.run(
+        f"SELECT count(*), {sums} FROM turns WHERE session = ?", row["id"]
     ).fetchone()
     plain = ("id", "client", "model", "parent", "title", "worktree", "branch", "started", "last_seen")
     return Session(

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-import msgspec
 from msgspec.structs import replace
 
 from ctxdeck.engine.api.memory import Memory
@@ -80,10 +79,7 @@ class LocalVersions:
             if row.kind == "withdrawal":
                 versions |= {RETIRED} if row.rejected else set()
             elif row.by == "owner" or row.rejected:
-                rows = self._db.conn.execute(
-                    "SELECT before FROM history WHERE memory = ? AND before NOT NULL", [row.id]
-                )
-                earlier = [msgspec.json.decode(before, type=Memory) for (before,) in rows]
+                earlier = records.earlier_versions(self._db, row.id)
                 versions |= {*map(wording_of, (row, *earlier))}
                 retired = any(each.by == "owner" and each.state != "active" for each in (row, *earlier))
                 if retired and not any(other.id == row.replaced_by for other in self.rows[entry.uid]):
@@ -206,6 +202,6 @@ class Offer:
                 )
 
     def _delete(self, pending: Memory) -> None:
-        self._step.db.conn.execute("DELETE FROM memories WHERE id = ?", [pending.id])
+        self._step.db.run("DELETE FROM memories WHERE id = ?", pending.id)
         self._local.rows[pending.uid].remove(pending)
         note_change(self._step.db, "memory", pending.id)

@@ -54,7 +54,7 @@ class Backups:
         try:
             started = time.time()
             draft.touch(mode=0o600)
-            db.conn.execute("VACUUM INTO ?", [str(draft)])
+            db.run("VACUUM INTO ?", str(draft))
             with contextlib.closing(connect(str(draft))) as copy:
                 # Payloads and edits must not outlive their expiry here, and vectors can be computed again.
                 emptied = ("payloads", "vectors", "versions", "edits", "turn_edits")
@@ -85,7 +85,7 @@ class Backups:
         aside = Path(tempfile.mkdtemp(prefix=f"{self._path.name}.damaged-{stamp}-", dir=self._path.parent))
         with contextlib.closing(connect(str(draft))) as db, transaction(db):
             message = _account(self._path, aside, source, salvage(self._path, db))
-            db.conn.execute("INSERT INTO notices VALUES (?, ?)", [time.time(), message])
+            db.run("INSERT INTO notices VALUES (?, ?)", time.time(), message)
         draft.replace(self._restored)
         self._move_aside(aside, close_all)
         self.finish_restoring()
@@ -130,7 +130,7 @@ class Backups:
 def _is_sound(backup: Path) -> bool:
     try:
         with contextlib.closing(connect(str(backup))) as db:
-            return db.conn.execute("PRAGMA quick_check").fetchone()[0] == "ok" and db["memories"].exists()
+            return db.value("PRAGMA quick_check") == "ok" and db["memories"].exists()
     except sqlite3.DatabaseError:
         return False
 

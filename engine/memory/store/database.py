@@ -14,6 +14,7 @@ from ctxdeck.engine.memory.store.backups import Backups
 from ctxdeck.engine.storage.database import transaction
 from ctxdeck.engine.storage.sqlite import Connection, connect, is_damage, sqlite3
 from ctxdeck.engine.system.locks import locked
+from ctxdeck.engine.workspace.stamps import stamp_of
 
 FORMAT = 2
 MAX_IDLE_CONNECTIONS = 4
@@ -54,7 +55,12 @@ class MemoryStore:
     """`read` and `write` lend a connection inside a transaction. Nested ones on a thread join the outer."""
 
     def __init__(
-        self, path: Path, schemas: Sequence[Migrations], *, owner: bool = False, scrub: Scrub | None = None
+        self,
+        path: Path,
+        schemas: Sequence[Migrations],
+        *,
+        owner: bool = False,
+        scrub: Scrub = lambda *_: None,
     ) -> None:
         self.path = path
         self.backups = Backups(path)
@@ -77,7 +83,7 @@ class MemoryStore:
             yield held
             return
         with self.connection() as db, self._holding(db, writing=False):
-            db.conn.execute("BEGIN")
+            db.run("BEGIN")
             yield db
 
     @contextlib.contextmanager
@@ -87,10 +93,10 @@ class MemoryStore:
             yield self._held.db
             return
         with self._writing, self.connection() as db, self._holding(db, writing=True):
-            db.conn.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            db.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             with transaction(db):
                 # A newer release may have migrated the file since it was opened.
-                if (version := _pragma(db, "schema_version")) != self._schema_version:
+                if (version := db.value("PRAGMA schema_version")) != self._schema_version:
                     self._refuse_newer(db)
                     self._schema_version = version
                 yield db
@@ -140,7 +146,7 @@ class MemoryStore:
     def _borrow(self) -> tuple[Connection, int | None]:
         with self._pool:
             # Another process may have replaced a damaged file.
-            if self._inode is None or self._inode != _inode_of(self.path):
+            if self._inode is None or self._inode != stamp_of(self.path, follow_links=True)[3]:
                 self.close()
                 self._prepare()
             return (self._idle.pop() if self._idle else self._connect()), self._inode
@@ -156,9 +162,9 @@ class MemoryStore:
     def _connect(self) -> Connection:
         db = connect(str(self.path), vectors=True)
         for pragma in ("foreign_keys = ON", "secure_delete = ON", f"cache_size = -{CACHE_KIB}"):
-            db.conn.execute(f"PRAGMA {pragma}")
+            db.run(f"PRAGMA {pragma}")
         for number, guard in enumerate(() if self._owner else _GUARDS):
-            db.conn.execute(f"CREATE TEMP TRIGGER guard_{number} BEFORE {guard} {_REFUSE}")
+            db.run(f"CREATE TEMP TRIGGER guard_{number} BEFORE {guard} {_REFUSE}")
         return db
 
     def _prepare(self) -> None:
@@ -171,30 +177,26 @@ class MemoryStore:
                 self.backups.restore(self._migrate)
             try:
                 self._migrate(self.path)
-                self._scrub_if_due()
+                self._scrub(self.path, self.backups, self._migrate)
             except sqlite3.DatabaseError as error:
                 if not is_damage(error):
                     raise
                 self.backups.restore(self._migrate)
-                self._scrub_if_due()
-            self._inode, self._schema_version = _inode_of(self.path), -1
-
-    def _scrub_if_due(self) -> None:
-        if self._scrub:
-            self._scrub(self.path, self.backups, self._migrate)
+                self._scrub(self.path, self.backups, self._migrate)
+            self._inode, self._schema_version = stamp_of(self.path, follow_links=True)[3], -1
 
     def _migrate(self, path: Path) -> None:
         with contextlib.closing(connect(str(path))) as db:
             applied = self._refuse_newer(db)
             if applied != self._known_steps:
                 if not applied:
-                    db.conn.execute("PRAGMA auto_vacuum = INCREMENTAL")
-                    db.conn.execute("PRAGMA synchronous = OFF")
+                    db.run("PRAGMA auto_vacuum = INCREMENTAL")
+                    db.run("PRAGMA synchronous = OFF")
                 with transaction(db):
                     for schema in self._schemas:
                         schema.apply(db)
-                    db.conn.execute(f"PRAGMA user_version = {FORMAT}")
-            db.conn.execute("PRAGMA journal_mode = WAL")
+                    db.run(f"PRAGMA user_version = {FORMAT}")
+            db.run("PRAGMA journal_mode = WAL")
 
     @functools.cached_property
     def _known_steps(self) -> set[tuple[str, str]]:
@@ -205,7 +207,7 @@ class MemoryStore:
         """The steps that the file has had, if this release knows them all."""
         table = db.table(Migrations.migrations_table)
         applied = {(row["migration_set"], row["name"]) for row in table.rows} if table.exists() else set()
-        if applied - self._known_steps or _pragma(db, "user_version") > FORMAT:
+        if applied - self._known_steps or db.value("PRAGMA user_version") > FORMAT:
             message = f"{self.path} was written by a newer ctxdeck and is left untouched. Upgrade ctxdeck."
             raise EngineError("memory_newer", message, 409)
         return applied
@@ -218,7 +220,7 @@ class MemoryStore:
 
         with self._pool, locked(f"{self.path}.lock"):
             message = f"{self.path} was damaged and has been replaced."
-            if damaged == _inode_of(self.path):
+            if damaged == stamp_of(self.path, follow_links=True)[3]:
                 message = self.backups.restore(self._migrate, close_all)
             self.close()
             return message
@@ -229,14 +231,3 @@ class MemoryStore:
             return EngineError("disk_full", message, 507)
         advice = "Check that its disk has space and that its folder is writable."
         return EngineError("storage_failed", f"Cannot use {self.path}: {error}. {advice}", 500)
-
-
-def _inode_of(path: Path) -> int | None:
-    try:
-        return path.stat().st_ino
-    except FileNotFoundError:
-        return None
-
-
-def _pragma(db: Connection, name: str) -> int:
-    return int(db.conn.execute(f"PRAGMA {name}").fetchone()[0])

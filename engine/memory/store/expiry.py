@@ -12,10 +12,23 @@ DELIVERY_DAYS = 90
 # Deleting in small transactions lets agents' reports through in between.
 BATCH = 2000
 
+# A version counts towards the last edit that needs it.
+_VERSIONS = """(SELECT size, (SELECT max(at) FROM edits WHERE old_digest = digest OR new_digest = digest) AS at
+    FROM versions)"""
+_OUTDATED = (
+    "delivered WHERE session IN (SELECT id FROM sessions WHERE last_seen < ?)",
+    "sessions WHERE last_seen < ? AND id NOT IN (SELECT session FROM turns)",
+    "notes WHERE delivered < ?",
+    "notices WHERE at < ?",
+)
+
 
 def expire(store: MemoryStore, payload_days: float, now: float) -> None:
-    _delete(store, "payloads", "at <= ?", max(now - payload_days * DAY, _payload_horizon(store)))
-    _delete(store, "edits", "at <= ?", max(now - payload_days * DAY, _edit_horizon(store)))
+    for table, sizes, limit in (
+        ("payloads", "payloads", MAX_PAYLOAD_CHARS),
+        ("edits", _VERSIONS, MAX_VERSION_CHARS),
+    ):
+        _delete(store, table, "at <= ?", max(now - payload_days * DAY, _horizon(store, sizes, limit)))
     _delete(store, "edits", "id <= (SELECT max(id) FROM edits) - ?", MAX_EDITS)
     _delete(store, "events", "id <= (SELECT max(id) FROM events) - ?", MAX_EVENTS)
     oldest_turn = "(SELECT max(id) FROM turns) - ?"
@@ -24,48 +37,23 @@ def expire(store: MemoryStore, payload_days: float, now: float) -> None:
     )
     _delete(store, "memories", its_summary, MAX_TURNS)
     _delete(store, "turns", f"id <= {oldest_turn}", MAX_TURNS)
-    long_ago = now - DELIVERY_DAYS * DAY
     with store.write() as db:
-        run = db.conn.execute
-        run(
-            "DELETE FROM delivered WHERE session IN (SELECT id FROM sessions WHERE last_seen < ?)", [long_ago]
-        )
-        run("DELETE FROM sessions WHERE last_seen < ? AND id NOT IN (SELECT session FROM turns)", [long_ago])
-        run("DELETE FROM notes WHERE delivered < ?", [long_ago])
-        run("DELETE FROM notices WHERE at < ?", [long_ago])
+        for rows in _OUTDATED:
+            db.run(f"DELETE FROM {rows}", now - DELIVERY_DAYS * DAY)
     with store.connection() as db:
         db.conn.executescript("PRAGMA incremental_vacuum")
-
-
-def _payload_horizon(store: MemoryStore) -> float:
-    """The time of the newest payload that no longer fits."""
-    with store.read() as db:
-        found = db.conn.execute(
-            """SELECT at FROM (SELECT at, sum(size) OVER (ORDER BY at DESC) AS held FROM payloads)
-               WHERE held > ? LIMIT 1""",
-            [MAX_PAYLOAD_CHARS],
-        ).fetchone()
-    return float(found[0]) if found else 0.0
-
-
-def _edit_horizon(store: MemoryStore) -> float:
-    """The time of the newest edit that no longer fits. A version counts towards the last edit that needs it."""
-    with store.read() as db:
-        found = db.conn.execute(
-            """SELECT at FROM (
-                   SELECT at, sum(size) OVER (ORDER BY at DESC) AS held FROM (
-                       SELECT size, (SELECT max(at) FROM edits WHERE old_digest = digest OR new_digest = digest) AS at
-                       FROM versions
-                   )
-               ) WHERE held > ? LIMIT 1""",
-            [MAX_VERSION_CHARS],
-        ).fetchone()
-    return float(found[0]) if found else 0.0
 
 
 def _delete(store: MemoryStore, table: str, clause: str, value: float) -> None:
     some = f"SELECT rowid FROM {table} WHERE {clause} LIMIT {BATCH}"
     while True:
         with store.write() as db:
-            if db.conn.execute(f"DELETE FROM {table} WHERE rowid IN ({some})", [value]).rowcount < BATCH:
+            if db.run(f"DELETE FROM {table} WHERE rowid IN ({some})", value).rowcount < BATCH:
                 return
+
+
+def _horizon(store: MemoryStore, sizes: str, limit: int) -> float:
+    """The time of the newest row that no longer fits."""
+    held = f"SELECT at, sum(size) OVER (ORDER BY at DESC) AS held FROM {sizes}"
+    with store.read() as db:
+        return db.value(f"SELECT at FROM ({held}) WHERE held > ? LIMIT 1", limit) or 0.0

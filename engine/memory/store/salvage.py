@@ -44,7 +44,7 @@ def _readable(path: Path, table: str) -> list[Row]:
     rows: list[Row] = []
     with contextlib.suppress(sqlite3.Error), contextlib.closing(connect(str(path))) as db:
         # Lets SQLite read a file that is shorter than its header says.
-        db.conn.execute("PRAGMA writable_schema = ON")
+        db.run("PRAGMA writable_schema = ON")
         for direction in ("ASC", "DESC"):
             with contextlib.suppress(sqlite3.Error, ValueError):
                 for row in db.query(f"SELECT * FROM {table} ORDER BY 1 {direction}"):

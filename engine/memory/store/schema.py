@@ -2,13 +2,13 @@
 
 from sqlite_utils import Migrations
 
-from ctxdeck.engine.storage.sqlite import Connection
+from ctxdeck.engine.storage.sqlite import Database
 
 MIGRATIONS = Migrations("memory")
 
 
 @MIGRATIONS()
-def create_change_log(db: Connection) -> None:
+def create_change_log(db: Database) -> None:
     db.executescript("""
         CREATE TABLE changes (id INTEGER PRIMARY KEY AUTOINCREMENT, topic TEXT NOT NULL, ref TEXT NOT NULL);
         CREATE TABLE notices (at REAL NOT NULL, text TEXT NOT NULL);
@@ -16,7 +16,7 @@ def create_change_log(db: Connection) -> None:
 
 
 @MIGRATIONS()
-def create_sessions(db: Connection) -> None:
+def create_sessions(db: Database) -> None:
     db.executescript("""
         CREATE TABLE sessions (
             id TEXT PRIMARY KEY,
@@ -96,7 +96,7 @@ def create_sessions(db: Connection) -> None:
 
 
 @MIGRATIONS()
-def create_memories(db: Connection) -> None:
+def create_memories(db: Database) -> None:
     db.executescript("""
         CREATE TABLE memories (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -163,7 +163,7 @@ def create_memories(db: Connection) -> None:
 
 
 @MIGRATIONS()
-def create_edits_and_notes(db: Connection) -> None:
+def create_edits_and_notes(db: Database) -> None:
     db.executescript("""
         CREATE TABLE versions (digest TEXT PRIMARY KEY, size INTEGER NOT NULL, text TEXT NOT NULL);
 
@@ -230,7 +230,7 @@ def create_edits_and_notes(db: Connection) -> None:
 
 
 @MIGRATIONS()
-def add_pins_checks_and_kept_code(db: Connection) -> None:
+def add_pins_checks_and_kept_code(db: Database) -> None:
     db.executescript("""
         ALTER TABLE memories ADD COLUMN uid TEXT NOT NULL DEFAULT '';
         ALTER TABLE memories ADD COLUMN client TEXT NOT NULL DEFAULT '';
@@ -262,7 +262,7 @@ def add_pins_checks_and_kept_code(db: Connection) -> None:
 
 
 @MIGRATIONS()
-def create_redaction_marks(db: Connection) -> None:
+def create_redaction_marks(db: Database) -> None:
     db.executescript("""
         CREATE TABLE redaction (version INTEGER NOT NULL);
         INSERT INTO redaction VALUES (0);

@@ -50,7 +50,7 @@ def session_recall(call: Call, params: RecallParams) -> Reply[Recall]:
     call.memory.shared.catch_up()
     found = _search(call, params.topic, params.limit or call.settings.memory.recall_display_cap)
     if call.session:
-        _count_use(call, call.session, found.hits)
+        _count_use(call, found.hits)
     return Reply(found, recall_text(found, call.memory.notices()))
 
 
@@ -194,14 +194,12 @@ def _search(call: Call, topic: str, limit: int) -> Recall:
     return Recall(with_conflicts_marked(part.code.all_checked(hits)), total, embedding is not None)
 
 
-def _count_use(call: Call, session: str, hits: list[Memory]) -> None:
+def _count_use(call: Call, hits: list[Memory]) -> None:
     """Once per session, so that asking again and again does not make a memory immortal."""
-    part = call.memory
     try:
         by_key = {f"{hit.scope} {hit.id}": hit for hit in hits if hit.by != "owner"}
-        used = [by_key[key] for key in part.delivered.claim(session, "recalled", by_key)]
-        for scope in {hit.scope for hit in used}:
-            with part.store_of(scope).write() as db:
-                records.count_use(db, [hit.id for hit in used if hit.scope == scope])
+        for hit in map(by_key.__getitem__, call.deliveries.note("recalled", by_key)):
+            with call.memory.store_of(hit.scope).write() as db:
+                db.run("UPDATE memories SET uses = uses + 1 WHERE id = ?", hit.id)
     except EngineError as error:
         log.warning("Recall answered, but its use was not counted: %s", error)
