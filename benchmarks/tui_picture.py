@@ -15,8 +15,8 @@ import resvg_py
 
 from benchmarks.harness import scratch_home
 from benchmarks.tui import engine
-from ctxdeck.app.local_memory import LocalMemory
 from ctxdeck.engine.api.memory import MemoryDetail
+from ctxdeck.engine.local_memory import LocalMemory
 from tests.review.agent import Agent
 from tests.support.repos import Repo
 from tests.tui.driver import running

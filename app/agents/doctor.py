@@ -13,8 +13,14 @@ import msgspec
 
 from ctxdeck.app.agents.entry_checks import CheckFailed, check, own_entries
 from ctxdeck.app.agents.setup.agent import Agent
-from ctxdeck.app.agents.setup.catalog import AGENTS, find_agent
-from ctxdeck.app.agents.setup.plans import AgentState, apply_plan, detect_agents, plan_setup
+from ctxdeck.app.agents.setup.plans import (
+    AGENTS,
+    AgentState,
+    apply_plan,
+    detect_agents,
+    find_agent,
+    plan_setup,
+)
 from ctxdeck.engine.agents.last_heard import last_heard
 from ctxdeck.engine.api.index import IndexStatus
 from ctxdeck.engine.api.text import counted

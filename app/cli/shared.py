@@ -1,6 +1,7 @@
 """Options and output that the commands share."""
 
 import json
+from collections.abc import Iterable
 
 import click
 
@@ -17,12 +18,20 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print the ty
 
 
 def show(answer: Answer, as_json: bool) -> None:
-    for warning in answer.warnings:
-        note(f"Warning: {warning}")
+    warn(answer.warnings)
+    report(answer.data, answer.text, as_json)
+
+
+def report(data: object, text: str, as_json: bool) -> None:
     if as_json:
-        click.echo(json.dumps(answer.data, indent=2))
+        click.echo(json.dumps(data, indent=2))
     else:
-        say(answer.text)
+        say(text)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        note(f"Warning: {warning}")
 
 
 def say(text: str) -> None:

@@ -6,7 +6,6 @@ import functools
 import traceback
 from collections.abc import Mapping, Sequence
 from importlib import resources
-from typing import TYPE_CHECKING
 
 from rich.console import RenderableType
 from textual import events
@@ -29,12 +28,6 @@ from ctxdeck.widgets.parts.pane import Go
 from ctxdeck.widgets.parts.text import visible
 from ctxdeck.widgets.parts.textual_internals import BaseApp
 from ctxdeck.widgets.shell.spec import PaneSpec, ProjectChosen
-
-if TYPE_CHECKING:
-    from contextlib import AbstractContextManager
-
-    from ctxdeck.engine.memory.decisions.owner import Owner
-    from ctxdeck.engine.review.owner_notes import OwnerNotes
 
 MAX_NOTIFICATION_CHARS = 600
 ALWAYS_QUITS = "ctrl+q"
@@ -123,17 +116,6 @@ class CtxdeckApp(BaseApp, inherit_bindings=False):
         self.link.close()
         self.link = EngineLink(chosen.client, self._record_fault)
         self.switch_screen(MainScreen(self._panes, Go(chosen.pane)))
-
-    def open_owner(self) -> "AbstractContextManager[Owner]":
-        """For a thread, after a keypress. The store is imported only now."""
-        from ctxdeck.app.local_memory import LocalMemory
-
-        return LocalMemory(self.link.client.root).owner()
-
-    def open_notes(self) -> "AbstractContextManager[OwnerNotes]":
-        from ctxdeck.app.local_memory import LocalMemory
-
-        return LocalMemory(self.link.client.root).notes()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.InputEvent) and not event.is_forwarded:

@@ -113,10 +113,9 @@ class Menus:
 
     def choose_project(self) -> None:
 
-        def switch(root: str | None) -> None:
+        def switch(root: str) -> None:
             try:
-                if root:
-                    self.screen.app.post_message(ProjectChosen(Client(root), self.current))
+                self.screen.app.post_message(ProjectChosen(Client(root), self.current))
             except EngineError as error:
                 self.screen.complain(error)
 
@@ -134,7 +133,7 @@ class Menus:
                 self.screen.app.notify(
                     "No other project is indexed yet. Run `ctxdeck` or `ctxdeck index` in one."
                 )
-            elif self.screen.screen.is_active:
-                self.screen.app.push_screen(Picker("Switch project", options), switch)
+            else:
+                self.screen.open_dialog(Picker("Switch project", options), switch)
 
         self.screen.ask("list_projects", {}, ProjectList, offer)

@@ -60,13 +60,11 @@ class Setup:
             )
             for agent in sorted(agents, key=lambda agent: not agent.installed)
         ]
-        if self._node.screen.is_active:
-            self._node.app.push_screen(Picker("Connect an agent", options), self._plan)
+        self._node.open_dialog(Picker("Connect an agent", options), self._plan)
 
-    def _plan(self, agent: AgentState | None) -> None:
-        if agent:
-            node, root = self._node, self._root if agent.local else None
-            node.link.in_order(node, lambda: plan_setup(agent.name, root=root), self._review, node.complain)
+    def _plan(self, agent: AgentState) -> None:
+        root = self._root if agent.local else None
+        self._node.perform(lambda: plan_setup(agent.name, root=root), self._review)
 
     def _review(self, plan: Plan) -> None:
         problems = [plain(problem, WARNING) for problem in plan.problems]
@@ -86,7 +84,7 @@ class Setup:
             self._node.app.push_screen(Report(plan.title, lines))
             self._changed()
 
-        self._node.link.in_order(self._node, lambda: apply_plan(plan), done, self._node.complain)
+        self._node.perform(lambda: apply_plan(plan), done)
 
 
 def _steps(plan: Plan) -> list[Content]:

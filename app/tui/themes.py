@@ -1,5 +1,7 @@
 """Our own two themes. Textual's can be chosen as well, since all colour comes from theme variables."""
 
+from typing import Any, cast
+
 from textual.app import App
 from textual.theme import Theme
 
@@ -7,12 +9,7 @@ from textual.theme import Theme
 def _theme(name: str, *, dark: bool, background: str, panel: str, foreground: str, **colours: str) -> Theme:
     return Theme(
         name,
-        primary=colours["primary"],
-        secondary=colours["secondary"],
-        accent=colours["accent"],
-        success=colours["success"],
-        warning=colours["warning"],
-        error=colours["error"],
+        **cast(dict[str, Any], colours),
         foreground=foreground,
         background=background,
         surface=background,

@@ -3,24 +3,6 @@
 import sys
 
 if sys.platform == "win32":
-    from ctxdeck.engine.system.windows.endpoint import (
-        Connection,
-        Listener,
-        address,
-        connect,
-        folder_instead_of,
-        has_hung_up,
-        withdraw,
-    )
+    from ctxdeck.engine.system.windows.endpoint import *
 else:
-    from ctxdeck.engine.system.posix.endpoint import (
-        Connection,
-        Listener,
-        address,
-        connect,
-        folder_instead_of,
-        has_hung_up,
-        withdraw,
-    )
-
-__all__ = ["Connection", "Listener", "address", "connect", "folder_instead_of", "has_hung_up", "withdraw"]
+    from ctxdeck.engine.system.posix.endpoint import *

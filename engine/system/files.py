@@ -3,41 +3,6 @@
 import sys
 
 if sys.platform == "win32":
-    from ctxdeck.engine.system.windows.files import (
-        CLOCK_TICK_NS,
-        Status,
-        application_settings,
-        delete,
-        is_read_only_disk,
-        long_path,
-        make_private,
-        open_to_read,
-        replace,
-        status,
-    )
+    from ctxdeck.engine.system.windows.files import *
 else:
-    from ctxdeck.engine.system.posix.files import (
-        CLOCK_TICK_NS,
-        Status,
-        application_settings,
-        delete,
-        is_read_only_disk,
-        long_path,
-        make_private,
-        open_to_read,
-        replace,
-        status,
-    )
-
-__all__ = [
-    "CLOCK_TICK_NS",
-    "Status",
-    "application_settings",
-    "delete",
-    "is_read_only_disk",
-    "long_path",
-    "make_private",
-    "open_to_read",
-    "replace",
-    "status",
-]
+    from ctxdeck.engine.system.posix.files import *

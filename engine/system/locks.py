@@ -3,8 +3,6 @@
 import sys
 
 if sys.platform == "win32":
-    from ctxdeck.engine.system.windows.locks import FileLock, is_locked, locked, try_lock
+    from ctxdeck.engine.system.windows.locks import *
 else:
-    from ctxdeck.engine.system.posix.locks import FileLock, is_locked, locked, try_lock
-
-__all__ = ["FileLock", "is_locked", "locked", "try_lock"]
+    from ctxdeck.engine.system.posix.locks import *

@@ -4,37 +4,9 @@ import os
 import sys
 
 if sys.platform == "win32":
-    from ctxdeck.engine.system.windows.processes import (
-        become_server,
-        become_worker,
-        caller_pid,
-        is_running,
-        start_detached,
-        start_worker,
-        stop,
-    )
+    from ctxdeck.engine.system.windows.processes import *
 else:
-    from ctxdeck.engine.system.posix.processes import (
-        become_server,
-        become_worker,
-        caller_pid,
-        is_running,
-        start_detached,
-        start_worker,
-        stop,
-    )
-
-__all__ = [
-    "become_server",
-    "become_worker",
-    "caller_pid",
-    "is_running",
-    "module_command",
-    "start_detached",
-    "start_worker",
-    "stop",
-    "usable_cores",
-]
+    from ctxdeck.engine.system.posix.processes import *
 
 
 def module_command(module: str, *arguments: str) -> list[str]:

@@ -9,13 +9,11 @@ def prepare_command() -> None:
     """On Windows: UTF-8 in pipes, whatever the code page, and no git.exe from a project's own folder."""
     if sys.platform == "win32":
         os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
-        for stream, errors in (
-            (sys.stdin, "surrogateescape"),
-            (sys.stdout, "replace"),
-            (sys.stderr, "replace"),
-        ):
+        for stream in (sys.stdin, sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
-                stream.reconfigure(encoding="utf-8", errors=errors)
+                stream.reconfigure(
+                    encoding="utf-8", errors="surrogateescape" if stream is sys.stdin else "replace"
+                )
 
 
 def discard_typed_keys() -> None:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctxdeck.app.agents.setup import catalog
+from ctxdeck.app.agents.setup import plans
 from ctxdeck.app.agents.setup.entries import SharedFile
 from ctxdeck.app.agents.setup.jsonc import JsonDocument
 from ctxdeck.app.agents.setup.plans import apply_plan, detect_agents, plan_setup
@@ -54,7 +54,7 @@ def wiring(name, root=None):
 
 @pytest.mark.parametrize("local", [False, True])
 @pytest.mark.parametrize("existing", [False, True])
-@pytest.mark.parametrize("agent", catalog.AGENTS, ids=lambda agent: agent.name)
+@pytest.mark.parametrize("agent", plans.AGENTS, ids=lambda agent: agent.name)
 def test_twice_in_and_once_out_leaves_no_trace(agent, existing, local, tmp_path):
     root = tmp_path if local else None
     for file in agent.files(root):

@@ -6,9 +6,9 @@ import time
 
 import msgspec
 
-from ctxdeck.app.local_memory import LocalMemory
 from ctxdeck.engine.api.memory import ImportedDetails, MemoryDetail
 from ctxdeck.engine.client import Answer
+from ctxdeck.engine.local_memory import LocalMemory
 from ctxdeck.engine.locations import RunFiles
 from ctxdeck.engine.runtime.engine import Engine, Events
 from ctxdeck.engine.runtime.memory import MemoryPart

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ctxdeck.app.cli.group import cli
-from ctxdeck.app.local_memory import LocalMemory
 from ctxdeck.engine.agents.transcript_files import find_transcripts
+from ctxdeck.engine.local_memory import LocalMemory
 from ctxdeck.engine.memory.transfer import dump_memory
 from tests.memory.inprocess import InProcess
 from tests.support.repos import Repo

@@ -2,9 +2,9 @@ import time
 
 import pytest
 
-from ctxdeck.app.local_memory import LocalMemory
 from ctxdeck.engine.api.review import Note
 from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.local_memory import LocalMemory
 from tests.memory.inprocess import files_holding
 from tests.review.agent import Agent
 

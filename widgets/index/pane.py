@@ -209,19 +209,16 @@ class IndexPane(Pane):
 
     def action_rebuild(self) -> None:
         question = Confirm("Rebuild the index?", "Every file is parsed again. Search works meanwhile.")
-        self.app.push_screen(question, lambda yes: self.action_build(full=True) if yes else None)
+        self.open_dialog(question, lambda _: self.action_build(full=True))
 
     def action_reset(self) -> None:
         def done(result: ResetResult) -> None:
-            self.notify(
+            self.report(
                 f"Deleted the index of {counted(result.files, 'file')} ({byte_size(result.bytes_freed)})."
             )
-            self.reload()
 
         question = Confirm("Delete the index?", "Decisions, sessions and your files are not touched.")
-        self.app.push_screen(
-            question, lambda yes: self.send("reset_index", {}, ResetResult, done) if yes else None
-        )
+        self.open_dialog(question, lambda _: self.send("reset_index", {}, ResetResult, done))
 
     def action_warmup(self) -> None:
         def done(result: WarmupResult) -> None:

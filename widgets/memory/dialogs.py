@@ -17,7 +17,7 @@ from ctxdeck.widgets.parts.dialogs import Dialog
 from ctxdeck.widgets.parts.keys import bind, keys_for
 from ctxdeck.widgets.parts.text import MUTED, plain
 
-Verdict = Literal["confirm", "replace", "edit", "reject", "explain", "defer", "wrong"]
+Verdict = Literal["confirm", "replace", "edit", "reject", "retract", "explain", "defer", "wrong"]
 ANCHOR_SEPARATOR = ", "
 
 
@@ -25,19 +25,31 @@ class Review(Dialog[Verdict]):
     """What it shows never changes while it is open, and Enter does nothing, so no stray key confirms."""
 
     BINDINGS = [
-        bind("review_confirm", "y", "confirm", "confirm", "Confirm exactly this text as your decision"),
+        bind(
+            "review_confirm",
+            "y",
+            "answer('confirm')",
+            "confirm",
+            "Confirm exactly this text as your decision",
+        ),
         bind(
             "review_replace",
             "s",
-            "replace",
+            "answer('replace')",
             "replace",
             "Confirm it, and supersede the one that it conflicts with",
         ),
-        bind("review_edit", "e", "edit", "edit", "Reword it first"),
-        bind("review_reject", "x", "reject", "reject", "Reject it. An agent that proposes it again is told"),
-        bind("review_explain", "r", "explain", "reject, with why", "Reject it, and say why"),
-        bind("review_retract", "x", "retract", "retract", "Retract your decision"),
-        bind("review_defer", "d", "defer", "defer", "Decide later"),
+        bind("review_edit", "e", "answer('edit')", "edit", "Reword it first"),
+        bind(
+            "review_reject",
+            "x",
+            "answer('reject')",
+            "reject",
+            "Reject it. An agent that proposes it again is told",
+        ),
+        bind("review_explain", "r", "answer('explain')", "reject, with why", "Reject it, and say why"),
+        bind("review_retract", "x", "answer('retract')", "retract", "Retract your decision"),
+        bind("review_defer", "d", "answer('defer')", "defer", "Decide later"),
     ]
 
     def __init__(self, detail: MemoryDetail, progress: str = "") -> None:
@@ -64,31 +76,10 @@ class Review(Dialog[Verdict]):
             "retract": memory.by == "owner" and memory.state == "active",
             "defer": memory.inbox in ("waiting", "asked"),
         }
-        return offered.get(action, True)
+        return offered.get(str(parameters[0]), True) if action == "answer" else True
 
-    def action_confirm(self) -> None:
-        self._agree("confirm")
-
-    def action_replace(self) -> None:
-        self._agree("replace")
-
-    def action_edit(self) -> None:
-        self.finish("edit")
-
-    def action_reject(self) -> None:
-        self.finish("reject")
-
-    def action_retract(self) -> None:
-        self.finish("reject")
-
-    def action_explain(self) -> None:
-        self.finish("explain")
-
-    def action_defer(self) -> None:
-        self.finish("defer")
-
-    def _agree(self, verdict: Verdict) -> None:
-        if _is_read(self, self.view):
+    def action_answer(self, verdict: Verdict) -> None:
+        if verdict not in ("confirm", "replace") or _is_read(self, self.view):
             self.finish(verdict)
 
 
@@ -96,8 +87,14 @@ class ReviewAll(Dialog[Literal["confirm", "each"]]):
     """All that files have brought, on one page."""
 
     BINDINGS = [
-        bind("review_confirm_all", "y", "confirm", "confirm all", "Confirm all of these as your decisions"),
-        bind("review_each", "o", "each", "one by one", "Answer each of them in turn"),
+        bind(
+            "review_confirm_all",
+            "y",
+            "answer('confirm')",
+            "confirm all",
+            "Confirm all of these as your decisions",
+        ),
+        bind("review_each", "o", "answer('each')", "one by one", "Answer each of them in turn"),
     ]
 
     def __init__(self, details: list[MemoryDetail], more: int) -> None:
@@ -112,12 +109,9 @@ class ReviewAll(Dialog[Literal["confirm", "each"]]):
     def on_mount(self) -> None:
         self.view.present(self._details)
 
-    def action_confirm(self) -> None:
-        if _is_read(self, self.view):
-            self.finish("confirm")
-
-    def action_each(self) -> None:
-        self.finish("each")
+    def action_answer(self, verdict: Literal["confirm", "each"]) -> None:
+        if verdict == "each" or _is_read(self, self.view):
+            self.finish(verdict)
 
 
 def _is_read(dialog: Widget, view: DetailView | ClaimsView) -> bool:

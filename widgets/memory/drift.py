@@ -20,7 +20,13 @@ LABELS = {"review_confirm": "still holds", "review_edit": "reword", "review_retr
 
 class DriftReview(Review):
     BINDINGS = [
-        bind("review_wrong", "w", "wrong", "the code is wrong", "Tell the agent that the code is wrong")
+        bind(
+            "review_wrong",
+            "w",
+            "answer('wrong')",
+            "the code is wrong",
+            "Tell the agent that the code is wrong",
+        )
     ]
 
     def __init__(self, detail: MemoryDetail, authors: Sequence[Author]) -> None:
@@ -31,9 +37,6 @@ class DriftReview(Review):
 
     def label_for(self, id: str) -> str:
         return LABELS.get(id, "")
-
-    def action_wrong(self) -> None:
-        self.finish("wrong")
 
 
 def drifted_code(detail: MemoryDetail) -> list[AnchoredCode]:

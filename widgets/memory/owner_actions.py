@@ -1,8 +1,8 @@
 """The owner's actions, each from its dialog to its write."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from typing import Protocol, TypeVar
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 from textual.content import Content
@@ -15,36 +15,28 @@ from ctxdeck.widgets.memory.detail import rival_of
 from ctxdeck.widgets.memory.dialogs import Editor, Review, ReviewAll, Verdict, Wording
 from ctxdeck.widgets.memory.drift import DriftReview, find_authors, objection
 from ctxdeck.widgets.memory.rendering import exact
-from ctxdeck.widgets.parts.dialogs import Confirm, Dialog, Prompt
+from ctxdeck.widgets.parts.dialogs import Confirm, Prompt
 from ctxdeck.widgets.parts.keys import keys_for
 from ctxdeck.widgets.parts.notes import write_note
 from ctxdeck.widgets.parts.pane import Pane
 from ctxdeck.widgets.parts.text import MUTED
 
+if TYPE_CHECKING:
+    from ctxdeck.engine.local_memory import LocalMemory
+    from ctxdeck.engine.memory.decisions.owner import Owner
+
 T = TypeVar("T")
 
 QUOTED_CHARS = 400
-
-
-class OwnerWrites(Protocol):
-    """No socket operation can do these, so the app hands the pane an object that writes the store itself."""
-
-    def confirm(self, shown: MemoryDetail, *, editing: Memory | None = None) -> Memory: ...
-    def confirm_all(self, shown: Sequence[MemoryDetail]) -> list[Memory]: ...
-    def reject(self, shown: Memory, reason: str = "") -> Memory: ...
-    def pin(self, shown: Memory, pinned: bool) -> Memory: ...
-    def defer(self, shown: Memory) -> Memory: ...
-    def retract(self, shown: Memory) -> Memory: ...
-    def forget(self, shown: Memory) -> str: ...
-    def erase_secret(self, shown: Memory) -> str: ...
-    def last_step(self) -> UndoStep | None: ...
-    def undo(self, shown: UndoStep) -> None: ...
+FATES = {
+    "retract": "It leaves recall, and stays in the history.",
+    "reject": "Agents are told that you rejected it.",
+}
 
 
 class OwnerActions:
-    def __init__(self, pane: Pane, open_owner: Callable[[], AbstractContextManager[OwnerWrites]]) -> None:
+    def __init__(self, pane: Pane) -> None:
         self._pane = pane
-        self._open_owner = open_owner
 
     def review(self, memory: Memory) -> None:
         if memory.secret:
@@ -67,7 +59,9 @@ class OwnerActions:
 
             # Someone who has gone on to type in the filter must not have a `y` of theirs taken for an answer.
             if self._pane.screen.focused is asked_from:
-                self._open(DriftReview(detail, authors) if detail.memory.review else Review(detail), answered)
+                self._pane.open_dialog(
+                    DriftReview(detail, authors) if detail.memory.review else Review(detail), answered
+                )
 
         link.latest(self._pane, "review", memory.id, load, show, self._pane.complain)
 
@@ -94,19 +88,19 @@ class OwnerActions:
             f"Reword #{editing.id}" if editing else f"Supersede #{replacing}" if replacing else "New decision"
         )
         purpose = {"edits": editing.id if editing else 0, "replaces": replacing or 0}
-        self._open(Editor(title, wording or Wording(), purpose), drafted)
+        self._pane.open_dialog(Editor(title, wording or Wording(), purpose), drafted)
 
     def confirm_new(self, wording: Wording, then: Callable[[Memory], object]) -> None:
         """Straight to the review, for a text that the owner has written elsewhere."""
 
         def answered(draft: MemoryDetail, verdict: Verdict) -> None:
             if verdict in ("confirm", "replace"):
-                self._confirm(draft, verdict, None, then=then)
+                self._confirm(draft, verdict, then=then)
             else:
                 self.write(wording)
 
         def show(draft: MemoryDetail) -> None:
-            self._open(Review(draft), lambda verdict: answered(draft, verdict))
+            self._pane.open_dialog(Review(draft), partial(answered, draft))
 
         params = {"decision": wording.decision, "anchors": [wording.anchors]}
         self._pane.ask("draft_decision", params, MemoryDetail, show, slot="review")
@@ -122,14 +116,12 @@ class OwnerActions:
             if verdict == "each":
                 self._review_in_turn(details, 0)
                 return
-            message = f"Confirmed {counted(len(details), 'change')}. {keys_for(self._pane.app, 'undo')[0]} undoes it."
-            self._run(lambda owner: owner.confirm_all(details), lambda _: self._done(message))
+            message = f"Confirmed {counted(len(details), 'change')}."
+            self._run(lambda owner: owner.confirm_all(details), lambda _: self._undoable(message))
 
         def show(found: ImportedDetails) -> None:
             if found.details and self._pane.screen.focused is asked_from:
-                self._open(
-                    ReviewAll(found.details, found.more), lambda verdict: answered(found.details, verdict)
-                )
+                self._pane.open_dialog(ReviewAll(found.details, found.more), partial(answered, found.details))
 
         self._pane.ask("imported_decisions", {}, ImportedDetails, show, slot="review")
 
@@ -139,56 +131,49 @@ class OwnerActions:
         )
 
     def reject_with_reason(self, memory: Memory, then: Callable[[], None] = lambda: None) -> None:
-        def reject(reason: str | None) -> None:
-            if reason is not None:
-                self._run(lambda owner: owner.reject(memory, reason), lambda done: rejected(reason, done))
-                then()
+        def reject(reason: str) -> None:
+            def rejected(done: Memory) -> None:
+                changed = " Some of the reason was redacted." if done.rejection != reason.strip() else ""
+                self._undoable(f"Rejected #{memory.id}.{changed}")
 
-        def rejected(reason: str, done: Memory) -> None:
-            changed = " Some of the reason was redacted." if done.rejection != reason.strip() else ""
-            self._done(f"Rejected #{memory.id}.{changed} {keys_for(self._pane.app, 'undo')[0]} undoes it.")
+            self._run(lambda owner: owner.reject(memory, reason), rejected)
+            then()
 
         about = "Why not? An agent that proposes it again, or is asked for it, is told."
-        self._pane.app.push_screen(Prompt(f"Reject #{memory.id}", about, memory.rejection), reject)
+        self._pane.open_dialog(Prompt(f"Reject #{memory.id}", about, memory.rejection), reject)
 
     def _review_in_turn(self, details: list[MemoryDetail], place: int) -> None:
         """Closing a dialog, or going off to reword one, ends the pass."""
+        go_on = partial(self._review_in_turn, details, place + 1)
 
-        def answered(verdict: Verdict | None) -> None:
+        def answered(verdict: Verdict) -> None:
             if verdict == "explain":
-                self.reject_with_reason(
-                    details[place].memory, lambda: self._review_in_turn(details, place + 1)
-                )
-            elif verdict:
+                self.reject_with_reason(details[place].memory, go_on)
+            else:
                 self._answer(details[place], verdict)
                 if verdict != "edit":
-                    self._review_in_turn(details, place + 1)
+                    go_on()
 
         if place < len(details):
-            self._pane.app.push_screen(Review(details[place], f"{place + 1} of {len(details)}: "), answered)
+            self._pane.open_dialog(Review(details[place], f"{place + 1} of {len(details)}: "), answered)
 
     def retire(self, memory: Memory) -> None:
-        verb = "Retract" if memory.by == "owner" else "Reject"
-        fate = (
-            "It leaves recall, and stays in the history."
-            if memory.by == "owner"
-            else "Agents are told that you rejected it."
-        )
-        question = _about(memory.text, fate)
-        self._open(Confirm(f"{verb} #{memory.id}?", question), lambda _: self._retire(memory))
+        verdict: Verdict = "retract" if memory.by == "owner" else "reject"
+        question = Confirm(f"{verdict.capitalize()} #{memory.id}?", _about(memory.text, FATES[verdict]))
+        self._pane.open_dialog(question, lambda _: self._answer(MemoryDetail(memory), verdict))
 
     def forget(self, memory: Memory) -> None:
         def agreed(_: bool) -> None:
             if memory.scope == "profile":
                 params = {"id": memory.id, "scope": memory.scope}
-                self._pane.send("forget", params, Forgotten, lambda result: self._done(result.message))
+                self._pane.send("forget", params, Forgotten, lambda result: self._pane.report(result.message))
             else:
-                self._run(lambda owner: owner.forget(memory), self._done)
+                self._run(lambda owner: owner.forget(memory), self._pane.report)
 
         question = _about(
             memory.text, "It is erased from the history, the timeline and the backups. No undo."
         )
-        self._open(Confirm("Forget this for good?", question), agreed)
+        self._pane.open_dialog(Confirm("Forget this for good?", question), agreed)
 
     def undo(self) -> None:
         def ask(step: UndoStep | None) -> None:
@@ -197,9 +182,9 @@ class OwnerActions:
                 return
             outcome = f"You {step.action} it. It goes back to how it was before."
             question = _about(step.earlier_text or step.memory.text, outcome)
-            self._open(
+            self._pane.open_dialog(
                 Confirm(f"Undo your last change, to #{step.memory.id}?", question),
-                lambda _: self._run(lambda owner: owner.undo(step), lambda _: self._done("Undone.")),
+                lambda _: self._run(lambda owner: owner.undo(step), lambda _: self._pane.report("Undone.")),
             )
 
         self._run(lambda owner: owner.last_step(), ask)
@@ -207,84 +192,64 @@ class OwnerActions:
     def _erase_secret(self, memory: Memory) -> None:
         said = f"{memory.text} because {memory.reason}" if memory.reason else memory.text
         question = _about(said, "It is then stored as shown, in the backups too. No undo.")
-        self._open(
+        self._pane.open_dialog(
             Confirm(f"Erase the secret from #{memory.id}?", question),
-            lambda _: self._run(lambda owner: owner.erase_secret(memory), self._done),
+            lambda _: self._run(lambda owner: owner.erase_secret(memory), self._pane.report),
         )
 
     def _answer(self, detail: MemoryDetail, verdict: Verdict) -> None:
         memory = detail.memory
         if verdict == "edit":
             self.edit(memory)
+        elif verdict == "retract":
+            self._change(lambda owner: owner.retract(memory), "Retracted")
         elif verdict == "reject":
-            self._retire(memory)
+            self._change(lambda owner: owner.reject(memory), "Rejected")
         elif verdict == "explain":
             self.reject_with_reason(memory)
         elif verdict == "defer":
             self._change(lambda owner: owner.defer(memory), "Deferred")
         else:
-            self._confirm(detail, verdict, None)
+            self._confirm(detail, verdict)
 
     def _confirm(
         self,
         shown: MemoryDetail,
         verdict: Verdict,
-        editing: Memory | None,
-        failed: Callable[[], None] | None = None,
+        editing: Memory | None = None,
+        failed: Callable[[], None] = lambda: None,
         then: Callable[[Memory], object] = lambda _: None,
     ) -> None:
-        if verdict == "replace":
-            shown = replace(shown, replaces=rival_of(shown))
-        word = "Granted" if shown.memory.kind == "withdrawal" else "Confirmed"
-        self._change(lambda owner: owner.confirm(shown, editing=editing), word, failed, then)
-
-    def _retire(self, memory: Memory) -> None:
-        if memory.by == "owner":
-            self._change(lambda owner: owner.retract(memory), "Retracted")
-        else:
-            self._change(lambda owner: owner.reject(memory), "Rejected")
-
-    def _change(
-        self,
-        write: Callable[[OwnerWrites], Memory],
-        word: str,
-        failed: Callable[[], None] | None = None,
-        then: Callable[[Memory], object] = lambda _: None,
-    ) -> None:
-        key = keys_for(self._pane.app, "undo")[0]
-
         def done(memory: Memory) -> None:
             then(memory)
-            self._done(f"{word} #{memory.id}. {key} undoes it.")
+            self._undoable(f"{'Granted' if shown.memory.kind == 'withdrawal' else 'Confirmed'} #{memory.id}.")
 
-        self._run(write, done, failed)
+        if verdict == "replace":
+            shown = replace(shown, replaces=rival_of(shown))
+        self._run(lambda owner: owner.confirm(shown, editing=editing), done, failed)
+
+    def _change(self, write: Callable[["Owner"], Memory], word: str) -> None:
+        self._run(write, lambda memory: self._undoable(f"{word} #{memory.id}."))
 
     def _run(
         self,
-        work: Callable[[OwnerWrites], T],
+        work: Callable[["Owner"], T],
         done: Callable[[T], None],
-        failed: Callable[[], None] | None = None,
+        failed: Callable[[], None] = lambda: None,
     ) -> None:
-        def run() -> T:
-            with self._open_owner() as owner:
+        def run(memory: "LocalMemory") -> T:
+            with memory.owner() as owner:
                 return work(owner)
 
         def complain(error: EngineError) -> None:
             self._pane.complain(error)
             self._pane.reload()
-            if failed:
-                failed()
+            failed()
 
-        self._pane.link.in_order(self._pane, run, done, complain)
+        self._pane.write_memory(run, done, complain)
 
-    def _done(self, message: str) -> None:
-        self._pane.notify(message)
-        self._pane.reload()
-
-    def _open(self, dialog: Dialog[T], answered: Callable[[T], None]) -> None:
-        """Not if the user has moved on: a dialog that came late would take keys meant for something else."""
-        if self._pane.display and self._pane.screen.is_active:
-            self._pane.app.push_screen(dialog, lambda result: answered(result) if result else None)
+    def _undoable(self, message: str) -> None:
+        self._pane.report(f"{message} {keys_for(self._pane.app, 'undo')[0]} undoes it.")
 
 
 def _about(text: str, consequence: str) -> Content:

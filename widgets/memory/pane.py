@@ -1,7 +1,6 @@
 """The Memory pane: a list of memories beside the selected one in full."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, get_args
 
 from textual.app import ComposeResult
@@ -14,7 +13,7 @@ from ctxdeck.engine.api.memory import Memory, MemoryDetail, MemoryList, Only, Vi
 from ctxdeck.engine.api.sessions import MAX_NAME_CHARS
 from ctxdeck.engine.client import EngineError
 from ctxdeck.widgets.memory.detail import DetailView
-from ctxdeck.widgets.memory.owner_actions import OwnerActions, OwnerWrites
+from ctxdeck.widgets.memory.owner_actions import OwnerActions
 from ctxdeck.widgets.memory.rendering import COLUMNS, notes_on, standing
 from ctxdeck.widgets.parts.box import FilterBox
 from ctxdeck.widgets.parts.keys import bind, keys_for
@@ -127,18 +126,7 @@ class MemoryPane(Pane):
         self.listed = MemoryList([], 0, {})
         self.frame = _Tabbed(self.notes, self.box, self.table, id="memories", classes="panel")
         self.preview = DetailView(id="memory-detail")
-        self.owner_actions = OwnerActions(self, self.open_owner)
-
-    def open_owner(self) -> AbstractContextManager[OwnerWrites]:
-        """Supplied by the app, since widgets cannot reach the store. Runs on a thread."""
-        raise NotImplementedError
-
-    def write_shared_file(self) -> str:
-        """Supplied by the app, like `reattach`. Both run on a thread, and give what to tell the user."""
-        raise NotImplementedError
-
-    def reattach(self) -> str:
-        raise NotImplementedError
+        self.owner_actions = OwnerActions(self)
 
     @classmethod
     def jumps(cls, link: EngineLink, words: str) -> Sequence[Jump]:
@@ -181,18 +169,17 @@ class MemoryPane(Pane):
 
     def why_not(self, action: str) -> str:
         memory = self.table.row
-        if action == "only":
-            return "" if self.view == "decisions" else "Only the list of decisions can be narrowed this way."
-        if action == "imported":
-            return "" if self.listed.imported else "Nothing from a file waits for you."
-        if action == "share":
-            return (
-                ""
-                if self.listed.shared_file
-                else "Name a file first, as `memory.decisions_file` in .ctxdeck.toml."
-            )
-        if action == "reattach":
-            return "" if self.listed.stranded else "No earlier clone has left memory behind."
+        of_the_list = {
+            "only": (self.view == "decisions", "Only the list of decisions can be narrowed this way."),
+            "imported": (self.listed.imported, "Nothing from a file waits for you."),
+            "share": (
+                self.listed.shared_file,
+                "Name a file first, as `memory.decisions_file` in .ctxdeck.toml.",
+            ),
+            "reattach": (self.listed.stranded, "No earlier clone has left memory behind."),
+        }
+        if action in of_the_list:
+            return "" if of_the_list[action][0] else of_the_list[action][1]
         if action not in ROW_ACTIONS:
             return super().why_not(action)
         if memory is None:
@@ -243,8 +230,26 @@ class MemoryPane(Pane):
         self._list(cursor=0)
 
     def action_review(self) -> None:
+        self._on_row(self.owner_actions.review)
+
+    def action_supersede(self) -> None:
+        self._on_row(lambda memory: self.owner_actions.write(replacing=memory.id))
+
+    def action_retire(self) -> None:
+        self._on_row(self.owner_actions.retire)
+
+    def action_explain(self) -> None:
+        self._on_row(self.owner_actions.reject_with_reason)
+
+    def action_pin(self) -> None:
+        self._on_row(self.owner_actions.pin)
+
+    def action_forget(self) -> None:
+        self._on_row(self.owner_actions.forget)
+
+    def _on_row(self, act: Callable[[Memory], None]) -> None:
         if self.table.row:
-            self.owner_actions.review(self.table.row)
+            act(self.table.row)
 
     def action_new(self) -> None:
         self.owner_actions.write()
@@ -255,34 +260,14 @@ class MemoryPane(Pane):
         else:
             super().action_edit()
 
-    def action_supersede(self) -> None:
-        if self.table.row:
-            self.owner_actions.write(replacing=self.table.row.id)
-
-    def action_retire(self) -> None:
-        if self.table.row:
-            self.owner_actions.retire(self.table.row)
-
-    def action_explain(self) -> None:
-        if self.table.row:
-            self.owner_actions.reject_with_reason(self.table.row)
-
-    def action_pin(self) -> None:
-        if self.table.row:
-            self.owner_actions.pin(self.table.row)
-
     def action_imported(self) -> None:
         self.owner_actions.review_imported()
 
     def action_share(self) -> None:
-        self.link.in_order(self, self.write_shared_file, self._report, self.complain)
+        self.write_memory(lambda memory: memory.write_decisions(), self.report)
 
     def action_reattach(self) -> None:
-        self.link.in_order(self, self.reattach, self._report, self.complain)
-
-    def action_forget(self) -> None:
-        if self.table.row:
-            self.owner_actions.forget(self.table.row)
+        self.write_memory(lambda memory: memory.reattach(), self.report)
 
     def action_undo(self) -> None:
         self.owner_actions.undo()
@@ -294,10 +279,6 @@ class MemoryPane(Pane):
     def action_show_turn(self) -> None:
         if memory := self.table.row:
             self.post_message(Go("sessions", {"session": memory.session, "turn": memory.turn}))
-
-    def _report(self, message: str) -> None:
-        self.notify(message)
-        self.reload()
 
     def _place(self) -> tuple[str, int] | None:
         detail, row = self.preview.detail, self.table.row

@@ -36,7 +36,7 @@ def copy_text(node: Linked, text: str, name: str = "") -> None:
     """Through the terminal (OSC 52) and the system's own clipboard, as each fails where the other works."""
     text = text.encode(errors="replace").decode()
     node.app.copy_to_clipboard(text)
-    node.link.in_order(node, lambda: _copy_to_system(text), lambda _: None, node.complain)
+    node.perform(lambda: _copy_to_system(text))
     quoted = text if len(text) <= MAX_QUOTED_CHARS else f"{text[:MAX_QUOTED_CHARS]}…"
     node.app.notify(f"Copied {name or quoted}", timeout=2)
 

@@ -7,13 +7,17 @@ import threading
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
 import msgspec
 from textual.dom import DOMNode
+from textual.screen import Screen
 
 from ctxdeck.engine.client import Client, EngineError, EventStream
 from ctxdeck.widgets.parts.textual_internals import FaultTolerant
+
+if TYPE_CHECKING:
+    from ctxdeck.engine.local_memory import LocalMemory
 
 T = TypeVar("T")
 Failed = Callable[[EngineError], object]
@@ -231,7 +235,39 @@ class Linked(FaultTolerant):
     ) -> None:
         """Change something. Never dropped, and in the order sent."""
         link = self.link
-        link.in_order(self, lambda: link.fetch(operation, params, kind)[0], done, failed or self.complain)
+        self.perform(lambda: link.fetch(operation, params, kind)[0], done, failed)
+
+    def perform(
+        self,
+        work: Callable[[], T],
+        done: Callable[[T], object] = lambda _: None,
+        failed: Failed | None = None,
+    ) -> None:
+        """Any other work that blocks, on a thread and in order too."""
+        self.link.in_order(self, work, done, failed or self.complain)
+
+    def write_memory(
+        self, work: Callable[["LocalMemory"], T], done: Callable[[T], object], failed: Failed | None = None
+    ) -> None:
+        """What no socket operation may do. Only after a keypress. The store is imported now, off the UI thread."""
+        root = self.link.client.root
+
+        def run() -> T:
+            from ctxdeck.engine.local_memory import LocalMemory
+
+            return work(LocalMemory(root))
+
+        self.perform(run, done, failed)
+
+    def open_dialog(self, dialog: Screen[T | None], answered: Callable[[T], object]) -> None:
+        """Not if the user has moved on: a dialog that came late would take keys meant for something else."""
+
+        def closed(result: T | None) -> None:
+            if result is not None:
+                answered(result)
+
+        if self.display and self.screen.is_active:
+            self.app.push_screen(dialog, closed)
 
     def report_fault(self, error: Exception) -> None:
         self.link.on_fault(error)

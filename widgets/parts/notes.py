@@ -1,8 +1,7 @@
 """Writing a note to an agent, and saying who made a change."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
-from typing import Protocol, cast
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from textual import on
@@ -15,22 +14,15 @@ from ctxdeck.engine.client import EngineError
 from ctxdeck.widgets.parts.box import TextBox
 from ctxdeck.widgets.parts.dialogs import Dialog
 from ctxdeck.widgets.parts.keys import bind
+from ctxdeck.widgets.parts.link import Failed
 from ctxdeck.widgets.parts.pane import Pane
 from ctxdeck.widgets.parts.text import ACCENT, BAD, GOOD, MUTED, joined, one_line, path_text
 
+if TYPE_CHECKING:
+    from ctxdeck.engine.local_memory import LocalMemory
+    from ctxdeck.engine.review.owner_notes import OwnerNotes
+
 QUOTE_STYLES = {"+": GOOD, "-": BAD}
-
-
-class NoteWrites(Protocol):
-    """No socket operation can do these, so the app supplies an object that writes the store itself."""
-
-    def write(self, note: Note) -> None: ...
-    def delete(self, note: Note) -> None: ...
-    def link(self, note: Note, decision: int) -> None: ...
-
-
-class _HasNotes(Protocol):
-    def open_notes(self) -> AbstractContextManager[NoteWrites]: ...
 
 
 class _NoteBox(TextBox):
@@ -63,9 +55,7 @@ class NoteDialog(Dialog[str]):
 def write_note(pane: Pane, draft: Note, about: str = "") -> None:
     """A note that cannot be stored comes back, so that nothing typed is lost."""
 
-    def send(text: str | None) -> None:
-        if not text:
-            return
+    def send(text: str) -> None:
         note = replace(draft, text=text, worktree=draft.worktree or pane.link.client.root)
 
         def failed(error: EngineError) -> None:
@@ -76,25 +66,17 @@ def write_note(pane: Pane, draft: Note, about: str = "") -> None:
             pane, lambda notes: notes.write(note), "The agent gets the note at its next step.", failed
         )
 
-    if pane.display and pane.screen.is_active:
-        pane.app.push_screen(NoteDialog(draft, about), send)
+    pane.open_dialog(NoteDialog(draft, about), send)
 
 
 def change_notes(
-    pane: Pane,
-    change: Callable[[NoteWrites], None],
-    done: str,
-    failed: Callable[[EngineError], None] | None = None,
+    pane: Pane, change: Callable[["OwnerNotes"], None], done: str, failed: Failed | None = None
 ) -> None:
-    open_notes = cast(_HasNotes, pane.app).open_notes
-
-    def run() -> None:
-        with open_notes() as notes:
+    def run(memory: "LocalMemory") -> None:
+        with memory.notes() as notes:
             change(notes)
 
-    pane.link.in_order(
-        pane, run, lambda _: pane.notify(done, timeout=3) if done else None, failed or pane.complain
-    )
+    pane.write_memory(run, lambda _: pane.notify(done, timeout=3) if done else None, failed)
 
 
 def author_name(author: Author) -> str:

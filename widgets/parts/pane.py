@@ -177,10 +177,12 @@ class Pane(Widget, Linked):
 
     def action_copy(self) -> None:
         if selection := self._failure() or self.selection():
-            self.copy(selection)
+            copy_text(self, selection.text, selection.name)
 
-    def copy(self, selection: Selection) -> None:
-        copy_text(self, selection.text, selection.name)
+    def report(self, message: str) -> None:
+        """Say what has been changed, and show it."""
+        self.notify(message)
+        self.reload()
 
     def action_edit(self) -> None:
         if (selection := self.selection()) and selection.path:

@@ -48,40 +48,32 @@ def save_settings(pane: Pane, values: Mapping[str, Any], failed: Failed | None =
 def change_setting(pane: Pane, entry: SettingInForce) -> None:
     """A switch flips, a choice opens a list, and anything else opens a text box."""
 
-    def unless_none(value_of: Callable[[Any], Any]) -> Callable[[Any], None]:
-        return lambda answer: None if answer is None else save_settings(pane, {entry.key: value_of(answer)})
+    def save(value: object) -> None:
+        save_settings(pane, {entry.key: value})
 
     kind = _type_of(entry.key)
     if entry.value is True and entry.key in GUARDS:
-        pane.app.push_screen(
-            Confirm(f"Turn off {entry.key}?", GUARDS[entry.key]), unless_none(lambda _: False)
-        )
+        pane.open_dialog(Confirm(f"Turn off {entry.key}?", GUARDS[entry.key]), lambda _: save(False))
     elif kind is bool:
-        save_settings(pane, {entry.key: not entry.value})
+        save(not entry.value)
     elif get_origin(kind) is Literal:
         options = [Option(value, one_line(value)) for value in get_args(kind)]
-        pane.app.push_screen(
-            Picker(entry.key, options, start=get_args(kind).index(entry.value)), unless_none(str)
-        )
+        pane.open_dialog(Picker(entry.key, options, start=get_args(kind).index(entry.value)), save)
     else:
         _prompt(pane, entry, _as_typed(entry.value), str if kind is str else _from_toml)
 
 
 def _prompt(pane: Pane, entry: SettingInForce, text: str, value_of: Callable[[str], Any]) -> None:
-    """A value that is refused comes back to be mended, unless the user has moved on."""
+    """A value that is refused comes back to be mended."""
 
-    def save(typed: str | None) -> None:
-        if typed is None:
-            return
-
+    def save(typed: str) -> None:
         def refused(error: EngineError) -> None:
             pane.complain(error)
-            if pane.display and pane.screen.is_active:
-                _prompt(pane, entry, typed, value_of)
+            _prompt(pane, entry, typed, value_of)
 
         save_settings(pane, {entry.key: value_of(typed)}, refused)
 
-    pane.app.push_screen(Prompt(entry.key, entry.description, text), save)
+    pane.open_dialog(Prompt(entry.key, entry.description, text), save)
 
 
 def _type_of(key: str) -> Any:

@@ -1,9 +1,9 @@
 """What Home and Review share: a set of changes, the selected file's diff, and what the owner does about them."""
 
 import os
-from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import Any, ClassVar, Protocol, cast
+from operator import attrgetter
+from typing import Any, ClassVar
 
 from textual.content import Content
 
@@ -12,7 +12,8 @@ from ctxdeck.engine.api.diffs import Block
 from ctxdeck.engine.api.review import Attention, ChangeSet, FileChange, FileDiff, Note, ReviewScope
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.client import EngineError
-from ctxdeck.widgets.memory.owner_actions import OwnerActions, OwnerWrites
+from ctxdeck.widgets.memory.owner_actions import OwnerActions
+from ctxdeck.widgets.parts.desktop import copy_text
 from ctxdeck.widgets.parts.diff import Diff
 from ctxdeck.widgets.parts.keys import bind
 from ctxdeck.widgets.parts.notes import write_note
@@ -45,12 +46,6 @@ LAST = -1
 
 Target = tuple[str, int]
 """Where to put the cursor once the diff is there: `hunk`, `line` or `symbol`, and its number."""
-
-
-class _HasOwner(Protocol):
-    """Widgets cannot reach the store, so the app opens it."""
-
-    def open_owner(self) -> AbstractContextManager[OwnerWrites]: ...
 
 
 class ChangesPane(Pane):
@@ -86,12 +81,11 @@ class ChangesPane(Pane):
 
     def __init__(self, id: str, *, classes: str) -> None:
         super().__init__(id=id)
-        app = self.app
         self.files: Tracked[ChangeRow] = Tracked(
             CHANGE_COLUMNS, key=lambda row: row.key, id="files", classes=classes
         )
         self.diff = DiffPanel()
-        self.owner_actions = OwnerActions(self, lambda: cast(_HasOwner, app).open_owner())
+        self.owner_actions = OwnerActions(self)
         self.scope: ReviewScope = "worktree"
         self.session, self.turn = "", 0
         self.changes: ChangeSet | None = None
@@ -163,7 +157,7 @@ class ChangesPane(Pane):
 
     def enter(self) -> None:
         super().enter()
-        self.link.in_order(self, Seen(self.link.client).read, self._on_seen, self.complain)
+        self.perform(Seen(self.link.client).read, self._on_seen)
 
     def reload(self) -> None:
         self.ask("review_changes", self.params, ChangeSet, self._on_changes, self._on_failure)
@@ -257,7 +251,7 @@ class ChangesPane(Pane):
 
     def action_copy(self) -> None:
         if self.diff.is_focused and not self.item and (patch := self.diff.patch()):
-            self.copy(Selection(patch, "the hunk"))
+            copy_text(self, patch, "the hunk")
         else:
             super().action_copy()
 
@@ -283,7 +277,7 @@ class ChangesPane(Pane):
         on_file = self.files.is_focused and self.files.row and not self.files.row.symbol
         ids = file.hunks if on_file else [file.hunks[hunk]]
         seen, store = not self._seen.issuperset(ids), Seen(self.link.client)
-        self.link.in_order(self, lambda: store.mark(ids, seen=seen), lambda _: None, self.complain)
+        self.perform(lambda: store.mark(ids, seen=seen))
         self._on_seen(list(self._seen.union(ids) if seen else self._seen.difference(ids)))
         ahead = [(file, at) for at in range(hunk + 1, len(file.hunks))]
         ahead += [(other, at) for other in self._files_after(file.path, 1) for at in range(len(other.hunks))]
@@ -360,11 +354,7 @@ class ChangesPane(Pane):
 
         def load() -> tuple[FileDiff, Diff]:
             data, _ = link.fetch("review_file", params, FileDiff)
-            if known and (known.data.old, known.data.new, known.data.language) == (
-                data.old,
-                data.new,
-                data.language,
-            ):
+            if known and _texts(known.data) == _texts(data):
                 return data, known.diff
             diff = Diff(data.old, data.new, data.language, [Block(*block) for block in data.blocks])
             # The first use of a lexer compiles it, which is too slow for the UI thread.
@@ -421,6 +411,9 @@ class ChangesPane(Pane):
             )
         self.redraw()
         self.refresh_bindings()
+
+
+_texts = attrgetter("old", "new", "language")
 
 
 def _broken(symbols: list[SymbolImpact]) -> int:

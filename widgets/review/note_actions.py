@@ -46,7 +46,5 @@ def decide(pane: Pane, owner: OwnerActions, note: Note) -> None:
 
 def delete(pane: Pane, note: Note) -> None:
     fate = "The agent has had it already." if note.delivered else "The agent will not get it."
-    pane.app.push_screen(
-        Confirm("Delete this note for good?", f"{note.text}\n\n{fate}"),
-        lambda agreed: change_notes(pane, lambda notes: notes.delete(note), "Deleted.") if agreed else None,
-    )
+    question = Confirm("Delete this note for good?", f"{note.text}\n\n{fate}")
+    pane.open_dialog(question, lambda _: change_notes(pane, lambda notes: notes.delete(note), "Deleted."))

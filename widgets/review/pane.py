@@ -165,9 +165,8 @@ class ReviewPane(ChangesPane):
         self.select_file(path, None)
 
     def action_choose_session(self) -> None:
-        def show(session: str | None) -> None:
-            if session:
-                self.show_changes("turn" if self.scope == "turn" else "session", session)
+        def show(session: str) -> None:
+            self.show_changes("turn" if self.scope == "turn" else "session", session)
 
         def offer(listing: SessionList) -> None:
             options = [
@@ -180,7 +179,7 @@ class ReviewPane(ChangesPane):
             ]
             if not options:
                 self.notify("There is no session yet.")
-            elif self.display and self.screen.is_active:
-                self.app.push_screen(Picker("Review a session", options), show)
+            else:
+                self.open_dialog(Picker("Review a session", options), show)
 
         self.ask("list_sessions", {"limit": PAGE_ROWS}, SessionList, offer)

@@ -88,7 +88,7 @@ class Question(Vertical, Linked):
     def remember(self) -> None:
         if self.text:
             history, search = History(self.link.client), SavedSearch(self.mode.name, self.text)
-            self.link.in_order(self, lambda: history.add(search), lambda _: None, self.complain)
+            self.perform(lambda: history.add(search))
 
     def offer_history(self) -> None:
         def offer(searches: list[SavedSearch]) -> None:
@@ -99,12 +99,11 @@ class Question(Vertical, Linked):
             ]
             if not options:
                 self.notify("No searches yet. One is kept each time you press Enter.")
-            elif self.screen.is_active:
-                self.app.push_screen(Picker("Earlier searches", options), self._recall)
+            else:
+                self.open_dialog(Picker("Earlier searches", options), self._recall)
 
-        self.link.in_order(self, History(self.link.client).read, offer, self.complain)
+        self.perform(History(self.link.client).read, offer)
 
-    def _recall(self, past: SavedSearch | None) -> None:
-        if past:
-            self.put(past.text)
-            self.choose_mode(next((at for at, mode in enumerate(MODES) if mode.name == past.mode), 0))
+    def _recall(self, past: SavedSearch) -> None:
+        self.put(past.text)
+        self.choose_mode(next((at for at, mode in enumerate(MODES) if mode.name == past.mode), 0))

@@ -36,11 +36,8 @@ class About(Static, Linked):
             Option(file.path, path_text(file.path), f"read {file.reads}×, edited {file.edits}×")
             for file in self.touched
         ]
-        self.app.push_screen(Picker("Context files, and the files most touched", options), self._visit)
-
-    def _visit(self, path: str | None) -> None:
-        if path:
-            self.post_message(Go("search", {"path": path}))
+        picker = Picker("Context files, and the files most touched", options)
+        self.open_dialog(picker, lambda path: self.post_message(Go("search", {"path": path})))
 
     def _draw(self, session: Session) -> None:
         origin = [session.client, session.model, session.branch, "imported" if session.imported else ""]

@@ -93,10 +93,6 @@ class SessionsPane(Pane):
         self._sought: dict[str, Any] = {}
         """What `visit` asked for and has not been reached yet."""
 
-    def import_transcripts(self) -> tuple[str, list[str]]:
-        """The outcome, and any problems. Supplied by the app, since widgets cannot reach the store."""
-        raise NotImplementedError
-
     def compose(self) -> ComposeResult:
         yield Vertical(self.session_frame, self.turn_frame, self.calls, id="session-lists")
         yield self.payload
@@ -225,22 +221,25 @@ class SessionsPane(Pane):
             self.reload()
 
         self.notify("Reading transcripts…")
-        self.link.in_order(self, self.import_transcripts, done, self.complain)
+        self.write_memory(lambda memory: memory.import_transcripts(), done)
 
     def action_forget(self) -> None:
         if (session := self.sessions.row) is None:
             return
 
-        def forget(agreed: bool | None) -> None:
-            if agreed:
-                params = {"session_id": session.id}
-                self.send("forget_session", params, Forgotten, lambda result: self.notify(result.message))
+        def forget(_: bool) -> None:
+            self.send(
+                "forget_session",
+                {"session_id": session.id},
+                Forgotten,
+                lambda done: self.notify(done.message),
+            )
 
         consequence = (
             "Its turns, payloads and diffs are erased, backups included. Its decisions stay. No undo."
         )
         question = Confirm("Forget this session for good?", f"{session.title or session.id}\n\n{consequence}")
-        self.app.push_screen(question, forget)
+        self.open_dialog(question, forget)
 
     def _go_to(self, level: int) -> None:
         """A narrow screen has room for two panels: this level's and its neighbour's."""

@@ -12,6 +12,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    Json = dict[str, Any]
+else:
+    Json = dict
+
 # Clients put longer context into a file, or cut it.
 MAX_CONTEXT_CHARS = 9_500
 # The engine refuses a request of 32 MiB, and keeps far less than these of one.
@@ -41,7 +45,7 @@ class Hook:
     subagents_inherit_history = False
 
     def __init__(self, payload: object, arguments: list[str]) -> None:
-        self.payload: dict[str, Any] = payload if isinstance(payload, dict) else {}
+        self.payload: Json = payload if isinstance(payload, dict) else {}
         self.name = self.text("hook_event_name")
         self._arguments = arguments
         self._launch_dir = os.path.realpath(self.launch_dir() or self.text("cwd") or ".")
@@ -52,7 +56,7 @@ class Hook:
                 return option.partition("=")[2] or value
         return enclosing_worktree(self._launch_dir) or self._launch_dir
 
-    def request(self) -> dict[str, Any] | None:
+    def request(self) -> Json | None:
         """None for input that is not recognised: other editors run these hooks too."""
         event, session, subagent = self.event(), self.text("session_id"), self.text("agent_id")
         if not event or not session:
@@ -70,15 +74,15 @@ class Hook:
             **self.details(event),
         }
 
-    def response(self, answer: dict[str, Any]) -> dict[str, Any] | None:
+    def response(self, answer: Json) -> Json | None:
         """Never a permission decision, and never a changed command."""
         if answer["shown"]:
             return {"decision": "block", "reason": answer["shown"]}
         specific = self.additions(answer)
         return {"hookSpecificOutput": {"hookEventName": self.name, **specific}} if specific else None
 
-    def additions(self, answer: dict[str, Any]) -> dict[str, Any]:
-        specific: dict[str, Any] = {}
+    def additions(self, answer: Json) -> Json:
+        specific: Json = {}
         if context := "\n".join(injection["text"] for injection in answer["injections"]):
             specific["additionalContext"] = context
         if answer["output"] is not None:
@@ -106,11 +110,11 @@ class Hook:
         """The tool's output, if the answer may replace it."""
         return None
 
-    def rewritten(self, output: str) -> dict[str, Any]:
+    def rewritten(self, output: str) -> Json:
         """The part of the response that replaces it."""
         return {}
 
-    def details(self, event: str) -> dict[str, Any]:
+    def details(self, event: str) -> Json:
         if event == "start":
             source = self.text("source")
             inherits = self.name == "SubagentStart" and self.subagents_inherit_history
@@ -128,14 +132,14 @@ class Hook:
         value = self.payload.get(name)
         return value if isinstance(value, str) else ""
 
-    def _prompt(self) -> dict[str, Any]:
+    def _prompt(self) -> Json:
         prompt = self.text("prompt")
         word, *rest = prompt.split(None, 1) or [""]
         if word.startswith(self.command_prefixes) and word.removeprefix("/") in slash_commands():
             return {"event": "command", "command": word.removeprefix("/"), "text": "".join(rest)}
         return {"text": prompt, "typed": self.payload.get("source") in (None, "user")}
 
-    def _tool(self) -> dict[str, Any]:
+    def _tool(self) -> Json:
         arguments, duration = self.payload.get("tool_input"), self.payload.get("duration_ms")
         rewritable = self.rewritable_output()
         output = output_text(self.payload.get("tool_response")) if rewritable is None else rewritable
@@ -160,7 +164,7 @@ def parent_pid() -> str:
     return str(caller_pid())
 
 
-def shortened(request: dict[str, Any]) -> dict[str, Any]:
+def shortened(request: Json) -> Json:
     """With only the two ends of each long text. An output that may be cut is not one to rewrite."""
     request = {**request, "text": _ends(request.get("text", "")), "rewritable": False}
     if use := request.get("use"):

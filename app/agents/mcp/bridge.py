@@ -21,6 +21,7 @@ from ctxdeck.app.agents.mcp.rpc import (
 )
 from ctxdeck.engine.agents.clients import find_client
 from ctxdeck.engine.agents.clients.base import call_signature
+from ctxdeck.engine.agents.transcript_rows import object_at
 from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.api.tool_list import list_tools
 from ctxdeck.engine.client import Client, EngineError
@@ -61,18 +62,21 @@ class Bridge:
                     engine.call("report_session_end", session=session)
 
     def answer(self, request: Request) -> Json:
-        method, params, meta = request.method, request.params, _object(request.params.get("_meta"))
+        method, params, meta = request.method, request.params, object_at(request.params, "_meta")
         version = meta.get(f"{_META}protocolVersion")
         if version not in (None, STATELESS_VERSION, *HANDSHAKE_VERSIONS):
             known = {"supported": [STATELESS_VERSION, *HANDSHAKE_VERSIONS], "requested": version}
             raise RpcError(UNSUPPORTED_VERSION, "Unsupported protocol version", known)
         stateless = version == STATELESS_VERSION or method == "server/discover"
-        if name := _object(params.get("clientInfo") or meta.get(f"{_META}clientInfo")).get("name"):
+        if name := (object_at(params, "clientInfo") or object_at(meta, f"{_META}clientInfo")).get("name"):
             self._client = find_client(str(name))
         if (able := params.get("capabilities", meta.get(f"{_META}clientCapabilities"))) is not None:
             # A client whose hooks say where it works must reach the same engine as they do.
             placed = self._project_given or self._client.mcp_session is not None
-            self._has_roots, self._stateless = "roots" in _object(able) and not placed, stateless
+            self._has_roots, self._stateless = (
+                isinstance(able, dict) and "roots" in able and not placed,
+                stateless,
+            )
         result = self._result(request, meta)
         if not stateless:
             return result
@@ -104,7 +108,7 @@ class Bridge:
                 return {"tools": list(map(projects.offer_choice, self._list(projects)["tools"]))}
             case "tools/call" if self._has_roots and self._stateless:
                 # This protocol has no notice of a change, so each call asks.
-                if "roots" not in (responses := _object(request.params.get("inputResponses"))):
+                if "roots" not in (responses := object_at(request.params, "inputResponses")):
                     return _ROOTS_WANTED
                 self._open = OpenProjects.listed_in(responses["roots"], self._started_in)
                 self._roots_known = True
@@ -136,14 +140,14 @@ class Bridge:
             if roots := self._known_projects().roots:
                 text = _engine(roots[0]).call("guidance", tools=self._wanted_set).text
             else:
-                text = self._without_engine()["guidance"]
+                text = _without_engine(self._wanted_set)["guidance"]
             if text:
                 introduction["instructions"] = text
         return introduction
 
     def _list(self, projects: OpenProjects) -> Json:
         if not projects.roots:
-            return self._without_engine()
+            return _without_engine(self._wanted_set)
         engine = _engine(projects.roots[0])
         try:
             engine.call("attach")
@@ -156,12 +160,6 @@ class Bridge:
                 raise
             self._listed = {"tools": list_tools(engine.operations(), self._wanted_set or "core")}
         return self._listed
-
-    def _without_engine(self) -> Json:
-        # It imports the whole engine.
-        from ctxdeck.app.agents.setup.snapshot import default_offer
-
-        return default_offer(self._wanted_set)
 
     def _call(self, request: Request, meta: Json, projects: OpenProjects) -> Json:
         name, arguments = str(request.params.get("name")), request.params.get("arguments") or {}
@@ -212,5 +210,8 @@ def _engine(root: str) -> Client:
     return Client(root, passive=is_check())
 
 
-def _object(value: object) -> Json:
-    return value if isinstance(value, dict) else {}
+def _without_engine(tool_set: str | None) -> Json:
+    # It imports the whole engine.
+    from ctxdeck.app.agents.setup.snapshot import default_offer
+
+    return default_offer(tool_set)

@@ -1,6 +1,7 @@
 """JSON-RPC over lines of text, as MCP's stdio transport uses it."""
 
 import contextlib
+import functools
 import itertools
 import json
 import queue
@@ -74,8 +75,10 @@ class Connection:
                 taken = self._take(message)
                 if not isinstance(taken, Request) or taken.method == "ping":
                     self._respond(taken)
+                elif taken.method == "tools/call":
+                    self._in_order.submit(functools.partial(self._calls.submit, self._respond, taken))
                 else:
-                    self._start(taken)
+                    self._in_order.submit(self._respond, taken)
             self._ended = True
             for waiting in list(self._awaited.values()):
                 waiting.put(None)
@@ -115,23 +118,10 @@ class Connection:
             # Even if it is answered already: the two messages may have crossed.
             if cancelled := self._recent.pop(repr(params.get("requestId")), None):
                 cancelled.cancelled = True
-                self._start_undoing(cancelled)
+                self._in_order.submit(lambda: self._calls.submit(self._undo, cancelled))
         else:
             self._handler.notice(str(method))
         return None
-
-    def _start(self, request: Request) -> None:
-        if request.method == "tools/call":
-            self._in_order.submit(lambda: self._calls.submit(self._respond, request))
-        else:
-            self._in_order.submit(self._respond, request)
-
-    def _start_undoing(self, request: Request) -> None:
-        def undo() -> None:
-            request.done.wait()
-            self._handler.undo(request)
-
-        self._in_order.submit(lambda: self._calls.submit(undo))
 
     def _respond(self, taken: Request | Json | None) -> None:
         self._send(self._reply(taken))
@@ -158,6 +148,10 @@ class Connection:
             with self._writing, contextlib.suppress(BrokenPipeError):
                 self._output.write(json.dumps(message, separators=(",", ":")).encode() + b"\n")
                 self._output.flush()
+
+    def _undo(self, request: Request) -> None:
+        request.done.wait()
+        self._handler.undo(request)
 
 
 def _failure(request_id: Any, error: RpcError) -> Json:

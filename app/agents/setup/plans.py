@@ -7,18 +7,32 @@ import os
 import stat
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
+from ctxdeck.app.agents.setup import clients
 from ctxdeck.app.agents.setup.agent import Agent
-from ctxdeck.app.agents.setup.catalog import AGENTS, find_agent
 from ctxdeck.app.agents.setup.entries import OwnFile, SharedFile
 from ctxdeck.app.agents.setup.receipts import Receipt, back_up, digest, keep_receipt, read_receipt
-from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.agents.clients import CLIENTS
+from ctxdeck.engine.api.suggest import did_you_mean
+from ctxdeck.engine.errors import EngineError, bad_argument
 from ctxdeck.engine.workspace.saving import write_atomically
 from ctxdeck.engine.workspace.secrets import redact_secrets
 
 Wiring = Literal["wired", "outdated", "unreadable", "absent"]
+AGENTS: list[Agent] = [import_module(f"{clients.__name__}.{client.key}").AGENT for client in CLIENTS]
+
+
+def find_agent(name: str) -> Agent:
+    """By its name or its title: `claude`, `claude-code` and `Claude Code` are the same."""
+    wanted = "".join(filter(str.isalnum, name.lower()))
+    for agent in AGENTS:
+        if wanted in (agent.name, agent.title.lower().replace(" ", "")):
+            return agent
+    names = [agent.name for agent in AGENTS]
+    raise bad_argument(f"`{name}` is not an agent.{did_you_mean(name, names)} Valid: {', '.join(names)}.")
 
 
 @dataclass(frozen=True)
@@ -89,7 +103,7 @@ def plan_setup(name: str, *, root: Path | None = None, remove: bool = False) -> 
         try:
             if root and not Path(os.path.realpath(file.path)).is_relative_to(root):
                 raise ValueError("it is a link that leaves the project")
-            change = _removal(file) if remove else _addition(file)
+            change = _change(file, remove)
             if change.before not in (None, change.after) and not file.path.stat().st_mode & stat.S_IWUSR:
                 raise ValueError("it is read-only")
         except (OSError, ValueError) as error:
@@ -146,19 +160,15 @@ def _holds_ours(file: SharedFile | OwnFile) -> bool:
         return False
 
 
-def _addition(file: SharedFile | OwnFile) -> FileChange:
-    before, earlier = _read(file.path), read_receipt(file.path)
+def _change(file: SharedFile | OwnFile, remove: bool) -> FileChange:
+    before, earlier, shared = _read(file.path), read_receipt(file.path), isinstance(file, SharedFile)
+    if remove:
+        return FileChange(file.path, before, _undone(file, before, earlier), None, shared)
     after = _edited(before, file.with_ours)
     original = _undone(file, before, earlier) if earlier else before
     folders = [str(folder) for folder in file.path.parents if not folder.exists()]
     receipt = Receipt(original, digest(after or b""), folders or (earlier.new_folders if earlier else []))
-    return FileChange(file.path, before, after, receipt, isinstance(file, SharedFile))
-
-
-def _removal(file: SharedFile | OwnFile) -> FileChange:
-    before = _read(file.path)
-    after = _undone(file, before, read_receipt(file.path))
-    return FileChange(file.path, before, after, None, isinstance(file, SharedFile))
+    return FileChange(file.path, before, after, receipt, shared)
 
 
 def _undone(file: SharedFile | OwnFile, content: bytes | None, receipt: Receipt | None) -> bytes | None:

@@ -33,11 +33,10 @@ class TomlDocument:
         wanted, without_parent = self.value, self.value
         del _at(wanted, keys[:-1])[keys[-1]]
         # A table that was only implied by our header goes with it.
-        if keys[:-1] and not _at(wanted, keys[:-1]):
+        is_emptied = keys[:-1] and not _at(wanted, keys[:-1])
+        if is_emptied:
             del _at(without_parent, keys[:-2])[keys[-2]]
-            self._adopt(self._ways_to_delete(keys), [wanted, without_parent])
-        else:
-            self._adopt(self._ways_to_delete(keys), [wanted])
+        self._adopt(self._ways_to_delete(keys), [wanted, without_parent] if is_emptied else [wanted])
 
     def _ways_to_put(self, keys: Keys, value: Any) -> Iterator[str]:
         import tomlkit

@@ -37,8 +37,8 @@ def command(
 
     import msgspec
 
-    from ctxdeck.app.local_memory import LocalMemory
     from ctxdeck.engine.api.memory import MemoryDetail
+    from ctxdeck.engine.local_memory import LocalMemory
 
     client = Client(project, passive=True)
     answer = client.call(

@@ -30,7 +30,7 @@ def command(file: Path | None, markdown: bool | None, project: str | None) -> No
     if markdown is None:
         markdown = file is not None and file.suffix.lower() in (".md", ".markdown")
     if markdown and file and str(file) not in STANDARD_OUTPUT and (file.is_file() or not file.exists()):
-        from ctxdeck.app.local_memory import LocalMemory
+        from ctxdeck.engine.local_memory import LocalMemory
 
         note(LocalMemory(client.root).write_decisions(file))
         return

@@ -1,13 +1,16 @@
 import dataclasses
-import json
 import sys
 from pathlib import Path
 
 import click
 
-from ctxdeck.app.cli.shared import json_option, note, project_option, say
+from ctxdeck.app.cli.shared import json_option, project_option, report, warn
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.locations import project_root
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ctxdeck.engine.local_memory import LocalMemory
 
 
 @click.command("import")
@@ -21,39 +24,34 @@ def command(file: Path | None, project: str | None, as_json: bool) -> None:
 
     Running it again adds only what is new. Decisions from a file wait in the inbox for you to confirm.
     """
-    root = project_root(project)
+    from ctxdeck.engine.local_memory import LocalMemory
+
+    memory = LocalMemory(project_root(project))
     if file and (file.is_dir() or file.suffix.lower() in (".md", ".markdown")):
-        data, text = _offer(root, file)
+        data, text = _offer(memory, file)
     else:
-        data, text = _restore(root, file) if file else _import_transcripts(root)
-    if as_json:
-        click.echo(json.dumps(data, indent=2))
-    else:
-        say(text)
+        data, text = _restore(memory, file) if file else _import_transcripts(memory)
+    report(data, text, as_json)
 
 
-def _import_transcripts(root: str) -> tuple[object, str]:
-    from ctxdeck.app.local_memory import LocalMemory
+def _import_transcripts(memory: "LocalMemory") -> tuple[object, str]:
     from ctxdeck.engine.agents.transcript_files import find_transcripts
 
-    paths = find_transcripts(Path(root))
+    paths = find_transcripts(memory.root)
     quiet = not (paths and sys.stderr.isatty())
     with (
-        LocalMemory(root).importer() as importer,
+        memory.importer() as importer,
         click.progressbar(paths, label="Reading transcripts", file=sys.stderr, hidden=quiet) as each,
     ):
-        report = importer.run(each)
-    for problem in report.problems:
-        note(f"Warning: {problem}")
-    return dataclasses.asdict(report), report.sentence()
+        imported = importer.run(each)
+    warn(imported.problems)
+    return dataclasses.asdict(imported), imported.sentence()
 
 
-def _offer(root: str, place: Path) -> tuple[object, str]:
-    from ctxdeck.app.local_memory import LocalMemory
+def _offer(memory: "LocalMemory", place: Path) -> tuple[object, str]:
 
-    offered, problems = LocalMemory(root).offer(place)
-    for problem in problems:
-        note(f"Warning: {problem}")
+    offered, problems = memory.offer(place)
+    warn(problems)
     kinds = {"new": offered.new, "changed": offered.changed, "retired": offered.retired}
     waiting = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)
     sentences = {
@@ -66,14 +64,13 @@ def _offer(root: str, place: Path) -> tuple[object, str]:
     return {**dataclasses.asdict(offered), "problems": problems}, text or "Nothing is new."
 
 
-def _restore(root: str, file: Path) -> tuple[object, str]:
+def _restore(memory: "LocalMemory", file: Path) -> tuple[object, str]:
     import msgspec
 
-    from ctxdeck.app.local_memory import LocalMemory
     from ctxdeck.engine.memory.export_file import read_export
     from ctxdeck.engine.savings.transfer import Restorable
 
-    restored, entries = LocalMemory(root).restore(read_export(file, Restorable))
+    restored, entries = memory.restore(read_export(file, Restorable))
     amounts = (
         counted(restored.memories, "memory", "memories"),
         counted(restored.profile, "profile fact"),

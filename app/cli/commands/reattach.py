@@ -11,6 +11,6 @@ def command(project: str | None) -> None:
 
     What this clone has recorded is added to it, and decisions that you made here wait in the inbox.
     """
-    from ctxdeck.app.local_memory import LocalMemory
+    from ctxdeck.engine.local_memory import LocalMemory
 
     say(LocalMemory(project_root(project)).reattach())

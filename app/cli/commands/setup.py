@@ -3,8 +3,7 @@ from pathlib import Path
 
 import click
 
-from ctxdeck.app.agents.setup.catalog import AGENTS
-from ctxdeck.app.agents.setup.plans import Plan, apply_plan, plan_setup
+from ctxdeck.app.agents.setup.plans import AGENTS, Plan, apply_plan, plan_setup
 from ctxdeck.app.cli.shared import note, project_option, say
 from ctxdeck.engine.api.text import printable
 from ctxdeck.engine.errors import EngineError

@@ -9,9 +9,9 @@ import subprocess
 import threading
 from pathlib import Path
 
-from ctxdeck.app.local_memory import LocalMemory
 from ctxdeck.engine.api.review import Note
 from ctxdeck.engine.client import Client
+from ctxdeck.engine.local_memory import LocalMemory
 from tests.e2e.agents.model import CACHED_TOKENS, INPUT_TOKENS, OUTPUT_TOKENS, Model
 from tests.support.running import CTXDECK
 

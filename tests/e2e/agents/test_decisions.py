@@ -3,9 +3,9 @@
 import msgspec
 import pytest
 
-from ctxdeck.app.local_memory import LocalMemory
 from ctxdeck.engine.api.memory import ImportedDetails, MemoryDetail
 from ctxdeck.engine.client import Client
+from ctxdeck.engine.local_memory import LocalMemory
 from tests.e2e.agents import test_claude_code, test_codex, test_pi
 from tests.e2e.agents.model import Call
 from tests.e2e.agents.stage import BOOTSTRAP, DECISION

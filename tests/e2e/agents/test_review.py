@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import msgspec
 import pytest
 
-from ctxdeck.app.local_memory import LocalMemory
 from ctxdeck.engine.api.memory import MemoryDetail
+from ctxdeck.engine.local_memory import LocalMemory
 from tests.e2e.agents.model import Call
 from tests.e2e.agents.stage import ANCHORED
 from tests.e2e.agents.test_claude_code import Claude, stage  # noqa: F401  (a fixture)

@@ -1,14 +1,8 @@
 """Claude Code's hook events."""
 
-from __future__ import annotations
-
 import os
 
-from ctxdeck.app.agents.hook.translation import Hook
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from ctxdeck.app.agents.hook.translation import Hook, Json
 
 
 class ClaudeHook(Hook):
@@ -46,7 +40,7 @@ class ClaudeHook(Hook):
         output = result.get(self._output_field())
         return output if whole and isinstance(output, str) else None
 
-    def rewritten(self, output: str) -> dict[str, Any]:
+    def rewritten(self, output: str) -> Json:
         return {"updatedToolOutput": {**self.payload["tool_response"], self._output_field(): output}}
 
     def _output_field(self) -> str:

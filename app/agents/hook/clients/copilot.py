@@ -1,16 +1,10 @@
 """Copilot CLI's hook events. They do not carry their names, so each hook's command line gives its own."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os
 
-from ctxdeck.app.agents.hook.translation import Hook, parent_pid
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from ctxdeck.app.agents.hook.translation import Hook, Json, parent_pid
 
 
 def settings_folder() -> str:
@@ -66,14 +60,14 @@ class CopilotHook(Hook):
         rewritable = self.name == "postToolUse" and self.text("tool_name") in ("bash", "grep", "rg")
         return self.text("tool_response") if rewritable else None
 
-    def rewritten(self, output: str) -> dict[str, Any]:
+    def rewritten(self, output: str) -> Json:
         return {"modifiedResult": {"resultType": "success", "textResultForLlm": output}}
 
-    def response(self, answer: dict[str, Any]) -> dict[str, Any] | None:
+    def response(self, answer: Json) -> Json | None:
         """With no wrapper."""
         return self.additions(answer) or None
 
-    def details(self, event: str) -> dict[str, Any]:
+    def details(self, event: str) -> Json:
         # What a start or a failure adds is gone when the session is resumed. What a prompt adds stays.
         if event == "start":
             return {"can_inject": False}

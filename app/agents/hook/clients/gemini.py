@@ -1,14 +1,8 @@
 """Gemini CLI's hook events."""
 
-from __future__ import annotations
-
 import os
 
-from ctxdeck.app.agents.hook.translation import Hook, output_text, parent_pid
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from ctxdeck.app.agents.hook.translation import Hook, Json, output_text, parent_pid
 
 
 class GeminiHook(Hook):
@@ -33,7 +27,7 @@ class GeminiHook(Hook):
         """A resumed session starts with the name of a file that it will not use."""
         return "" if self.name == "SessionStart" else super().transcript()
 
-    def details(self, event: str) -> dict[str, Any]:
+    def details(self, event: str) -> Json:
         if event == "start":
             # After /clear it drops what this event adds. On resuming, it drops the first prompt with it.
             return {"can_inject": False}
@@ -46,7 +40,7 @@ class GeminiHook(Hook):
             return self._tool_details(super().details(event))
         return {"text": self.text("prompt_response")}
 
-    def _tool_details(self, details: dict[str, Any]) -> dict[str, Any]:
+    def _tool_details(self, details: Json) -> Json:
         given, use = self.payload.get("tool_response"), details["use"]
         result = given if isinstance(given, dict) else {}
         output = output_text(result.get("llmContent"))

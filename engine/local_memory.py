@@ -1,4 +1,4 @@
-"""Memory opened by the user's own process, for what no socket operation may do."""
+"""Memory opened by the user's own process, for what no socket operation may do. The engine never imports it."""
 
 import contextlib
 import shutil
@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ctxdeck.engine.agents.importing import Importer
+from ctxdeck.engine.agents.transcript_files import find_transcripts
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.client import Client
 from ctxdeck.engine.errors import EngineError, not_found
@@ -36,6 +37,7 @@ class LocalMemory:
     def __init__(self, root: str) -> None:
         self._settings = LiveSettings(Path(root)).refresh().settings
         self._project = Project.open(Path(root), self._settings)
+        self.root = self._project.root
         self._scrub = Scrubber(self._settings.memory.redact_pii)
 
     @contextlib.contextmanager
@@ -144,3 +146,9 @@ class LocalMemory:
             contextlib.closing(open_profile()) as profile,
         ):
             yield store, profile
+
+    def import_transcripts(self) -> tuple[str, list[str]]:
+        """The outcome, and any problems."""
+        with self.importer() as importer:
+            report = importer.run(find_transcripts(self.root))
+        return report.sentence(), report.problems
