@@ -17,8 +17,8 @@ from pathlib import Path
 from benchmarks.harness import print_table
 from benchmarks.tokens_samples import true_tokens
 from ctxdeck.engine.context.compaction import compact
-from ctxdeck.engine.context.notation import expand
 from ctxdeck.engine.context.terminal import settle
+from tests.support.expanding import expand
 
 ROOT = Path(__file__).resolve().parents[1]
 HEADER = shlex.quote(f"{sysconfig.get_path('include')}/Python.h")

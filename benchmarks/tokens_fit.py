@@ -12,13 +12,14 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.tokens_samples import passages, true_tokens
-from ctxdeck.engine.tokens import MAX_COST, SCRIPT_COSTS, UNITS_PER_TOKEN, class_pairs
+from ctxdeck.engine.tokens import SCRIPT_COSTS, UNITS_PER_TOKEN, class_pairs
 
 PAIRS = 256
 PASSAGE_LINES = 8
 # Pairs that the samples hardly hold are pulled towards half a token.
 PRIOR, PRIOR_WEIGHT = UNITS_PER_TOKEN / 2, 2e-7
 SWEEPS = 1500
+MAX_COST = 127
 
 
 def features(text: str) -> np.ndarray:

@@ -10,24 +10,12 @@ from ctxdeck.engine.system.processes import module_command, start_detached
 PID_CHARS = 16
 
 
-class Claim:
-    """The kernel lock on a worktree, with its listening socket.
+def take_ownership(files: RunFiles) -> tuple[FileLock, Listener] | None:
+    """The kernel lock on a worktree, with its listening socket. None if a live process owns the worktree.
 
-    Whoever starts an engine makes the claim and hands it over. So racing clients start one process between
+    Whoever starts an engine takes both and hands them over. So racing clients start one process between
     them, and can connect at once while it is still importing.
     """
-
-    def __init__(self, lock: FileLock, listener: Listener) -> None:
-        self.lock = lock
-        self.listener = listener
-
-    def close(self) -> None:
-        self.listener.close()
-        self.lock.close()
-
-
-def claim(files: RunFiles) -> Claim | None:
-    """None if a live process owns the worktree."""
     make_private_folder(files.folder)
     lock = None
     try:
@@ -35,7 +23,7 @@ def claim(files: RunFiles) -> Claim | None:
             return None
         # Blanked, not truncated: on a full disk the engine could not write its pid, and nobody could stop it.
         lock.write(b" " * PID_CHARS)
-        return Claim(lock, Listener.bind(files.socket))
+        return lock, Listener.bind(files.socket)
     except OSError as error:
         if lock:
             lock.close()
@@ -52,10 +40,10 @@ def owner_pid(files: RunFiles) -> int | None:
 
 def spawn_engine(root: str, files: RunFiles, *, passive: bool) -> bool:
     """Start the engine without waiting for it. False if the worktree already has an owner."""
-    owned = claim(files)
-    if owned is None:
+    if (owned := take_ownership(files)) is None:
         return False
-    handles = [owned.lock.handle, *owned.listener.handles]
+    lock, listener = owned
+    handles = [lock.handle, *listener.handles]
     mode = "passive" if passive else "active"
     command = module_command("ctxdeck.engine.service", root, *map(str, handles), mode)
     try:
@@ -65,5 +53,6 @@ def spawn_engine(root: str, files: RunFiles, *, passive: bool) -> bool:
     except OSError as error:
         raise unwritable_state(files.log, error) from None
     finally:
-        owned.close()
+        listener.close()
+        lock.close()
     return True

@@ -11,7 +11,6 @@ from binascii import unhexlify
 from zlib import adler32
 
 UNITS_PER_TOKEN = 32
-MAX_COST = 127
 # Adler-32's low half is the sum of its input, as long as that stays below 65,521.
 _BLOCK = 512
 

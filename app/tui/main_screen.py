@@ -20,7 +20,7 @@ from ctxdeck.widgets.parts.footer import KeyBar
 from ctxdeck.widgets.parts.keys import bind
 from ctxdeck.widgets.parts.link import CONNECTED, Linked
 from ctxdeck.widgets.parts.pane import CONTENT_CHANGED, OVERVIEW, SETTINGS_SAVED, Go, Pane
-from ctxdeck.widgets.parts.text import ACTION
+from ctxdeck.widgets.parts.text import Clickable
 from ctxdeck.widgets.parts.textual_internals import BaseApp, BaseScreen
 from ctxdeck.widgets.shell.spec import PaneSpec
 from ctxdeck.widgets.shell.status import Overview, StatusLine, Tabs
@@ -33,7 +33,7 @@ WARM_UP_SECONDS = 0.6
 WARM_LANGUAGES = 3
 
 
-class MainScreen(BaseScreen[None], Linked, inherit_bindings=False):
+class MainScreen(BaseScreen[None], Clickable, Linked, inherit_bindings=False):
     AUTO_FOCUS = ""
     ALLOW_IN_MAXIMIZED_VIEW = "#bottom, .-textual-system"
     BINDINGS = [
@@ -158,10 +158,6 @@ class MainScreen(BaseScreen[None], Linked, inherit_bindings=False):
             await self.action_show_pane(message.pane)
             self.pane.opened_from = origin if message.returns else ""
             self.pane.visit(message.request)
-
-    async def on_click(self, event: events.Click) -> None:
-        if action := event.style.meta.get(ACTION):
-            await self.app.run_action(action, self)
 
     def action_full_screen(self) -> None:
         if self.maximized:

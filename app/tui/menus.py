@@ -2,7 +2,9 @@
 
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
+from textual.app import App
 from textual.binding import Binding
 from textual.content import Content
 
@@ -40,28 +42,30 @@ class Menus:
     current: str
     go: Callable[[Go], Awaitable[None]]
 
-    def _pane(self, name: str) -> Pane:
-        return self.screen.query_one(f"#{name}", Pane)
+    @property
+    def _app(self) -> App[Any]:
+        return self.screen.app
+
+    def _pane(self, name: str = "") -> Pane:
+        return self.screen.query_one(f"#{name or self.current}", Pane)
 
     def _global_bindings(self) -> list[Binding]:
         return [
             *(spec.binding for spec in self.specs.values()),
-            *declared(type(self.screen), type(self.screen.app)),
+            *declared(type(self.screen), type(self._app)),
         ]
 
     def show_help(self) -> None:
-        pane, title = type(self._pane(self.current)), self.specs[self.current].title
+        pane, title = type(self._pane()), self.specs[self.current].title
         own = own_bindings(pane)
+        inner = declared(*(type(widget) for widget in self._pane().query("*")))
         sections = [
             (title, own),
             ("Every pane", [binding for binding in declared(pane) if binding not in own]),
-            (
-                "Lists, views and text boxes",
-                declared(*(type(widget) for widget in self._pane(self.current).query("*"))),
-            ),
+            ("Lists, views and text boxes", inner),
             ("Everywhere", self._global_bindings()),
         ]
-        self.screen.app.push_screen(Help(title, pane.ABOUT, sections))
+        self._app.push_screen(Help(title, pane.ABOUT, sections))
 
     def show_palette(self) -> None:
 
@@ -70,30 +74,30 @@ class Menus:
                 await self.go(Go(choice.pane, choice.request))
             elif choice and choice.pane:
                 if choice.pane != self.current:
-                    await self.screen.app.run_action(f"show_pane({choice.pane!r})", self.screen)
-                if not await self.screen.app.run_action(choice.action, self._pane(choice.pane)):
-                    self.screen.app.notify("That does not apply just now.", severity="warning")
+                    await self._app.run_action(f"show_pane({choice.pane!r})", self.screen)
+                if not await self._app.run_action(choice.action, self._pane(choice.pane)):
+                    self._app.notify("That does not apply just now.", severity="warning")
             elif choice:
-                await self.screen.app.run_action(choice.action, self.screen)
+                await self._app.run_action(choice.action, self.screen)
 
-        self.screen.app.push_screen(Palette(list(self._commands()), list(self.specs.values())), run)
+        self._app.push_screen(Palette(list(self._commands()), list(self.specs.values())), run)
 
     def _commands(self) -> Iterator[Option[Choice]]:
         """This pane's actions, then the shell's, then the other panes'."""
-        groups = [(self.current, declared(type(self._pane(self.current)))), ("", self._global_bindings())]
+        groups = [(self.current, declared(type(self._pane()))), ("", self._global_bindings())]
         groups += [
             (name, own_bindings(spec.load())) for name, spec in self.specs.items() if name != self.current
         ]
         for pane, bindings in groups:
             for binding in bindings:
                 if binding.id and binding.id not in NOT_IN_PALETTE:
-                    key = keys_for(self.screen.app, binding.id)[0]
+                    key = keys_for(self._app, binding.id)[0]
                     yield entry(Command(binding.action, pane), pane or "app", binding.tooltip, key)
-        for name in theme_names(self.screen.app):
+        for name in theme_names(self._app):
             yield entry(Command(f"use_theme({name!r})"), "theme", name)
 
     def choose_theme(self) -> None:
-        app, names, before = self.screen.app, theme_names(self.screen.app), self.screen.app.theme
+        app, names, before = self._app, theme_names(self._app), self._app.theme
 
         def preview(name: str) -> None:
             app.theme = name
@@ -108,14 +112,14 @@ class Menus:
         app.push_screen(picker, lambda name: self.use_theme(name) if name else preview(before))
 
     def use_theme(self, name: str) -> None:
-        self.screen.app.theme = name
+        self._app.theme = name
         self.screen.send("save_settings", {"values": {"ui.theme": name}}, object)
 
     def choose_project(self) -> None:
 
         def switch(root: str) -> None:
             try:
-                self.screen.app.post_message(ProjectChosen(Client(root), self.current))
+                self._app.post_message(ProjectChosen(Client(root), self.current))
             except EngineError as error:
                 self.screen.complain(error)
 
@@ -130,9 +134,7 @@ class Menus:
                 if each.exists and each.root != self.screen.link.client.root
             ]
             if not options:
-                self.screen.app.notify(
-                    "No other project is indexed yet. Run `ctxdeck` or `ctxdeck index` in one."
-                )
+                self._app.notify("No other project is indexed yet. Run `ctxdeck` or `ctxdeck index` in one.")
             else:
                 self.screen.open_dialog(Picker("Switch project", options), switch)
 

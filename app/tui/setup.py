@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from textual.app import ComposeResult
 from textual.content import Content
 
 from ctxdeck.app.agents.setup.plans import AgentState, Plan, apply_plan, detect_agents, plan_setup
@@ -19,14 +18,9 @@ DIFF_STYLES = {"+": GOOD, "-": BAD, "@": MUTED, " ": MUTED}
 
 class Report(Dialog[bool]):
     def __init__(self, title: str, lines: list[Content]) -> None:
-        super().__init__(title)
-        self._text = Content("\n").join(lines)
-
-    def body(self) -> ComposeResult:
-        yield TextView(classes="")
-
-    def on_mount(self) -> None:
-        self.query_one(TextView).show(self._text)
+        view = TextView(classes="")
+        view.text, view.notice = Content("\n").join(lines), None
+        super().__init__(title, view)
 
 
 class Proposal(Report):
@@ -74,7 +68,7 @@ class Setup:
             return
         diff = [plain(line, DIFF_STYLES.get(line[:1], "bold")) for line in plan.preview().split("\n")]
         proposal = Proposal(f"Connect {plan.title}?", [*problems, *diff])
-        self._node.app.push_screen(proposal, lambda yes: self._apply(plan) if yes else None)
+        self._node.open_dialog(proposal, lambda _: self._apply(plan))
 
     def _apply(self, plan: Plan) -> None:
         def done(backups: list[Path]) -> None:

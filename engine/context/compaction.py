@@ -1,4 +1,4 @@
-"""Making command output shorter without losing a value. `notation.expand` is the way back."""
+"""Making command output shorter without losing a value."""
 
 import re
 from collections.abc import Iterator

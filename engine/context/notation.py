@@ -1,4 +1,4 @@
-"""The notation of compacted output, and the way back from it.
+"""The notation of compacted output.
 
 GET /health {204, 404}           one line for each value
 retrying [repeated 3 times]      that line, three times
@@ -48,30 +48,3 @@ def expand_line(line: str) -> list[str]:
     if found := _VALUES.search(line):
         return [line[: found.start()] + value + line[found.end() :] for value in found[1].split(", ")]
     return [line]
-
-
-def expand(text: str) -> str:
-    """The lines that compacted text stands for."""
-    lines = text.split("\n")
-    original: list[str] = []
-    heading = ""
-    for line, following in zip(lines, [*lines[1:], ""], strict=True):
-        if heading and _is_member(line):
-            original.append(heading + (line if line[0] == ":" else _separator(line) + line))
-        elif heading and line == GAP:
-            original.append(line)
-        elif is_path(line) and _is_member(following):
-            heading = line
-        else:
-            heading = ""
-            original += expand_line(line)
-    return "\n".join(original)
-
-
-def _is_member(line: str) -> bool:
-    return is_under_heading(line) and not line.endswith(VERBATIM)
-
-
-def _separator(member: str) -> str:
-    found = _UNDER_HEADING.match(member)
-    return found[0][-1] if found else ""

@@ -77,9 +77,4 @@ class VectorColumn:
         new._bits[:, targets] = self._bits[:, sources]
         new._scales[targets] = self._scales[sources]
         new.present[targets] = True
-        self._values, self._bits, self._scales, self.present = (
-            new._values,
-            new._bits,
-            new._scales,
-            new.present,
-        )
+        vars(self).update(vars(new))

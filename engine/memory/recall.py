@@ -14,7 +14,7 @@ from ctxdeck.engine.api.memory import Memory, Scope
 from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.embeddings import Embedding
 from ctxdeck.engine.memory.store.expiry import DAY
-from ctxdeck.engine.memory.words import key_words, quoted
+from ctxdeck.engine.memory.words import key_words
 from ctxdeck.engine.storage.sqlite import Connection
 
 MAX_CANDIDATES = 500
@@ -52,8 +52,9 @@ def word_matches(db: Connection, words: list[str]) -> dict[int, float]:
     shares: defaultdict[int, float] = defaultdict(float)
     found = []
     for word in words:
-        exact = _having(db, quoted(word))
-        longer = _having(db, f"{quoted(word)}*") - exact if len(word) >= SHORTEST_PREFIX else set()
+        # In quotes, which no word holds, it is never an operator of FTS5.
+        exact = _having(db, f'"{word}"')
+        longer = _having(db, f'"{word}"*') - exact if len(word) >= SHORTEST_PREFIX else set()
         found.append((math.log(1 + (memories + 1) / (len(exact) + len(longer) + 1)), exact, longer))
     total = sum(rarity for rarity, _, _ in found)
     for rarity, exact, longer in found:

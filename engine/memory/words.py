@@ -2,6 +2,8 @@
 
 import re
 
+import Stemmer
+
 from ctxdeck.engine.storage.sqlite import Connection
 
 MAX_QUERY_WORDS = 24
@@ -40,11 +42,12 @@ def key_words(text: str) -> list[str]:
     return ([word for word in words if word not in STOP_WORDS] or words)[:MAX_QUERY_WORDS]
 
 
-def quoted(word: str) -> str:
-    """As an FTS5 string, which is never an operator. Words hold no quotes."""
-    return f'"{word}"'
-
-
 def index_words(db: Connection, memory: int, *texts: str) -> None:
     terms = " ".join(words_of(" ".join(texts)))
     db.run("REPLACE INTO words (rowid, terms) VALUES (?, ?)", memory, terms)
+
+
+def stems_of(words: list[str]) -> list[str]:
+    # A stemmer must not be shared between threads, and making one costs microseconds.
+    stems: list[str] = Stemmer.Stemmer("english").stemWords(words)
+    return stems

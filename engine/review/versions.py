@@ -9,13 +9,13 @@ from typing import Generic, TypeVar
 from ctxdeck.engine.api.changes import Change
 from ctxdeck.engine.api.diffs import Block, diff_lines, group_hunks, split_lines
 from ctxdeck.engine.api.review import FileChange
+from ctxdeck.engine.workspace.diff import RENAMED_SHARE, distinct_lines
 
 V = TypeVar("V")
 
 MAX_COMPARED_CHARS = 20_000_000
 TOO_MUCH = "too much changed to compare it all at once"
 MAX_RENAME_PAIRS = 250_000
-RENAMED_SHARE = 0.5
 HIDDEN_CHANGE = "only a redacted value, its line endings or its mode changed"
 
 
@@ -88,10 +88,7 @@ def with_renames(files: Sequence[Versions]) -> list[Versions]:
     result = {file.path: file for file in files}
     if not 0 < len(gone) * len(added) <= MAX_RENAME_PAIRS:
         return list(files)
-    lines = {
-        file.path: set(map(str.strip, split_lines(file.old or file.new))) - {""}
-        for file in (*gone.values(), *added)
-    }
+    lines = {file.path: distinct_lines(file.old or file.new) for file in (*gone.values(), *added)}
     shares = [
         (len(lines[old] & lines[new.path]) / max(len(lines[old]), len(lines[new.path])), old, new.path)
         for new in added

@@ -4,7 +4,6 @@ import gc
 import os
 import sys
 
-from ctxdeck.engine.launch import Claim
 from ctxdeck.engine.locations import RunFiles
 from ctxdeck.engine.system.endpoint import Listener
 from ctxdeck.engine.system.locks import FileLock
@@ -18,4 +17,4 @@ from ctxdeck.engine.service.process import serve_and_exit  # noqa: E402
 
 root, lock, *listening, mode = sys.argv[1:]
 listener = Listener.inherit(RunFiles(root).socket, list(map(int, listening)))
-serve_and_exit(root, Claim(FileLock(int(lock)), listener), passive=mode == "passive")
+serve_and_exit(root, FileLock(int(lock)), listener, passive=mode == "passive")

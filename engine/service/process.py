@@ -1,4 +1,4 @@
-"""The life of an engine process: from a claim on the worktree until it idles or is stopped."""
+"""The life of an engine process: from taking over the worktree until it idles or is stopped."""
 
 import contextlib
 import functools
@@ -12,12 +12,12 @@ from pathlib import Path
 
 from ctxdeck.engine.api.settings import Settings
 from ctxdeck.engine.errors import EngineError
-from ctxdeck.engine.launch import Claim
 from ctxdeck.engine.locations import RunFiles, enclosing_worktree
 from ctxdeck.engine.runtime.engine import Engine, Events
 from ctxdeck.engine.service.server import Server
-from ctxdeck.engine.system.endpoint import withdraw
+from ctxdeck.engine.system.endpoint import Listener, withdraw
 from ctxdeck.engine.system.heap import Heap
+from ctxdeck.engine.system.locks import FileLock
 from ctxdeck.engine.system.processes import become_server
 from ctxdeck.engine.workspace.stamps import stamp_of
 
@@ -29,9 +29,10 @@ SHUTDOWN_SECONDS = 2.0
 
 
 class EngineProcess:
-    def __init__(self, root: str, claim: Claim, *, passive: bool) -> None:
+    def __init__(self, root: str, lock: FileLock, listener: Listener, *, passive: bool) -> None:
         self._root = root
-        self._claim = claim
+        self._lock = lock
+        self._listener = listener
         self._passive = passive
         self._files = RunFiles(root)
         self._socket_inode = stamp_of(self._files.socket)[3]
@@ -45,7 +46,7 @@ class EngineProcess:
         become_server(stopping)
         _start_log(self._files.log)
         with contextlib.suppress(OSError):
-            self._claim.lock.write(f"{os.getpid()}\n".encode())
+            self._lock.write(f"{os.getpid()}\n".encode())
         # A search gives up the interpreter often, and would wait 5 ms behind the indexer each time.
         sys.setswitchinterval(0.0005)
         gc.freeze()
@@ -83,7 +84,7 @@ class EngineProcess:
 
         gc.freeze()
         server = Server(
-            self._claim.listener, functools.partial(Exchange, self._root, self._events, self._open_engine)
+            self._listener, functools.partial(Exchange, self._root, self._events, self._open_engine)
         )
         heap = Heap()
         while not stopping.wait(CHECK_SECONDS) and not self._is_done(server.idle_seconds()):
@@ -120,7 +121,7 @@ def _start_log(path: str) -> None:
     logging.raiseExceptions = False
 
 
-def serve_and_exit(root: str, claim: Claim, *, passive: bool) -> None:
-    EngineProcess(root, claim, passive=passive).run()
+def serve_and_exit(root: str, lock: FileLock, listener: Listener, *, passive: bool) -> None:
+    EngineProcess(root, lock, listener, passive=passive).run()
     # Everything is committed, and a call that is still running must not keep the lock.
     os._exit(0)

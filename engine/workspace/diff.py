@@ -47,7 +47,7 @@ class Diff:
         """Git sees a rename only once it is staged. This finds the deleted file that an added one came from."""
         if file.change != "added" or not self._deleted_lines:
             return file
-        lines = _distinct_lines(self.new_text(file))
+        lines = distinct_lines(self.new_text(file))
         shares = {
             old: len(lines & its) / max(1, len(lines), len(its)) for old, its in self._deleted_lines.items()
         }
@@ -73,9 +73,7 @@ class Diff:
         if len(deleted) * sum(file.change == "added" for file in self.files) > MAX_RENAME_PAIRS:
             return {}
         self.preload(deleted)
-        return {
-            file: _distinct_lines(_text(file.path, self._blobs[file.old_blob] or b"")) for file in deleted
-        }
+        return {file: distinct_lines(_text(file.path, self._blobs[file.old_blob] or b"")) for file in deleted}
 
     def _blob_text(self, path: str, blob: str) -> str:
         if is_secret_file(path):
@@ -140,5 +138,5 @@ def _text(path: str, raw: bytes) -> str:
         return text
 
 
-def _distinct_lines(text: str) -> set[str]:
+def distinct_lines(text: str) -> set[str]:
     return set(map(str.strip, text.split("\n"))) - {""}

@@ -161,13 +161,8 @@ class History:
                 path = next(fields)
                 if _GITLINK not in (old_mode, mode):
                     change = _CHANGES.get(status[0], "modified")
-                    found[path] = Difference(
-                        path,
-                        change,
-                        old_path,
-                        blob if int(blob, 16) else "",
-                        new_blob if staged and int(new_blob, 16) else "",
-                    )
+                    old, new = (one if int(one, 16) else "" for one in (blob, new_blob if staged else "0"))
+                    found[path] = Difference(path, change, old_path, old, new)
                 elif old_mode == _GITLINK and (mode != _GITLINK or old_path):
                     self.unread.append(old_path or path)
             else:

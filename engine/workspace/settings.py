@@ -70,15 +70,15 @@ class LoadedSettings:
     warnings: tuple[str, ...] = ()
 
     def entries(self) -> list[SettingInForce]:
-        values = msgspec.to_builtins(self.settings)
+        values = _flat(msgspec.to_builtins(self.settings))
         return [
             SettingInForce(
                 key,
-                values[key.split(".")[0]][key.split(".")[1]],
+                values[key],
                 self.origins.get(key, "default"),
-                (described.extra_json_schema or {})["description"],
+                (about.extra_json_schema or {})["description"],
             )
-            for key, described in KEYS.items()
+            for key, about in KEYS.items()
         ]
 
 
@@ -118,11 +118,9 @@ def check_value(key: str, value: Any, where: str) -> Any:
         else:
             value = value.strip()
     try:
-        typed = msgspec.to_builtins(convert(_nested({key: value}), Settings))
+        return _flat(msgspec.to_builtins(convert(_nested({key: value}), Settings)))[key]
     except InvalidValue as error:
         raise _broken(where, str(error)) from None
-    section, name = key.split(".")
-    return typed[section][name]
 
 
 def read_settings_text(path: Path) -> str:
@@ -145,9 +143,12 @@ def plain_name(name: str) -> str:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        document = tomllib.loads(read_settings_text(path))
+        return _flat(tomllib.loads(read_settings_text(path)))
     except (ValueError, RecursionError) as error:
         raise _broken(path, f"it is not valid TOML: {error}.") from None
+
+
+def _flat(document: dict[str, Any]) -> dict[str, Any]:
     flat = {}
     for section, table in document.items():
         if isinstance(table, dict):

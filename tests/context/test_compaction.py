@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ctxdeck.engine.context.compaction import compact, rewrite
-from ctxdeck.engine.context.notation import expand
 from ctxdeck.engine.context.terminal import settle
+from tests.support.expanding import expand
 from tests.support.running import CTXDECK, ctxdeck
 
 SIMILAR = "".join(f"worker finished job {n} cleanly\n" for n in range(9))

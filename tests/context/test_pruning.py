@@ -2,8 +2,8 @@ import pytest
 
 from ctxdeck.engine.api.context import ToolUse, Turn
 from ctxdeck.engine.context.compaction import compact
-from ctxdeck.engine.context.notation import expand
 from ctxdeck.engine.context.pruning import plan_pruning
+from tests.support.expanding import expand
 
 FILLER = "a line that stands around the match and says rather little"
 FOUND = f"a.py-1-{FILLER}\na.py:2:hit\n--\na.py:8:hit\na.py-9-{FILLER}"

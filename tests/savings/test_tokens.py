@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.tokens_fit import MAX_COST
 from benchmarks.tokens_samples import true_tokens
 from ctxdeck.engine.search.quoting import numbered
-from ctxdeck.engine.tokens import MAX_COST, PAIR_COSTS, SCRIPT_COSTS, estimate_tokens
+from ctxdeck.engine.tokens import PAIR_COSTS, SCRIPT_COSTS, estimate_tokens
 
 LIBRARY = Path(sysconfig.get_path("stdlib"))
 CODE = (LIBRARY / "argparse.py").read_text()

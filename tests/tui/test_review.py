@@ -1,4 +1,4 @@
-from ctxdeck.widgets.review.seen import Seen
+from ctxdeck.widgets.parts.recent import seen_hunks
 from tests.review.agent import Agent
 from tests.tui.driver import running
 
@@ -41,7 +41,7 @@ async def test_hunks_are_stepped_through_marked_and_explained(quick_shop, repo, 
         await ui.sees(
             "3 unseen", "❯ Rename the rate", "2 lines broken: rate_for", "cart.py:3 from shop.tax import"
         )
-        assert len(Seen(quick_shop).read()) == 2
+        assert len(seen_hunks(quick_shop).read()) == 2
         assert ui.pane.diff.is_split
         await ui.press("v", "enter")
         assert not ui.pane.diff.is_split

@@ -31,9 +31,7 @@ class DetailView(TextView):
     def present(self, detail: MemoryDetail) -> None:
         same = self.detail is not None and self.detail.memory.id == detail.memory.id
         self.detail = detail
-        self.show(
-            _describe(detail, self._room, self.history, self.rival_hint, self.changed_by), keep_place=same
-        )
+        self.show(self._describe(detail, self._room), keep_place=same)
 
     def on_resize(self) -> None:
         if self.detail and self.notice is None and self._room != self._wrapped_at:
@@ -44,9 +42,7 @@ class DetailView(TextView):
         if self.detail is None or self._rows:
             return super().get_content_height(container, viewport, width)
         room = max(2, width - 2)
-        return _rows_needed(
-            _describe(self.detail, room, self.history, self.rival_hint, self.changed_by), room
-        )
+        return _rows_needed(self._describe(self.detail, room), room)
 
     def claim_is_read(self) -> bool:
         """Whether the view has come as far as the end of what the owner would be agreeing to."""
@@ -55,11 +51,21 @@ class DetailView(TextView):
         rows = _rows_needed(claim(self.detail), self._wrapped_at)
         return self.scroll_offset.y + self.size.height >= min(rows, len(self._rows))
 
+    def _describe(self, detail: MemoryDetail, width: int) -> Content:
+        """The claim first, then all that bears on it. `rival_hint` goes beside the first active conflict."""
+        sections = [[claim(detail)], [*_origin(detail), *self.changed_by]]
+        sections.append([exact(warning, WARNING) for warning in detail.warnings])
+        sections.append(list(_conflicts(detail, self.rival_hint)))
+        sections += [list(_code(code, width)) for code in detail.code]
+        if self.history and detail.history:
+            sections.append([_heading("History"), *_history(detail)])
+        return Content("\n\n").join(Content("\n").join(lines) for lines in sections if lines)
+
 
 class ClaimsView(TextView):
     """Several decisions, each as the owner would be agreeing to it."""
 
-    def present(self, details: list[MemoryDetail]) -> None:
+    def __init__(self, details: list[MemoryDetail]) -> None:
         parts = []
         for detail in details:
             memory = detail.memory
@@ -68,7 +74,8 @@ class ClaimsView(TextView):
             head = joined([_heading(kind, ACCENT), exact(memory.key, MUTED), exact(where, ACCENT)])
             lines = [head, claim(detail, gap=False), *_conflicts(detail, "")]
             parts.append(Content("\n").join(lines))
-        self.show(Content("\n\n").join(parts))
+        super().__init__(classes="")
+        self.text, self.notice = Content("\n\n").join(parts), None
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return _rows_needed(self.text, max(2, width - 2))
@@ -125,19 +132,6 @@ def _check(detail: MemoryDetail) -> Iterator[Content]:
         yield exact(f"Today: {detail.matches.summary}", WARNING if detail.matches.note else MUTED)
         for each in detail.matches.first:
             yield exact(f"  {each.path}:{each.line} ", ACCENT) + exact(each.text)
-
-
-def _describe(
-    detail: MemoryDetail, width: int, history: bool, rival_hint: str, changed_by: Sequence[Content]
-) -> Content:
-    """The claim first, then all that bears on it. `rival_hint` goes beside the first active conflict."""
-    sections = [[claim(detail)], [*_origin(detail), *changed_by]]
-    sections.append([exact(warning, WARNING) for warning in detail.warnings])
-    sections.append(list(_conflicts(detail, rival_hint)))
-    sections += [list(_code(code, width)) for code in detail.code]
-    if history and detail.history:
-        sections.append([_heading("History"), *_history(detail)])
-    return Content("\n\n").join(Content("\n").join(lines) for lines in sections if lines)
 
 
 def rival_of(detail: MemoryDetail) -> Memory | None:

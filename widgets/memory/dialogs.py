@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from textual import on
-from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widget import Widget
-from textual.widgets import Input, Static
+from textual.widgets import Static
 
 from ctxdeck.engine.api.memory import Memory, MemoryDetail
 from ctxdeck.engine.api.text import counted
@@ -53,12 +51,9 @@ class Review(Dialog[Verdict]):
     ]
 
     def __init__(self, detail: MemoryDetail, progress: str = "") -> None:
-        super().__init__(f"{progress}{_question(detail.memory)}")
         self.detail = detail
         self.view = DetailView(classes="")
-
-    def body(self) -> ComposeResult:
-        yield self.view
+        super().__init__(f"{progress}{_question(detail.memory)}", self.view)
 
     def on_mount(self) -> None:
         self.view.history = False
@@ -99,15 +94,10 @@ class ReviewAll(Dialog[Literal["confirm", "each"]]):
 
     def __init__(self, details: list[MemoryDetail], more: int) -> None:
         rest = f" {more:,} more follow." if more else ""
-        super().__init__(f"Confirm {counted(len(details), 'imported change')} as your decisions?{rest}")
-        self.view = ClaimsView(classes="")
-        self._details = details
-
-    def body(self) -> ComposeResult:
-        yield self.view
-
-    def on_mount(self) -> None:
-        self.view.present(self._details)
+        self.view = ClaimsView(details)
+        super().__init__(
+            f"Confirm {counted(len(details), 'imported change')} as your decisions?{rest}", self.view
+        )
 
     def action_answer(self, verdict: Literal["confirm", "each"]) -> None:
         if verdict == "each" or _is_read(self, self.view):
@@ -157,6 +147,10 @@ class Wording:
 class _Field(TextBox):
     BINDINGS = [bind("editor_review", "enter", "submit", "review", "See it as it would be stored")]
 
+    def on_mount(self) -> None:
+        self.select_on_focus = False
+        self.action_end()
+
 
 class Editor(Dialog[tuple[Wording, MemoryDetail]]):
     """Gives a draft to review, and stores nothing. `purpose` holds `edits` or `replaces`, if either."""
@@ -169,7 +163,6 @@ class Editor(Dialog[tuple[Wording, MemoryDetail]]):
     ]
 
     def __init__(self, title: str, wording: Wording, purpose: dict[str, int]) -> None:
-        super().__init__(title)
         self._purpose = purpose
         self._boxes = {
             "Decision": _Field("What is settled", value=wording.decision),
@@ -177,19 +170,12 @@ class Editor(Dialog[tuple[Wording, MemoryDetail]]):
             "Anchors": _Field("path or path:Symbol, … (optional)", value=wording.anchors),
             "Forbid": _Field("Regex that added lines must not match (optional)", value=wording.forbid),
         }
-        for box in self._boxes.values():
-            box.select_on_focus = False
+        rows = (
+            Horizontal(Static(plain(name, MUTED)), box, classes="field") for name, box in self._boxes.items()
+        )
+        super().__init__(title, *rows)
 
-    def body(self) -> ComposeResult:
-        for title, box in self._boxes.items():
-            yield Horizontal(Static(plain(title, MUTED)), box, classes="field")
-
-    def on_mount(self) -> None:
-        for box in self._boxes.values():
-            box.action_end()
-
-    @on(Input.Submitted)
-    def _draft(self) -> None:
+    def on_input_submitted(self) -> None:
         *texts, forbid = (box.value for box in self._boxes.values())
         # Spaces count in a pattern.
         wording = Wording(*map(str.strip, texts), *filter(str.strip, [forbid]))

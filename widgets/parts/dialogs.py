@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
+from textual.widget import Widget
 from textual.widgets import Input, Static
 
 from ctxdeck.widgets.parts.box import FilterBox, TextBox
@@ -26,21 +27,19 @@ MIN_PICKER_ROWS, MAX_PICKER_ROWS = 3, 24
 
 
 class Dialog(ModalScreen[T | None], BaseScreen[T | None], Linked, Generic[T]):
-    """A titled frame around `body()`, with its keys beneath. Escape, or a click outside, gives None."""
+    """A titled frame around its `body`, with its keys beneath. Escape, or a click outside, gives None."""
 
     BINDINGS = [bind("close", "escape,ctrl+c", "close", "close", "Close the dialog")]
 
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, *body: Widget) -> None:
         super().__init__()
         self._heading = title
-
-    def body(self) -> ComposeResult:
-        yield from ()
+        self._body = body
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as frame:
             frame.border_title = one_line(self._heading)
-            yield from self.body()
+            yield from self._body
             yield KeyBar()
 
     def finish(self, result: T | None) -> None:
@@ -65,11 +64,9 @@ class Confirm(Dialog[bool]):
     ]
 
     def __init__(self, title: str, question: Content | str) -> None:
-        super().__init__(title)
-        self._question = plain(question) if isinstance(question, str) else question
-
-    def body(self) -> ComposeResult:
-        yield Static(self._question, classes="prose")
+        super().__init__(
+            title, Static(plain(question) if isinstance(question, str) else question, classes="prose")
+        )
 
     def action_agree(self) -> None:
         self.finish(True)
@@ -81,17 +78,10 @@ class _PromptBox(TextBox):
 
 class Prompt(Dialog[str]):
     def __init__(self, title: str, about: str, value: str = "") -> None:
-        super().__init__(title)
-        self._about = about
-        self._box = _PromptBox(value=value)
+        super().__init__(title, Static(plain(about, MUTED), classes="prose"), _PromptBox(value=value))
 
-    def body(self) -> ComposeResult:
-        yield Static(plain(self._about, MUTED), classes="prose")
-        yield self._box
-
-    @on(Input.Submitted)
-    def _submitted(self) -> None:
-        self.finish(self._box.value)
+    def on_input_submitted(self, submitted: Input.Submitted) -> None:
+        self.finish(submitted.value)
 
 
 @dataclass(frozen=True)
@@ -120,10 +110,6 @@ class Picker(Dialog[T]):
         start: int = 0,
         preview: Callable[[T], object] = lambda _: None,
     ) -> None:
-        super().__init__(title)
-        self.options = options
-        self._start = start
-        self._preview = preview
         column: Column[Option[T]] = Column(
             "", lambda each: each.title, aside=lambda each: one_line(each.detail, MUTED)
         )
@@ -131,11 +117,11 @@ class Picker(Dialog[T]):
         self.table.can_focus = False
         self.table.styles.height = min(max(len(options), MIN_PICKER_ROWS), MAX_PICKER_ROWS)
         self.box = _PickerBox(self.table, hint)
+        super().__init__(title, self.box, self.table)
+        self.options = options
+        self._start = start
+        self._preview = preview
         self._listed_for: str | None = None
-
-    def body(self) -> ComposeResult:
-        yield self.box
-        yield self.table
 
     def on_mount(self) -> None:
         self.narrow()

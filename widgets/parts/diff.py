@@ -11,7 +11,7 @@ from textual.content import Content, Span
 
 from ctxdeck.engine.api.diffs import CONTEXT_LINES, Block, diff_lines, group_hunks, split_lines
 from ctxdeck.widgets.parts.syntax import Document
-from ctxdeck.widgets.parts.text import BAD, FAINT, GOOD, MAX_LINE_CHARS, MUTED
+from ctxdeck.widgets.parts.text import BAD, FAINT, GOOD, MAX_LINE_CHARS, MUTED, clipped
 
 NO_LINE = -1
 OLD, NEW = 0, 1
@@ -182,9 +182,7 @@ class Diff:
     def _code(self, row: Row, side: int, room: int) -> Content:
         if (index := row[1 + side]) == NO_LINE:
             return Content(" " * (room + 2))
-        line = self.sides[side].line(index)
-        if len(line) > MAX_LINE_CHARS:
-            line = line[:MAX_LINE_CHARS] + Content.styled("…", MUTED)
+        line = clipped(self.sides[side].line(index))
         if (partner := self._partners[side].get(index)) is not None:
             words = _changed_words(line.plain, self.sides[1 - side].lines[partner][:MAX_LINE_CHARS])
             line = line.add_spans([Span(*span, WORD_TINTS[side]) for span in words])

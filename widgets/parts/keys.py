@@ -11,13 +11,8 @@ from textual.widgets import Input
 
 DEFAULT_KEYS: dict[str, str] = {}
 """Keys by id, of every binding declared so far."""
-KEY_NAMES = {
-    "escape": "esc",
-    "space": "space",
-    "enter": "enter",
-    "tab": "tab",
-    "backspace": "backspace",
-}
+# Textual would draw these as symbols.
+SPELT_OUT = ("space", "enter", "tab", "backspace")
 
 
 class _HasKeys(Protocol):
@@ -46,7 +41,7 @@ def declared(*classes: type[DOMNode]) -> list[Binding]:
 
 def key_name(key: str) -> str:
     key = key.strip()
-    return key if "+" in key[1:] else KEY_NAMES.get(key) or format_key(key)
+    return key if "+" in key[1:] or key in SPELT_OUT else "esc" if key == "escape" else format_key(key)
 
 
 def is_typed(name: str) -> bool:

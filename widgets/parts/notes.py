@@ -4,8 +4,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
-from textual import on
-from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Input, Static
 
@@ -30,26 +28,20 @@ class _NoteBox(TextBox):
 
 
 class NoteDialog(Dialog[str]):
-    def __init__(self, draft: Note, about: str) -> None:
-        super().__init__("Note to the agent")
-        self._draft = draft
-        self._about = about
-        self._box = _NoteBox("It gets this at its next step, with the place", value=draft.text)
-
-    def body(self) -> ComposeResult:
-        note = self._draft
+    def __init__(self, note: Note, about: str) -> None:
         place = path_text(note.path, f":{note.line}" if note.line else "")
-        lines = [joined([place, one_line(note.symbol, ACCENT)]), one_line(self._about, "bold")]
+        lines = [joined([place, one_line(note.symbol, ACCENT)]), one_line(about, "bold")]
         lines += [one_line(line, QUOTE_STYLES.get(line[:1], MUTED)) for line in note.quote.splitlines()]
-        yield Static(Content("\n").join(filter(None, lines)), classes="prose")
-        yield self._box
+        box = _NoteBox("It gets this at its next step, with the place", value=note.text)
+        super().__init__(
+            "Note to the agent", Static(Content("\n").join(filter(None, lines)), classes="prose"), box
+        )
 
-    @on(Input.Submitted)
-    def _submitted(self) -> None:
-        if len(self._box.value) > MAX_NOTE_CHARS:
+    def on_input_submitted(self, submitted: Input.Submitted) -> None:
+        if len(submitted.value) > MAX_NOTE_CHARS:
             self.notify(f"A note may have {MAX_NOTE_CHARS:,} characters at most.", severity="warning")
-        elif self._box.value.strip():
-            self.finish(self._box.value)
+        elif submitted.value.strip():
+            self.finish(submitted.value)
 
 
 def write_note(pane: Pane, draft: Note, about: str = "") -> None:

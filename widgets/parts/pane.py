@@ -15,7 +15,7 @@ from ctxdeck.widgets.parts.keys import bind
 from ctxdeck.widgets.parts.lines import Lines
 from ctxdeck.widgets.parts.link import CONNECTED, EngineLink, Linked
 from ctxdeck.widgets.parts.table import Table
-from ctxdeck.widgets.parts.text import ACTION
+from ctxdeck.widgets.parts.text import Clickable
 
 RELOAD_SECONDS = 0.1
 SETTINGS_SAVED = "settings"
@@ -57,7 +57,7 @@ class Jump:
     request: Mapping[str, Any]
 
 
-class Pane(Widget, Linked):
+class Pane(Clickable, Linked):
     """Mounted when first shown, along with `styles/<its name>.tcss`."""
 
     ABOUT: ClassVar[str] = ""
@@ -148,11 +148,6 @@ class Pane(Widget, Linked):
     @on(Table.Highlighted)
     def _selection_changed(self) -> None:
         self.refresh_bindings()
-
-    async def on_click(self, event: events.Click) -> None:
-        if action := event.style.meta.get(ACTION):
-            event.stop()
-            await self.app.run_action(action, self)
 
     def action_refresh(self) -> None:
         self.reload()

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from typing import Literal
 
 from rich.cells import cell_len
+from textual import events
 from textual.content import Content
 from textual.style import Style
+from textual.widget import Widget
 
 from ctxdeck.engine.api.text import printable
 
@@ -62,6 +64,15 @@ def path_text(path: str, suffix: str = "") -> Content:
     return Content.assemble(one_line(folder + slash, MUTED), one_line(name), one_line(suffix, MUTED))
 
 
+class Clickable(Widget):
+    """Runs the actions of the `clickable` text in it."""
+
+    async def on_click(self, event: events.Click) -> None:
+        if action := event.style.meta.get(ACTION):
+            event.stop()
+            await self.app.run_action(action, self)
+
+
 def clickable(content: Content, action: str) -> Content:
     """Clicking it runs the action, on the enclosing pane or screen."""
     return content.stylize(Style.from_meta({ACTION: action}))
@@ -114,3 +125,7 @@ def short_number(number: float) -> str:
             return f"{number:.{digits}f}{suffix}"
         number /= 1000
     return f"{number:.1f}G"
+
+
+def clipped(line: Content) -> Content:
+    return line[:MAX_LINE_CHARS] + Content.styled("…", MUTED) if len(line) > MAX_LINE_CHARS else line

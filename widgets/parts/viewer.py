@@ -11,7 +11,7 @@ from textual.strip import Strip
 from ctxdeck.widgets.parts.keys import bind
 from ctxdeck.widgets.parts.lines import Lines
 from ctxdeck.widgets.parts.syntax import Document
-from ctxdeck.widgets.parts.text import ACCENT, FAINT, MATCH, MAX_LINE_CHARS, MUTED, plain
+from ctxdeck.widgets.parts.text import ACCENT, FAINT, MATCH, MAX_LINE_CHARS, MUTED, clipped, plain
 
 LINES_ABOVE = 2
 SIDEWAYS_CELLS = 8
@@ -64,9 +64,7 @@ class CodeView(Lines):
         gutter = Content.assemble(
             (f" {number:>{self._digits}}", MUTED if marked else FAINT), ("▎" if marked else " ", ACCENT)
         )
-        line = self.document.line(top + y)
-        if len(line) > MAX_LINE_CHARS:
-            line = line[:MAX_LINE_CHARS] + Content.styled("…", MUTED)
+        line = clipped(self.document.line(top + y))
         if self._matches and (marked or not self._marked):
             line = line.highlight_regex(self._matches, style=MATCH)
         room = max(0, width - gutter.cell_length)

@@ -19,6 +19,7 @@ from ctxdeck.widgets.parts.keys import bind
 from ctxdeck.widgets.parts.notes import write_note
 from ctxdeck.widgets.parts.notice import LOADING, Notice, failure
 from ctxdeck.widgets.parts.pane import CONTENT_CHANGED, OVERVIEW, Go, Pane, Selection
+from ctxdeck.widgets.parts.recent import seen_hunks
 from ctxdeck.widgets.parts.table import Table
 from ctxdeck.widgets.parts.text import GOOD, WARNING, choices, joined, one_line
 from ctxdeck.widgets.review import note_actions
@@ -26,7 +27,6 @@ from ctxdeck.widgets.review.diff_panel import DiffPanel
 from ctxdeck.widgets.review.file_context import TOP_LEVEL, FileContext
 from ctxdeck.widgets.review.items import Item
 from ctxdeck.widgets.review.lists import CHANGE_COLUMNS, ChangeRow, ItemList, Tracked, line_counts
-from ctxdeck.widgets.review.seen import Seen
 
 SCOPES: dict[ReviewScope, str] = {
     "turn": "Turn",
@@ -157,7 +157,7 @@ class ChangesPane(Pane):
 
     def enter(self) -> None:
         super().enter()
-        self.perform(Seen(self.link.client).read, self._on_seen)
+        self.perform(seen_hunks(self.link.client).read, self._on_seen)
 
     def reload(self) -> None:
         self.ask("review_changes", self.params, ChangeSet, self._on_changes, self._on_failure)
@@ -276,8 +276,8 @@ class ChangesPane(Pane):
         file, hunk = context.data.file, self.diff.hunk
         on_file = self.files.is_focused and self.files.row and not self.files.row.symbol
         ids = file.hunks if on_file else [file.hunks[hunk]]
-        seen, store = not self._seen.issuperset(ids), Seen(self.link.client)
-        self.perform(lambda: store.mark(ids, seen=seen))
+        seen, store = not self._seen.issuperset(ids), seen_hunks(self.link.client)
+        self.perform(lambda: store.mark(ids, keep=seen))
         self._on_seen(list(self._seen.union(ids) if seen else self._seen.difference(ids)))
         ahead = [(file, at) for at in range(hunk + 1, len(file.hunks))]
         ahead += [(other, at) for other in self._files_after(file.path, 1) for at in range(len(other.hunks))]

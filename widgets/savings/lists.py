@@ -30,8 +30,8 @@ def figure_of(row: Row) -> Figure:
     return Figure(row.name, (row.totals.low, row.totals.high), formula, {"tool": row.name})
 
 
-def _worth(usd: float | None, booked: object, unsure: bool) -> Content:
-    return Content.styled("~" * (unsure and usd is not None) + dollars(usd), MUTED) if booked else Content()
+def _dollars(usd: float | None, unsure: bool) -> Content:
+    return Content.styled("~" * (unsure and usd is not None) + dollars(usd), MUTED)
 
 
 class BucketBars(Table[Bucket]):
@@ -55,7 +55,7 @@ class BucketBars(Table[Bucket]):
             ),
             Column(
                 "Dollars",
-                lambda row: _worth(row.usd, row.entries, row.part == "estimated"),
+                lambda row: _dollars(row.usd, row.part == "estimated"),
                 9,
                 "right",
                 hide_below=60,
@@ -80,6 +80,11 @@ def _net(row: SessionSavings | ToolSavings) -> Content:
     return amount_range(row.totals.low, row.totals.high, short=True)
 
 
+def _worth(row: SessionSavings | ToolSavings) -> Content:
+    is_idle = isinstance(row, ToolSavings) and not row.used
+    return Content() if is_idle else _dollars(row.totals.usd, row.totals.low != row.totals.high)
+
+
 def _tool_calls(tool: ToolSavings) -> Content:
     return Content(f"{tool.calls:,}") if tool.used else Content.styled("never", WARNING)
 
@@ -89,13 +94,7 @@ SESSION_COLUMNS: Sequence[Column[SessionSavings]] = (
     Column("Agent", lambda row: one_line(row.client, MUTED), 11, hide_below=86),
     Column("Day", lambda row: one_line(day_name(row.last_day), MUTED), 6, "right", hide_below=62),
     Column("Net", _net, RANGE_CELLS, "right"),
-    Column(
-        "Dollars",
-        lambda row: _worth(row.totals.usd, True, row.totals.low != row.totals.high),
-        9,
-        "right",
-        hide_below=50,
-    ),
+    Column("Dollars", _worth, 9, "right", hide_below=50),
     Column(
         "Usage",
         lambda row: one_line(short_number(row.usage) * bool(row.usage), MUTED),
@@ -109,11 +108,5 @@ TOOL_COLUMNS: Sequence[Column[ToolSavings]] = (
     Column("Calls", _tool_calls, 6, "right"),
     Column("Schema", lambda row: one_line(f"{row.schema_tokens or ''}", MUTED), 6, "right", hide_below=62),
     Column("Net", _net, RANGE_CELLS, "right"),
-    Column(
-        "Dollars",
-        lambda row: _worth(row.totals.usd, row.used, row.totals.low != row.totals.high),
-        9,
-        "right",
-        hide_below=54,
-    ),
+    Column("Dollars", _worth, 9, "right", hide_below=54),
 )

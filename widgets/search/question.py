@@ -13,12 +13,12 @@ from ctxdeck.engine.api.base import MAX_QUERY_CHARS
 from ctxdeck.widgets.parts.box import FilterBox, on_one_line
 from ctxdeck.widgets.parts.dialogs import Option, Picker
 from ctxdeck.widgets.parts.link import Linked
+from ctxdeck.widgets.parts.recent import SavedSearch, past_searches
 from ctxdeck.widgets.parts.table import Table
 from ctxdeck.widgets.parts.text import choices, one_line
 from ctxdeck.widgets.search.ask import ASK, FILTER_PARAMS
 from ctxdeck.widgets.search.cypher import CYPHER
 from ctxdeck.widgets.search.exact import EXACT, as_typed
-from ctxdeck.widgets.search.history import History, SavedSearch
 from ctxdeck.widgets.search.modes import Row
 from ctxdeck.widgets.search.symbols import SYMBOLS
 from ctxdeck.widgets.search.tuning import TuningBar
@@ -87,8 +87,8 @@ class Question(Vertical, Linked):
     @on(Input.Submitted)
     def remember(self) -> None:
         if self.text:
-            history, search = History(self.link.client), SavedSearch(self.mode.name, self.text)
-            self.perform(lambda: history.add(search))
+            history, search = past_searches(self.link.client), SavedSearch(self.mode.name, self.text)
+            self.perform(lambda: history.mark([search]))
 
     def offer_history(self) -> None:
         def offer(searches: list[SavedSearch]) -> None:
@@ -102,7 +102,7 @@ class Question(Vertical, Linked):
             else:
                 self.open_dialog(Picker("Earlier searches", options), self._recall)
 
-        self.perform(History(self.link.client).read, offer)
+        self.perform(past_searches(self.link.client).read, offer)
 
     def _recall(self, past: SavedSearch) -> None:
         self.put(past.text)

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from textual import events
 from textual.content import Content
 from textual.geometry import Size
 from textual.message import Message
@@ -20,7 +19,7 @@ from ctxdeck.engine.api.settings import (
 )
 from ctxdeck.widgets.parts.keys import bind
 from ctxdeck.widgets.parts.lines import Lines
-from ctxdeck.widgets.parts.text import ACCENT, ACTION, MUTED, WARNING, clickable
+from ctxdeck.widgets.parts.text import ACCENT, MUTED, WARNING, Clickable, clickable
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ PARAMETERS = (
 )
 
 
-class TuningBar(Lines):
+class TuningBar(Lines, Clickable):
     """A changed value carries a star until it is saved."""
 
     BINDINGS = [
@@ -114,11 +113,6 @@ class TuningBar(Lines):
     def action_press(self, number: int, step: int) -> None:
         self._chosen = number
         self.action_turn(step)
-
-    async def on_click(self, event: events.Click) -> None:
-        if action := event.style.meta.get(ACTION):
-            event.stop()
-            await self.app.run_action(action, self)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self._rows(width))

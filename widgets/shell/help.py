@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
 
@@ -21,13 +20,10 @@ class Help(Dialog[None]):
     BINDINGS = [bind("close_help", "question_mark,f1,q", "close", "", "Close the help")]
 
     def __init__(self, title: str, about: str, sections: Sequence[tuple[str, Sequence[Binding]]]) -> None:
-        super().__init__(f"Help: {title}")
         self._about = about
         self._sections = sections
         self._view = TextView(classes="")
-
-    def body(self) -> ComposeResult:
-        yield self._view
+        super().__init__(f"Help: {title}", self._view)
 
     def on_resize(self) -> None:
         lines = [plain(self._about)]

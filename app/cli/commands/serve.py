@@ -4,7 +4,7 @@ import click
 
 from ctxdeck.app.cli.shared import note, project_option
 from ctxdeck.engine.errors import EngineError
-from ctxdeck.engine.launch import claim, owner_pid
+from ctxdeck.engine.launch import owner_pid, take_ownership
 from ctxdeck.engine.locations import RunFiles, project_root
 
 
@@ -14,7 +14,7 @@ def command(project: str | None) -> None:
     """Run the engine in the foreground, until it idles or is stopped."""
     root = project_root(project)
     files = RunFiles(root)
-    owned = claim(files)
+    owned = take_ownership(files)
     if owned is None:
         message = f"An engine already serves {root} (pid {owner_pid(files)}). `ctxdeck stop` ends it."
         raise EngineError("already_serving", message, 409)
@@ -22,4 +22,4 @@ def command(project: str | None) -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     from ctxdeck.engine.service.process import serve_and_exit
 
-    serve_and_exit(root, owned, passive=False)
+    serve_and_exit(root, *owned, passive=False)

@@ -1,4 +1,4 @@
-"""A process that downloads one model and reports its folder."""
+"""A process that downloads one model. Given none, it only loads their runtime, which may crash a process."""
 
 import os
 import sys
@@ -43,7 +43,9 @@ def main() -> None:
     os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_PROGRESS_BARS="1")
     _adapt_to_socks()
     try:
-        engine.send((download(*sys.argv[1:]), ""))
+        import fastembed  # noqa: F401
+
+        engine.send((download(*sys.argv[1:]) if sys.argv[1:] else "", ""))
     except Exception as error:
         engine.send(("", (str(error) or type(error).__name__).partition("\n")[0][:300]))
 

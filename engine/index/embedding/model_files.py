@@ -22,7 +22,6 @@ T = TypeVar("T")
 ModelKind = Literal["embedding", "rerank"]
 
 DOWNLOAD_MODULE = "ctxdeck.engine.index.embedding.download"
-CHECK_MODULE = "ctxdeck.engine.index.embedding.runtime_check"
 DOWNLOAD_SECONDS = 3600
 CHECK_SECONDS = 300
 LOCK_POLL_SECONDS = 0.1
@@ -82,8 +81,8 @@ def _check_runtime() -> None:
     if receipt.exists():
         return
     try:
-        with contextlib.closing(Child(CHECK_MODULE)) as child:
-            failure = child.receive(str, CHECK_SECONDS)
+        with contextlib.closing(Child(DOWNLOAD_MODULE)) as child:
+            _, failure = child.receive(tuple[str, str], CHECK_SECONDS)
     except OSError as error:
         failure = "it crashes" if isinstance(error, ConnectionError) else str(error)
     if failure:

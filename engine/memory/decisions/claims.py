@@ -3,9 +3,7 @@
 import re
 from dataclasses import dataclass
 
-import Stemmer
-
-from ctxdeck.engine.memory.words import STOP_WORDS
+from ctxdeck.engine.memory.words import STOP_WORDS, stems_of
 
 _TOKEN = re.compile(r"[\w<>=+#]+(?:[./@-][\w+#]+)*")
 _REASON = re.compile(r",? (?:because|since|so that|as it|which|given)\b.*|, so .*| [—–] .*", re.DOTALL)
@@ -75,5 +73,4 @@ class Claim:
 
 
 def _stems(text: str) -> tuple[str, ...]:
-    words = [word for word in _TOKEN.findall(text) if word not in _FILLER]
-    return tuple(Stemmer.Stemmer("english").stemWords(words))
+    return tuple(stems_of([word for word in _TOKEN.findall(text) if word not in _FILLER]))

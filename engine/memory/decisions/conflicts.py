@@ -6,14 +6,13 @@ import itertools
 import json
 from collections.abc import Mapping
 
-import Stemmer
 from msgspec.structs import replace
 
 from ctxdeck.engine.api.memory import Memory
 from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.embeddings import Embedding
 from ctxdeck.engine.memory.recall import word_matches
-from ctxdeck.engine.memory.words import key_words
+from ctxdeck.engine.memory.words import key_words, stems_of
 from ctxdeck.engine.storage.sqlite import Connection
 
 MAX_CONFLICTS = 3
@@ -83,5 +82,4 @@ def _just_corrected(db: Connection, memory: Memory) -> list[Memory]:
 
 @functools.lru_cache(1024)
 def _subject(text: str) -> set[str]:
-    # A stemmer must not be shared between threads, and making one costs microseconds.
-    return set(Stemmer.Stemmer("english").stemWords(key_words(text))) - _COMMON - _ANNOUNCING
+    return set(stems_of(key_words(text))) - _COMMON - _ANNOUNCING

@@ -35,8 +35,8 @@ class MoveFinder:
         if gone.path.endswith("/"):
             matches = self._folders(gone, kept, since)
         else:
-            paths = self._candidates(gone, since)
-            matches = (match for path in paths for match in likenesses(self._code, gone, kept, path))
+            files = ((path, self._code.stamp(path)) for path in self._candidates(gone, since))
+            matches = (match for file in files for match in _likenesses(self._code, gone, kept, *file))
         best = heapq.nlargest(2, (match for match in matches if match[0] >= LEAST_LIKENESS))
         return best[0] if best and (len(best) == 1 or best[0][0] > best[1][0]) else None
 
@@ -74,10 +74,6 @@ class MoveFinder:
                 return True
             folder = posixpath.dirname(folder)
         return False
-
-
-def likenesses(code: CodeReader, gone: Anchor, kept: KeptCode | None, path: str) -> tuple[Match, ...]:
-    return _likenesses(code, gone, kept, path, code.stamp(path))
 
 
 @functools.lru_cache(8192)

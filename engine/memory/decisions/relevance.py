@@ -10,11 +10,9 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import NamedTuple
 
-import Stemmer
-
 from ctxdeck.engine.api.memory import Memory
 from ctxdeck.engine.memory.decisions import vocabulary
-from ctxdeck.engine.memory.words import STOP_WORDS, words_of
+from ctxdeck.engine.memory.words import STOP_WORDS, stems_of, words_of
 
 PER_PROMPT = 3
 MAX_PROMPT_CHARS = 6000
@@ -194,13 +192,13 @@ def _described(text: str, reason: str, places: str) -> tuple[tuple[_Term, ...], 
 
 @functools.lru_cache(8192)
 def _names_in(text: str) -> list[str]:
-    return _stems(words_of(" ".join(_NAME.findall(text))))
+    return stems_of(words_of(" ".join(_NAME.findall(text))))
 
 
 def _terms(text: str) -> tuple[_Term, ...]:
     # "PDFs" is a plural, and "TypeScript" has nothing to do with types or scripts.
     words = words_of(_PRODUCT.sub(lambda found: (found[1] or found[0]).lower(), _FILE_ENDING.sub("", text)))
-    known, stems, found, start = _known_terms(), _stems(words), [], 0
+    known, stems, found, start = _known_terms(), stems_of(words), [], 0
     while start < len(stems):
         phrases = (tuple(stems[start : start + length]) for length in range(LONGEST_PHRASE, 1, -1))
         phrase = next((each for each in phrases if each in known), (stems[start],))
@@ -212,18 +210,13 @@ def _terms(text: str) -> tuple[_Term, ...]:
     return tuple(known.get(each) or _Term(each, frozenset(), frozenset()) for each in dict.fromkeys(found))
 
 
-def _stems(words: list[str]) -> list[str]:
-    stems: list[str] = Stemmer.Stemmer("english").stemWords(words)
-    return stems
-
-
 @functools.cache
 def _known_terms() -> dict[tuple[str, ...], _Term]:
     subjects: dict[tuple[str, ...], tuple[set[int], set[int]]] = {}
     for number, line in enumerate(re.split(r"\n(?! {8})", vocabulary.SUBJECTS)):
         for side, phrases in enumerate(line.split(":")):
             for phrase in phrases.split():
-                stems = tuple(_stems(re.split(r"[+.]", phrase)))
+                stems = tuple(stems_of(re.split(r"[+.]", phrase)))
                 subjects.setdefault(stems, (set(), set()))[side].add(number)
     return {
         stems: _Term(stems, frozenset(names), frozenset(examples))
@@ -231,6 +224,6 @@ def _known_terms() -> dict[tuple[str, ...], _Term]:
     }
 
 
-_FILLER = frozenset(_stems(vocabulary.FILLER.split()))
-_COMMON = frozenset(_stems(vocabulary.COMMON.split()))
+_FILLER = frozenset(stems_of(vocabulary.FILLER.split()))
+_COMMON = frozenset(stems_of(vocabulary.COMMON.split()))
 _EVERYDAY = frozenset(files(__package__).joinpath("everyday_words.txt").read_text(encoding="utf-8").split())

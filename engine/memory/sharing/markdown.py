@@ -138,16 +138,13 @@ def _entry(decision: SharedDecision) -> Iterator[str]:
     # Or "Reason: …" would read as a field that has lost its indentation.
     text = text.replace(":", "\\:", 1) if _field(text) else text
     yield f"- {text}" if active else f"- ~~{text}~~"
+    retired = f"superseded by `{decision.successor}`" if decision.successor else "retracted"
     fields = {
         "Why": _inert(decision.reason),
         "Where": ", ".join(_span(on_one_line(name)) for name in decision.anchors),
         "Forbid": _span(decision.forbid) if decision.forbid else "",
         "Replaces": ", ".join(map(_span, decision.replaces)),
-        "Status": ""
-        if active
-        else f"superseded by `{decision.successor}`"
-        if decision.successor
-        else "retracted",
+        "Status": "" if active else retired,
         "Id": _span(decision.uid),
     }
     yield from (f"  - {name}: {value}" for name, value in fields.items() if value)

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import os
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from ctxdeck.engine.api.memory import Memory, SharedFileStatus
@@ -108,7 +109,7 @@ class SharedFile:
         entries = self._proposals(decisions)
         now = {uid: version_of(entry) for uid, entry in entries.items()}
         with self._store.write(durable=True) as db:
-            past = _Past(db, self.name, now, self._last_read, self._versions)
+            past = _Past(db, self.name, now, self._last_read, functools.cache(self._versions))
             successors = {each.uid: each.successor for each in decisions}
             offered = Offer(db, self._code, list(entries.values()), successors, past).run(self.name)
         self._last_read = now
@@ -166,20 +167,13 @@ class SharedFile:
         return found
 
 
+@dataclass(frozen=True)
 class _Past:
-    def __init__(
-        self,
-        db: Connection,
-        name: str,
-        now: Versions,
-        last_read: Versions,
-        read: Callable[[], list[tuple[float, Versions]]],
-    ) -> None:
-        self._db = db
-        self._name = name
-        self._now = now
-        self._last_read = last_read
-        self._history = functools.cache(read)
+    _db: Connection
+    _name: str
+    _now: Versions
+    _last_read: Versions
+    _history: Callable[[], list[tuple[float, Versions]]]
 
     def has_dropped(self, memory: Memory) -> bool:
         if awaits_owner(memory) and memory.uid in self._last_read:
