@@ -10,8 +10,7 @@ from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.decisions.anchored_code import WorktreeCode
 from ctxdeck.engine.memory.decisions.breaches import check_diff
-from ctxdeck.engine.memory.sharing.file_check import decisions_in_file
-from ctxdeck.engine.memory.sharing.shared_file import named_file
+from ctxdeck.engine.memory.sharing.shared_file import decisions_in_file, named_file
 from ctxdeck.engine.runtime.stores import open_memory
 from ctxdeck.engine.workspace.diff import Diff, diff_of
 from ctxdeck.engine.workspace.project import Project, find_repository, storage_dir, written_id

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ctxdeck.engine.agents.importing import Importer
-from ctxdeck.engine.agents.transcript_files import find_transcripts
+from ctxdeck.engine.agents.transcripts import find_transcripts
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.client import Client
 from ctxdeck.engine.errors import EngineError, not_found

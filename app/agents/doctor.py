@@ -21,7 +21,7 @@ from ctxdeck.app.agents.setup.plans import (
     find_agent,
     plan_setup,
 )
-from ctxdeck.engine.agents.last_heard import last_heard
+from ctxdeck.engine.agents.conversation import last_heard
 from ctxdeck.engine.api.index import IndexStatus
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.client import Client, EngineError

@@ -16,31 +16,25 @@ DEFAULT_COMMAND = "tui"
 USAGE_ERRORS = ("bad_argument", "bad_request", "unknown_operation", "no_project")
 
 
-def _modules() -> dict[str, str]:
-    """Module by command name."""
-    names = (file.removesuffix(".py") for file in os.listdir(commands.__path__[0]) if file.endswith(".py"))
-    return {name.rstrip("_"): name for name in names if not name.startswith("_")}
-
-
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(_modules())
+        return sorted(commands.MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if module := _modules().get(cmd_name):
-            command: click.Command = importlib.import_module(f"{commands.__name__}.{module}").command
-            return command
-        return None
+        if cmd_name not in commands.MODULES:
+            return None
+        held = vars(importlib.import_module(f"{commands.__name__}.{commands.MODULES[cmd_name]}")).values()
+        return next(each for each in held if isinstance(each, click.Command) and each.name == cmd_name)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         first = args[0] if args else ""
-        if ctx.resilient_parsing or first in (*_modules(), "--version", *ctx.help_option_names):
+        if ctx.resilient_parsing or first in (*commands.MODULES, "--version", *ctx.help_option_names):
             return super().parse_args(ctx, args)
         if first and not first.startswith("-") and not os.path.isdir(first):
             from ctxdeck.engine.api.suggest import did_you_mean
 
             ctx.fail(
-                f"`{printable(first)}` is neither a command nor a folder.{did_you_mean(first, _modules())}"
+                f"`{printable(first)}` is neither a command nor a folder.{did_you_mean(first, commands.MODULES)}"
             )
         return super().parse_args(ctx, [DEFAULT_COMMAND, *args])
 

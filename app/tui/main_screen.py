@@ -16,8 +16,7 @@ from textual.widget import Widget
 
 from ctxdeck.app.tui.monitor import Monitor
 from ctxdeck.engine.api.settings import Settings, SettingsResult
-from ctxdeck.widgets.parts.footer import KeyBar
-from ctxdeck.widgets.parts.keys import bind
+from ctxdeck.widgets.parts.keys import KeyBar, bind
 from ctxdeck.widgets.parts.link import CONNECTED, Linked
 from ctxdeck.widgets.parts.pane import CONTENT_CHANGED, OVERVIEW, SETTINGS_SAVED, Go, Pane
 from ctxdeck.widgets.parts.text import Clickable

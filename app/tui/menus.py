@@ -17,8 +17,7 @@ from ctxdeck.widgets.parts.keys import declared, keys_for
 from ctxdeck.widgets.parts.link import Linked
 from ctxdeck.widgets.parts.pane import Go, Jump, Pane
 from ctxdeck.widgets.parts.text import GOOD, MUTED, WARNING, joined, one_line
-from ctxdeck.widgets.shell.help import Help
-from ctxdeck.widgets.shell.palette import Choice, Command, Palette, entry
+from ctxdeck.widgets.shell.dialogs import Choice, Command, Help, Palette, entry
 from ctxdeck.widgets.shell.spec import PaneSpec, ProjectChosen
 
 NOT_IN_PALETTE = ("palette", "back", "next_panel", "previous_panel")

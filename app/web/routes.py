@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import PurePath
 from urllib.parse import parse_qsl
 
-from ctxdeck.engine.api.sharing import without_login
+from ctxdeck.engine.api.settings import without_login
 from ctxdeck.engine.client import Client
 from ctxdeck.engine.errors import bad_argument, not_found
 

@@ -1,5 +1,6 @@
-"""What is remembered of running conversations between their events. Losing it costs little."""
+"""What is remembered of running conversations between their events, and when each client was last heard."""
 
+import contextlib
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from ctxdeck.engine.agents.tool_calls import ToolCall
 from ctxdeck.engine.agents.transcripts import LiveTranscript
 from ctxdeck.engine.api.agents import AgentEvent
 from ctxdeck.engine.api.context import ToolUse
+from ctxdeck.engine.locations import state_home
 
 MAX_REMEMBERED = 1000
 MAX_NAME_CHARS = 100
@@ -126,3 +128,20 @@ def _keep(recent: dict[str, V], key: str, value: V) -> V:
     if len(recent) > MAX_REMEMBERED:
         del recent[next(iter(recent))]
     return value
+
+
+def note_heard(client: AgentClient) -> None:
+    if client.key:
+        with contextlib.suppress(OSError):
+            _stamp(client.key).touch()
+
+
+def last_heard(key: str) -> float | None:
+    try:
+        return _stamp(key).stat().st_mtime
+    except OSError:
+        return None
+
+
+def _stamp(key: str) -> Path:
+    return Path(state_home(), "run", f"{key}.heard")

@@ -10,9 +10,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ctxdeck.engine.agents.tool_calls import ToolCall
-from ctxdeck.engine.agents.transcript_files import MAX_LINE_CHARS, Batch, TranscriptFile
 from ctxdeck.engine.agents.transcript_rows import TranscriptEvent
-from ctxdeck.engine.agents.transcripts import Reader
+from ctxdeck.engine.agents.transcripts import MAX_LINE_CHARS, Batch, Reader, TranscriptFile
 from ctxdeck.engine.api.context import ToolUse
 from ctxdeck.engine.api.settings import Memory as MemorySettings
 from ctxdeck.engine.api.text import counted

@@ -1,5 +1,6 @@
 """Every setting, with its default and its meaning. The settings reference is generated from here."""
 
+import re
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -16,6 +17,7 @@ CompressionLevel = Literal["minimal", "standard", "full"]
 RankingMode = Literal["signals", "rrf"]
 RerankMode = Literal["off", "local"]
 ToolSet = Literal["core", "all"]
+_LOGIN = re.compile(r"(?<=://)[^/]*@")
 
 
 def _about(description: str, **bounds: Any) -> Meta:
@@ -168,3 +170,8 @@ class SaveSettingsParams(Params, frozen=True):
     values: Annotated[
         dict[str, Any], Meta(description="New values by dotted key, such as `retrieval.top_k`.")
     ]
+
+
+def without_login(value: object) -> object:
+    """A setting's value, less any user name and password in a URL."""
+    return _LOGIN.sub("", value) if isinstance(value, str) else value

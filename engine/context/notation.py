@@ -1,4 +1,4 @@
-"""The notation of compacted output.
+"""The notation of compacted output, and of the search results that it groups.
 
 GET /health {204, 404}           one line for each value
 retrying [repeated 3 times]      that line, three times
@@ -7,6 +7,7 @@ a set {1, 2} [verbatim]          a line that only looks like one of these
 """
 
 import re
+from dataclasses import dataclass
 
 VERBATIM = " [verbatim]"
 GAP = "--"
@@ -18,6 +19,9 @@ _UNDER_HEADING = re.compile(r"\d+[:-]|:")
 # A name with an extension may hold spaces and colons. One without must be a plain word or a path.
 _PATH = re.compile(r"[^\s{}][^\t{}]*\.[A-Za-z][\w+-]{0,11}|(?:[^\s{}:]*/)?[A-Za-z_.][\w.+-]*")
 MAX_PATH_CHARS = 400
+_MATCH = re.compile(r":\d+:|::(?=\w)")
+_ANY_MATCH = re.compile(r"(?:^|:)(?=(\d{1,9}):)")
+_CONTEXT = re.compile(r"-(?=\d+-)")
 
 
 def is_path(text: str) -> bool:
@@ -48,3 +52,66 @@ def expand_line(line: str) -> list[str]:
     if found := _VALUES.search(line):
         return [line[: found.start()] + value + line[found.end() :] for value in found[1].split(", ")]
     return [line]
+
+
+@dataclass(frozen=True)
+class Located:
+    path: str
+    rest: str
+    """The line as it stands under its file's heading."""
+
+
+def locate(lines: list[str], *, searched: bool) -> list[Located | None]:
+    """With `searched`, the lines are known to come from a search, so `path:match` counts too."""
+    matches = [_as_match(line) for line in lines]
+    paths = {match.path for match in matches if match}
+    if searched and not paths:
+        return [_as_unnumbered(line) for line in lines]
+    return [_as_context(line, paths, match) or match for line, match in zip(lines, matches, strict=True)]
+
+
+def context_lines(lines: list[str]) -> set[int]:
+    """The positions of lines that surely are context: their path and numbers run on from a match's."""
+    found: set[int] = set()
+    for position, line in enumerate(lines):
+        for match in _ANY_MATCH.finditer(line, 0, MAX_PATH_CHARS):
+            prefix = f"{line[: match.start()]}-" if match[0] else ""
+            for step in (-1, 1):
+                at = position + step
+                while 0 <= at < len(lines) and _is_context(lines[at], prefix, int(match[1]) + at - position):
+                    found.add(at)
+                    at += step
+    return found
+
+
+def _is_context(line: str, prefix: str, number: int) -> bool:
+    # `2-setup.md:5:hit` is a match, even after a line 1.
+    doubtful = line.endswith(VERBATIM) or re.match(r"\S*?\.\w+:\d+:", line[:MAX_PATH_CHARS])
+    return line.startswith(f"{prefix}{number}-") and not doubtful
+
+
+def _as_match(line: str) -> Located | None:
+    if line.endswith(VERBATIM):
+        return None
+    for found in _MATCH.finditer(line, 0, MAX_PATH_CHARS):
+        path = line[: found.start()]
+        # `std::vector` is no file, and in `at noon:30:15` only the colons suggest one.
+        if is_path(path) and ("." in path or found[0] != "::") and not re.search(r"T\d\d\Z", path):
+            return Located(path, line[found.start() + (found[0] != "::") :])
+    return None
+
+
+def _as_context(line: str, paths: set[str], match: Located | None) -> Located | None:
+    """Only a file that has a match can have context. Of two readings, the shorter path is the true one."""
+    if paths and not line.endswith(VERBATIM):
+        for found in _CONTEXT.finditer(line, 0, len(match.path) if match else MAX_PATH_CHARS):
+            if line[: found.start()] in paths:
+                return Located(line[: found.start()], line[found.end() :])
+    return None
+
+
+def _as_unnumbered(line: str) -> Located | None:
+    path, colon, rest = line.partition(":")
+    if colon and is_path(path) and re.search(r"[./]", path) and not line.endswith(VERBATIM):
+        return Located(path, colon + rest)
+    return None

@@ -9,7 +9,7 @@ from ctxdeck.engine.agents.tool_calls import OWN_SEARCHES, ToolCall
 from ctxdeck.engine.api.context import Prune, PruneReason, ToolUse, Turn
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.context import notation
-from ctxdeck.engine.context.matches import context_lines
+from ctxdeck.engine.context.notation import context_lines
 from ctxdeck.engine.tokens import estimate_tokens
 
 # A change makes the provider read everything after it again, at full price. So a batch must remove this

@@ -10,7 +10,6 @@ import msgspec
 import numpy as np
 
 from ctxdeck.engine.index.definitions import distances_from_openers
-from ctxdeck.engine.index.passages import chunk_passage, file_passage, passage_key
 from ctxdeck.engine.index.postings import Field, pack
 from ctxdeck.engine.index.records import (
     CHUNK_ID_BYTES,
@@ -22,6 +21,9 @@ from ctxdeck.engine.index.records import (
     FileRecord,
     Outline,
     Task,
+    chunk_passage,
+    file_passage,
+    passage_key,
     short_hash,
 )
 from ctxdeck.engine.index.roles import role_of
@@ -29,7 +31,7 @@ from ctxdeck.engine.index.terms import TermHasher, definition_key, telling_name,
 from ctxdeck.engine.syntax.languages import LANGUAGES, language_of
 from ctxdeck.engine.syntax.model import Chunk, Name, Parsed
 from ctxdeck.engine.syntax.parse import parse_source
-from ctxdeck.engine.workspace.foreign import why_foreign
+from ctxdeck.engine.workspace.listing import why_foreign
 from ctxdeck.engine.workspace.reading import FileText, Skipped, read_raw, source_text
 from ctxdeck.engine.workspace.stamps import FOLDER, UNNAMEABLE
 

@@ -5,21 +5,22 @@ import functools
 import logging
 import threading
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
-from ctxdeck.engine.index.corpus import Corpus
+from ctxdeck.engine.index.corpus import Corpus, Incoming
 from ctxdeck.engine.index.definitions import Extent, innermost_by_line, read_extents
 from ctxdeck.engine.index.edits import EditFeed
-from ctxdeck.engine.index.loading import load_corpus
 from ctxdeck.engine.index.locking import ReadWriteLock
-from ctxdeck.engine.index.records import Analysis, FileRecord, Outline
-from ctxdeck.engine.index.shard_files import ShardFiles
+from ctxdeck.engine.index.records import CHUNK_ROW, Analysis, FileRecord, Outline
+from ctxdeck.engine.index.shards import Shard, ShardFiles
 from ctxdeck.engine.index.store import Store
 from ctxdeck.engine.storage.sqlite import is_damage, sqlite3
 from ctxdeck.engine.syntax.model import Chunk
+from ctxdeck.engine.workspace.stamps import MISSING
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +28,8 @@ CACHED_FILES = 96
 # A smaller shard is sorted again in a few milliseconds.
 MIN_SAVED_ENTRIES = 250_000
 _EMPTY_OUTLINE = Outline([], [], [], [], [])
+BATCH_BYTES = 24_000_000
+MIN_LIVE_SHARE = 2 / 3
 
 
 class Contents:
@@ -169,3 +172,38 @@ class Contents:
 
     def _read_innermost(self, record: FileRecord) -> list[Extent | None]:
         return innermost_by_line(self._extents(record), record.lines)
+
+
+def load_corpus(store: Store, shard_files: ShardFiles, records: Mapping[str, FileRecord]) -> Corpus:
+    """Raises `KeyError` or `ValueError` if the store's tables disagree."""
+    corpus = Corpus(shard_files.save)
+    wanted = {record.fingerprint: record for record in records.values() if record.indexed}
+    rows = store.chunk_rows()
+    for shard in shard_files.load():
+        is_live = np.array([one in wanted for one in shard.fingerprints.tolist()], np.bool_)
+        if shard.chunk_counts[is_live].sum() > MIN_LIVE_SHARE * shard.chunks:
+            _adopt(corpus, shard, wanted, rows)
+    batch: list[Incoming] = []
+    size = 0
+    for record in wanted.values():
+        batch.append((record, rows[record.path], *store.postings(record.path)))
+        size += len(batch[-1][2])
+        if size > BATCH_BYTES:
+            corpus.apply(corpus.prepare(batch))
+            batch, size = [], 0
+    corpus.apply(corpus.prepare(batch))
+    shard_files.keep_only(corpus.shards)
+    return corpus
+
+
+def _adopt(corpus: Corpus, shard: Shard, wanted: dict[int, FileRecord], rows: Mapping[str, bytes]) -> None:
+    """Takes the shard's files out of `wanted`. One that has changed since leaves a dead slot of its old size."""
+    held = [
+        wanted.pop(fingerprint, FileRecord("", MISSING, 0, chunks=count))
+        for fingerprint, count in zip(shard.fingerprints.tolist(), shard.chunk_counts.tolist(), strict=True)
+    ]
+    corpus.adopt(
+        shard,
+        held,
+        [rows[one.path] if one.indexed else bytes(one.chunks * CHUNK_ROW.itemsize) for one in held],
+    )

@@ -1,8 +1,9 @@
-"""Why a path is in the index, or is not."""
+"""What the index holds: why a path is in it or is not, its folders, and the files that went wrong."""
 
 import os
+from collections.abc import Iterable
 
-from ctxdeck.engine.api.index import WhyResult
+from ctxdeck.engine.api.index import FolderCount, IndexOverview, IndexProblem, WhyResult
 from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.errors import EngineError, not_found
@@ -12,6 +13,10 @@ from ctxdeck.engine.workspace.catalog import is_indexed
 from ctxdeck.engine.workspace.listing import parent_of
 from ctxdeck.engine.workspace.reading import Skipped, read_source
 from ctxdeck.engine.workspace.stamps import MISSING, stamp_of
+
+MAX_FOLDERS = 12
+MAX_DEPTH = 4
+PROBLEMS = ("unreadable", "too large", "not a valid notebook", "chunked by lines")
 
 
 def why(index: Index, path: str) -> WhyResult:
@@ -80,3 +85,29 @@ def _why_absent(index: Index, path: str) -> str:
         if is_indexed(index.project)
         else "it will be, once you run `ctxdeck index`"
     )
+
+
+def overview(records: list[FileRecord]) -> IndexOverview:
+    problems = [
+        IndexProblem(cause, len(found), min(one.path for one in found), not found[0].indexed)
+        for cause in PROBLEMS
+        if (found := [record for record in records if record.reason.startswith(cause)])
+    ]
+    indexed = [record for record in records if record.indexed]
+    folders = _folders(indexed, 1, len(indexed))
+    return IndexOverview(sorted(folders, key=lambda one: (-one.files, one.path))[:MAX_FOLDERS], problems)
+
+
+def _folders(records: list[FileRecord], depth: int, total: int) -> Iterable[FolderCount]:
+    inside: dict[str, list[FileRecord]] = {}
+    for record in records:
+        if len(parts := record.path.split("/", depth)) > depth:
+            inside.setdefault("/".join(parts[:depth]) + "/", []).append(record)
+    for path, files in inside.items():
+        deeper = (
+            list(_folders(files, depth + 1, total)) if 2 * len(files) > total and depth < MAX_DEPTH else []
+        )
+        if 2 * sum(one.files for one in deeper) > len(files):
+            yield from deeper
+        else:
+            yield FolderCount(path, len(files), sum(file.lines for file in files))

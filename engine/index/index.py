@@ -11,8 +11,7 @@ from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.index.contents import Contents
 from ctxdeck.engine.index.embedding.base import Embedder
 from ctxdeck.engine.index.embedding.vectors import Vectors
-from ctxdeck.engine.index.indexer import Indexer
-from ctxdeck.engine.index.jobs import Job
+from ctxdeck.engine.index.indexer import Indexer, Job
 from ctxdeck.engine.index.records import FileRecord, Outline
 from ctxdeck.engine.index.store import Store
 from ctxdeck.engine.storage.database import delete_unopened

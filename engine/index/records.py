@@ -1,4 +1,4 @@
-"""What the index keeps about a file."""
+"""What the index keeps about a file, and the passages of it that are embedded."""
 
 import hashlib
 from enum import IntEnum
@@ -30,6 +30,9 @@ CHUNK_ROW = np.dtype(
     ]
 )
 """The numbers that ranking needs of every chunk, in a form that loads without decoding."""
+# Long inputs cost a long-context model quadratic memory, and tell a short one nothing more.
+MAX_PASSAGE_CHARS = 2000
+MAX_HEADER_IMPORTS = 4
 
 
 class Role(IntEnum):
@@ -144,3 +147,25 @@ class Analysis(msgspec.Struct, frozen=True, array_like=True):
 
 def short_hash(text: str, size: int) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=size).digest())
+
+
+def context_header(path: str, chunk: Chunk, outline: Outline) -> str:
+    fields = [f"file: {path}"]
+    if chunk.symbol:
+        fields.append(f"unit: {chunk.symbol}")
+    if outline.imports:
+        fields.append(f"imports: {', '.join(outline.imports[:MAX_HEADER_IMPORTS])}")
+    return f"// {' | '.join(fields)}"
+
+
+def chunk_passage(path: str, chunk: Chunk, outline: Outline, body: str, *, header: bool) -> str:
+    return (f"{context_header(path, chunk, outline)}\n{body}" if header else body)[:MAX_PASSAGE_CHARS]
+
+
+def file_passage(path: str, outline: Outline) -> str:
+    return f"{path}: {', '.join(outline.names)}"[:MAX_PASSAGE_CHARS]
+
+
+def passage_key(passage: str) -> int:
+    """The content hash under which a passage's vector is cached. It fits a SQLite rowid."""
+    return short_hash(passage, 8) >> 1

@@ -5,7 +5,7 @@ import logging
 import shutil
 from pathlib import Path
 
-from ctxdeck.engine.index.shard_files import PREFIX
+from ctxdeck.engine.index.shards import PREFIX
 from ctxdeck.engine.locations import enclosing_worktree
 from ctxdeck.engine.storage.database import copy_database
 from ctxdeck.engine.storage.sqlite import sqlite3

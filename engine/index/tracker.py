@@ -4,15 +4,22 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Collection
+from pathlib import Path
 from typing import Literal
 
 from ctxdeck.engine.api.settings import Indexer
-from ctxdeck.engine.workspace.foreign import ENVIRONMENT_MARKERS
-from ctxdeck.engine.workspace.listing import EVERYTHING, MAX_PATHSPECS, Lister, is_within, parent_of
+from ctxdeck.engine.system.file_events import event_delivery
+from ctxdeck.engine.workspace.listing import (
+    ENVIRONMENT_MARKERS,
+    EVERYTHING,
+    MAX_PATHSPECS,
+    Lister,
+    is_within,
+    parent_of,
+)
 from ctxdeck.engine.workspace.project import Project
 from ctxdeck.engine.workspace.stamps import FOLDER, MISSING, UNNAMEABLE, Stamp, stamp_of
 from ctxdeck.engine.workspace.watching.base import Watcher, WatchFailed
-from ctxdeck.engine.workspace.watching.choice import open_watcher
 from ctxdeck.engine.workspace.watching.sweeping import SweepingWatcher
 
 log = logging.getLogger(__name__)
@@ -138,3 +145,20 @@ def _nameable(scope: str) -> str:
     while scope.encode(errors="replace").decode() != scope:
         scope = parent_of(scope)
     return scope
+
+
+def open_watcher(
+    root: Path, wake: Callable[[], None], known: Callable[[], dict[str, Stamp]], *, enabled: bool
+) -> Watcher:
+    if not enabled:
+        return SweepingWatcher(root, wake, known, "off")
+    if (delivery := event_delivery(root)) == "late":
+        return SweepingWatcher(root, wake, known, "events")
+    if delivery == "queued":
+        from ctxdeck.engine.workspace.watching.inotify import InotifyWatcher
+
+        try:
+            return InotifyWatcher(root, wake)
+        except WatchFailed as error:
+            log.warning("Polling for changes: %s", error)
+    return SweepingWatcher(root, wake, known, "polling")

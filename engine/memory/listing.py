@@ -1,20 +1,25 @@
-"""Browsing memory: the lists of the Memory pane, and one entry in full."""
+"""Browsing memory: its status, the lists of the Memory pane, and one entry in full."""
 
+import contextlib
 import json
 import re
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from ctxdeck.engine.api.memory import ListMemoriesParams, Memory, MemoryDetail, MemoryList, Only, View
+from ctxdeck.engine.api.sessions import MemoryStatus
 from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.decisions.anchored_code import WorktreeCode
 from ctxdeck.engine.memory.decisions.anchors import owner_anchors
 from ctxdeck.engine.memory.decisions.checks import SURVEY_SECONDS, matches_today
 from ctxdeck.engine.memory.decisions.conflicts import possible_conflicts
 from ctxdeck.engine.memory.embeddings import Embedding
-from ctxdeck.engine.storage.sqlite import Connection
+from ctxdeck.engine.memory.sessions.timeline import live_sessions
+from ctxdeck.engine.memory.store.database import MemoryStore
+from ctxdeck.engine.storage.sqlite import Connection, connect, sqlite3
 
 MAX_FILTER_WORDS = 8
 
@@ -46,6 +51,7 @@ _ORDERS: dict[View, str] = {
 _SEARCHED = """lower(key || ' ' || text || ' ' || reason || ' ' || rejection || ' ' || forbid || ' '
     || client || ' ' || coalesce(
     (SELECT group_concat(path || ':' || symbol, ' ') FROM anchors WHERE memory = memories.id), ''))"""
+NOTICE_SECONDS = 24 * 3600
 
 
 def needing_review(db: Connection, code: WorktreeCode) -> list[int]:
@@ -134,3 +140,29 @@ def _filter(text: str, values: dict[str, object]) -> str:
     words = {f"word{place}": word for place, word in enumerate(text.split()[:MAX_FILTER_WORDS])}
     values.update(words)
     return " AND ".join(f"instr({_SEARCHED}, lower(:{name}))" for name in words) or "1"
+
+
+def memory_status(store: MemoryStore) -> MemoryStatus:
+    with store.read() as db:
+        counts = dict(db.run("SELECT inbox, count(*) FROM memories WHERE inbox != '' GROUP BY inbox"))
+        asked = counts.get("asked", 0)
+        return MemoryStatus(live_sessions(db), counts.get("waiting", 0) + asked, asked, recent_notices(db))
+
+
+def recent_notices(db: Connection) -> list[str]:
+    """What happened to the file itself, such as a restore."""
+    return db.column("SELECT text FROM notices WHERE at > ?", time.time() - NOTICE_SECONDS)
+
+
+def activity_of(memory_file: Path, worktree: Path) -> tuple[list[str], int]:
+    """The live agents' clients, and the count of proposals. Nothing, if its memory cannot be read."""
+    if not memory_file.exists():
+        return [], 0
+    try:
+        with contextlib.closing(connect(str(memory_file))) as db:
+            db.run("PRAGMA query_only = ON")
+            live = {session.id: session for session in live_sessions(db) if session.worktree == str(worktree)}
+            waiting = db.value("SELECT count(*) FROM memories WHERE inbox IN ('waiting', 'asked')")
+            return [one.client or "agent" for one in live.values() if one.parent not in live], waiting
+    except sqlite3.Error:
+        return [], 0

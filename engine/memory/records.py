@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from ctxdeck.engine.api.memory import Anchor, HistoryEntry, Memory, Scope
 from ctxdeck.engine.errors import not_found
-from ctxdeck.engine.memory.store.change_log import note_change
+from ctxdeck.engine.memory.store.database import note_change
 from ctxdeck.engine.memory.words import index_words
 from ctxdeck.engine.storage.sqlite import Connection
 from ctxdeck.engine.workspace.secrets import redact_secrets

@@ -12,16 +12,14 @@ from ctxdeck.engine.api.memory import Anchor, HistoryEntry, Memory, Scope
 from ctxdeck.engine.api.sessions import EventKind, Offset, TokenCount, TouchedFile, Usage
 from ctxdeck.engine.errors import EngineError, bad_argument
 from ctxdeck.engine.memory import records
-from ctxdeck.engine.memory.copies import MARK
 from ctxdeck.engine.memory.decisions.checks import validate_pattern
 from ctxdeck.engine.memory.facts.extraction import SINGLE_VALUED
-from ctxdeck.engine.memory.forgetting import session_mark
+from ctxdeck.engine.memory.forgetting import MARK, session_mark
 from ctxdeck.engine.memory.privacy import Scrubber
 from ctxdeck.engine.memory.sessions.recorder import MAX_OUTPUT_CHARS
 from ctxdeck.engine.memory.sessions.timeline import LAST_MOMENT
 from ctxdeck.engine.memory.sharing.updates import differs, is_later, retire
-from ctxdeck.engine.memory.store.change_log import note_change
-from ctxdeck.engine.memory.store.database import MemoryStore
+from ctxdeck.engine.memory.store.database import MemoryStore, note_change
 from ctxdeck.engine.storage.sqlite import Connection
 
 Moment = Annotated[float, Meta(ge=0, le=LAST_MOMENT)]

@@ -7,8 +7,7 @@ from dataclasses import replace
 
 from ctxdeck.engine.index.edits import Edit
 from ctxdeck.engine.memory.sessions.timeline import live_sessions
-from ctxdeck.engine.memory.store.change_log import note_change
-from ctxdeck.engine.memory.store.database import MemoryStore
+from ctxdeck.engine.memory.store.database import MemoryStore, note_change
 from ctxdeck.engine.storage.sqlite import Connection
 
 TOPIC = "review"

@@ -7,8 +7,7 @@ from collections.abc import Iterable
 from ctxdeck.engine.api.review import Note
 from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.sessions.timeline import get_session, live_sessions
-from ctxdeck.engine.memory.store.change_log import note_change
-from ctxdeck.engine.memory.store.database import MemoryStore
+from ctxdeck.engine.memory.store.database import MemoryStore, note_change
 from ctxdeck.engine.review.keeping import TOPIC
 from ctxdeck.engine.storage.sqlite import Connection
 

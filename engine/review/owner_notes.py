@@ -5,8 +5,7 @@ import time
 from ctxdeck.engine.api.review import MAX_NOTE_CHARS, MAX_QUOTED_LINES, Note
 from ctxdeck.engine.errors import bad_argument
 from ctxdeck.engine.memory.forgetting import erase_traces, sweep
-from ctxdeck.engine.memory.store.change_log import note_change
-from ctxdeck.engine.memory.store.database import MemoryStore
+from ctxdeck.engine.memory.store.database import MemoryStore, note_change
 from ctxdeck.engine.review.keeping import TOPIC
 from ctxdeck.engine.workspace.secrets import redact_secrets
 

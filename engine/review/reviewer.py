@@ -14,10 +14,18 @@ from ctxdeck.engine.memory.decisions.anchored_code import WorktreeCode
 from ctxdeck.engine.memory.decisions.anchors import anchored_to
 from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.review import recorded
-from ctxdeck.engine.review.authors import Blame, KeptEdit, blame, distinct, load_edits
-from ctxdeck.engine.review.committed import GitChanges, Listing
 from ctxdeck.engine.review.keeping import digest_of
-from ctxdeck.engine.review.versions import MAX_COMPARED_CHARS, Cache, Versions, compare, summary, with_renames
+from ctxdeck.engine.review.recorded import Blame, KeptEdit, blame, distinct, load_edits
+from ctxdeck.engine.review.versions import (
+    MAX_COMPARED_CHARS,
+    Cache,
+    GitChanges,
+    Listing,
+    Versions,
+    compare,
+    summary,
+    with_renames,
+)
 from ctxdeck.engine.storage.sqlite import Connection
 from ctxdeck.engine.syntax.languages import language_of
 from ctxdeck.engine.workspace.project import Project

@@ -7,10 +7,12 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
 
 import msgspec
 
-from ctxdeck.engine.api.memory import Scope
+from ctxdeck.engine.agents.deliveries import Delivered
+from ctxdeck.engine.api.memory import Scope, SharedFileStatus
 from ctxdeck.engine.api.sessions import Changed, MemoryStatus
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.index.embedding.base import Embedder
@@ -20,16 +22,15 @@ from ctxdeck.engine.index.terms import definition_key, term_hash
 from ctxdeck.engine.memory.decisions.anchored_code import WorktreeCode
 from ctxdeck.engine.memory.decisions.anchors import AnchorFinder
 from ctxdeck.engine.memory.embeddings import Embedding, embed_pending
-from ctxdeck.engine.memory.sessions.delivered import Delivered
-from ctxdeck.engine.memory.status import memory_status, recent_notices
-from ctxdeck.engine.memory.store.change_log import ChangeFollower
-from ctxdeck.engine.memory.store.database import MemoryStore
+from ctxdeck.engine.memory.listing import memory_status, recent_notices
+from ctxdeck.engine.memory.privacy import Scrubber
+from ctxdeck.engine.memory.store.database import ChangeFollower, MemoryStore, note_change
 from ctxdeck.engine.memory.stranded import StrandedMemory, is_new_clone, stranded_memory
 from ctxdeck.engine.runtime.engine import Engine, Part
 from ctxdeck.engine.runtime.memory_maintenance import MemoryMaintenance
-from ctxdeck.engine.runtime.memory_sharing import SharedFileFollower
 from ctxdeck.engine.runtime.stores import open_memory, open_profile
 from ctxdeck.engine.storage.sqlite import Connection
+from ctxdeck.engine.workspace.stamps import stamp_of
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +43,63 @@ EMBEDDED_AT_ONCE = 16
 # A command that has just started the engine gives the model this long to load.
 MODEL_SECONDS = 3.0
 MODEL_POLL_SECONDS = 0.02
+if TYPE_CHECKING:
+    from ctxdeck.engine.memory.sharing.shared_file import SharedFile
+
+
+class SharedFileFollower:
+    def __init__(self, engine: Engine, store: MemoryStore, code: WorktreeCode) -> None:
+        self._engine = engine
+        self._store = store
+        self._code = code
+        self._lock = threading.Lock()
+        self._seen: object = None
+        self._file: SharedFile | None = None
+        self.problem = ""
+
+    def catch_up(self) -> None:
+        """Put the file's news in the inbox. If it has not changed, this costs one `stat`."""
+        name = self._engine.settings.memory.decisions_file
+        with self._lock:
+            seen = name and (
+                name,
+                stamp_of(self._engine.project.root / name.replace("\0", ""), follow_links=True),
+            )
+            if seen == (self._seen or ""):
+                return
+            self.problem = self._offer(name) if name else ""
+            self._seen = seen
+            with self._store.write() as db:
+                note_change(db, "shared_file")
+
+    def status(self) -> SharedFileStatus | None:
+        self.catch_up()
+        if not (name := self._engine.settings.memory.decisions_file):
+            return None
+        try:
+            return (
+                self._file.status()
+                if self._file and not self.problem
+                else SharedFileStatus(name, 0, self.problem)
+            )
+        except EngineError as error:
+            return SharedFileStatus(name, 0, error.message)
+
+    def _offer(self, name: str) -> str:
+        # Most projects name no file, and need no Markdown parser.
+        from ctxdeck.engine.memory.sharing.shared_file import SharedFile, named_file
+
+        try:
+            path = named_file(self._engine.project, name)
+            if self._file is None or self._file.path != path:
+                scrub = Scrubber(self._engine.settings.memory.redact_pii)
+                self._file = SharedFile(self._store, self._code, scrub, path)
+            self._file.offer()
+        except EngineError as error:
+            if error.code != "bad_decisions_file":
+                raise
+            return Scrubber(False).text(error.message)
+        return ""
 
 
 class IndexLookup:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.memory.decisions.anchored_code import WorktreeCode
 from ctxdeck.engine.memory.decisions.anchors import owner_anchors
-from ctxdeck.engine.memory.decisions.kept_code import keep_code, kept_code
+from ctxdeck.engine.memory.decisions.code_reader import keep_code, kept_code
 from ctxdeck.engine.memory.embeddings import embed_pending
 from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.memory.store.expiry import expire

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 
 from ctxdeck.engine.api.savings import BucketName
-from ctxdeck.engine.memory.store.change_log import note_change
+from ctxdeck.engine.memory.store.database import note_change
 from ctxdeck.engine.savings.buckets import SEARCH
 from ctxdeck.engine.savings.rollup import BUCKET
 from ctxdeck.engine.storage.sqlite import Connection

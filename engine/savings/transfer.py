@@ -9,8 +9,7 @@ from msgspec import Meta
 from ctxdeck.engine.api.base import PathText
 from ctxdeck.engine.api.savings import BucketName
 from ctxdeck.engine.api.sessions import Name
-from ctxdeck.engine.memory.store.change_log import note_change
-from ctxdeck.engine.memory.store.database import MemoryStore
+from ctxdeck.engine.memory.store.database import MemoryStore, note_change
 from ctxdeck.engine.memory.transfer import MemoryDump
 from ctxdeck.engine.savings.ledger import TOPIC
 

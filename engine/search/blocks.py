@@ -8,7 +8,7 @@ from ctxdeck.engine.api.search import PartForm
 from ctxdeck.engine.api.settings import CompressionLevel
 from ctxdeck.engine.index.definitions import MAX_WHOLE_LINES
 from ctxdeck.engine.index.index import Index
-from ctxdeck.engine.index.passages import context_header
+from ctxdeck.engine.index.records import context_header
 from ctxdeck.engine.search.definitions import Definition
 from ctxdeck.engine.search.excerpts import CUT, Excerpt, Focus, runs
 from ctxdeck.engine.search.quoting import location

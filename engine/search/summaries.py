@@ -10,7 +10,7 @@ from pathlib import Path
 from ctxdeck.engine.api.settings import Compression
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.index.embedding.ollama import Ollama
-from ctxdeck.engine.index.passages import MAX_PASSAGE_CHARS, passage_key
+from ctxdeck.engine.index.records import MAX_PASSAGE_CHARS, passage_key
 from ctxdeck.engine.storage.database import Database
 from ctxdeck.engine.storage.sqlite import Connection, is_damage
 from ctxdeck.engine.workspace.secrets import redact_secrets

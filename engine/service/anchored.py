@@ -13,7 +13,7 @@ from ctxdeck.engine.api.memory import DecisionCheck, Memory
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.decisions.anchors import anchored_to
-from ctxdeck.engine.memory.decisions.edits import find_edits, guarded
+from ctxdeck.engine.memory.decisions.breaches import find_edits, guarded
 from ctxdeck.engine.memory.decisions.relevance import PER_PROMPT, bearing_on
 from ctxdeck.engine.memory.embeddings import Embedding
 from ctxdeck.engine.memory.facts.prose import without_injected

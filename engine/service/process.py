@@ -16,8 +16,8 @@ from ctxdeck.engine.locations import RunFiles, enclosing_worktree
 from ctxdeck.engine.runtime.engine import Engine, Events
 from ctxdeck.engine.service.server import Server
 from ctxdeck.engine.system.endpoint import Listener, withdraw
-from ctxdeck.engine.system.heap import Heap
 from ctxdeck.engine.system.locks import FileLock
+from ctxdeck.engine.system.memory import Heap
 from ctxdeck.engine.system.processes import become_server
 from ctxdeck.engine.workspace.stamps import stamp_of
 

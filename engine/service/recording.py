@@ -16,7 +16,7 @@ from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.memory.facts.capture import Capture
 from ctxdeck.engine.memory.sessions.recorder import Recorder, ToolEffect, scrub_event
 from ctxdeck.engine.memory.sessions.timeline import get_session
-from ctxdeck.engine.memory.store.change_log import note_change
+from ctxdeck.engine.memory.store.database import note_change
 from ctxdeck.engine.review.keeping import note_writing_call
 from ctxdeck.engine.runtime.review import ReviewPart
 from ctxdeck.engine.service.booking import book_own_call, book_usage

@@ -3,18 +3,23 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Generic, Literal, TypeVar, get_args, get_type_hints
+
+import msgspec
 
 from ctxdeck.engine.agents.conversation import Origin
 from ctxdeck.engine.agents.deliveries import Deliveries, Sent
 from ctxdeck.engine.api.base import Params, Result, Span
 from ctxdeck.engine.api.settings import Settings
+from ctxdeck.engine.api.tool_list import list_tools
 from ctxdeck.engine.errors import bad_argument
 from ctxdeck.engine.memory.privacy import Scrubber
 from ctxdeck.engine.runtime.engine import Engine
 from ctxdeck.engine.runtime.memory import MemoryPart
 
 R = TypeVar("R", bound=Result)
+Schema = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -116,3 +121,56 @@ def operation(
         return handler
 
     return declare
+
+
+def describe_operations() -> list[dict[str, Any]]:
+    return [
+        {
+            "name": operation.name,
+            "description": operation.description,
+            "tool": operation.tool,
+            "writes": operation.writes,
+            "advanced": list(operation.advanced),
+            "parameters": parameter_schema(operation),
+            "result": msgspec.json.schema(operation.result),
+        }
+        for operation in sorted(OPERATIONS.values(), key=lambda operation: operation.name)
+    ]
+
+
+def parameter_schema(operation: Operation) -> Schema:
+    """Flat and short, since some clients reject `$ref` and a model pays for every character."""
+    schema = msgspec.json.schema(operation.params)
+    flat = _flatten(schema, schema.get("$defs", {}))
+    flat.pop("description", None)
+    return flat
+
+
+def _flatten(schema: Schema, definitions: dict[str, Schema]) -> Schema:
+    schema = dict(schema)
+    if reference := schema.pop("$ref", None):
+        return _flatten({**definitions[reference.rpartition("/")[2]], **schema}, definitions)
+    if alternatives := schema.pop("anyOf", None):
+        kept = [_flatten(option, definitions) for option in alternatives if option.get("type") != "null"]
+        schema = {**kept[0], **schema} if len(kept) == 1 else {"anyOf": kept, **schema}
+    else:
+        if "properties" in schema:
+            schema["properties"] = {
+                name: _flatten(value, definitions) for name, value in schema["properties"].items()
+            }
+        if isinstance(schema.get("items"), dict):
+            schema["items"] = _flatten(schema["items"], definitions)
+    if "enum" in schema and all(isinstance(choice, str) for choice in schema["enum"]):
+        schema["type"] = "string"
+    for noise in ("$defs", "title", "minLength", "maxLength", "additionalProperties"):
+        schema.pop(noise, None)
+    for optional in ("default", "required"):
+        if not schema.get(optional):
+            schema.pop(optional, None)
+    return schema
+
+
+@cache
+def tools_of(tool_set: str) -> list[Schema]:
+    """As MCP's `tools/list` gives them."""
+    return list_tools(describe_operations(), tool_set)

@@ -18,7 +18,7 @@ from ctxdeck.engine.client import PASSIVE_HEADER, VERSION_HEADER
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.runtime.engine import Engine, Events
 from ctxdeck.engine.service.dispatch import dispatch, explain_failure, find_operation
-from ctxdeck.engine.service.schemas import describe_operations
+from ctxdeck.engine.service.registry import describe_operations
 from ctxdeck.engine.service.server import Server
 from ctxdeck.engine.system.endpoint import Connection, has_hung_up
 

@@ -1,17 +1,12 @@
 """Which files belong to a project. Git decides, outside a repository too."""
 
+import contextlib
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
 from ctxdeck.engine.locations import enclosing_worktree, state_home
 from ctxdeck.engine.system.files import long_path
-from ctxdeck.engine.workspace.foreign import (
-    PACKAGE_FOLDERS,
-    git_folder_of,
-    is_environment,
-    is_linked_worktree,
-)
 from ctxdeck.engine.workspace.git import join_paths, run_git, split_paths
 from ctxdeck.engine.workspace.project import Project
 from ctxdeck.engine.workspace.stamps import FOLDER, MISSING, UNNAMEABLE, Stamp, stamp_of
@@ -19,6 +14,8 @@ from ctxdeck.engine.workspace.stamps import FOLDER, MISSING, UNNAMEABLE, Stamp, 
 EVERYTHING = ""
 # Git tries every pathspec on every file, so past this many it is quicker to list them all.
 MAX_PATHSPECS = 64
+PACKAGE_FOLDERS = ("node_modules", "site-packages")
+ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 
 
 def parent_of(path: str) -> str:
@@ -225,3 +222,26 @@ def _matcher(patterns: list[str]) -> Callable[[str], bool]:
     from pathspec import GitIgnoreSpec
 
     return GitIgnoreSpec.from_lines(patterns).match_file
+
+
+def git_folder_of(worktree: Path) -> Path:
+    """`.git` is either the folder, or a file that names it."""
+    with contextlib.suppress(OSError):
+        return worktree / os.fsdecode((worktree / ".git").read_bytes()).removeprefix("gitdir:").strip()
+    return worktree / ".git"
+
+
+def is_linked_worktree(folder: Path) -> bool:
+    return not (folder / ".git").is_dir() and git_folder_of(folder).parent.name == "worktrees"
+
+
+def is_environment(folder: Path) -> bool:
+    return any(os.path.lexists(folder / marker) for marker in ENVIRONMENT_MARKERS)
+
+
+def why_foreign(folder: Path) -> str:
+    if folder.name in PACKAGE_FOLDERS:
+        return "installed packages that git does not track"
+    if is_environment(folder):
+        return "a virtual environment that git does not track"
+    return f"another git {'worktree' if is_linked_worktree(folder) else 'repository'}, which has an index of its own"

@@ -7,7 +7,7 @@ import pytest
 
 from ctxdeck.app.agents.setup.agent import server_entry
 from ctxdeck.app.agents.setup.plans import apply_plan, find_agent, plan_setup
-from ctxdeck.engine.agents.last_heard import last_heard
+from ctxdeck.engine.agents.conversation import last_heard
 from ctxdeck.engine.client import Client
 from tests.support.running import CTXDECK, ctxdeck
 

@@ -3,7 +3,7 @@ import tracemalloc
 
 import pytest
 
-from ctxdeck.engine.agents import transcript_files
+from ctxdeck.engine.agents import transcripts
 from tests.memory.inprocess import InProcess
 from tests.memory.test_import import claude_rows, pi_rows, run_import, save
 
@@ -177,8 +177,8 @@ def test_the_text_of_a_skill_or_an_attached_file_is_not_the_users(engine, repo):
 
 
 def test_one_long_turn_is_never_held_whole(engine, repo, claude, monkeypatch):
-    monkeypatch.setattr(transcript_files, "BATCH_CHARS", 100_000)
-    monkeypatch.setattr(transcript_files, "MAX_LINE_CHARS", 200_000)
+    monkeypatch.setattr(transcripts, "BATCH_CHARS", 100_000)
+    monkeypatch.setattr(transcripts, "MAX_LINE_CHARS", 200_000)
     calls = (call(f"c{number}", "word " * 20_000) for number in range(100))
     file = claude(user("Go."), reply("We decided to use Redis."), *calls, user("x" * 500_000), reply("Done."))
     assert "Passed over 1 line" in run_import(repo).output
@@ -186,7 +186,7 @@ def test_one_long_turn_is_never_held_whole(engine, repo, claude, monkeypatch):
     assert engine.listed("decisions") == []
 
     tracemalloc.start()
-    with transcript_files.find_transcripts(repo.root)[0].open() as (_, batches):
+    with transcripts.find_transcripts(repo.root)[0].open() as (_, batches):
         assert sum(1 for _ in batches) > 40
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

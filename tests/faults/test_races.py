@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from ctxdeck.engine.errors import EngineError
-from ctxdeck.engine.index.jobs import Job
+from ctxdeck.engine.index.indexer import Job
 from ctxdeck.engine.index.locking import ReadWriteLock
 from ctxdeck.engine.index.parse_pool import ParsePool
 from ctxdeck.engine.service.dispatch import dispatch, find_operation

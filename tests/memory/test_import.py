@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ctxdeck.app.cli.group import cli
-from ctxdeck.engine.agents.transcript_files import find_transcripts
+from ctxdeck.engine.agents.transcripts import find_transcripts
 from ctxdeck.engine.local_memory import LocalMemory
 from ctxdeck.engine.memory.transfer import dump_memory
 from tests.memory.inprocess import InProcess

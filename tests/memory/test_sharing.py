@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from ctxdeck.app.cli.group import cli
 from ctxdeck.engine.client import EngineError
 from ctxdeck.engine.memory.sharing.markdown import DecisionsFile, Malformed
-from ctxdeck.engine.memory.sharing.shared_decision import SharedDecision, on_one_line
+from ctxdeck.engine.memory.sharing.offering import SharedDecision, on_one_line
 from tests.memory.inprocess import InProcess
 
 FILE = "docs/DECISIONS.md"

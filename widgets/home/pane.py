@@ -13,10 +13,9 @@ from ctxdeck.engine.api.memory import Memory, MemoryList
 from ctxdeck.engine.api.review import ChangeSet
 from ctxdeck.engine.api.sessions import EventDetail
 from ctxdeck.engine.client import EngineError
-from ctxdeck.widgets.home.activity import Activity
-from ctxdeck.widgets.home.agents import AGENT_COLUMNS, NONE_RUNNING, NOT_WIRED, Agent, agents_of
+from ctxdeck.widgets.home.activity import AGENT_COLUMNS, NONE_RUNNING, NOT_WIRED, Activity, Agent, agents_of
 from ctxdeck.widgets.parts.keys import bind
-from ctxdeck.widgets.parts.notice import Notice
+from ctxdeck.widgets.parts.lines import Notice
 from ctxdeck.widgets.parts.pane import OVERVIEW, Go, Selection
 from ctxdeck.widgets.parts.table import Table
 from ctxdeck.widgets.parts.text import GOOD, WARNING
@@ -24,13 +23,14 @@ from ctxdeck.widgets.review.changes_pane import ChangesPane
 from ctxdeck.widgets.review.file_context import recent_notes
 from ctxdeck.widgets.review.items import (
     Item,
+    ItemList,
+    Tracked,
     breach_item,
     broken_items,
     decision_item,
     note_item,
     proposal_item,
 )
-from ctxdeck.widgets.review.lists import ItemList, Tracked
 from ctxdeck.widgets.sessions.rendering import replay_request
 from ctxdeck.widgets.shell.status import Overview
 

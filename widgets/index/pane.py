@@ -29,13 +29,13 @@ from ctxdeck.widgets.index.summary import Summary
 from ctxdeck.widgets.parts.box import FilterBox
 from ctxdeck.widgets.parts.dialogs import Confirm
 from ctxdeck.widgets.parts.keys import bind
+from ctxdeck.widgets.parts.lines import LOADING, Notice, failure
 from ctxdeck.widgets.parts.link import EngineLink
-from ctxdeck.widgets.parts.notice import LOADING, Notice, failure
 from ctxdeck.widgets.parts.pane import OVERVIEW, SETTINGS_SAVED, Go, Jump, Pane, Selection
 from ctxdeck.widgets.parts.settings import change_setting, shown_value
-from ctxdeck.widgets.parts.source import SourceView
 from ctxdeck.widgets.parts.table import PAGE_ROWS, Table
 from ctxdeck.widgets.parts.text import choices, plain
+from ctxdeck.widgets.parts.viewer import SourceView
 
 FILES, SKIPPED, SETTINGS = range(3)
 COLUMNS: tuple[Any, ...] = (FILE_COLUMNS, SKIPPED_COLUMNS, SETTING_COLUMNS)

@@ -2,7 +2,7 @@
 
 from ctxdeck.engine.api.index import IndexStatus
 from ctxdeck.widgets.parts.keys import bind
-from ctxdeck.widgets.parts.notice import Notice
+from ctxdeck.widgets.parts.lines import Notice
 
 BUILD = bind("index_build", "b", "build", "build", "Build the index, or refresh it with what changed")
 PAUSE_TITLES = {

@@ -11,10 +11,17 @@ from ctxdeck.engine.api.memory import Forgotten, ImportedDetails, Memory, Memory
 from ctxdeck.engine.api.review import Author
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.client import EngineError
-from ctxdeck.widgets.memory.detail import rival_of
-from ctxdeck.widgets.memory.dialogs import Editor, Review, ReviewAll, Verdict, Wording
-from ctxdeck.widgets.memory.drift import DriftReview, find_authors, objection
-from ctxdeck.widgets.memory.rendering import exact
+from ctxdeck.widgets.memory.detail import exact, rival_of
+from ctxdeck.widgets.memory.dialogs import (
+    DriftReview,
+    Editor,
+    Review,
+    ReviewAll,
+    Verdict,
+    Wording,
+    find_authors,
+    objection,
+)
 from ctxdeck.widgets.parts.dialogs import Confirm, Prompt
 from ctxdeck.widgets.parts.keys import keys_for
 from ctxdeck.widgets.parts.notes import write_note

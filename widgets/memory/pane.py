@@ -12,13 +12,12 @@ from textual.widgets import Static
 from ctxdeck.engine.api.memory import Memory, MemoryDetail, MemoryList, Only, View, visible
 from ctxdeck.engine.api.sessions import MAX_NAME_CHARS
 from ctxdeck.engine.client import EngineError
-from ctxdeck.widgets.memory.detail import DetailView
+from ctxdeck.widgets.memory.detail import COLUMNS, DetailView, notes_on, standing
 from ctxdeck.widgets.memory.owner_actions import OwnerActions
-from ctxdeck.widgets.memory.rendering import COLUMNS, notes_on, standing
 from ctxdeck.widgets.parts.box import FilterBox
 from ctxdeck.widgets.parts.keys import bind, keys_for
+from ctxdeck.widgets.parts.lines import LOADING, Notice, failure
 from ctxdeck.widgets.parts.link import EngineLink
-from ctxdeck.widgets.parts.notice import LOADING, Notice, failure
 from ctxdeck.widgets.parts.pane import Go, Jump, Pane, Selection
 from ctxdeck.widgets.parts.table import PAGE_ROWS, Table
 from ctxdeck.widgets.parts.text import choices, joined, short_number

@@ -13,10 +13,9 @@ from textual.widget import Widget
 from textual.widgets import Input, Static
 
 from ctxdeck.widgets.parts.box import FilterBox, TextBox
-from ctxdeck.widgets.parts.footer import KeyBar
-from ctxdeck.widgets.parts.keys import bind
+from ctxdeck.widgets.parts.keys import KeyBar, bind
+from ctxdeck.widgets.parts.lines import Notice
 from ctxdeck.widgets.parts.link import Linked
-from ctxdeck.widgets.parts.notice import Notice
 from ctxdeck.widgets.parts.table import Column, Table
 from ctxdeck.widgets.parts.text import MUTED, one_line, plain
 from ctxdeck.widgets.parts.textual_internals import BaseScreen

@@ -1,18 +1,28 @@
-"""Bindings with stable ids, from which the footer, the help, the palette and the manual are all built."""
+"""Bindings with stable ids, from which the help, the palette and the manual are built, and the footer."""
 
 from collections.abc import Mapping
 from typing import Protocol, cast
 
+from textual import events
 from textual.app import App
-from textual.binding import Binding
+from textual.binding import ActiveBinding, Binding
+from textual.content import Content
 from textual.dom import DOMNode
 from textual.keys import format_key
+from textual.style import Style
+from textual.widget import Widget
 from textual.widgets import Input
+
+from ctxdeck.widgets.parts.text import FAINT, KEY, MUTED, one_line
 
 DEFAULT_KEYS: dict[str, str] = {}
 """Keys by id, of every binding declared so far."""
 # Textual would draw these as symbols.
 SPELT_OUT = ("space", "enter", "tab", "backspace")
+PINNED = ("palette", "help")
+"""Kept at the right end, from last to first as room allows."""
+ROOM_FOR_PALETTE = 76
+KEY_META = "key"
 
 
 class _HasKeys(Protocol):
@@ -78,3 +88,63 @@ def why_not(node: DOMNode, action: str) -> str:
     """Why an action is unavailable just now, if its node has a `why_not` method that says so."""
     explain = getattr(node, "why_not", None)
     return explain(action.partition("(")[0]) if explain else ""
+
+
+class KeyBar(Widget):
+    """Shows the focused widget's keys first. Those that do not fit are left to the help."""
+
+    ALLOW_SELECT = False
+
+    _drawn = Content()
+
+    def on_mount(self) -> None:
+        self.screen.bindings_updated_signal.subscribe(self, self._update)
+
+    def _update(self, _: object) -> None:
+        """Most moves of a cursor change nothing here, and need not cost a frame."""
+        if not self._line().is_same(self._drawn):
+            self.refresh()
+
+    def on_click(self, event: events.Click) -> None:
+        if key := event.style.meta.get(KEY_META):
+            event.stop()
+            self.app.post_message(events.Key(key, None))
+
+    def render(self) -> Content:
+        self._drawn = self._line()
+        return self._drawn
+
+    def _line(self) -> Content:
+        shown: dict[str, ActiveBinding] = {}
+        for active in self.screen.active_bindings.values():
+            id = active.binding.id
+            if not id or not label_now(active.node, active.binding):
+                continue
+            # Of a binding's keys, name the one that was listed first.
+            if id not in shown or key_name(active.binding.key) == keys_for(self.app, id)[0]:
+                shown[id] = active
+        pinned = [_entry(shown.pop(id)) for id in PINNED if id in shown]
+        right = Content().join(pinned if self.size.width >= ROOM_FOR_PALETTE else pinned[-1:])
+        room = self.size.width - right.cell_length
+        left = Content()
+        # The way out of a text box comes first, then the pane's own keys, then those that all panes share.
+        for active in sorted(shown.values(), key=_rank):
+            if left.cell_length + (entry := _entry(active)).cell_length <= room:
+                left += entry
+        return left.pad_right(room - left.cell_length) + right
+
+
+def _rank(active: ActiveBinding) -> int:
+    return {"back": -1, "left": 1, "right": 1, "edit": 1, "copy": 1, "full_screen": 2, "quit": 2}.get(
+        active.binding.id or "", 0
+    )
+
+
+def _entry(active: ActiveBinding) -> Content:
+    binding = active.binding
+    available = active.enabled and not why_not(active.node, binding.action)
+    entry = Content.assemble(
+        one_line(f" {key_name(binding.key)} ", KEY if available else FAINT),
+        (f"{label_now(active.node, binding)} ", MUTED if available else f"italic {FAINT}"),
+    )
+    return entry.stylize(Style.from_meta({KEY_META: binding.key}))

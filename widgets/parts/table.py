@@ -12,8 +12,7 @@ from textual.message import Message
 from textual.strip import Strip
 
 from ctxdeck.widgets.parts.keys import bind
-from ctxdeck.widgets.parts.lines import Lines
-from ctxdeck.widgets.parts.notice import Notice
+from ctxdeck.widgets.parts.lines import Lines, Notice
 from ctxdeck.widgets.parts.text import ACCENT, FAINT, MUTED, Align, fitted, one_line, spread
 
 T = TypeVar("T")

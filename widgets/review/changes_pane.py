@@ -16,8 +16,8 @@ from ctxdeck.widgets.memory.owner_actions import OwnerActions
 from ctxdeck.widgets.parts.desktop import copy_text
 from ctxdeck.widgets.parts.diff import Diff
 from ctxdeck.widgets.parts.keys import bind
+from ctxdeck.widgets.parts.lines import LOADING, Notice, failure
 from ctxdeck.widgets.parts.notes import write_note
-from ctxdeck.widgets.parts.notice import LOADING, Notice, failure
 from ctxdeck.widgets.parts.pane import CONTENT_CHANGED, OVERVIEW, Go, Pane, Selection
 from ctxdeck.widgets.parts.recent import seen_hunks
 from ctxdeck.widgets.parts.table import Table
@@ -25,8 +25,7 @@ from ctxdeck.widgets.parts.text import GOOD, WARNING, choices, joined, one_line
 from ctxdeck.widgets.review import note_actions
 from ctxdeck.widgets.review.diff_panel import DiffPanel
 from ctxdeck.widgets.review.file_context import TOP_LEVEL, FileContext
-from ctxdeck.widgets.review.items import Item
-from ctxdeck.widgets.review.lists import CHANGE_COLUMNS, ChangeRow, ItemList, Tracked, line_counts
+from ctxdeck.widgets.review.items import CHANGE_COLUMNS, ChangeRow, Item, ItemList, Tracked, line_counts
 
 SCOPES: dict[ReviewScope, str] = {
     "turn": "Turn",

@@ -9,8 +9,8 @@ from ctxdeck.engine.api.diffs import CONTEXT_LINES, diff_lines, new_position
 from ctxdeck.engine.api.review import MAX_QUOTED_LINES
 from ctxdeck.engine.api.text import counted
 from ctxdeck.widgets.parts.diff import NEW, NO_LINE, OLD, Diff, Row
+from ctxdeck.widgets.parts.lines import Notice
 from ctxdeck.widgets.parts.notes import author_name
-from ctxdeck.widgets.parts.notice import Notice
 from ctxdeck.widgets.parts.table import CURSOR
 from ctxdeck.widgets.parts.text import (
     ACCENT,
@@ -24,8 +24,7 @@ from ctxdeck.widgets.parts.text import (
     path_text,
 )
 from ctxdeck.widgets.review.file_context import TOP_LEVEL, FileContext
-from ctxdeck.widgets.review.items import Item, ItemRow, digest_row, item_rows
-from ctxdeck.widgets.review.lists import Tracked, line_counts
+from ctxdeck.widgets.review.items import Item, ItemRow, Tracked, digest_row, item_rows, line_counts
 
 MARGIN_AND_SCROLLBAR = 2
 BORDER_CELLS = 6

@@ -15,11 +15,11 @@ from ctxdeck.widgets.parts import clock
 from ctxdeck.widgets.parts.box import FilterBox
 from ctxdeck.widgets.parts.dialogs import Option, Picker
 from ctxdeck.widgets.parts.keys import bind
-from ctxdeck.widgets.parts.notice import Notice
+from ctxdeck.widgets.parts.lines import Notice
 from ctxdeck.widgets.parts.table import PAGE_ROWS, Table
 from ctxdeck.widgets.parts.text import ACCENT, MUTED, joined, one_line
 from ctxdeck.widgets.review.changes_pane import ChangesPane, Target
-from ctxdeck.widgets.review.lists import ItemList
+from ctxdeck.widgets.review.items import ItemList
 
 ITEM_ROWS = 6
 

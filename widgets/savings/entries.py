@@ -12,8 +12,8 @@ from textual.widgets import Static
 from ctxdeck.engine.api.savings import Entries, Entry, dollars, period_name, signed
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.client import EngineError
+from ctxdeck.widgets.parts.lines import LOADING, Notice, failure
 from ctxdeck.widgets.parts.link import Linked
-from ctxdeck.widgets.parts.notice import LOADING, Notice, failure
 from ctxdeck.widgets.parts.table import PAGE_ROWS, Column, Table
 from ctxdeck.widgets.parts.text import MUTED, joined, one_line, path_text, plain
 from ctxdeck.widgets.savings.figures import Figure, amount

@@ -7,8 +7,8 @@ from textual.content import Content
 from ctxdeck.engine.api.savings import Bucket, SessionSavings, ToolSavings, dollars
 from ctxdeck.widgets.parts.table import GAP, Column, Table
 from ctxdeck.widgets.parts.text import FAINT, MUTED, WARNING, one_line, short_number
+from ctxdeck.widgets.savings.charts import day_name
 from ctxdeck.widgets.savings.figures import NET_FORMULA, PART_STYLES, Figure, amount_range, split_at_zero
-from ctxdeck.widgets.savings.trend import day_name
 
 Row = Bucket | SessionSavings | ToolSavings
 RANGE_CELLS = 16

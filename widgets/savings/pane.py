@@ -13,17 +13,15 @@ from ctxdeck.engine.api.sessions import MAX_PAGE
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.client import EngineError
 from ctxdeck.widgets.parts.keys import bind
-from ctxdeck.widgets.parts.notice import Notice, failure
+from ctxdeck.widgets.parts.lines import Notice, failure
 from ctxdeck.widgets.parts.pane import SETTINGS_SAVED, Go, Pane, Selection
 from ctxdeck.widgets.parts.table import Table
 from ctxdeck.widgets.parts.text import choices
+from ctxdeck.widgets.savings.charts import Headline, Trend, day_figures, fitting_width
 from ctxdeck.widgets.savings.entries import EntriesView
-from ctxdeck.widgets.savings.figures import Figure, headline_figures
-from ctxdeck.widgets.savings.headline import Headline
+from ctxdeck.widgets.savings.figures import Figure, FigureRow, headline_figures
 from ctxdeck.widgets.savings.lists import SESSION_COLUMNS, TOOL_COLUMNS, BucketBars, figure_of
-from ctxdeck.widgets.savings.row import FigureRow
 from ctxdeck.widgets.savings.token_use import CallsView, TokenUseTable
-from ctxdeck.widgets.savings.trend import Trend, day_figures, fitting_width
 
 PERIODS = {"All time": 0, "30 days": 30, "7 days": 7, "Today": 1}
 LISTS = ("Buckets", "Tools", "Sessions", "Token use")

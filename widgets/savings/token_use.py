@@ -11,8 +11,8 @@ from ctxdeck.engine.api.sessions import MAX_PAGE, Event
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.api.token_use import TokenUse, UseGroup
 from ctxdeck.engine.client import EngineError
+from ctxdeck.widgets.parts.lines import LOADING, Notice, failure
 from ctxdeck.widgets.parts.link import Linked
-from ctxdeck.widgets.parts.notice import LOADING, Notice, failure
 from ctxdeck.widgets.parts.table import Column, Table
 from ctxdeck.widgets.parts.text import FAINT, MUTED, WARNING, bar, one_line, plain, short_number
 

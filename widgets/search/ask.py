@@ -10,11 +10,11 @@ from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.search import Hit, SearchResult
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.tokens import estimate_tokens
+from ctxdeck.widgets.parts.lines import Notice
 from ctxdeck.widgets.parts.link import EngineLink
-from ctxdeck.widgets.parts.notice import Notice
 from ctxdeck.widgets.parts.table import Column
 from ctxdeck.widgets.parts.text import ACCENT, BAD, FAINT, GOOD, MUTED, WARNING, joined, one_line, path_text
-from ctxdeck.widgets.search.modes import Mode, Outcome, Row, staleness
+from ctxdeck.widgets.search.results import Mode, Outcome, Row, staleness
 
 FILTER_PARAMS = {"path": "path", "lang": "language", "kind": "kind"}
 ROOM_FOR_COLUMNS = 74

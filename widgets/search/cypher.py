@@ -11,11 +11,11 @@ from ctxdeck.engine.api import structure
 from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.client import EngineError
+from ctxdeck.widgets.parts.lines import Notice
 from ctxdeck.widgets.parts.link import EngineLink
-from ctxdeck.widgets.parts.notice import Notice
 from ctxdeck.widgets.parts.table import Column
 from ctxdeck.widgets.parts.text import WARNING, joined
-from ctxdeck.widgets.search.modes import Mode, Outcome, Row, staleness
+from ctxdeck.widgets.search.results import Mode, Outcome, Row, staleness
 
 MAX_WEIGHT = 40
 CHARS_AROUND_ERROR = 18

@@ -9,12 +9,12 @@ from textual.content import Content
 from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.search import GrepResult
 from ctxdeck.engine.api.text import counted
+from ctxdeck.widgets.parts.lines import Notice
 from ctxdeck.widgets.parts.link import EngineLink
-from ctxdeck.widgets.parts.notice import Notice
 from ctxdeck.widgets.parts.table import PAGE_ROWS, Column
 from ctxdeck.widgets.parts.text import MATCH, WARNING, joined, one_line
 from ctxdeck.widgets.search.ask import place_cell, split_filters
-from ctxdeck.widgets.search.modes import Mode, Outcome, Row, staleness
+from ctxdeck.widgets.search.results import Mode, Outcome, Row, staleness
 
 CHARS_BEFORE_MATCH = 16
 CASE = re.compile(r"(?<=.) case:(yes|no)$")

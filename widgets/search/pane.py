@@ -12,18 +12,15 @@ from ctxdeck.engine.api.index import IndexStatus
 from ctxdeck.engine.api.settings import SettingsResult
 from ctxdeck.widgets.index.states import BUILD, unready
 from ctxdeck.widgets.parts.keys import bind
+from ctxdeck.widgets.parts.lines import Notice
 from ctxdeck.widgets.parts.link import EngineLink
-from ctxdeck.widgets.parts.notice import Notice
 from ctxdeck.widgets.parts.pane import CONTENT_CHANGED, OVERVIEW, SETTINGS_SAVED, Jump, Pane, Selection
 from ctxdeck.widgets.parts.settings import save_settings
 from ctxdeck.widgets.search.ask import ASK
-from ctxdeck.widgets.search.details import ANSWER, CODE, Details
-from ctxdeck.widgets.search.explorer import Explorer
-from ctxdeck.widgets.search.modes import Row
+from ctxdeck.widgets.search.details import ANSWER, CODE, Details, ScoreView
+from ctxdeck.widgets.search.explorer import Explorer, Tree
 from ctxdeck.widgets.search.question import Question
-from ctxdeck.widgets.search.results import Results
-from ctxdeck.widgets.search.score import ScoreView
-from ctxdeck.widgets.search.trees import Tree
+from ctxdeck.widgets.search.results import Results, Row
 
 MAX_JUMPS = 12
 

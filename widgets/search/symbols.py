@@ -6,12 +6,12 @@ from typing import Any
 from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.graph import Symbol, SymbolMatches
 from ctxdeck.engine.api.text import counted
+from ctxdeck.widgets.parts.lines import Notice
 from ctxdeck.widgets.parts.link import EngineLink
-from ctxdeck.widgets.parts.notice import Notice
 from ctxdeck.widgets.parts.table import PAGE_ROWS, Column
 from ctxdeck.widgets.parts.text import ACCENT, MUTED, joined, one_line
 from ctxdeck.widgets.search.ask import place_cell, split_filters
-from ctxdeck.widgets.search.modes import Mode, Outcome, Row, staleness
+from ctxdeck.widgets.search.results import Mode, Outcome, Row, staleness
 
 COLUMNS: list[Column[Row]] = [
     Column("", lambda row: one_line(row.text, MUTED), 9, hide_below=64),

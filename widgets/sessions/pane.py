@@ -25,15 +25,14 @@ from ctxdeck.engine.client import EngineError
 from ctxdeck.widgets.parts.box import FilterBox
 from ctxdeck.widgets.parts.dialogs import Confirm
 from ctxdeck.widgets.parts.keys import bind, keys_for
-from ctxdeck.widgets.parts.lines import Lines
-from ctxdeck.widgets.parts.notice import LOADING, Notice, failure
+from ctxdeck.widgets.parts.lines import LOADING, Lines, Notice, failure
 from ctxdeck.widgets.parts.pane import Go, Pane, Selection
 from ctxdeck.widgets.parts.table import PAGE_ROWS, Table
 from ctxdeck.widgets.parts.text import GOOD, joined, one_line
 from ctxdeck.widgets.parts.viewer import TextView
 from ctxdeck.widgets.sessions import rendering
-from ctxdeck.widgets.sessions.about import About
 from ctxdeck.widgets.sessions.payload import drawn_payload, raw_payload, written_by
+from ctxdeck.widgets.sessions.rendering import About
 
 SESSIONS, TURNS, CALLS = range(3)
 LAST = -1

@@ -1,28 +1,81 @@
-"""Detecting agents, and previewing and applying their setup. The command and the terminal UI share this."""
+"""Detecting agents, and previewing and applying their setup. Backups and receipts let it be undone to the byte."""
 
 import codecs
 import contextlib
 import difflib
+import hashlib
 import os
 import stat
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
+import msgspec
+
 from ctxdeck.app.agents.setup import clients
 from ctxdeck.app.agents.setup.agent import Agent
 from ctxdeck.app.agents.setup.entries import OwnFile, SharedFile
-from ctxdeck.app.agents.setup.receipts import Receipt, back_up, digest, keep_receipt, read_receipt
 from ctxdeck.engine.agents.clients import CLIENTS
 from ctxdeck.engine.api.suggest import did_you_mean
 from ctxdeck.engine.errors import EngineError, bad_argument
+from ctxdeck.engine.locations import make_private_folder, path_key, state_home
 from ctxdeck.engine.workspace.saving import write_atomically
 from ctxdeck.engine.workspace.secrets import redact_secrets
 
 Wiring = Literal["wired", "outdated", "unreadable", "absent"]
 AGENTS: list[Agent] = [import_module(f"{clients.__name__}.{client.key}").AGENT for client in CLIENTS]
+KEPT_BACKUPS = 5
+
+
+class Receipt(msgspec.Struct, frozen=True):
+    original: bytes | None
+    """The file without our entries. None if there was no file."""
+    written: str
+    """The digest of what we left there."""
+    new_folders: list[str]
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def backup_folder() -> Path:
+    return Path(state_home(), "setup")
+
+
+def read_receipt(path: Path) -> Receipt | None:
+    try:
+        return msgspec.json.decode(_receipt_file(path).read_bytes(), type=Receipt)
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def keep_receipt(path: Path, receipt: Receipt | None) -> None:
+    if receipt is None:
+        _receipt_file(path).unlink(missing_ok=True)
+    else:
+        make_private_folder(str(backup_folder()))
+        write_atomically(_receipt_file(path), msgspec.json.encode(receipt))
+
+
+def back_up(path: Path, content: bytes) -> Path:
+    make_private_folder(str(backup_folder()))
+    backup = backup_folder() / f"{_stem(path)}.{time.time_ns()}.backup"
+    write_atomically(backup, content)
+    for old in sorted(backup_folder().glob(f"{_stem(path)}.*.backup"))[:-KEPT_BACKUPS]:
+        old.unlink()
+    return backup
+
+
+def _stem(path: Path) -> str:
+    return f"{path.name.lstrip('.')}.{path_key(str(path))}"
+
+
+def _receipt_file(path: Path) -> Path:
+    return backup_folder() / f"{_stem(path)}.receipt"
 
 
 def find_agent(name: str) -> Agent:

@@ -7,7 +7,7 @@ from typing import Any
 from ctxdeck.engine.context.guidance import write_guidance
 from ctxdeck.engine.locations import state_home
 from ctxdeck.engine.service import operations  # noqa: F401  (registers them)
-from ctxdeck.engine.service.schemas import tools_of
+from ctxdeck.engine.service.registry import tools_of
 from ctxdeck.engine.workspace.saving import write_atomically
 from ctxdeck.engine.workspace.settings import load_settings
 

@@ -6,8 +6,7 @@ import click
 from ctxdeck.app.cli.shared import json_option, say
 from ctxdeck.engine.api.text import byte_size, counted
 from ctxdeck.engine.memory.stranded import memory_without_project
-from ctxdeck.engine.workspace.catalog import indexed_projects
-from ctxdeck.engine.workspace.cleaning import Footprint, clear, footprint
+from ctxdeck.engine.workspace.catalog import Footprint, clear, footprint, indexed_projects
 from ctxdeck.engine.workspace.project import storage_dir
 from ctxdeck.engine.workspace.settings import load_settings
 

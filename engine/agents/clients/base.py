@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +11,9 @@ from typing import Literal
 from ctxdeck.engine.agents.transcript_rows import Json, Row
 
 ToolKind = Literal["shell", "read", "edit", "write", "search", "list", "other"]
+MAX_IMPORTING_BYTES = 64 * 1024
+
+_IMPORT = re.compile(r"(?<!\S)@([\w./-]{0,200}(?:AGENTS|CLAUDE)\.md)\b")
 
 
 @dataclass(frozen=True)
@@ -69,3 +73,22 @@ class AgentClient:
 def call_signature(tool: str, arguments: Json) -> str:
     """An id on which a hook and the MCP server agree, when the client gives them none."""
     return hashlib.blake2b(json.dumps([tool, arguments], sort_keys=True).encode(), digest_size=8).hexdigest()
+
+
+def folders_down_to(launch_dir: Path, files: Iterable[Path]) -> list[Path]:
+    return [folder for file in files for folder in file.parents if folder.is_relative_to(launch_dir)]
+
+
+def imported_by(file: Path) -> list[Path]:
+    """The instruction files that it pulls in with `@path`."""
+    return [file.parent / name for name in _IMPORT.findall(head_of(file))]
+
+
+def head_of(file: Path) -> str:
+    try:
+        if not file.is_file():
+            return ""
+        with file.open("rb") as opened:
+            return opened.read(MAX_IMPORTING_BYTES).decode(errors="replace")
+    except OSError:
+        return ""

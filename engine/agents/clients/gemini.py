@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ctxdeck.engine.agents.clients.base import AgentClient
-from ctxdeck.engine.agents.clients.own_instructions import folders_down_to, head_of, imported_by
+from ctxdeck.engine.agents.clients.base import AgentClient, folders_down_to, head_of, imported_by
 from ctxdeck.engine.agents.transcript_rows import Json, Row, TranscriptEvent, count_at, object_at, text_at
 from ctxdeck.engine.api.sessions import Usage
 

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ctxdeck.engine.api.settings import DEFAULT_EMBEDDING_MODEL, Settings
-from ctxdeck.engine.index.embedding.base import Embedder, ModelSpec, ModelUnavailable
-from ctxdeck.engine.index.embedding.cancellation import Cancellation
+from ctxdeck.engine.index.embedding.base import Cancellation, Embedder, ModelSpec, ModelUnavailable
 from ctxdeck.engine.index.embedding.local import LocalEmbedder
 from ctxdeck.engine.index.embedding.model_files import folder_of, load_model
 from ctxdeck.engine.index.vector_column import Floats

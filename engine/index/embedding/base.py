@@ -1,6 +1,8 @@
 """What every embedding backend offers."""
 
-from collections.abc import Sequence
+import contextlib
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, Protocol
 
 import msgspec
@@ -40,3 +42,35 @@ def unit_rows(vectors: object) -> Floats:
     rows = np.nan_to_num(np.asarray(vectors, np.float32))
     unit: Floats = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.float32(1e-12))
     return unit
+
+
+class Cancellation:
+    """Ends a download or a request from another thread, once its model is no longer wanted."""
+
+    def __init__(self) -> None:
+        self.is_cancelled = False
+        self._interrupts: list[Callable[[], object]] = []
+        self._lock = threading.Lock()
+
+    def cancel(self) -> None:
+        with self._lock:
+            self.is_cancelled = True
+            for interrupt in self._interrupts:
+                with contextlib.suppress(OSError):
+                    interrupt()
+
+    def check(self) -> None:
+        if self.is_cancelled:
+            raise ModelUnavailable("The embedding settings have changed.")
+
+    @contextlib.contextmanager
+    def interrupting(self, interrupt: Callable[[], object]) -> Iterator[None]:
+        """Around a blocking call, which `interrupt` makes fail."""
+        with self._lock:
+            self.check()
+            self._interrupts.append(interrupt)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._interrupts.remove(interrupt)

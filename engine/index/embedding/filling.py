@@ -13,8 +13,8 @@ from ctxdeck.engine.index.corpus import Corpus, Table
 from ctxdeck.engine.index.embedding.backends import BulkEmbedder
 from ctxdeck.engine.index.embedding.base import Embedder, ModelSpec
 from ctxdeck.engine.index.embedding.cache import VectorCache
-from ctxdeck.engine.index.passages import chunk_passage, file_passage, passage_key
 from ctxdeck.engine.index.postings import Ints
+from ctxdeck.engine.index.records import chunk_passage, file_passage, passage_key
 from ctxdeck.engine.index.vector_column import Quantized, quantize
 from ctxdeck.engine.workspace.project import Project
 

@@ -11,8 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from ctxdeck.engine.index.embedding.base import ModelUnavailable
-from ctxdeck.engine.index.embedding.cancellation import Cancellation
+from ctxdeck.engine.index.embedding.base import Cancellation, ModelUnavailable
 from ctxdeck.engine.locations import path_key, state_home
 from ctxdeck.engine.system.locks import try_lock
 from ctxdeck.engine.system.workers import Child

@@ -13,8 +13,7 @@ from concurrent.futures import Future
 from typing import Any
 from urllib.parse import urlsplit
 
-from ctxdeck.engine.index.embedding.base import ModelUnavailable, unit_rows
-from ctxdeck.engine.index.embedding.cancellation import Cancellation
+from ctxdeck.engine.index.embedding.base import Cancellation, ModelUnavailable, unit_rows
 from ctxdeck.engine.index.embedding.prefixes import prefixes_of
 from ctxdeck.engine.index.vector_column import Floats
 

@@ -9,9 +9,8 @@ from ctxdeck.engine.api.settings import Embedding
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.index.contents import Contents
 from ctxdeck.engine.index.embedding.backends import AUTO_CHOICE_FILE, choose_model, load_embedder
-from ctxdeck.engine.index.embedding.base import Embedder
+from ctxdeck.engine.index.embedding.base import Cancellation, Embedder
 from ctxdeck.engine.index.embedding.cache import VectorCache, is_cache_damage
-from ctxdeck.engine.index.embedding.cancellation import Cancellation
 from ctxdeck.engine.index.embedding.filling import Filler
 from ctxdeck.engine.storage.sqlite import sqlite3
 from ctxdeck.engine.workspace.project import Project

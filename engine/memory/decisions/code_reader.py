@@ -3,14 +3,16 @@
 import dataclasses
 import functools
 import hashlib
+import json
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ctxdeck.engine.api.memory import Anchor
+from ctxdeck.engine.api.memory import Anchor, AnchoredCode
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.locations import enclosing_worktree
+from ctxdeck.engine.storage.sqlite import Connection
 from ctxdeck.engine.syntax.model import Parsed
 from ctxdeck.engine.syntax.parse import parse_source
 from ctxdeck.engine.workspace.guard import is_unsafe_folder
@@ -150,3 +152,34 @@ def essence_of(lines: Iterable[str]) -> list[str]:
 
 def digest_of(lines: Iterable[str]) -> str:
     return hashlib.blake2b("\n".join(essence_of(lines)).encode(errors="replace"), digest_size=8).hexdigest()
+
+
+@dataclass(frozen=True)
+class KeptCode:
+    start_line: int
+    text: str
+    symbols: tuple[str, ...]
+
+
+def keep_code(db: Connection, memory: int, code: AnchoredCode) -> None:
+    """Earlier versions stay, under their digests, so that an undo finds them again."""
+    if code.now:
+        db.run(
+            "INSERT OR IGNORE INTO kept_code VALUES (?, ?, ?, ?, ?, ?)",
+            memory,
+            code.anchor.name,
+            code.anchor.digest,
+            code.start_line,
+            code.now,
+            json.dumps(code.symbols),
+        )
+
+
+def kept_code(db: Connection, memory: int, stored: Anchor) -> KeptCode | None:
+    row = db.run(
+        "SELECT start_line, text, symbols FROM kept_code WHERE memory = ? AND anchor = ? AND digest = ?",
+        memory,
+        stored.name,
+        stored.digest,
+    ).fetchone()
+    return KeptCode(row[0], row[1], tuple(json.loads(row[2]))) if row else None

@@ -17,7 +17,7 @@ from ctxdeck.engine.api.memory import (
 )
 from ctxdeck.engine.errors import EngineError, bad_argument
 from ctxdeck.engine.memory import records
-from ctxdeck.engine.memory.decisions.kept_code import keep_code
+from ctxdeck.engine.memory.decisions.code_reader import keep_code
 from ctxdeck.engine.memory.forgetting import erase_memory, sweep
 from ctxdeck.engine.memory.privacy import Scrubber
 from ctxdeck.engine.memory.records import Step

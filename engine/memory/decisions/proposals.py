@@ -6,7 +6,7 @@ from ctxdeck.engine.api.memory import MAX_ANCHORS, Memory, Recorded
 from ctxdeck.engine.errors import bad_argument
 from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.records import Step
-from ctxdeck.engine.memory.store.change_log import note_change
+from ctxdeck.engine.memory.store.database import note_change
 from ctxdeck.engine.storage.sqlite import Connection
 
 

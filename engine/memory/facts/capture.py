@@ -21,8 +21,7 @@ from ctxdeck.engine.memory.facts.extraction import (
 )
 from ctxdeck.engine.memory.privacy import Scrubber
 from ctxdeck.engine.memory.records import Step
-from ctxdeck.engine.memory.store.change_log import note_change
-from ctxdeck.engine.memory.store.database import MemoryStore
+from ctxdeck.engine.memory.store.database import MemoryStore, note_change
 from ctxdeck.engine.memory.words import key_words
 from ctxdeck.engine.storage.sqlite import Connection
 

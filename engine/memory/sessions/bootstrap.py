@@ -14,7 +14,7 @@ from ctxdeck.engine.memory.decisions.anchored_code import WorktreeCode
 from ctxdeck.engine.memory.decisions.checks import covers
 from ctxdeck.engine.memory.decisions.conflicts import with_conflicts_marked
 from ctxdeck.engine.memory.decisions.relevance import scores
-from ctxdeck.engine.memory.labels import memory_line, plain, quote
+from ctxdeck.engine.memory.memory_text import memory_line, plain, quote
 from ctxdeck.engine.memory.privacy import one_line
 from ctxdeck.engine.memory.recall import strength
 from ctxdeck.engine.memory.sessions.timeline import most_touched

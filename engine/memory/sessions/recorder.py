@@ -8,8 +8,8 @@ from ctxdeck.engine.api.sessions import EventKind, Usage
 from ctxdeck.engine.api.settings import Memory as MemorySettings
 from ctxdeck.engine.memory.facts.prose import without_injected
 from ctxdeck.engine.memory.privacy import MAX_EXAMINED_CHARS, Scrubber, one_line
-from ctxdeck.engine.memory.sessions.summaries import remember_turn, summarise_turn
-from ctxdeck.engine.memory.store.change_log import note_change
+from ctxdeck.engine.memory.sessions.timeline import remember_turn, summarise_turn
+from ctxdeck.engine.memory.store.database import note_change
 from ctxdeck.engine.storage.sqlite import Connection
 from ctxdeck.engine.tokens import estimate_tokens
 from ctxdeck.engine.workspace.secrets import redact_id, redact_secrets

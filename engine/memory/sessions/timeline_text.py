@@ -4,7 +4,7 @@ import time
 
 from ctxdeck.engine.api.sessions import Event, EventDetail, Session, SessionList, Timeline
 from ctxdeck.engine.api.text import counted
-from ctxdeck.engine.memory.labels import defused, plain, quote
+from ctxdeck.engine.memory.memory_text import defused, plain, quote
 
 EXPIRED = "Its payload is not kept: see the setting `memory.payload_days`."
 

@@ -13,7 +13,7 @@ from ctxdeck.engine.api.memory import State
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.memory.records import uid_of
 from ctxdeck.engine.memory.sharing.markdown import MAX_BYTES, MAX_ENTRIES
-from ctxdeck.engine.memory.sharing.shared_decision import SharedDecision
+from ctxdeck.engine.memory.sharing.offering import SharedDecision
 from ctxdeck.engine.memory.sharing.shared_file import read_bytes
 from ctxdeck.engine.workspace.decoding import decode
 

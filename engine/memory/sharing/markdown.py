@@ -14,7 +14,7 @@ from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.memory.decisions.breaches import SHARED_FILE_MARK
 from ctxdeck.engine.memory.decisions.checks import validate_pattern
 from ctxdeck.engine.memory.records import UID_PATTERN, uid_of
-from ctxdeck.engine.memory.sharing.shared_decision import SharedDecision, on_one_line
+from ctxdeck.engine.memory.sharing.offering import SharedDecision, on_one_line
 
 MAX_BYTES = 2_000_000
 MAX_ENTRIES = 2000

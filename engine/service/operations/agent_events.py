@@ -9,10 +9,9 @@ import msgspec
 
 from ctxdeck.engine.agents.clients.base import call_signature
 from ctxdeck.engine.agents.commands import Request, run_command
+from ctxdeck.engine.agents.conversation import note_heard
 from ctxdeck.engine.agents.deliveries import Injections
-from ctxdeck.engine.agents.grep_matches import grep_matches
-from ctxdeck.engine.agents.last_heard import note_heard
-from ctxdeck.engine.agents.tool_calls import ToolCall
+from ctxdeck.engine.agents.tool_calls import ToolCall, grep_matches
 from ctxdeck.engine.api.agents import AgentAnswer, AgentEvent, ToolSetParams
 from ctxdeck.engine.api.base import Params, Span
 from ctxdeck.engine.api.context import MAX_TOUCHED_PATHS, CompactParams, ContextFilesParams, ToolUse

@@ -7,8 +7,7 @@ from ctxdeck.engine.api.agents import AgentTools, Guidance, IndexNotice, IndexNo
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.context.guidance import write_guidance
 from ctxdeck.engine.runtime.status import StatusFeed
-from ctxdeck.engine.service.registry import Call, Reply, operation
-from ctxdeck.engine.service.schemas import tools_of
+from ctxdeck.engine.service.registry import Call, Reply, operation, tools_of
 from ctxdeck.engine.tokens import estimate_tokens
 
 INDEX_POLL_SECONDS = 0.2

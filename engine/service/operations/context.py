@@ -15,8 +15,14 @@ from ctxdeck.engine.api.context import (
 )
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.context.compaction import compact
-from ctxdeck.engine.context.instructions import PREAMBLE, Finder, fit, in_foreign_folder, wording
-from ctxdeck.engine.context.loaded_instructions import LoadedInstructions
+from ctxdeck.engine.context.instructions import (
+    PREAMBLE,
+    Finder,
+    LoadedInstructions,
+    fit,
+    in_foreign_folder,
+    wording,
+)
 from ctxdeck.engine.context.pruning import plan_pruning
 from ctxdeck.engine.service.held_code import doubt_held_code
 from ctxdeck.engine.service.registry import Call, Reply, operation

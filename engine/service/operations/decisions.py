@@ -26,10 +26,9 @@ from ctxdeck.engine.api.sessions import MAX_ROW_ID
 from ctxdeck.engine.errors import EngineError, bad_argument, not_found
 from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.decisions import proposals
-from ctxdeck.engine.memory.decisions.breaches import check_diff
+from ctxdeck.engine.memory.decisions.breaches import check_diff, guarded
 from ctxdeck.engine.memory.decisions.checks import validate_pattern
 from ctxdeck.engine.memory.decisions.conflicts import possible_conflicts
-from ctxdeck.engine.memory.decisions.edits import guarded
 from ctxdeck.engine.memory.memory_text import (
     anchored_text,
     check_text,

@@ -8,7 +8,7 @@ from ctxdeck.engine.api.index import EngineInfo, KnownProject, ProjectList, Warm
 from ctxdeck.engine.api.settings import SaveSettingsParams, SettingsResult
 from ctxdeck.engine.api.text import byte_size
 from ctxdeck.engine.locations import RunFiles
-from ctxdeck.engine.memory.status import activity_of
+from ctxdeck.engine.memory.listing import activity_of
 from ctxdeck.engine.runtime.graph import SearchPart
 from ctxdeck.engine.search.warmup import warm_up
 from ctxdeck.engine.service.registry import Call, Reply, operation

@@ -6,7 +6,7 @@ from ctxdeck.engine.api.base import NoParams
 from ctxdeck.engine.api.index import ListFilesParams
 from ctxdeck.engine.api.savings import SavingsParams
 from ctxdeck.engine.api.sessions import MAX_PAGE
-from ctxdeck.engine.api.sharing import without_login
+from ctxdeck.engine.api.settings import without_login
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.memory.export_file import EXPORT_VERSION
 from ctxdeck.engine.memory.transfer import dump_memory

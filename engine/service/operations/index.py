@@ -20,7 +20,7 @@ from ctxdeck.engine.api.index import (
 from ctxdeck.engine.api.text import byte_size, counted
 from ctxdeck.engine.errors import EngineError, bad_argument
 from ctxdeck.engine.index import explaining
-from ctxdeck.engine.index.overview import overview
+from ctxdeck.engine.index.explaining import overview
 from ctxdeck.engine.runtime.graph import SearchPart
 from ctxdeck.engine.runtime.status import StatusFeed, render_status
 from ctxdeck.engine.search.quoting import quote

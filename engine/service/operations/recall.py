@@ -27,8 +27,7 @@ from ctxdeck.engine.memory.decisions.checks import SURVEY_SECONDS, validate_patt
 from ctxdeck.engine.memory.decisions.conflicts import with_conflicts_marked
 from ctxdeck.engine.memory.decisions.proposals import active_decision
 from ctxdeck.engine.memory.forgetting import erase_memory, erase_session, erase_traces, sweep
-from ctxdeck.engine.memory.labels import memory_line
-from ctxdeck.engine.memory.memory_text import delivery_key, detail_text, list_text, recall_text
+from ctxdeck.engine.memory.memory_text import delivery_key, detail_text, list_text, memory_line, recall_text
 from ctxdeck.engine.memory.privacy import removal_notes
 from ctxdeck.engine.memory.recall import Search
 from ctxdeck.engine.memory.sessions.bootstrap import Bootstrapper, pins_warning

@@ -11,8 +11,7 @@ from ctxdeck.engine.savings.entries import list_entries
 from ctxdeck.engine.savings.report import build_report
 from ctxdeck.engine.savings.report_text import entries_text, savings_text, token_use_text
 from ctxdeck.engine.savings.token_use import analyse
-from ctxdeck.engine.service.registry import OPERATIONS, Call, Reply, operation
-from ctxdeck.engine.service.schemas import tools_of
+from ctxdeck.engine.service.registry import OPERATIONS, Call, Reply, operation, tools_of
 from ctxdeck.engine.tokens import estimate_tokens
 
 

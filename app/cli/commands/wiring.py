@@ -1,16 +1,23 @@
+"""Commands that connect an agent, and check the connection."""
+
+import json
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 import click
 
+from ctxdeck.app.agents.doctor import Finding, examine
 from ctxdeck.app.agents.setup.plans import AGENTS, Plan, apply_plan, plan_setup
-from ctxdeck.app.cli.shared import note, project_option, say
+from ctxdeck.app.cli.shared import json_option, note, project_option, say
 from ctxdeck.engine.api.text import printable
 from ctxdeck.engine.errors import EngineError
 from ctxdeck.engine.locations import project_root
 
 NAMES = [agent.name for agent in AGENTS]
 COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+VERDICT_COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
+VERDICT_WIDTH, SUBJECT_WIDTH = 9, 13
 
 
 @click.command("setup", epilog=f"AGENT is one of {', '.join(NAMES)}. Default: each one that is installed.")
@@ -22,7 +29,7 @@ COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 @click.option("--dry-run", is_flag=True, help="Show the change and stop.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask. Without a terminal, it never asks.")
 @project_option
-def command(
+def setup(
     agent: str | None, remove: bool, local: bool, dry_run: bool, yes: bool, project: str | None
 ) -> None:
     """Connect ctxdeck to a coding agent."""
@@ -63,3 +70,25 @@ def _apply(plan: Plan, remove: bool) -> None:
         say(f"  Backup: {backup}")
     for step in plan.steps:
         say(f"  Your part: {step}")
+
+
+@click.command("doctor")
+@project_option
+@json_option
+def doctor(project: str | None, as_json: bool) -> None:
+    """Check the engine, the index, the model and each agent's wiring. Exits 1 on a problem."""
+    findings = []
+    for finding in examine(project):
+        findings.append(finding)
+        if not as_json:
+            _show_finding(finding)
+    if as_json:
+        click.echo(json.dumps({"findings": list(map(asdict, findings))}, indent=2))
+    sys.exit(1 if any(finding.verdict == "problem" for finding in findings) else 0)
+
+
+def _show_finding(finding: Finding) -> None:
+    verdict = click.style(finding.verdict.ljust(VERDICT_WIDTH), fg=VERDICT_COLOURS[finding.verdict])
+    click.echo(verdict + finding.subject.ljust(SUBJECT_WIDTH) + printable(finding.detail))
+    if finding.remedy:
+        say(" " * (VERDICT_WIDTH + SUBJECT_WIDTH) + finding.remedy)
