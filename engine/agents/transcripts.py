@@ -97,18 +97,13 @@ class LiveTranscript:
             (added, self._added), (model, self._model) = (self._added, []), (self._model, "")
         return Usage(*map(sum, zip(*added, strict=True))), model
 
-    def new_compaction(self) -> TranscriptEvent | None:
-        return self._take("compaction")
-
-    def new_reply(self) -> str:
-        return said.text if (said := self._take("said")) else ""
-
     def wait_for_stop(self, patience: float) -> None:
         give_up = time.monotonic() + patience
-        while not self._take("stop") and time.monotonic() < give_up:
+        while not self.take("stop") and time.monotonic() < give_up:
             time.sleep(POLL_SECONDS)
 
-    def _take(self, kind: str) -> TranscriptEvent | None:
+    def take(self, kind: str) -> TranscriptEvent | None:
+        """The latest `said`, `compaction` or `stop` since the last call."""
         with self._lock:
             self._read_on()
             return self._latest.pop(kind, None)

@@ -24,15 +24,10 @@ class GraphCaches(Part):
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine)
         self.words = WordIndex()
-        self._memo = (0, Memo())
+        self._memo_of = functools.lru_cache(1)(lambda version: Memo())
 
     def memo(self, version: int | None) -> Memo:
-        if version is None:
-            return Memo()
-        kept = self._memo
-        if kept[0] != version:
-            kept = self._memo = (version, Memo())
-        return kept[1]
+        return Memo() if version is None else self._memo_of(version)
 
 
 def ask_graph(call: Call, params: Params, tool: Callable[[View], tuple[R, str]]) -> Reply[R]:

@@ -29,7 +29,7 @@ from ctxdeck.widgets.index.summary import Summary
 from ctxdeck.widgets.parts.box import FilterBox
 from ctxdeck.widgets.parts.dialogs import Confirm
 from ctxdeck.widgets.parts.keys import bind
-from ctxdeck.widgets.parts.lines import LOADING, Notice, failure
+from ctxdeck.widgets.parts.lines import LOADING, Notice, failure, no_match
 from ctxdeck.widgets.parts.link import EngineLink
 from ctxdeck.widgets.parts.pane import OVERVIEW, SETTINGS_SAVED, Go, Jump, Pane, Selection
 from ctxdeck.widgets.parts.settings import change_setting, shown_value
@@ -289,22 +289,14 @@ class IndexPane(Pane):
 
     def _explain_no_match(self, words: str) -> None:
         """Someone who filters for a path that is not here wants to know why it is not."""
+        title = f"Nothing here matches “{words}”"
 
-        def tell(detail: str = "") -> None:
-            self.table.tell(
-                Notice("no_match", f"Nothing here matches “{words}”", detail, (("back", "clear the filter"),))
-            )
+        def explain(why: WhyResult) -> None:
+            self.table.tell(no_match(title, f"{why.path}: {why.reason}"))
 
-        tell()
+        self.table.tell(no_match(title))
         if self.tab != SETTINGS:
-            self.ask(
-                "why",
-                {"path": words},
-                WhyResult,
-                lambda why: tell(f"{why.path}: {why.reason}"),
-                lambda _: None,
-                slot="list",
-            )
+            self.ask("why", {"path": words}, WhyResult, explain, lambda _: None, slot="list")
 
     def _describe_row(self) -> None:
         row = self.table.row

@@ -16,7 +16,7 @@ from ctxdeck.widgets.memory.detail import COLUMNS, DetailView, notes_on, standin
 from ctxdeck.widgets.memory.owner_actions import OwnerActions
 from ctxdeck.widgets.parts.box import FilterBox
 from ctxdeck.widgets.parts.keys import bind, keys_for
-from ctxdeck.widgets.parts.lines import LOADING, Notice, failure
+from ctxdeck.widgets.parts.lines import LOADING, Notice, failure, no_match
 from ctxdeck.widgets.parts.link import EngineLink
 from ctxdeck.widgets.parts.pane import Go, Jump, Pane, Selection
 from ctxdeck.widgets.parts.table import PAGE_ROWS, Table
@@ -335,10 +335,7 @@ class MemoryPane(Pane):
                 self._describe_row()
         else:
             title = f"Nothing here matches “{self.box.words}”" if self.box.words else "None of that kind"
-            no_match = Notice(
-                "no_match", title, "", (("back", "clear the filter"), ("next_tab", "next list"))
-            )
-            self.table.tell(no_match if narrowed else EMPTY[self.view])
+            self.table.tell(no_match(title, "", ("next_tab", "next list")) if narrowed else EMPTY[self.view])
             self._describe_row()
 
     def _on_failure(self, error: EngineError) -> None:

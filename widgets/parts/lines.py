@@ -1,5 +1,6 @@
 """The base of every scrolling view: it draws only the lines on screen, or a notice in their place."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -61,6 +62,10 @@ class Notice:
 LOADING = Notice("loading", "Loading…")
 
 
+def no_match(title: str, detail: str = "", *more_keys: tuple[str, str]) -> Notice:
+    return Notice("no_match", title, detail, (("back", "clear the filter"), *more_keys))
+
+
 def failure(error: EngineError, title: str = "That did not work") -> Notice:
     return Notice("failed", title, error.message, (("refresh", "try again"), ("copy", "copy this message")))
 
@@ -110,6 +115,10 @@ class Lines(QuietScrollView, can_focus=True, inherit_bindings=False):
         self.virtual_size = Size(0, 0)
         self.annotate("")
         self.refresh(layout=self.styles.is_auto_height)
+
+    def failing(self, title: str = "That did not work") -> Callable[[EngineError], None]:
+        """For a call whose failure is to be shown here."""
+        return lambda error: self.tell(failure(error, title))
 
     def draw(self, y: int, width: int) -> Strip:
         """The line `y` rows below the top of the view."""

@@ -52,10 +52,6 @@ class Column(Generic[T]):
 class _TableMessage(Message):
     table: "Table[Any]"
 
-    @property
-    def control(self) -> "Table[Any]":
-        return self.table
-
 
 class Table(Lines, Generic[T]):
     """Columns without titles get no header. `key` identifies a row, so that the cursor can stay on it."""

@@ -15,7 +15,7 @@ from ctxdeck.widgets.parts import clock
 from ctxdeck.widgets.parts.box import FilterBox
 from ctxdeck.widgets.parts.dialogs import Option, Picker
 from ctxdeck.widgets.parts.keys import bind
-from ctxdeck.widgets.parts.lines import Notice
+from ctxdeck.widgets.parts.lines import Notice, no_match
 from ctxdeck.widgets.parts.table import PAGE_ROWS, Table
 from ctxdeck.widgets.parts.text import ACCENT, MUTED, joined, one_line
 from ctxdeck.widgets.review.changes_pane import ChangesPane, Target
@@ -86,11 +86,7 @@ class ReviewPane(ChangesPane):
 
     def notice_for_none(self, changes: ChangeSet) -> Notice:
         if changes.files:
-            return Notice(
-                "no_match",
-                f"No changed file matches “{self.box.words}”",
-                keys=(("back", "clear the filter"),),
-            )
+            return no_match(f"No changed file matches “{self.box.words}”")
         return super().notice_for_none(changes)
 
     def arrive(self, changes: ChangeSet, before: ChangeSet | None) -> None:
@@ -106,15 +102,9 @@ class ReviewPane(ChangesPane):
     def redraw(self) -> None:
         changes, context = self.changes, self.diff.context
         self.frame.border_title, self.frame.border_subtitle = self.scope_tabs, self.tally or None
-        later = (
-            len([turn for turn in changes.turns if turn > changes.turn]) if changes and changes.turn else 0
-        )
-        caption = joined(
-            [
-                one_line(f"{later} later" * bool(later), ACCENT),
-                one_line(changes.title if changes else "", MUTED),
-            ]
-        )
+        later = sum(turn > changes.turn for turn in changes.turns) if changes and changes.turn else 0
+        title = one_line(changes.title if changes else "", MUTED)
+        caption = joined([one_line(f"{later} later" * bool(later), ACCENT), title])
         if caption != self.caption.content:
             self.caption.update(caption, layout=False)
         if context is None:

@@ -11,8 +11,7 @@ from textual.widgets import Static
 
 from ctxdeck.engine.api.savings import Entries, Entry, dollars, period_name, signed
 from ctxdeck.engine.api.text import counted
-from ctxdeck.engine.client import EngineError
-from ctxdeck.widgets.parts.lines import LOADING, Notice, failure
+from ctxdeck.widgets.parts.lines import LOADING, Notice
 from ctxdeck.widgets.parts.link import Linked
 from ctxdeck.widgets.parts.table import PAGE_ROWS, Column, Table
 from ctxdeck.widgets.parts.text import MUTED, joined, one_line, path_text, plain
@@ -66,7 +65,9 @@ class EntriesView(Vertical, Linked):
             else:
                 self.table.tell(Notice("no_match", "Nothing is booked here", keys=(("back", "go back"),)))
 
-        self.ask("savings_entries", self._page(offset), Entries, show, self._on_failure)
+        self.ask(
+            "savings_entries", self._page(offset), Entries, show, self.table.failing("Cannot read the ledger")
+        )
 
     def on_table_wanted(self, wanted: Table.Wanted) -> None:
         params = self._page(wanted.offset)
@@ -78,6 +79,3 @@ class EntriesView(Vertical, Linked):
     def _page(self, offset: int) -> dict[str, Any]:
         where = self.figure.where if self.figure else {}
         return {**where, "days": self._days, "offset": offset, "limit": PAGE_ROWS}
-
-    def _on_failure(self, error: EngineError) -> None:
-        self.table.tell(failure(error, "Cannot read the ledger"))

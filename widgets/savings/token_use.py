@@ -93,9 +93,6 @@ class CallsView(Vertical, Linked):
             else:
                 self.table.tell(Notice("no_match", "No call is of this kind", keys=(("back", "go back"),)))
 
-        def fail(error: EngineError) -> None:
-            self.table.tell(failure(error, "Cannot read the timeline"))
-
         if self.group:
             params = {"session_id": self._session, "group": self.group.name, "limit": MAX_PAGE}
-            self.ask("token_use", params, TokenUse, show, fail)
+            self.ask("token_use", params, TokenUse, show, self.table.failing("Cannot read the timeline"))

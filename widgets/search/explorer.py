@@ -12,9 +12,8 @@ from ctxdeck.engine.api.graph import Step
 from ctxdeck.engine.api.structure import CodeMap
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.api.traces import Trace
-from ctxdeck.engine.client import EngineError
 from ctxdeck.widgets.parts.keys import bind
-from ctxdeck.widgets.parts.lines import LOADING, Notice, failure
+from ctxdeck.widgets.parts.lines import LOADING, Notice
 from ctxdeck.widgets.parts.link import EngineLink, Linked
 from ctxdeck.widgets.parts.table import Column, Table
 from ctxdeck.widgets.parts.text import ACCENT, MUTED, WARNING, joined, one_line, path_text
@@ -245,7 +244,7 @@ class Explorer(Table[Branch], Linked):
     def _grow(self) -> None:
         link, tree = self.link, replace(self.trail[-1])
         question = (tree.kind, tree.target, tree.toggled)
-        link.latest(self, "tree", question, lambda: tree.branches(link), self._show, self._failed)
+        link.latest(self, "tree", question, lambda: tree.branches(link), self._show, self.failing())
 
     def _show(self, branches: list[Branch]) -> None:
         if not branches:
@@ -259,9 +258,6 @@ class Explorer(Table[Branch], Linked):
         self.show(branches, cursor=_start(tree, branches) if arriving else None)
         if arriving:
             self.scroll_to(y=self.cursor - self.size.height // 2, animate=False, force=True)
-
-    def _failed(self, error: EngineError) -> None:
-        self.tell(failure(error))
 
 
 def _start(tree: Tree, branches: list[Branch]) -> int:

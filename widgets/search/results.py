@@ -85,12 +85,11 @@ def staleness(stale: bool) -> Content:
 
 
 class Results(Table[Row], Linked):
+    @dataclass
     class Answered(Message):
         """`outcome` has changed."""
 
-        def __init__(self, again: bool) -> None:
-            super().__init__()
-            self.again = again
+        again: bool
 
     def __init__(self) -> None:
         super().__init__([], "Hits", key=lambda row: row.identity, id="results")

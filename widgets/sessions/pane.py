@@ -25,7 +25,7 @@ from ctxdeck.engine.client import EngineError
 from ctxdeck.widgets.parts.box import FilterBox
 from ctxdeck.widgets.parts.dialogs import Confirm
 from ctxdeck.widgets.parts.keys import bind, keys_for
-from ctxdeck.widgets.parts.lines import LOADING, Lines, Notice, failure
+from ctxdeck.widgets.parts.lines import LOADING, Lines, Notice, failure, no_match
 from ctxdeck.widgets.parts.pane import Go, Pane, Selection
 from ctxdeck.widgets.parts.table import PAGE_ROWS, Table
 from ctxdeck.widgets.parts.text import GOOD, joined, one_line
@@ -274,16 +274,15 @@ class SessionsPane(Pane):
         def show(page: SessionList) -> None:
             self.session_frame.border_subtitle = counted(page.total, "session") if page.total else None
             if not page.total:
-                keys = (("back", "clear the filter"),)
-                no_match = Notice("no_match", f"No session matches “{self.box.words}”", "", keys)
-                self._tell_instead(no_match if self.box.words else NO_SESSIONS)
+                self._tell_instead(
+                    no_match(f"No session matches “{self.box.words}”") if self.box.words else NO_SESSIONS
+                )
                 return
             self.remove_class("-bare")
             before = self.sessions.row
             self.sessions.show(page.sessions, total=page.total, offset=offset, cursor=cursor)
-            if (sought := self._sought.pop("session", None)) and not self.sessions.select(
-                lambda s: s.id == sought
-            ):
+            sought = self._sought.pop("session", None)
+            if sought and not self.sessions.select(lambda each: each.id == sought):
                 self._sought = {}
                 self.notify("That session is not among the latest ones of this project.")
             if self._sought or self.sessions.row == before:
@@ -326,7 +325,7 @@ class SessionsPane(Pane):
                 self._list_calls()
 
         params = {"session_id": session.id, "limit": MAX_PAGE, "offset": max(0, session.turns - MAX_PAGE)}
-        self.ask("session_timeline", params, Timeline, show, lambda error: self.turns.tell(failure(error)))
+        self.ask("session_timeline", params, Timeline, show, self.turns.failing())
 
     def _list_calls(self) -> None:
         if (turn := self.turns.row) is None:
@@ -356,7 +355,7 @@ class SessionsPane(Pane):
             self._note_following()
 
         params = {"session_id": shown[0], "turn": turn.number, "limit": MAX_PAGE}
-        self.ask("list_events", params, EventList, show, lambda error: self.calls.tell(failure(error)))
+        self.ask("list_events", params, EventList, show, self.calls.failing())
 
     def _show_payload(self) -> None:
         if (event := self.calls.row) is None:
@@ -380,6 +379,4 @@ class SessionsPane(Pane):
             self.payload.show(drawn[1], keep_place=same)
 
         question = (event.id, raw, width)
-        link.latest(
-            self, "session_event", question, draw, show, lambda error: self.payload.tell(failure(error))
-        )
+        link.latest(self, "session_event", question, draw, show, self.payload.failing())

@@ -99,7 +99,7 @@ class EventHandler:
         transcript = self._conversation.transcript
         if transcript and self._client.transcript_lags and event.event == "turn_end":
             transcript.wait_for_stop(min(MAX_TRANSCRIPT_WAIT_SECONDS, 0.8 * (event.deadline - time.time())))
-        if transcript and self._client.compacts_silently and (compaction := transcript.new_compaction()):
+        if transcript and self._client.compacts_silently and (compaction := transcript.take("compaction")):
             recording.compaction(call, compaction.text)
         if event.event in WITH_USAGE:
             usage, model = self._new_usage()
@@ -124,7 +124,8 @@ class EventHandler:
             case "loaded":
                 self._instructions.just_read(event.loaded)
             case "turn_end":
-                recording.turn_end(call, event.text or (transcript.new_reply() if transcript else ""))
+                said = transcript.take("said") if transcript and not event.text else None
+                recording.turn_end(call, said.text if said else event.text)
             case "compacted":
                 recording.compaction(call, event.text)
                 self._note_history(event.holding or "")
