@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from ctxdeck.engine.client import Client
-from ctxdeck.engine.launch import claim
+from ctxdeck.engine.launch import take_ownership
 from tests.support.running import CTXDECK, ctxdeck, has_ended, kill, kill_engines, wait_until
 from tests.support.searching import hit_paths, refusal, status
 
@@ -92,11 +92,13 @@ def test_the_engine_ends_when_its_project_is_deleted(repo, client):
 
 def test_an_owner_that_never_answers_gives_a_time_out_that_says_what_to_do(repo):
     client = Client(repo, timeout=0.2)
-    frozen = claim(client.files)
+    lock, listener = take_ownership(client.files)
     try:
         assert "ctxdeck stop" in refusal(client, "index_status").message
     finally:
-        frozen.close()
+        listener.close()
+
+        lock.close()
 
 
 def test_a_state_folder_that_cannot_be_made_is_named(repo, tmp_path):

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from ctxdeck.engine.client import Client
-from ctxdeck.engine.launch import claim
+from ctxdeck.engine.launch import take_ownership
 from tests.support.running import ctxdeck
 from tests.tui.driver import running
 
@@ -63,12 +63,13 @@ def test_setup_writes_a_hook_that_cmd_can_run_and_removes_it_again(repo, client)
 
 
 def test_a_hook_that_runs_out_of_time_lets_the_agent_go(repo, home):
-    frozen = claim(Client(repo / "docs").files)
+    lock, listener = take_ownership(Client(repo / "docs").files)
     event = json.dumps({"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(repo.root)})
     try:
         done = ctxdeck("hook", "claude", "--project", repo / "docs", input=event)
     finally:
-        frozen.close()
+        listener.close()
+        lock.close()
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
