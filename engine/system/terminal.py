@@ -3,6 +3,10 @@
 import io
 import os
 import sys
+import threading
+import time
+
+HANGUP_POLL_SECONDS = 0.5
 
 
 def prepare_command() -> None:
@@ -26,3 +30,15 @@ def discard_typed_keys() -> None:
         import termios
 
         termios.tcflush(sys.stdin, termios.TCIFLUSH)
+
+
+def exit_with_terminal() -> None:
+    """End the process once its terminal is gone, as SIGHUP does where it is sent and not ignored."""
+
+    def watch() -> None:
+        while os.isatty(0):
+            time.sleep(HANGUP_POLL_SECONDS)
+        # An orderly exit would wait for output that can no longer be written.
+        os._exit(1)
+
+    threading.Thread(target=watch, name="hangup", daemon=True).start()

@@ -58,6 +58,11 @@ class Terminal:
         os.write(self._ours, keys.encode())
         return sent
 
+    def hang_up(self):
+        """As a closed window does. The process gets no signal, since this is not its controlling terminal."""
+        with open(os.devnull) as nothing:
+            os.dup2(nothing.fileno(), self._ours)
+
     def listen(self, quiet):
         """Output with its times of arrival, until `quiet` seconds bring none. Draws nothing, to stay prompt."""
         pieces = []

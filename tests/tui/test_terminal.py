@@ -54,6 +54,13 @@ def test_search_edit_confirm_and_quit(own_shop, repo, tmp_path):
     assert own_shop.call("session_recall", topic="round tax").data["hits"][0]["by"] == "owner"
 
 
+def test_it_ends_when_its_terminal_dies(own_shop, repo):
+    with Terminal([CTXDECK, repo]) as terminal:
+        terminal.sees("project@main")
+        terminal.hang_up()
+        assert terminal.process.wait(20) == 1
+
+
 def test_without_a_terminal_it_says_so(repo):
     done = ctxdeck(repo)
     assert (done.returncode, done.stdout) == (1, "")

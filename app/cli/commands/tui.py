@@ -7,6 +7,7 @@ import click
 from ctxdeck.app.cli.shared import project_option
 from ctxdeck.engine.client import Client, EngineError
 from ctxdeck.engine.locations import enclosing_worktree, project_root
+from ctxdeck.engine.system.terminal import exit_with_terminal
 
 GC_ALLOCATIONS = 50_000
 
@@ -46,6 +47,8 @@ def command(folder: str | None, follow: bool, project: str | None) -> None:
         request={"calls": True} if follow else None,
         interface=interface,
     )
+    # Textual would go on reading a dead terminal, at full speed.
+    exit_with_terminal()
     app.run()
     sys.exit(app.return_code)
 
