@@ -9,7 +9,7 @@ import pytest
 
 from ctxdeck.engine.client import Client, EngineError
 from ctxdeck.engine.index import parse_pool
-from ctxdeck.engine.index.embedding.base import ModelSpec
+from ctxdeck.engine.index.embedding.base import Cancellation, ModelSpec
 from ctxdeck.engine.launch import owner_pid
 from tests.faults.support import SOURCE, clean_build, fill, processes_of, stored
 from tests.support.running import has_ended, kill, wait_until
@@ -112,11 +112,27 @@ def test_a_killed_embedding_worker_is_replaced(with_model, home):
     from ctxdeck.engine.index.embedding.backends import BulkEmbedder, load_embedder
 
     spec = ModelSpec("local", DEFAULT_EMBEDDING_MODEL)
-    with contextlib.closing(BulkEmbedder(spec, load_embedder(spec), in_worker=True)) as bulk:
+    with contextlib.closing(BulkEmbedder(spec, load_embedder(spec), Cancellation(), in_worker=True)) as bulk:
         before = bulk.embed(["retry with backoff"])
         (worker,) = processes_of(home)
         kill(worker.pid)
         assert (bulk.embed(["retry with backoff"]) == before).all()
+
+
+def test_closing_the_index_ends_its_embedding_worker(with_model, repo, engine, home):
+    def workers():
+        return [each for each in processes_of(home) if "embedding.worker" in " ".join(each.cmdline())]
+
+    repo.write("many.py", "".join(f"def step_{n}():\n" + f"    run({n})\n" * 40 for n in range(600)))
+    engine.index.reindex("", full=False)[0].done.wait()
+    wait_until(workers)
+    (worker,) = workers()
+    engine.index.close()
+
+    wait_until(lambda: not engine.index.vectors.busy)
+    assert has_ended(worker.pid)
+    with engine.index.reading():
+        assert engine.index.vectors.report()[1] > 0
 
 
 def test_a_parser_that_crashes_or_hangs_costs_one_file(faulty_parser, repo, engine, monkeypatch):

@@ -61,11 +61,14 @@ def load_embedder(
 
 
 class BulkEmbedder:
-    """Sends a local model's larger jobs to a worker process, which lasts until `close`."""
+    """Sends a local model's larger jobs to a worker process, which lasts until `close` or the cancellation."""
 
-    def __init__(self, spec: ModelSpec, embedder: Embedder, *, in_worker: bool) -> None:
+    def __init__(
+        self, spec: ModelSpec, embedder: Embedder, cancellation: Cancellation, *, in_worker: bool
+    ) -> None:
         self._spec = spec
         self._embedder = embedder
+        self._cancellation = cancellation
         self._in_worker = in_worker and spec.backend == "local"
         self._child: Child | None = None
 
@@ -74,10 +77,12 @@ class BulkEmbedder:
             return self._embedder.embed(texts)
         # A second try, since a worker can be killed from outside.
         for _ in range(2):
+            self._cancellation.check()
             try:
                 self._child = self._child or self._start_worker()
-                self._child.send(texts)
-                packed = self._child.receive(bytes, BATCH_SECONDS)
+                with self._cancellation.interrupting(self._child.kill):
+                    self._child.send(texts)
+                    packed = self._child.receive(bytes, BATCH_SECONDS)
             except OSError:
                 self.close()
             else:

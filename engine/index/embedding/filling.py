@@ -1,7 +1,6 @@
 """Giving every file and chunk its vector: from the cache where possible, the most useful first."""
 
 import contextlib
-import itertools
 import threading
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ import numpy as np
 from ctxdeck.engine.index.contents import Contents
 from ctxdeck.engine.index.corpus import Corpus, Table
 from ctxdeck.engine.index.embedding.backends import BulkEmbedder
-from ctxdeck.engine.index.embedding.base import Embedder, ModelSpec
+from ctxdeck.engine.index.embedding.base import Cancellation, Embedder, ModelSpec
 from ctxdeck.engine.index.embedding.cache import VectorCache
 from ctxdeck.engine.index.postings import Ints
 from ctxdeck.engine.index.records import chunk_passage, file_passage, passage_key
@@ -24,10 +23,6 @@ EMBED_BATCH = 32
 MAX_IN_PROCESS = 16
 MIN_SPARE_VECTORS = 2000
 ADDED_PER_PRUNE = 500
-
-
-class _Cancelled(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -58,12 +53,13 @@ class Filler:
         spec: ModelSpec,
         embedder: Embedder,
         cache_lock: threading.Lock,
+        cancellation: Cancellation,
     ) -> None:
         self.embedder = embedder
         self._cache_lock = cache_lock
         self.cache = VectorCache.of_model(project, embedder.model, embedder.dimensions)
-        self.cancelled = False
-        """Set under the write lock, after which no vector of this model reaches the corpus."""
+        self._cancellation = cancellation
+        """A change of model cancels under the write lock, after which no vector of this one reaches the corpus."""
         self._contents = contents
         self._spec = spec
         self._added = ADDED_PER_PRUNE
@@ -72,21 +68,17 @@ class Filler:
         corpus = self._contents.corpus
         if corpus.files.vectors is None:
             with self._contents.lock.writing():
-                if not self.cancelled:
+                if not self._cancellation.is_cancelled:
                     corpus.use_vectors(self.embedder.dimensions)
-        with (
-            contextlib.closing(self.cache),
-            contextlib.closing(self._steps(corpus)) as steps,
-            contextlib.suppress(_Cancelled),
-        ):
-            for _ in itertools.takewhile(lambda _: not self.cancelled, steps):
+        with contextlib.closing(self.cache), contextlib.closing(self._steps(corpus)) as steps:
+            for _ in steps:
+                self._cancellation.check()
                 notify()
 
     @contextlib.contextmanager
     def _using_cache(self) -> Iterator[VectorCache]:
         with self._cache_lock:
-            if self.cancelled:
-                raise _Cancelled
+            self._cancellation.check()
             yield self.cache
 
     def _steps(self, corpus: Corpus) -> Generator[None, None, None]:
@@ -99,7 +91,8 @@ class Filler:
             yield
         batches = self._missing(corpus, EMBED_BATCH)
         in_worker = sum(len(batch.slots) for batch in batches) > MAX_IN_PROCESS
-        with contextlib.closing(BulkEmbedder(self._spec, self.embedder, in_worker=in_worker)) as bulk:
+        bulk = BulkEmbedder(self._spec, self.embedder, self._cancellation, in_worker=in_worker)
+        with contextlib.closing(bulk):
             for batch in batches:
                 self._embed(batch, bulk)
                 yield
@@ -148,7 +141,7 @@ class Filler:
 
     def _place(self, batch: Batch, vectors: Quantized) -> None:
         with self._contents.lock.writing():
-            if batch.table.vectors and not self.cancelled:
+            if batch.table.vectors and not self._cancellation.is_cancelled:
                 wanted = batch.still_wanted()
                 batch.table.vectors.put(batch.slots[wanted], vectors[wanted])
 

@@ -99,6 +99,7 @@ class Vectors:
 
     def close(self) -> None:
         self._closed = True
+        self._cancellation.cancel()
         self._woken.set()
 
     def _choice(self) -> tuple[Embedding, str]:
@@ -109,8 +110,6 @@ class Vectors:
         with self._contents.lock.writing():
             self._cancellation.cancel()
             self._cancellation = Cancellation()
-            if self._filler:
-                self._filler.cancelled = True
             self._filler, self._downloading, self.model = None, False, ""
             self._contents.corpus.use_vectors(None)
         self.retry()
@@ -164,7 +163,7 @@ class Vectors:
             return None
         self.model = spec.name
         embedder = load_embedder(spec, self._announce_download, cancellation)
-        filler = Filler(self._project, self._contents, spec, embedder, self._cache_lock)
+        filler = Filler(self._project, self._contents, spec, embedder, self._cache_lock, cancellation)
         with self._contents.lock.writing():
             self._downloading = False
             if not cancellation.is_cancelled:
