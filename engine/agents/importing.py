@@ -20,7 +20,13 @@ from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.facts.capture import Capture
 from ctxdeck.engine.memory.forgetting import session_mark
 from ctxdeck.engine.memory.privacy import Scrubber
-from ctxdeck.engine.memory.sessions.recorder import Recorder, ScrubbedEvent, prompt_line, scrub_event
+from ctxdeck.engine.memory.sessions.recorder import (
+    MAX_OUTPUT_CHARS,
+    Recorder,
+    ScrubbedEvent,
+    prompt_line,
+    scrub_event,
+)
 from ctxdeck.engine.memory.sessions.timeline import get_session
 from ctxdeck.engine.memory.store.database import MemoryStore
 from ctxdeck.engine.memory.store.expiry import DAY
@@ -82,6 +88,7 @@ class Importer:
         self._profile = profile
         self._root = root
         self._settings = settings
+        self._scrub = Scrubber(settings.redact_pii)
         self._report = ImportReport()
 
     def run(self, files: Iterable[TranscriptFile]) -> ImportReport:
@@ -137,7 +144,7 @@ class Importer:
             if named and (get_session(db, named) or records.was_forgotten(db, session_mark(named))):
                 source = named
             elif prompt:
-                line = prompt_line(Scrubber(self._settings.redact_pii), prompt.text)
+                line = prompt_line(self._scrub, prompt.text)
                 source = _session_with(db, line, prompt.at, LIVE_LAG_SECONDS if early else 0)
             else:
                 # The rest of a turn, or what a compaction has left of the history.
@@ -152,6 +159,9 @@ class Importer:
         settings, events, prompt = self._settings, batch.events, batch.prompt
         if events[-1].at < time.time() - settings.payload_days * DAY:
             settings = replace(settings, payload_days=0)
+        if prompt:
+            # The calls are scrubbed before the prompt is recorded, and may repeat a secret from it.
+            self._scrub.capped(prompt.text, MAX_OUTPUT_CHARS)
         calls = [self._scrubbed(settings, each) for each in events if each.kind == "call"]
         session = _session_of(state.main, batch)
         said = ["" if prompt else state.said.get(session, ""), *(e.text for e in events if e.kind == "said")]
@@ -161,7 +171,7 @@ class Importer:
                 return False
             if _progress(db, session) is None:
                 return True
-            recorder = Recorder(db, settings, session, events[0].at)
+            recorder = Recorder(db, settings, session, events[0].at, self._scrub.secrets)
             parent = state.main if batch.subagent else state.forked_from
             recorder.describe(client=state.reader.client.name, parent=parent, branch=state.reader.branch)
             recorder.describe(worktree=str(self._root))
@@ -175,8 +185,7 @@ class Importer:
         self._report.turns += prompt is not None
         self._report.calls += len(calls)
         if settings.capture:
-            scrub = Scrubber(settings.redact_pii)
-            capture = Capture(self._store, self._profile, scrub, session, number, events[0].at)
+            capture = Capture(self._store, self._profile, self._scrub, session, number, events[0].at)
             # A subagent's prompt was written by a model.
             if prompt and not batch.subagent:
                 self._report.captured += capture.from_user(prompt.text)
@@ -185,7 +194,9 @@ class Importer:
 
     def _scrubbed(self, settings: MemorySettings, call: TranscriptEvent) -> ScrubbedEvent:
         tool = ToolCall(ToolUse(call.id, call.name, call.arguments, call.text), str(self._root / call.cwd))
-        return scrub_event(settings, "tool", tool.effect(self._root), call.arguments, call.text)
+        return scrub_event(
+            settings, "tool", tool.effect(self._root), call.arguments, call.text, self._scrub.secrets
+        )
 
 
 def _session_of(main: str, batch: Batch) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ctxdeck.engine.api.text import counted
-from ctxdeck.engine.workspace.secrets import redact_secrets
+from ctxdeck.engine.workspace.secrets import KnownSecrets
 
 MAX_EXAMINED_CHARS = 200_000
 MAX_ARGUMENT_DEPTH = 20
@@ -150,16 +150,17 @@ def removal_notes(said: str, stored: str) -> list[str]:
 class Scrubber:
     """Secrets always go. Personal data goes when `memory.redact_pii` is on."""
 
-    def __init__(self, redact_pii: bool) -> None:
+    def __init__(self, redact_pii: bool, known: KnownSecrets | None = None) -> None:
         self._redact_pii = redact_pii
+        self.secrets = known or KnownSecrets()
 
     def text(self, text: str) -> str:
-        return self._personal(redact_secrets(text.encode(errors="replace").decode()))
+        return self._personal(self.secrets.redact(text))
 
     def capped(self, text: str, limit: int) -> str:
         """Both ends of a long text. Secrets go before the cut, which could hide one from its pattern."""
         unread = max(0, len(text) - MAX_EXAMINED_CHARS)
-        safe = redact_secrets(text[:MAX_EXAMINED_CHARS].encode(errors="replace").decode())
+        safe = self.secrets.redact(text[:MAX_EXAMINED_CHARS])
         if unread:
             dropped = max(0, len(safe) - limit) + unread
             return f"{self._personal(safe[:limit])}\n[{dropped:,} characters not kept]"

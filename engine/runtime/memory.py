@@ -30,6 +30,7 @@ from ctxdeck.engine.runtime.engine import Engine, Part
 from ctxdeck.engine.runtime.memory_maintenance import MemoryMaintenance
 from ctxdeck.engine.runtime.stores import open_memory, open_profile
 from ctxdeck.engine.storage.sqlite import Connection
+from ctxdeck.engine.workspace.secrets import KnownSecrets
 from ctxdeck.engine.workspace.stamps import stamp_of
 
 log = logging.getLogger(__name__)
@@ -143,6 +144,7 @@ class MemoryPart(Part):
         self.store = open_memory(engine.project)
         self.profile = open_profile()
         self.delivered = Delivered(self.store)
+        self.secrets = KnownSecrets()
         self.code = WorktreeCode(engine.project, self.store)
         self.lookup = IndexLookup(engine.index)
         self.finder = AnchorFinder(self.code, self.lookup)

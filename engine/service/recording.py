@@ -45,7 +45,7 @@ def prompt(call: Call, text: str, *, typed: bool) -> Reported:
 
 def tool_call(call: Call, use: ToolUse, effect: ToolEffect, duration_ms: float | None) -> Reported:
     """`use` holds the output as the model reads it."""
-    event = scrub_event(call.settings.memory, "tool", effect, use.arguments, use.output)
+    event = scrub_event(call.settings.memory, "tool", effect, use.arguments, use.output, call.memory.secrets)
     with _recorder(call) as recorder:
         call_id = use.id[:MAX_NAME_CHARS]
         new = recorder.reported_call(event, duration_ms=duration_ms, failed=use.failed, call_id=call_id)
@@ -118,7 +118,12 @@ def _own(call: Call, use: ToolUse, read: tuple[str, ...], seconds: float) -> Non
     root = call.engine.project.root
     effect = replace(ToolCall(use, str(root)).effect(root), read=read)
     event = scrub_event(
-        call.settings.memory, "tool" if call.operation.tool else "service", effect, use.arguments, use.output
+        call.settings.memory,
+        "tool" if call.operation.tool else "service",
+        effect,
+        use.arguments,
+        use.output,
+        call.memory.secrets,
     )
     with _recorder(call) as recorder:
         recorder.own_call(event, duration_ms=seconds * 1000, failed=use.failed, call_id=call.origin.call_id)
@@ -131,7 +136,7 @@ def _recorder(call: Call) -> Iterator[Recorder]:
     """A transaction on the call's session, which it opens."""
     session, project = call.required_session, call.engine.project
     with call.memory.store.write() as db:
-        recorder = Recorder(db, call.settings.memory, session, time.time())
+        recorder = Recorder(db, call.settings.memory, session, time.time(), call.memory.secrets)
         recorder.describe(overwrite=False, client=call.origin.client.name, model=call.origin.model)
         recorder.describe(worktree=str(project.root), branch=project.branch())
         yield recorder

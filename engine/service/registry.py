@@ -55,7 +55,7 @@ class Call:
 
     @property
     def scrubber(self) -> Scrubber:
-        return Scrubber(self.settings.memory.redact_pii)
+        return Scrubber(self.settings.memory.redact_pii, self.memory.secrets)
 
 
 @dataclass(frozen=True)

@@ -72,3 +72,16 @@ def test_a_password_in_a_prompt_reaches_no_bootstrap_and_no_file(engine, home):
     engine.call("report_turn_end", session="s")
     assert "DB_PASSWORD=[REDACTED:SECRET] please" in engine.call("bootstrap", session="next").text
     assert files_holding(home, password) == []
+
+
+def test_a_secret_that_was_named_once_stays_out_when_it_is_repeated_bare(engine, home):
+    said, read = "marmot" + "4471", "Qu1x" + "-otter!9"
+    engine.call("agent_event", event="prompt", session="s", text=f"Use DB_PASSWORD={said} here")
+    env = {"id": "1", "tool": "Bash", "arguments": {"command": "cat .env"}, "output": f"SMTP_PASS={read}\n"}
+    engine.call("agent_event", event="tool", session="s", use=env)
+    engine.call("agent_event", event="turn_end", session="s", text=f"Neither {said} nor {read} lets me in.")
+    engine.call("agent_event", event="prompt", session="other", text=f"Try {said} again, on {said}0.")
+    engine.call("record_decision", decision=f"Stop using {read}")
+
+    assert files_holding(home, f"Try [REDACTED:SECRET] again, on {said}0.")
+    assert files_holding(home, f"{said} ") == files_holding(home, read) == []

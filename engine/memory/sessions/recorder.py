@@ -12,7 +12,7 @@ from ctxdeck.engine.memory.sessions.timeline import remember_turn, summarise_tur
 from ctxdeck.engine.memory.store.database import note_change
 from ctxdeck.engine.storage.sqlite import Connection
 from ctxdeck.engine.tokens import estimate_tokens
-from ctxdeck.engine.workspace.secrets import redact_id, redact_secrets
+from ctxdeck.engine.workspace.secrets import KnownSecrets, redact_id
 from ctxdeck.engine.workspace.secrets.files import redact_settings
 
 MAX_OUTPUT_CHARS = 16_000
@@ -60,13 +60,20 @@ class ScrubbedEvent:
 
 
 def scrub_event(
-    settings: MemorySettings, kind: EventKind, use: ToolEffect, arguments: Mapping[str, Any], output: str
+    settings: MemorySettings,
+    kind: EventKind,
+    use: ToolEffect,
+    arguments: Mapping[str, Any],
+    output: str,
+    known: KnownSecrets | None = None,
 ) -> ScrubbedEvent:
-    scrub = Scrubber(settings.redact_pii)
+    scrub = Scrubber(settings.redact_pii, known)
+    # Even if it is not kept, since a later message may repeat a secret from it.
+    safe_output = scrub.capped(_by_source(scrub, use, output), MAX_OUTPUT_CHARS)
     sample = output[:SAMPLED_CHARS]
     kept = settings.payload_days > 0 and not use.secret
     given = {
-        name: _by_source(use, value) if use.edited and isinstance(value, str) else value
+        name: _by_source(scrub, use, value) if use.edited and isinstance(value, str) else value
         for name, value in arguments.items()
     }
     return ScrubbedEvent(
@@ -76,18 +83,18 @@ def scrub_event(
         scrub.line(use.query, MAX_QUERY_CHARS),
         estimate_tokens(sample) * len(output) // max(1, len(sample)),
         scrub.arguments(given, MAX_ARGUMENT_CHARS) if arguments and kept else "",
-        scrub.capped(_by_source(use, output), MAX_OUTPUT_CHARS) if kept else WITHHELD,
+        safe_output if kept else WITHHELD,
         tuple(map(scrub.text, use.read)),
         tuple(map(scrub.text, use.edited)),
     )
 
 
-def _by_source(use: ToolEffect, text: str) -> str:
+def _by_source(scrub: Scrubber, use: ToolEffect, text: str) -> str:
     """Redacts what only the text's origin gives away, such as a plain word that is a password in YAML."""
     files, head = {*use.read, *use.edited}, text[:MAX_EXAMINED_CHARS]
     if use.hides_sources:
-        head = redact_settings(head)
-    return (redact_secrets(head, *files) if len(files) == 1 else head) + text[MAX_EXAMINED_CHARS:]
+        head = redact_settings(scrub.secrets.redact(head))
+    return (scrub.secrets.redact(head, *files) if len(files) == 1 else head) + text[MAX_EXAMINED_CHARS:]
 
 
 @dataclass(frozen=True)
@@ -125,12 +132,19 @@ def turn_of_next_call(db: Connection, session: str, now: float) -> int:
 class Recorder:
     """One session, inside one write transaction. Making a recorder opens the session."""
 
-    def __init__(self, db: Connection, settings: MemorySettings, session: str, now: float) -> None:
+    def __init__(
+        self,
+        db: Connection,
+        settings: MemorySettings,
+        session: str,
+        now: float,
+        known: KnownSecrets | None = None,
+    ) -> None:
         self.db = db
         self.settings = settings
         self.session = session
         self.now = now
-        self._scrub = Scrubber(settings.redact_pii)
+        self._scrub = Scrubber(settings.redact_pii, known)
         self.db.run(
             """INSERT INTO sessions (id, started, last_seen) VALUES (?1, ?2, ?2)
                ON CONFLICT DO UPDATE SET last_seen = max(last_seen, ?2), ended = NULL, imported = 0""",
@@ -161,7 +175,7 @@ class Recorder:
             turn = self._next_turn(turn)
         self.db.run("UPDATE turns SET prompt = ?, started = ? WHERE id = ?", line, self.now, turn.id)
         self.describe(overwrite=False, title=one_line(line, MAX_NAME_CHARS))
-        self._add(turn, scrub_event(self.settings, "prompt", ToolEffect("prompt", said), {}, text))
+        self._add(turn, self._message("prompt", said, text))
 
     def own_call(self, scrubbed: ScrubbedEvent, *, duration_ms: float, failed: bool, call_id: str) -> None:
         """A call that the engine answered itself. An adapter may report it again later."""
@@ -209,13 +223,13 @@ class Recorder:
             )
 
     def compaction(self, trigger: str, summary: str) -> None:
-        scrubbed = scrub_event(self.settings, "compaction", ToolEffect("compaction", trigger), {}, summary)
+        scrubbed = self._message("compaction", trigger, summary)
         self._add(self._turn_for(scrubbed), scrubbed)
 
     def end_turn(self, reply: str) -> None:
         turn = _last_turn(self.db, self.session) or self._next_turn(None)
         if reply.strip():
-            self._add(turn, scrub_event(self.settings, "reply", ToolEffect("reply", reply), {}, reply))
+            self._add(turn, self._message("reply", reply, reply))
         if reply.strip() or not turn.ended:
             self._close(turn, self.now, self._scrub.capped(reply, MAX_OUTPUT_CHARS))
 
@@ -233,6 +247,9 @@ class Recorder:
         """For a transcript that has grown since it was read in the middle of a turn."""
         if turn := _last_turn(self.db, self.session):
             self.db.run("UPDATE turns SET ended = NULL WHERE id = ?", turn.id)
+
+    def _message(self, kind: EventKind, subject: str, text: str) -> ScrubbedEvent:
+        return scrub_event(self.settings, kind, ToolEffect(kind, subject), {}, text, self._scrub.secrets)
 
     def _turn_for(self, scrubbed: ScrubbedEvent) -> _Turn:
         turn = _last_turn(self.db, self.session)
