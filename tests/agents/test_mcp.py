@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import re
@@ -10,6 +11,7 @@ import mcp
 import pytest
 
 from ctxdeck.engine.client import Client
+from ctxdeck.engine.launch import take_ownership
 from ctxdeck.engine.service.dispatch import OPERATIONS
 from tests.support.repos import Repo
 from tests.support.running import CTXDECK, ctxdeck, kill, wait_until
@@ -230,3 +232,21 @@ async def test_an_editor_that_starts_us_at_home_is_asked_for_its_folders(mode, t
         schema = (await editor.list_tools()).tools[0].input_schema
         assert schema["properties"]["folder"]["enum"] == ["blog", "the shop"]
     assert not Client(Path.home()).is_running()
+
+
+def test_codex_gets_its_tools_without_waiting_for_an_engine(repo, client):
+    repo.write(".ctxdeck.toml", '[tools]\nset = "all"\n')
+    hello = {"protocolVersion": "2025-06-18", "clientInfo": {"name": "codex-mcp-client"}}
+    asked = [{"method": "initialize", "params": hello}, {"method": "tools/list"}]
+    lock, listener = take_ownership(client.files)
+    bridge = subprocess.Popen([CTXDECK, "mcp"], cwd=repo, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    with contextlib.closing(lock), contextlib.closing(listener), bridge:
+        answers = []
+        for number, request in enumerate(asked):
+            bridge.stdin.write(json.dumps({"jsonrpc": "2.0", "id": number, **request}).encode() + b"\n")
+            bridge.stdin.flush()
+            answers.append(json.loads(bridge.stdout.readline())["result"])
+        bridge.kill()
+
+    assert answers[0]["instructions"] == client.call("guidance").text
+    assert answers[1]["tools"] == client.call("agent_tools").data["tools"]

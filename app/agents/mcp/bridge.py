@@ -137,19 +137,24 @@ class Bridge:
         introduction: Json = {"capabilities": {"tools": changing}}
         # A failure here would cost the agent its tools for the whole session. Each call reports it instead.
         with contextlib.suppress(EngineError):
-            if roots := self._known_projects().roots:
+            roots = self._known_projects().roots
+            if roots and self._client.waits_for_tools:
                 text = _engine(roots[0]).call("guidance", tools=self._wanted_set).text
             else:
-                text = _without_engine(self._wanted_set)["guidance"]
+                text = self._without_engine(*roots[:1])["guidance"]
             if text:
                 introduction["instructions"] = text
         return introduction
 
     def _list(self, projects: OpenProjects) -> Json:
         if not projects.roots:
-            return _without_engine(self._wanted_set)
+            return self._without_engine()
         engine = _engine(projects.roots[0])
         try:
+            if not self._client.waits_for_tools:
+                self._listed = self._without_engine(engine.root)
+                threading.Thread(target=_attach, args=[engine], name="attach", daemon=True).start()
+                return self._listed
             engine.call("attach")
             self._listed = engine.call("agent_tools", tools=self._wanted_set).data
             # One that names its session with each call has hooks, which report its start.
@@ -160,6 +165,12 @@ class Bridge:
                 raise
             self._listed = {"tools": list_tools(engine.operations(), self._wanted_set or "core")}
         return self._listed
+
+    def _without_engine(self, root: str | None = None) -> Json:
+        # Most clients never need it, and reading the settings takes imports.
+        from ctxdeck.app.agents.setup.snapshot import offer
+
+        return offer(root, self._wanted_set)
 
     def _call(self, request: Request, meta: Json, projects: OpenProjects) -> Json:
         name, arguments = str(request.params.get("name")), request.params.get("arguments") or {}
@@ -210,8 +221,7 @@ def _engine(root: str) -> Client:
     return Client(root, passive=is_check())
 
 
-def _without_engine(tool_set: str | None) -> Json:
-    # It imports the whole engine.
-    from ctxdeck.app.agents.setup.snapshot import default_offer
-
-    return default_offer(tool_set)
+def _attach(engine: Client) -> None:
+    # The first call reports whatever is wrong.
+    with contextlib.suppress(EngineError):
+        engine.call("attach")

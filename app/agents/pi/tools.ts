@@ -15,7 +15,7 @@ interface Offer {
 
 const STATE = (process.env.CTXDECK_HOME?.trim() || "~/.ctxdeck").replace(/^~(?=\/|$)/, homedir());
 /** The last offer seen. An engine may take longer to start than we may keep pi waiting. */
-const SNAPSHOT = join(STATE, "setup", "pi-tools.json");
+const SNAPSHOT = join(STATE, "setup", "tools.json");
 
 export class Tools {
   private offer: Offer | undefined;

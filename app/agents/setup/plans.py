@@ -189,7 +189,7 @@ def apply_plan(plan: Plan) -> list[Path]:
         with contextlib.suppress(OSError):
             os.rmdir(folder)
     if plan.needs_snapshot:
-        # It imports the whole engine. If it fails, pi's tools only appear a moment later.
+        # It imports the whole engine. If it fails, the tools only appear a moment later.
         from ctxdeck.app.agents.setup.snapshot import write_snapshot
 
         with contextlib.suppress(OSError, EngineError):

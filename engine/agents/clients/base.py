@@ -40,6 +40,8 @@ class AgentClient:
     """The key in `_meta` of the id that its hooks give the same call. Without one, `call_signature` serves."""
     session_from_hooks: bool = False
     """Its MCP calls may name the wrong session. Its hooks say which one a call, or its process, is in."""
+    waits_for_tools: bool = True
+    """If not, its first request goes without the tools of an MCP server that is slow to list them."""
     cancels_answered_calls: bool = False
     """It cancels every MCP call once it has the answer."""
     reports_context: bool = False

@@ -35,6 +35,7 @@ CLIENT = AgentClient(
     },
     mcp_name="codex-mcp-client",
     mcp_session=_mcp_session,
+    waits_for_tools=False,
     reports_context=True,
     # An override takes the place of the plain file, which the agent is then not meant to see.
     loaded_at_start=lambda launch_dir: (folder / "AGENTS.md" for folder in (launch_dir, *launch_dir.parents)),

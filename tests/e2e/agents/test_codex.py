@@ -23,8 +23,6 @@ CONFIG = """\
 model = "gpt-6.2-sol"
 model_provider = "mock"
 model_auto_compact_token_limit = 100000
-# On a loaded machine it would send its first request before our server has started.
-mcp_optional_startup_grace_ms = 60000
 check_for_update_on_startup = false
 analytics.enabled = false
 features = {{plugins = false, apps = false}}

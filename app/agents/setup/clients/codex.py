@@ -65,4 +65,5 @@ AGENT = Agent(
     "Trust this project when Codex asks.",
     if_silent="Type /hooks in Codex and approve ctxdeck's. Until then it skips them silently.",
     server_environment=_server_environment,
+    needs_snapshot=True,
 )
