@@ -71,7 +71,7 @@ def test_once_per_session_and_again_after_a_compaction_or_an_edit(repo, client):
 
     repo.write("a/AGENTS.md", "First")
     assert (touch(), touch(), touch("two")) == (["First"], [], ["First"])
-    client.call("report_compaction", session="one")
+    client.call("agent_event", event="compacted", session="one", can_inject=False)
     assert (touch(), touch()) == (["First"], [])
     for text in ("Second", "First"):
         repo.write("a/AGENTS.md", text)

@@ -76,6 +76,15 @@ class InProcess:
         self._listening.enter_context(self.engine.events.listening(hear))
         return stream
 
+    def event(self, session, event, **more):
+        """As an adapter reports it, at a moment when nothing can be added to the context."""
+        self.call("agent_event", more, event=event, session=session, can_inject=False)
+
+    def used(self, session, tool, arguments=None, output=""):
+        self.event(
+            session, "tool", use={"id": "", "tool": tool, "arguments": arguments or {}, "output": output}
+        )
+
     def propose(self, text, **more):
         return self.call("record_decision", decision=text, **more).data["id"]
 

@@ -68,7 +68,7 @@ def test_a_decision_comes_once_per_session_with_answers_that_touch_its_code(engi
     assert not told(None)
     assert not told("s", "issue_token")
     assert [told("s"), told("s"), told("other")] == [True, False, True]
-    engine.call("report_compaction", session="s")
+    engine.event("s", "compacted")
     assert [told("s"), told("s")] == [True, False]
     with engine.owner() as owner:
         owner.confirm(engine.detail(number))

@@ -114,10 +114,10 @@ def test_what_we_inject_is_never_captured(engine):
 def test_nothing_is_captured_from_a_model_or_when_switched_off(engine, configure):
     assert say(engine, "I prefer tabs", typed=False) == 0
     engine.call("report_session_start", session="s/helper", parent="s")
-    engine.call("report_prompt", session="s/helper", prompt="I prefer tabs")
+    engine.event("s/helper", "prompt", text="I prefer tabs")
     configure("[memory]\ncapture = false")
     say(engine, "I prefer tabs")
-    engine.call("report_turn_end", session="s", reply="I chose zod over yup.")
+    engine.event("s", "turn_end", text="I chose zod over yup.")
 
     assert engine.listed("profile") == engine.listed("decisions") == []
 

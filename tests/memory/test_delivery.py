@@ -81,8 +81,8 @@ def test_the_opening_prefers_what_bears_on_the_last_work_to_what_is_new(engine, 
     by_words = engine.decide("Invoices are immutable once issued")
     idle = engine.decide("The vault is sealed whenever nobody has asked for a key", anchors=["app/auth.py"])
     fill(engine, 25)
-    engine.call("report_prompt", session="old", prompt="Let admins edit an issued invoice")
-    engine.call("report_tool_call", session="old", tool="Edit", arguments={"file_path": "app/db.py"})
+    engine.event("old", "prompt", text="Let admins edit an issued invoice")
+    engine.used("old", "Edit", arguments={"file_path": "app/db.py"})
 
     shown = engine.call("bootstrap", session="new").data["decisions"]
     assert set(shown[:2]) == {by_file, by_words} and idle not in shown

@@ -4,9 +4,9 @@ PROMPT = 'Look into the "pangolin" matter\nbefore the board hears of it'
 
 
 def turn(engine, session, prompt, reply="Done."):
-    engine.call("report_prompt", session=session, prompt=prompt)
-    engine.call("report_tool_call", session=session, tool="Bash", output=f"output of {session}")
-    engine.call("report_turn_end", session=session, reply=reply)
+    engine.event(session, "prompt", text=prompt)
+    engine.used(session, "Bash", output=f"output of {session}")
+    engine.event(session, "turn_end", text=reply)
 
 
 def test_no_other_session_keeps_a_copy(engine, home):
@@ -20,7 +20,7 @@ def test_no_other_session_keeps_a_copy(engine, home):
 
     opening = engine.call("bootstrap", session="later").text
     assert "pangolin" in opening
-    engine.call("report_prompt", session="later", prompt=f"{opening}\nTidy the imports")
+    engine.event("later", "prompt", text=f"{opening}\nTidy the imports")
     engine.recall("board matter", session="later")
     for operation, params in (
         ("session_timeline", {"session_id": "private"}),
@@ -32,7 +32,7 @@ def test_no_other_session_keeps_a_copy(engine, home):
     recalled = engine.call("session_recall", topic="pangolin").text
     shell = {"tool": "Bash", "arguments": {"command": "ctxdeck recall board"}, "output": recalled}
     engine.call("report_tool_call", shell, session="later")
-    engine.call("report_turn_end", session="later", reply=f"You asked: {' '.join(PROMPT.split())}.\nTidied.")
+    engine.event("later", "turn_end", text=f"You asked: {' '.join(PROMPT.split())}.\nTidied.")
     engine.memory.store.back_up()
 
     assert engine.call("forget_session", session_id="private").text == "Forgotten for good."

@@ -113,7 +113,7 @@ def test_a_planted_secret_reaches_no_state_file(engine, code, home):
 
 def test_payloads_are_capped_and_expire_but_decisions_do_not(engine):
     engine.propose("Keep me")
-    engine.call("report_tool_call", session="s", tool="Bash", output="start " + "x " * 50_000 + "end")
+    engine.used("s", "Bash", output="start " + "x " * 50_000 + "end")
     output = engine.call("session_event", id=1).data["output"]
     assert len(output) < 17_000
     assert output.startswith("start") and output.endswith("end") and "characters not kept" in output
@@ -126,19 +126,19 @@ def test_payloads_are_capped_and_expire_but_decisions_do_not(engine):
 
 def test_no_payload_is_stored_when_they_are_switched_off(engine, configure, home):
     configure("[memory]\npayload_days = 0")
-    engine.call("report_tool_call", session="s", tool="Bash", output="a distinctive output")
+    engine.used("s", "Bash", output="a distinctive output")
     assert files_holding(home, "distinctive") == []
 
 
 def test_forgetting_leaves_no_copy_anywhere(engine, home):
-    engine.call("report_prompt", session="s", prompt="My name is Zebulon.")
+    engine.event("s", "prompt", text="My name is Zebulon.")
     number = engine.propose("Codename is quokkaberry", reason="Marketing had said marmoset", session="s")
     with engine.owner() as owner:
         owner.confirm(
             engine.draft("Codename is wombatfruit", edits=number), editing=engine.detail(number).memory
         )
     engine.recall("codename name", session="s")
-    engine.call("report_turn_end", session="s")
+    engine.event("s", "turn_end")
     engine.memory.store.back_up()
     engine.memory.profile.back_up()
     kept = engine.propose("Keep this one")
@@ -160,10 +160,10 @@ def test_forgetting_spares_what_only_shares_a_word_or_a_file(engine, home):
         "The codename for the coming winter release is to be aardvark", reason="performance"
     )
     for prompt in ("Improve performance", "Rename the okapi module"):
-        engine.call("report_prompt", session="s", prompt=prompt)
-        engine.call("report_tool_call", session="s", tool="Edit", arguments={"path": "app/db.py"})
+        engine.event("s", "prompt", text=prompt)
+        engine.used("s", "Edit", arguments={"path": "app/db.py"})
         engine.recall("codename", session="s")
-        engine.call("report_turn_end", session="s")
+        engine.event("s", "turn_end")
 
     engine.call("forget", id=number)
     engine.call("forget", id=engine.recall("okapi")[0]["id"])
@@ -173,8 +173,8 @@ def test_forgetting_spares_what_only_shares_a_word_or_a_file(engine, home):
 
 
 def test_a_session_can_be_forgotten(engine, home):
-    engine.call("report_prompt", session="private", prompt="Look into the pangolin matter")
-    engine.call("report_turn_end", session="private")
+    engine.event("private", "prompt", text="Look into the pangolin matter")
+    engine.event("private", "turn_end")
     engine.call("forget_session", session_id="priv")
 
     assert engine.call("list_sessions").data["total"] == 0

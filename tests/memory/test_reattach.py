@@ -17,7 +17,7 @@ def test_a_new_clone_is_recognised_and_gets_its_memory_back(code, tmp_path, home
     first = code.commit().clone(tmp_path / "first")
     with InProcess(first) as engine:
         engine.decide("Use pnpm")
-        engine.call("report_prompt", session="s", prompt="Hello")
+        engine.event("s", "prompt", text="Hello")
     if noted:
         with InProcess(code.clone(tmp_path / "beside")) as beside:
             assert beside.call("memory_status").data["notices"] == []

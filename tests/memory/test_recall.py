@@ -18,8 +18,8 @@ def age(engine, number, days):
 def test_recall_covers_every_kind_without_a_model(engine, code):
     engine.propose("Invoices are immutable")
     engine.call("record_code_area", file_path="app/db.py", description="Stores each invoice")
-    engine.call("report_prompt", session="s", prompt="We use Stripe for invoices.")
-    engine.call("report_turn_end", session="s", reply="Understood.")
+    engine.event("s", "prompt", text="We use Stripe for invoices.")
+    engine.event("s", "turn_end", text="Understood.")
 
     answer = engine.call("session_recall", topic="invoice").data
     assert [hit["kind"] for hit in answer["hits"]] == ["decision", "area", "fact", "turn"]
@@ -108,9 +108,9 @@ def test_limits_are_refused_clearly(engine):
 
 
 def test_bootstrap_says_where_things_stand_and_is_built_afresh(engine, code):
-    engine.call("report_prompt", session="old", prompt="I prefer small commits. Fix the pool.")
-    engine.call("report_tool_call", session="old", tool="Edit", arguments={"file_path": "app/db.py"})
-    engine.call("report_turn_end", session="old", reply="The pool is fixed.")
+    engine.event("old", "prompt", text="I prefer small commits. Fix the pool.")
+    engine.used("old", "Edit", arguments={"file_path": "app/db.py"})
+    engine.event("old", "turn_end", text="The pool is fixed.")
     engine.propose("Pool size is ten")
     first = engine.call("bootstrap", session="new").text
     engine.decide("Never block in handlers")

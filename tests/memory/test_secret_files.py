@@ -37,7 +37,7 @@ HARMLESS = ["cat app.py", "grep -rn shown --exclude=.env .", "git show HEAD:app.
 
 def report(engine, repo, command):
     output = subprocess.run(command, shell=True, cwd=repo.root, capture_output=True, text=True).stdout
-    engine.call("report_tool_call", session="s", tool="Bash", arguments={"command": command}, output=output)
+    engine.used("s", "Bash", arguments={"command": command}, output=output)
     last = engine.call("list_events", session_id="s").data["events"][-1]
     return output, engine.call("session_event", id=last["id"]).text
 
@@ -60,16 +60,16 @@ def test_no_command_brings_a_secret_file_into_memory(engine, repo, home):
 
 def test_a_file_that_is_read_or_written_is_redacted_by_its_own_syntax(engine, home):
     text = "password: amber-falcon\nport: 5432\n"
-    engine.call("report_tool_call", session="s", tool="Read", arguments={"path": "db.yml"}, output=text)
-    engine.call("report_tool_call", session="s", tool="Write", arguments={"path": "db.yml", "content": text})
+    engine.used("s", "Read", arguments={"path": "db.yml"}, output=text)
+    engine.used("s", "Write", arguments={"path": "db.yml", "content": text})
     assert files_holding(home, "port: 5432")
     assert files_holding(home, "-falcon") == []
 
 
 def test_a_password_in_a_prompt_reaches_no_bootstrap_and_no_file(engine, home):
     password = "n3Yw8" + "tB5cJ7d"
-    engine.call("report_prompt", session="s", prompt=f"Run it with export DB_PASSWORD={password} please")
-    engine.call("report_turn_end", session="s")
+    engine.event("s", "prompt", text=f"Run it with export DB_PASSWORD={password} please")
+    engine.event("s", "turn_end")
     assert "DB_PASSWORD=[REDACTED:SECRET] please" in engine.call("bootstrap", session="next").text
     assert files_holding(home, password) == []
 

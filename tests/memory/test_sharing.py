@@ -48,7 +48,7 @@ def pull(engine):
 
 def test_a_second_clone_gets_the_owners_decisions_and_nothing_else(engine, code, tmp_path):
     code.write(".ctxdeck.toml", f'[memory]\ndecisions_file = "{FILE}"\n')
-    engine.call("report_prompt", session="secretive", prompt="We use Zanzibar. I prefer quokkas.")
+    engine.event("secretive", "prompt", text="We use Zanzibar. I prefer quokkas.")
     engine.propose("An unconfirmed lead", session="secretive")
     with engine.owner() as owner:
         owner.reject(engine.detail(engine.propose("A bad idea")).memory, "embarrassing")

@@ -144,7 +144,7 @@ def test_a_file_that_the_agent_holds_earns_nothing_until_it_is_compacted_away(en
     own_call(engine, "Read", file_path="billing.py")
     search(engine)
     assert "retrieval" not in buckets(engine)
-    engine.call("report_compaction", session="s")
+    engine.event("s", "compacted")
     search(engine)
     assert buckets(engine)["retrieval"] == credit("billing.py")
 
@@ -171,7 +171,7 @@ def test_calls_and_time_in_context_are_priced_where_usage_is_reported(engine):
     assert report["net_tokens"] == net
     assert report["totals"]["usd"] == pytest.approx(sum(filter(None, usd.values())))
 
-    engine.call("report_compaction", session="s")
+    engine.event("s", "compacted")
     for _ in range(3):
         own_call(engine, "Bash", command="make")
     engine.call("report_usage", usage={"cache_read": 1000}, session="s")
@@ -313,7 +313,7 @@ def test_no_more_is_taken_back_than_was_earned_and_all_views_add_up(engine):
             elif act == "grep":
                 engine.call("search_code", pattern=TOPICS[path], session=session)
             elif act == "compact":
-                engine.call("report_compaction", session=session)
+                engine.event(session, "compacted")
             else:
                 tool = "Read" if act == "read" else "Bash"
                 own_call(engine, tool, session, FILES[path], path=path, command=f"cat {path}")
