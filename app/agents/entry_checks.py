@@ -26,7 +26,7 @@ class CheckFailed(Exception):
 
 
 @dataclass(frozen=True)
-class Entry:
+class ConfiguredCommand:
     kind: Literal["server", "hook", "plugin"]
     file: Path
     command: list[str] | str
@@ -35,7 +35,7 @@ class Entry:
     environment: dict[str, str] = field(repr=False)
 
 
-def own_entries(agent: Agent, root: Path) -> Iterator[Entry]:
+def own_entries(agent: Agent, root: Path) -> Iterator[ConfiguredCommand]:
     """Those in the user's files, then those in the project's."""
     for scope in (None, root):
         for file in agent.files(scope):
@@ -44,14 +44,16 @@ def own_entries(agent: Agent, root: Path) -> Iterator[Entry]:
                 if isinstance(file, SharedFile):
                     yield from _in_settings(agent, file, file.parsed(text), root, local=scope is not None)
                 elif text == file.text and file.hook:
-                    yield Entry("hook", file.path, file.hook, root, dict(os.environ))
+                    yield ConfiguredCommand("hook", file.path, file.hook, root, dict(os.environ))
                 elif text == file.text and file.path.suffix == ".ts":
-                    yield Entry("plugin", file.path, [*own_command(), "socket"], root, dict(os.environ))
+                    yield ConfiguredCommand(
+                        "plugin", file.path, [*own_command(), "socket"], root, dict(os.environ)
+                    )
             except (OSError, ValueError):
                 continue
 
 
-def check(entry: Entry, agent: Agent, engine: Client) -> None:
+def check(entry: ConfiguredCommand, agent: Agent, engine: Client) -> None:
     """Raises CheckFailed unless a call through the entry is answered by `engine`."""
     with tempfile.TemporaryFile() as errors:
         try:
@@ -69,11 +71,13 @@ def check(entry: Entry, agent: Agent, engine: Client) -> None:
             raise CheckFailed(error.message) from None
 
 
-def _in_settings(agent: Agent, file: SharedFile, data: Any, root: Path, *, local: bool) -> Iterator[Entry]:
+def _in_settings(
+    agent: Agent, file: SharedFile, data: Any, root: Path, *, local: bool
+) -> Iterator[ConfiguredCommand]:
     hook = hook_command(agent.name)
     found = (lookup(data, keys) for entry in file.entries for keys in entry.find(data))
     if any(json.dumps(hook) in json.dumps(item, default=str) for item in found):
-        yield Entry("hook", file.path, hook, root, dict(os.environ))
+        yield ConfiguredCommand("hook", file.path, hook, root, dict(os.environ))
     for table in file.entries:
         if not isinstance(table, Table) or not isinstance(server := lookup(data, table.keys), dict):
             continue
@@ -85,7 +89,7 @@ def _in_settings(agent: Agent, file: SharedFile, data: Any, root: Path, *, local
             inherited = agent.server_environment(table.values if local else server)
             environment = inherited | _expanded(added if isinstance(added, dict) else {})
             cwd = Path.home() if agent.starts_at_home and not local else root
-            yield Entry("server", file.path, command, cwd, environment)
+            yield ConfiguredCommand("server", file.path, command, cwd, environment)
 
 
 def _words(server: dict[str, Any]) -> list[str]:
@@ -100,7 +104,7 @@ def _expanded(variables: dict[str, Any]) -> dict[str, str]:
     return {name: value for name, value in values.items() if "$" not in value and "{env:" not in value}
 
 
-def _reached(entry: Entry, agent: Agent, engine: Client, errors: Any) -> str:
+def _reached(entry: ConfiguredCommand, agent: Agent, engine: Client, errors: Any) -> str:
     with subprocess.Popen(
         entry.command,
         shell=isinstance(entry.command, str),

@@ -65,7 +65,7 @@ class Monitor:
             self._lost = True
             self.update(trouble="engine down")
         elif kind == SLOW and self._ping is None:
-            self._check_pulse()
+            self._check_engine()
 
     def restart(self) -> None:
         """The link sees the engine go, and starts another."""
@@ -95,7 +95,7 @@ class Monitor:
     def _ask_index(self) -> None:
         self._node.ask("index_status", {}, IndexStatus, self._on_status, self._on_failure)
 
-    def _check_pulse(self) -> None:
+    def _check_engine(self) -> None:
         """One slow call proves nothing. An engine that cannot even list its settings is stuck."""
         node, trouble = self._node, "not answering"
 

@@ -172,7 +172,7 @@ class EntriesParams(Params, frozen=True):
     offset: Offset = 0
 
 
-class Entry(Result, frozen=True):
+class LedgerEntry(Result, frozen=True):
     id: int
     at: float
     session: str
@@ -190,7 +190,7 @@ class Entry(Result, frozen=True):
 
 
 class Entries(Result, frozen=True):
-    entries: list[Entry]
+    entries: list[LedgerEntry]
     """The latest first."""
     total: int
     tokens: int

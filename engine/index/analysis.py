@@ -43,7 +43,7 @@ Run = tuple[Field, int, bytes]
 
 
 def analyse(root: str, task: Task, hasher: TermHasher) -> Analysis:
-    record = FileRecord(task.path, task.stamp, task.recipe.key())
+    record = FileRecord(task.path, task.stamp, task.settings.key())
     try:
         if task.stamp == UNNAMEABLE:
             raise Skipped("its name is not valid UTF-8")
@@ -53,19 +53,19 @@ def analyse(root: str, task: Task, hasher: TermHasher) -> Analysis:
         record = msgspec.structs.replace(record, raw_digest=hashlib.sha256(raw).hexdigest()[:24])
         if task.known_digest and record.raw_digest == task.known_raw_digest:
             return Analysis(msgspec.structs.replace(record, digest=task.known_digest))
-        source = source_text(task.path, raw, redact=task.recipe.redact)
+        source = source_text(task.path, raw, redact=task.settings.redact)
     except Skipped as skipped:
         return Analysis(msgspec.structs.replace(record, reason=str(skipped)))
     digest = hashlib.sha256((source.kernel + source.text).encode(errors="replace")).hexdigest()[:24]
     record = msgspec.structs.replace(record, digest=digest)
     if digest == task.known_digest:
         return Analysis(record)
-    recipe = task.recipe
+    settings = task.settings
     parsed = parse_source(
         task.path,
         source.text,
-        chunking=recipe.chunking,
-        budget_chars=recipe.budget_chars,
+        chunking=settings.chunking,
+        budget_chars=settings.budget_chars,
         plain=bool(task.failure or source.kernel),
     )
     return _tabulate(task, record, source, parsed, hasher)
@@ -88,7 +88,7 @@ def _tabulate(
     rows = [
         (
             chunk_id,
-            passage_key(chunk_passage(path, chunk, outline, body, header=task.recipe.context_headers)),
+            passage_key(chunk_passage(path, chunk, outline, body, header=task.settings.context_headers)),
             chunk.start,
             chunk.end,
             *(min(len(hashes) >> 2, MAX_TERM_COUNT) for hashes in terms),
@@ -99,7 +99,7 @@ def _tabulate(
         for chunk, distance, chunk_id, body, *terms in zip(
             chunks,
             # Even chunks stand in place of definitions.
-            [0] * len(chunks) if task.recipe.chunking == "ast-density" else distances_from_openers(chunks),
+            [0] * len(chunks) if task.settings.chunking == "ast-density" else distances_from_openers(chunks),
             _chunk_ids(path, chunks, bodies),
             bodies,
             body_terms,

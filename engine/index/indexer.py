@@ -18,7 +18,7 @@ from ctxdeck.engine.index.contents import Contents
 from ctxdeck.engine.index.locking import BuildSlot
 from ctxdeck.engine.index.maintenance import Maintenance
 from ctxdeck.engine.index.parse_pool import ParsePool
-from ctxdeck.engine.index.records import Analysis, FileRecord, Recipe, Task
+from ctxdeck.engine.index.records import Analysis, FileRecord, ParseSettings, Task
 from ctxdeck.engine.index.seeding import seed
 from ctxdeck.engine.index.tracker import Tracker
 from ctxdeck.engine.storage.database import disk_refusal
@@ -251,25 +251,25 @@ class Indexer:
                 gone = [path for path in self._contents.records if path not in found]
                 self._maintenance.note()
             mark_indexed(self._project)
-        self._start(job, found, Recipe.of(tracker.settings))
+        self._start(job, found, ParseSettings.of(tracker.settings))
         self._remove(job, gone)
         return job.follows and not self.too_large and tracker.follow(job.scopes, found)
 
-    def _start(self, job: Job, found: dict[str, Stamp], recipe: Recipe) -> None:
-        if not recipe.redact:
+    def _start(self, job: Job, found: dict[str, Stamp], settings: ParseSettings) -> None:
+        if not settings.redact:
             mark_unredacted(self._project)
-        recipe_key = recipe.key()
+        settings_key = settings.key()
         tasks = []
         for path, stamp in found.items():
             record, expected = self._contents.records.get(path), self._expected.get(path)
-            if expected and (expected.stamp, expected.recipe) == (stamp, recipe):
+            if expected and (expected.stamp, expected.settings) == (stamp, settings):
                 if job.asked or self._is_overlooked(path, record, stamp):
                     job.remaining.add(path)
                 continue
-            reusable = record if record and record.recipe == recipe_key and not job.full else None
+            reusable = record if record and record.settings_key == settings_key and not job.full else None
             if expected or reusable is None or reusable.stamp != stamp:
                 tasks.append(
-                    Task(path, stamp, recipe, *((reusable.digest, reusable.raw_digest) if reusable else ()))
+                    Task(path, stamp, settings, *((reusable.digest, reusable.raw_digest) if reusable else ()))
                 )
                 self._drop(self._arrived.pop(path, None))
         self._expected.update({task.path: task for task in tasks})

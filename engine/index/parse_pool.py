@@ -102,7 +102,7 @@ class ParsePool:
         log.warning("%s: %s (%s)", task.path, failure, error)
         if task.failure:
             record = FileRecord(
-                task.path, task.stamp, task.recipe.key(), reason=f"unreadable: {failure} on it"
+                task.path, task.stamp, task.settings.key(), reason=f"unreadable: {failure} on it"
             )
             self._deliver(task, Analysis(record))
         elif task.retried or isinstance(error, TimeoutError):

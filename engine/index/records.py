@@ -57,8 +57,8 @@ class Definition(IntEnum):
     TYPE = 5
 
 
-class Recipe(msgspec.Struct, frozen=True, array_like=True):
-    """The settings that shape what is stored. A file stored under another recipe counts as changed."""
+class ParseSettings(msgspec.Struct, frozen=True, array_like=True):
+    """The settings that shape what is stored. A file stored under others counts as changed."""
 
     redact: bool
     chunking: Literal["legacy", "ast-density"]
@@ -66,7 +66,7 @@ class Recipe(msgspec.Struct, frozen=True, array_like=True):
     context_headers: bool
 
     @classmethod
-    def of(cls, settings: Indexer) -> "Recipe":
+    def of(cls, settings: Indexer) -> "ParseSettings":
         return cls(
             settings.redact_secrets, settings.chunking, settings.chunk_budget_chars, settings.context_headers
         )
@@ -78,7 +78,7 @@ class Recipe(msgspec.Struct, frozen=True, array_like=True):
 class FileRecord(msgspec.Struct, frozen=True, array_like=True, gc=False):
     path: str
     stamp: Stamp
-    recipe: int
+    settings_key: int
     digest: str = ""
     """Of the stored text. Empty for a skipped file."""
     reason: str = ""
@@ -126,7 +126,7 @@ class Task(msgspec.Struct, frozen=True, array_like=True):
 
     path: str
     stamp: Stamp
-    recipe: Recipe
+    settings: ParseSettings
     known_digest: str = ""
     """If the text still has this digest, it need not be parsed."""
     known_raw_digest: str = ""
@@ -136,7 +136,11 @@ class Task(msgspec.Struct, frozen=True, array_like=True):
     """What became of the worker that last tried to parse it."""
 
     def is_same_work(self, other: "Task") -> bool:
-        return (self.stamp, self.recipe, self.known_digest) == (other.stamp, other.recipe, other.known_digest)
+        return (self.stamp, self.settings, self.known_digest) == (
+            other.stamp,
+            other.settings,
+            other.known_digest,
+        )
 
 
 class Analysis(msgspec.Struct, frozen=True, array_like=True):

@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 from typing import Any
 
-from ctxdeck.engine.api.savings import Entries, EntriesParams, Entry, dollars, signed
+from ctxdeck.engine.api.savings import Entries, EntriesParams, LedgerEntry, dollars, signed
 from ctxdeck.engine.api.settings import Pricing
 from ctxdeck.engine.errors import bad_argument
 from ctxdeck.engine.memory.store.database import MemoryStore
@@ -47,10 +47,10 @@ def _conditions(params: EntriesParams) -> tuple[str, list[object]]:
     return " AND ".join([*tests, f"bucket IN ({', '.join('?' * len(names))})"]), [*tests.values(), *names]
 
 
-def _entry(row: dict[str, Any], prices: Prices) -> Entry:
+def _entry(row: dict[str, Any], prices: Prices) -> LedgerEntry:
     meaning, change = BUCKETS[row["bucket"]], row["before"] - row["after"]
     rate = prices.rate(row.pop("priced_as"), row["bucket"])
     usd = None if rate is None else change * rate / 1_000_000
     worth = "with no known price" if rate is None else f"× ${rate:g} a million = {dollars(usd)}"
     formula = meaning.arithmetic.format(**row) + f": {signed(change)} {worth}" * (meaning.counts != "nothing")
-    return Entry(**row, usd=usd, formula=formula)
+    return LedgerEntry(**row, usd=usd, formula=formula)

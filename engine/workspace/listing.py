@@ -171,8 +171,8 @@ class Lister:
 
     def _repository_of(self, path: str) -> str:
         """The innermost submodule that holds the path, as a prefix."""
-        holders = [prefix for prefix in tuple(self._submodules) if path.startswith(prefix)]
-        return max((p for p in holders if os.path.exists(f"{self._prefix}{p}.git")), key=len, default="")
+        enclosing = [prefix for prefix in tuple(self._submodules) if path.startswith(prefix)]
+        return max((p for p in enclosing if os.path.exists(f"{self._prefix}{p}.git")), key=len, default="")
 
     def _subfolders(self, folder: str) -> list[str]:
         try:

@@ -13,7 +13,7 @@ from ctxdeck.engine.index import corpus, shards
 from ctxdeck.engine.index.analysis import analyse
 from ctxdeck.engine.index.contents import Contents
 from ctxdeck.engine.index.postings import Field, pack
-from ctxdeck.engine.index.records import Recipe, Task
+from ctxdeck.engine.index.records import ParseSettings, Task
 from ctxdeck.engine.index.shards import Shard, Shards
 from ctxdeck.engine.index.terms import TermHasher, stem, term_hash
 from ctxdeck.engine.workspace.stamps import stamp_of
@@ -58,7 +58,7 @@ class Indexed:
         analyses = []
         for path, text in texts.items():
             (self.root / path).write_text(text)
-            task = Task(path, stamp_of(self.root / path), Recipe(True, "legacy", 1200, True))
+            task = Task(path, stamp_of(self.root / path), ParseSettings(True, "legacy", 1200, True))
             analyses.append(analyse(str(self.root), task, TermHasher()))
         self.contents.commit(analyses, removed)
         self.texts = {path: text for path, text in (self.texts | texts).items() if path not in removed}

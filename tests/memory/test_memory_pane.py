@@ -156,7 +156,7 @@ async def test_a_review_that_comes_late_does_not_take_what_is_being_typed(engine
         typed.set()
         await ui.settle()
         await ui.press("y")
-        assert (ui.pane.box.value, ui.app.screen) == ("y", ui.deck)
+        assert (ui.pane.box.value, ui.app.screen) == ("y", ui.main)
 
 
 async def test_the_owner_writes_a_check_pins_it_and_rejects_with_a_reason(engine, code, configure):

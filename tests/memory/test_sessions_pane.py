@@ -57,7 +57,7 @@ async def test_one_key_replays_a_search(engine, code):
         await ui.sees("Payload of context_search")
         await ui.press("p")
         await ui.sees("where is the password checked", "check_password")
-        assert ui.deck.current == "search"
+        assert ui.main.current == "search"
 
 
 async def test_importing_and_forgetting(engine, repo, monkeypatch):

@@ -22,12 +22,12 @@ class Driver:
         self.app = pilot.app
 
     @property
-    def deck(self):
+    def main(self):
         return self.app.screen_stack[1]
 
     @property
     def pane(self):
-        return self.deck.pane
+        return self.main.pane
 
     @property
     def text(self):
@@ -71,7 +71,7 @@ class Driver:
         await self.settle()
 
     async def started(self):
-        await self.until(lambda: len(self.app.screen_stack) > 1 and self.deck.panes)
+        await self.until(lambda: len(self.app.screen_stack) > 1 and self.main.panes)
         await self.until(lambda: "◌ starting" not in self.text)
         await self.settle()
 
@@ -110,8 +110,8 @@ class Driver:
         nodes = [self.app, *screen.walk_children(with_self=True)]
         queued = any(node.message_queue_size or node._next_callbacks for node in nodes)
         pending = screen._layout_required or screen._callbacks or screen._dirty_widgets
-        reloading = any(pane.display and pane._outdated for pane in self.deck.panes.values())
-        return self.deck.panes and not (queued or pending or reloading or self.app.link.busy)
+        reloading = any(pane.display and pane._outdated for pane in self.main.panes.values())
+        return self.main.panes and not (queued or pending or reloading or self.app.link.busy)
 
 
 @contextlib.asynccontextmanager

@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 from unittest import mock
 
-from ctxdeck.engine.api.savings import Entries, Entry, SavingsParams
+from ctxdeck.engine.api.savings import Entries, LedgerEntry, SavingsParams
 from ctxdeck.engine.api.sessions import Event, Session, Usage
 from ctxdeck.engine.api.settings import Pricing
 from ctxdeck.engine.api.token_use import TokenUse, UseGroup
@@ -44,7 +44,7 @@ GAINS = (
 )
 ENTRIES = Entries(
     [
-        Entry(
+        LedgerEntry(
             n, NOW - 900 * n, "s29", "context_search", "retrieval", path, size, 0, size, size * 5e-6, formula
         )
         for n, (path, size) in enumerate(

@@ -18,20 +18,20 @@ async def test_calls_and_proposals_appear_as_they_happen(quick_shop):
         agent("report_prompt", prompt="Why is tax wrong?")
         agent("context_search", query="sales tax levied")
         await ui.sees("❯ Why is tax wrong?", "context_search", "● following")
-        await ui.until(lambda: ui.deck.query_one("StatusLine").overview.agents == ("pi",))
+        await ui.until(lambda: ui.main.query_one("StatusLine").overview.agents == ("pi",))
 
         await ui.press("k")
         agent("record_decision", decision="Round tax once", ask_owner=True)
         await ui.sees("paused, 2 newer", "asks you: Round tax once", "1 waiting", "4(1)")
         await ui.is_told("A decision was proposed")
-        assert (ui.app.focused, ui.app.screen) == (ui.pane.calls, ui.deck)
+        assert (ui.app.focused, ui.app.screen) == (ui.pane.calls, ui.main)
 
         await ui.press("p")
         await ui.is_told("not a search")
         await ui.press("j", "p")
         await ui.sees("def rate_for")
         await ui.press("0", "enter")
-        assert ui.deck.current == "sessions"
+        assert ui.main.current == "sessions"
         await ui.press("escape", "c")
         await ui.sees("Confirm #1 as your decision?", "Round tax once")
 

@@ -39,9 +39,9 @@ async def test_folders_and_problems_lead_to_their_files_and_escape_returns_from_
         await ui.press("j", "enter")
         await ui.sees("Outline", "refund function")
         await ui.press("j", "c", "escape")
-        assert ui.deck.current == "search"
+        assert ui.main.current == "search"
         await ui.press("escape")
-        assert (ui.deck.current, ui.pane.table.row.path) == ("index", "shop/refunds.py")
+        assert (ui.main.current, ui.pane.table.row.path) == ("index", "shop/refunds.py")
 
 
 async def test_a_missing_file_is_explained(shop):

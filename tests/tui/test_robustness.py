@@ -89,14 +89,14 @@ async def test_a_random_walk_raises_nothing_and_confirms_only_in_the_dialog(host
         return {memory["id"] for memory in memories}
 
     async with running(hostile, size=(80, 24)) as ui:
-        owned, panes = confirmed(), list(ui.deck.specs.values())
+        owned, panes = confirmed(), list(ui.main.specs.values())
         for step in range(STEPS_PER_PANE * len(panes)):
             dialog, roll = type(ui.app.screen), chance.random()
             if step % STEPS_PER_PANE == 0:
                 spec = panes[step // STEPS_PER_PANE]
                 await ui.type(["escape"] * 4)
                 await ui.press(spec.key)
-                assert (ui.deck.current, ui.app.screen) == (spec.name, ui.deck)
+                assert (ui.main.current, ui.app.screen) == (spec.name, ui.main)
             elif roll < 0.05:
                 await ui.resize(*chance.choice(SIZES))
             elif roll < 0.2:

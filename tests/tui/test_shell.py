@@ -18,8 +18,8 @@ from tests.tui.driver import running
 async def test_keys_typed_in_a_burst_land_where_the_typist_meant():
     async with running(fixed.shop()) as ui:
         await ui.type([*"2q1 [b]/X?x", "backspace", "!", "escape", *"1/readme"])
-        assert ui.deck.panes["search"].question.box.value == "q1 [b]/X?!"
-        assert (ui.deck.current, ui.pane.box.value) == ("index", "readme")
+        assert ui.main.panes["search"].question.box.value == "q1 [b]/X?!"
+        assert (ui.main.current, ui.pane.box.value) == ("index", "readme")
 
 
 @pytest.mark.parametrize("keys", [["2"], ["?"], ["ctrl+p"], ["X"]])
@@ -35,12 +35,12 @@ async def test_a_remapped_key_works_and_is_shown():
     ) as ui:
         await ui.sees("c copy", "S Search")
         await ui.press("y", "2")
-        assert (ui.app.clipboard, ui.deck.current) == ("", "index")
+        assert (ui.app.clipboard, ui.main.current) == ("", "index")
         await ui.press("c", "?")
         assert ui.app.clipboard == "README.md"
         await ui.sees("c ctrl+l")
         await ui.press("escape", "S")
-        assert ui.deck.current == "search"
+        assert ui.main.current == "search"
 
 
 async def test_interface_settings_that_cannot_work_are_reported():
@@ -80,9 +80,9 @@ async def test_a_panel_fills_the_screen_and_keeps_its_keys():
 async def test_a_view_hears_of_its_new_size_even_if_a_size_was_asked_for_first():
     async with running(fixed.shop()) as ui:
         ui.pane.summary.styles.width = 70
-        ui.deck._compositor.reflow_visible(ui.deck, ui.deck.size)
+        ui.main._compositor.reflow_visible(ui.main, ui.main.size)
         ui.pane._clear_arrangement_cache()
-        assert ui.deck._compositor.full_map[ui.pane.summary].region.width == 70
+        assert ui.main._compositor.full_map[ui.pane.summary].region.width == 70
         await ui.settle()
         assert "━" * 24 in ui.pane.summary.text.plain
 
@@ -166,7 +166,7 @@ async def test_a_killed_or_frozen_engine_is_replaced_and_the_place_is_kept(own_s
         ui.post("!")
         await ui.is_told("Stopping the engine")
         os.kill(frozen, signal.SIGCONT)
-        await ui.until(lambda: ui.deck.query_one("StatusLine").overview.index.pid != frozen)
+        await ui.until(lambda: ui.main.query_one("StatusLine").overview.index.pid != frozen)
         repo.write("levy.py", "def tax_tax(): ...\n")
         await ui.sees("● fresh", "levy.py")
 
@@ -183,11 +183,11 @@ async def test_broken_settings_are_shown_until_they_are_mended(own_shop, configu
 async def test_notifications_that_have_gone_leave_no_gap():
     async def row_of_a_new_one():
         ui.app.clear_notifications()
-        await ui.until(lambda: not ui.deck.query("Toast"))
+        await ui.until(lambda: not ui.main.query("Toast"))
         ui.app.notify("Hello there")
         await ui.sees("Hello there")
         await ui.settle()
-        return ui.deck.query_one("Toast").region.y
+        return ui.main.query_one("Toast").region.y
 
     async with running(fixed.shop(), notifications=True) as ui:
         assert await row_of_a_new_one() == await row_of_a_new_one()

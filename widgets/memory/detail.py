@@ -61,12 +61,12 @@ class DetailView(TextView):
         """Whether the view has come as far as the end of what the owner would be agreeing to."""
         if not (self.detail and self.size.height and self._rows):
             return False
-        rows = _rows_needed(claim(self.detail), self._wrapped_at)
+        rows = _rows_needed(statement(self.detail), self._wrapped_at)
         return self.scroll_offset.y + self.size.height >= min(rows, len(self._rows))
 
     def _describe(self, detail: MemoryDetail, width: int) -> Content:
-        """The claim first, then all that bears on it. `rival_hint` goes beside the first active conflict."""
-        sections = [[claim(detail)], [*_origin(detail), *self.changed_by]]
+        """The statement first, then all that bears on it. `rival_hint` goes beside the first active conflict."""
+        sections = [[statement(detail)], [*_origin(detail), *self.changed_by]]
         sections.append([exact(warning, WARNING) for warning in detail.warnings])
         sections.append(list(_conflicts(detail, self.rival_hint)))
         sections += [list(_code(code, width)) for code in detail.code]
@@ -75,7 +75,7 @@ class DetailView(TextView):
         return Content("\n\n").join(Content("\n").join(lines) for lines in sections if lines)
 
 
-class ClaimsView(TextView):
+class DecisionsView(TextView):
     """Several decisions, each as the owner would be agreeing to it."""
 
     def __init__(self, details: list[MemoryDetail]) -> None:
@@ -85,7 +85,7 @@ class ClaimsView(TextView):
             kind = "Retired" if memory.kind == "withdrawal" else "Changed" if detail.replaces else "New"
             where = ", ".join(anchor.name for anchor in memory.anchors)
             head = joined([_heading(kind, ACCENT), exact(memory.key, MUTED), exact(where, ACCENT)])
-            lines = [head, claim(detail, gap=False), *_conflicts(detail, "")]
+            lines = [head, statement(detail, gap=False), *_conflicts(detail, "")]
             parts.append(Content("\n").join(lines))
         super().__init__(classes="")
         self.text, self.notice = Content("\n\n").join(parts), None
@@ -114,7 +114,7 @@ def _statement(memory: Memory) -> Content:
     return Content("\n").join(lines)
 
 
-def claim(detail: MemoryDetail, *, gap: bool = True) -> Content:
+def statement(detail: MemoryDetail, *, gap: bool = True) -> Content:
     """The statement with its check and its pin, and what confirming it would retire."""
     memory, old = detail.memory, detail.replaces
     lines = [_statement(memory), *_check(detail)]

@@ -13,7 +13,7 @@ from ctxdeck.engine.api.diffs import diff_lines, split_lines
 from ctxdeck.engine.api.memory import AnchoredCode, Memory, MemoryDetail
 from ctxdeck.engine.api.review import MAX_QUOTED_LINES, Author, Authors, Note
 from ctxdeck.engine.api.text import counted
-from ctxdeck.widgets.memory.detail import ClaimsView, DetailView, rival_of
+from ctxdeck.widgets.memory.detail import DecisionsView, DetailView, rival_of
 from ctxdeck.widgets.parts import clock
 from ctxdeck.widgets.parts.box import TextBox
 from ctxdeck.widgets.parts.dialogs import Dialog
@@ -103,7 +103,7 @@ class ReviewAll(Dialog[Literal["confirm", "each"]]):
 
     def __init__(self, details: list[MemoryDetail], more: int) -> None:
         rest = f" {more:,} more follow." if more else ""
-        self.view = ClaimsView(details)
+        self.view = DecisionsView(details)
         super().__init__(
             f"Confirm {counted(len(details), 'imported change')} as your decisions?{rest}", self.view
         )
@@ -113,7 +113,7 @@ class ReviewAll(Dialog[Literal["confirm", "each"]]):
             self.finish(verdict)
 
 
-def _is_read(dialog: Widget, view: DetailView | ClaimsView) -> bool:
+def _is_read(dialog: Widget, view: DetailView | DecisionsView) -> bool:
     """A text too long for the dialog is paged through first: its end could say anything."""
     if view.claim_is_read():
         return True

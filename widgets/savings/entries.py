@@ -9,7 +9,7 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import Static
 
-from ctxdeck.engine.api.savings import Entries, Entry, dollars, period_name, signed
+from ctxdeck.engine.api.savings import Entries, LedgerEntry, dollars, period_name, signed
 from ctxdeck.engine.api.text import counted
 from ctxdeck.widgets.parts.lines import LOADING, Notice
 from ctxdeck.widgets.parts.link import Linked
@@ -18,11 +18,11 @@ from ctxdeck.widgets.parts.text import MUTED, joined, one_line, path_text, plain
 from ctxdeck.widgets.savings.figures import Figure, amount
 
 
-def _when(entry: Entry) -> Content:
+def _when(entry: LedgerEntry) -> Content:
     return Content.styled(time.strftime("%d %b %H:%M", time.localtime(entry.at)), MUTED)
 
 
-COLUMNS: Sequence[Column[Entry]] = (
+COLUMNS: Sequence[Column[LedgerEntry]] = (
     Column("When", _when, 12, hide_below=70),
     Column("Session", lambda row: one_line(row.session, MUTED), 10, hide_below=130),
     Column("Bucket", lambda row: row.bucket.replace("_", " "), 13),
@@ -39,7 +39,7 @@ class EntriesView(Vertical, Linked):
     def __init__(self, id: str) -> None:
         super().__init__(id=id, classes="panel")
         self.figure: Figure | None = None
-        self.table: Table[Entry] = Table(COLUMNS, key=lambda row: row.id, classes="")
+        self.table: Table[LedgerEntry] = Table(COLUMNS, key=lambda row: row.id, classes="")
         self._formula = Static(id="formula")
         self._arithmetic = Static(id="arithmetic")
         self._days = 0

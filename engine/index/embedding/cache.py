@@ -25,6 +25,7 @@ def _create(dimensions: int, db: Connection) -> None:
         f"CREATE VIRTUAL TABLE vectors USING vec0(embedding int8[{dimensions}], chunk_size={VECTORS_PER_BLOCK})"
     )
     db.create_table("added", {"key": int, "at": float}, pk="key")
+    # The keys that each worktree uses.
     db.create_table("holders", {"worktree": str, "keys": bytes}, pk="worktree")
 
 
@@ -64,22 +65,22 @@ class VectorCache(Database):
                         [key, vector.tobytes()],
                     )
 
-    def hold(self, keys: Ints, spare: int) -> None:
+    def keep(self, keys: Ints, spare: int) -> None:
         """Say what this worktree uses. Of what no worktree uses, keep the newest few for a switch of branch."""
         with self.write() as db:
             db.execute("REPLACE INTO holders VALUES (?, ?)", [self._project.index_dir.name, keys.tobytes()])
-            held = np.concatenate([keys, *self._held_by_others()])
+            used = np.concatenate([keys, *self._used_by_others()])
             if db["added"].count <= len(keys) + spare:
                 return
             newest_first = np.array([key for (key,) in db.execute("SELECT key FROM added ORDER BY at DESC")])
-            unused = [(key,) for key in newest_first[~np.isin(newest_first, held)][spare:].tolist()]
+            unused = [(key,) for key in newest_first[~np.isin(newest_first, used)][spare:].tolist()]
             db.conn.executemany("DELETE FROM vectors WHERE rowid = ?", unused)
             db.conn.executemany("DELETE FROM added WHERE key = ?", unused)
 
     def release(self) -> int:
         """Delete every vector that no other worktree uses. Returns the bytes freed."""
         try:
-            return self._release_own() if list(self._held_by_others()) else self.destroy()
+            return self._release_own() if list(self._used_by_others()) else self.destroy()
         except sqlite3.DatabaseError as error:
             if not is_cache_damage(error):
                 raise
@@ -87,12 +88,12 @@ class VectorCache(Database):
 
     def _release_own(self) -> int:
         before = self.size()
-        self.hold(np.zeros(0, np.int64), spare=0)
+        self.keep(np.zeros(0, np.int64), spare=0)
         self.db.vacuum()
         self.close()
         return max(0, before - self.size())
 
-    def _held_by_others(self) -> Iterable[Ints]:
+    def _used_by_others(self) -> Iterable[Ints]:
         own = self._project.index_dir
         for worktree, keys in self.db.execute("SELECT worktree, keys FROM holders").fetchall():
             if worktree != own.name and (own.with_name(worktree) / ROOT_FILE).exists():

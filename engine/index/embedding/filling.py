@@ -150,5 +150,5 @@ class Filler:
             with self._contents.lock.reading():
                 keys = np.concatenate([table["vector_key"][table["alive"]] for table in corpus.tables])
             with self._using_cache() as cache:
-                cache.hold(keys, spare=max(MIN_SPARE_VECTORS, len(keys) // 2))
+                cache.keep(keys, spare=max(MIN_SPARE_VECTORS, len(keys) // 2))
             self._added = 0

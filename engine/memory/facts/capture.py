@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from ctxdeck.engine.api.memory import Anchor, Kind, Memory
 from ctxdeck.engine.memory import records
-from ctxdeck.engine.memory.decisions.claims import Claim
 from ctxdeck.engine.memory.decisions.conflicts import is_close, similar
 from ctxdeck.engine.memory.decisions.proposals import awaits_owner
+from ctxdeck.engine.memory.decisions.statements import Statement
 from ctxdeck.engine.memory.facts.extraction import (
     SINGLE_VALUED,
     Fact,
@@ -56,15 +56,17 @@ class Capture:
         return new
 
     def _keep_decision(self, db: Connection, memory: Memory, *, only_if_known: bool) -> bool:
-        claim, others = Claim.of(memory.text), similar(db, memory, {})
+        statement, others = Statement.of(memory.text), similar(db, memory, {})
         active = [each for each in others if each.state == "active"]
-        rivals = [each for each in active if claim.reverses(Claim.of(each.text))]
+        rivals = [each for each in active if statement.reverses(Statement.of(each.text))]
         if records.was_forgotten(db, memory.text) or self._is_outdated(rivals):
             return False
         if only_if_known and not rivals and not any(is_close(memory, each) for each in active):
             return False
         retold = [
-            each for each in others if each.variant == memory.variant and claim.repeats(Claim.of(each.text))
+            each
+            for each in others
+            if each.variant == memory.variant and statement.repeats(Statement.of(each.text))
         ]
         if retold and all(each.state == "rejected" for each in retold):
             return False
@@ -112,7 +114,7 @@ class Capture:
 def _contradicts(fact: Fact, known: Memory) -> bool:
     if fact.key == known.key and fact.key in SINGLE_VALUED:
         return True
-    if Claim.of(fact.sentence).reverses(Claim.of(known.text)):
+    if Statement.of(fact.sentence).reverses(Statement.of(known.text)):
         return True
     subject = _subject(fact)
     if not fact.role and (not subject or not all(word in known.text.lower() for word in subject)):

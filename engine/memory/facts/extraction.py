@@ -6,7 +6,7 @@ A match keeps its whole sentence, so no negation or qualifier can be lost on the
 import re
 from dataclasses import dataclass
 
-from ctxdeck.engine.memory.decisions.claims import Claim
+from ctxdeck.engine.memory.decisions.statements import Statement
 from ctxdeck.engine.memory.facts.prose import in_own_voice, own_sentences
 
 MAX_SENTENCE_CHARS = 300
@@ -261,26 +261,26 @@ def changes_of_mind_in(message: str) -> list[str]:
 
 def _takes_back(sentence: str) -> bool:
     """ "I changed the cache module" tells of an edit."""
-    claim = Claim.of(sentence)
+    said = Statement.of(sentence)
     return bool(
-        claim.negated or claim.refused or claim.amounts or re.search(r"decided|agreed|now use", sentence)
+        said.negated or said.refused or said.amounts or re.search(r"decided|agreed|now use", sentence)
     )
 
 
 def read_fact(sentence: str) -> Fact | None:
-    claim = _OPENER.sub("", sentence)
-    if _TROUBLE.search(claim) or _IN_HAND.search(claim):
+    said = _OPENER.sub("", sentence)
+    if _TROUBLE.search(said) or _IN_HAND.search(said):
         return None
     for key, rule in (*_FACT_RULES, ("fact", _NAMED_SUBJECT), ("fact", _PRAISED_NAME)):
-        if found := rule.match(claim):
-            if key in ("pref", "project") and not _is_general(claim, found):
+        if found := rule.match(said):
+            if key in ("pref", "project") and not _is_general(said, found):
                 return None
             first_word = found["object"].split()[0]
-            negated = bool(_NEGATED.search(f"{claim[: found.start('object')]} {first_word}"))
+            negated = bool(_NEGATED.search(f"{said[: found.start('object')]} {first_word}"))
             # "My OS is not Linux" does not say what it is.
             key = "pref" if negated and key in SINGLE_VALUED else key
             if rule is _NAMED_SUBJECT and (role := _SOLE_ROLE.match(found["object"])):
-                name, _, rest = claim.partition(" is ")
+                name, _, rest = said.partition(" is ")
                 return Fact(key, sentence, name, rest.startswith("not "), role[1].lower())
             role_name = found.groupdict().get("role", "").lower()
             # "The test runner is Jest for the frontend" leaves room for another.
@@ -289,13 +289,13 @@ def read_fact(sentence: str) -> Fact | None:
     return None
 
 
-def _is_general(claim: str, found: re.Match[str]) -> bool:
+def _is_general(said: str, found: re.Match[str]) -> bool:
     """What is used or liked has a proper name, or else is a kind of thing with at most a reason after it."""
     thing = found["object"].rstrip(".! ")
-    if _IN_PLACES.search(thing) or (claim[0] in "Ii" and _REPORT.search(thing)):
+    if _IN_PLACES.search(thing) or (said[0] in "Ii" and _REPORT.search(thing)):
         return False
     if thing[0].isupper() or re.search(
-        r"\b(?:always|never|usually|no longer)\b", claim[: found.start("object")]
+        r"\b(?:always|never|usually|no longer)\b", said[: found.start("object")]
     ):
         return True
     clause = _CLAUSE_END.split(thing)[0]

@@ -33,7 +33,7 @@ _SOME_AMOUNT = "0"
 
 
 @dataclass(frozen=True)
-class Claim:
+class Statement:
     words: tuple[str, ...]
     """Stemmed and in order, without the reason, the negation and what was turned down."""
     refused: frozenset[str]
@@ -41,7 +41,7 @@ class Claim:
     amounts: tuple[str, ...]
 
     @classmethod
-    def of(cls, sentence: str) -> "Claim":
+    def of(cls, sentence: str) -> "Statement":
         text = _AFTERTHOUGHT.sub("", _REASON.sub("", sentence.lower())).rstrip(".!, ")
         refused = ""
         for pattern in _REFUSED:
@@ -56,11 +56,11 @@ class Claim:
     def subject(self) -> frozenset[str]:
         return frozenset(self.words) - STOP_WORDS
 
-    def repeats(self, known: "Claim") -> bool:
+    def repeats(self, known: "Statement") -> bool:
         said, was = ((each.words, each.negated, each.amounts) for each in (self, known))
         return said == was and self.refused <= known.refused
 
-    def reverses(self, known: "Claim") -> bool:
+    def reverses(self, known: "Statement") -> bool:
         if self.negated != known.negated:
             denied, affirmed = (self, known) if self.negated else (known, self)
             same_amounts = set(denied.amounts) <= set(affirmed.amounts)
