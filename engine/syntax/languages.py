@@ -89,6 +89,8 @@ class Language(NamedTuple):
     """What starts a comment that runs to the end of its line."""
     named_arguments: bool = False
     """A call may give an argument by its parameter's name."""
+    trailing_options: bool = False
+    """For a function without keywords, the named arguments together are one more argument."""
     star_spreads: bool = False
     """`*` before an argument spreads it."""
     checks_types: bool = True
@@ -119,7 +121,7 @@ _RUBY = Language(
     "ruby", "rb rake gemspec ru", "tree_sitter_ruby", "ruby:Ruby", "global", "ruby", "rails",
     file_names="gemfile rakefile podfile vagrantfile", interpreters="ruby jruby", main_guard="if __FILE__ ==",
     this="self", constructors="initialize", selectors=". ::", implicit_this=True, bare_calls=True,
-    comment="#", named_arguments=True, star_spreads=True)
+    comment="#", named_arguments=True, trailing_options=True, star_spreads=True)
 _HEADERS = (".h", ".hpp", ".hh", ".hxx", ".inl", ".ipp")
 _ROWS = (
     Language("python", "py pyi pyw ipynb", "tree_sitter_python", "python:Python", routes="python",

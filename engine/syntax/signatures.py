@@ -1,11 +1,15 @@
 """What each function of a file accepts, read only when two versions of the file are compared."""
 
+import re
+
 from tree_sitter import Node
 
 from ctxdeck.engine.syntax.grammar import Captures
 from ctxdeck.engine.syntax.model import Parameter, Signature
 from ctxdeck.engine.syntax.scan import Scan
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, Definition
+
+_LAYOUT = re.compile(r" \B|\B ")
 
 
 def read_signatures(scan: Scan) -> list[Signature]:
@@ -25,6 +29,9 @@ def first_error_line(root: Node) -> int:
 def _signature(scan: Scan, function: Definition) -> Signature:
     parameters: list[Parameter] = []
     for name, node, captures in function.parameters:
+        # In `a => b => c` both functions end together, and share a scope.
+        if 0 <= function.body_start <= node.start_byte:
+            break
         is_after_rest = any(one.collects for one in parameters)
         parameters.append(_parameter(scan, name, node, captures, is_after_rest=is_after_rest))
     first = function.parameters[0][1].start_byte if function.parameters else function.body_start
@@ -39,12 +46,13 @@ def _parameter(scan: Scan, name: str, node: Node, captures: Captures, *, is_afte
     after = {one.type for one in siblings if one.start_byte > node.start_byte}
     is_block = node.type == "block_parameter"
     has_default = any(child.type in ("=", "?", "equals_value_clause") for child in node.children)
-    is_rest = "rest" in captures or text.startswith(("*", "...")) or text.endswith("...")
+    is_starred = text.startswith("*") and ("name" in captures or "type" not in captures)
+    is_rest = "rest" in captures or is_starred or text.startswith("...") or text.endswith("...")
     return Parameter(
         name.lstrip("$"),
         _type(scan, captures),
         optional=is_block or has_default or "optional" in captures or bool(node.child_by_field_name("value")),
-        collects="named" if text.startswith("**") else "positional" if is_rest else "",
+        collects="named" if is_starred and text.startswith("**") else "positional" if is_rest else "",
         by_position=not (
             is_block or is_after_rest or node.type == "keyword_parameter" or "keyword_separator" in before
         ),
@@ -54,5 +62,5 @@ def _parameter(scan: Scan, name: str, node: Node, captures: Captures, *, is_afte
 
 def _type(scan: Scan, captures: Captures) -> str:
     """Without its layout, which a formatter may change."""
-    written = "".join(scan.text(captures["type"][0]).split()) if "type" in captures else ""
+    written = _LAYOUT.sub("", " ".join(scan.text(captures["type"][0]).split())) if "type" in captures else ""
     return written.removeprefix(":").replace("'", '"')

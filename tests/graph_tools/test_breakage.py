@@ -88,6 +88,23 @@ def test_the_answer_leads_with_what_is_broken(edited):
     ]
 
 
+def test_a_new_name_is_reported_with_what_was_meant(edited):
+    causes = {
+        one.cause for one in edited("new code uses names that lead nowhere")("detect_changes").data.broken
+    }
+    assert causes >= {
+        "`slug` is not imported; it is in shop/text.py",
+        "shop/text.py has no `slugg`, but has `slug`",
+        "Store has no member `flsuh`, but has `flush`",
+        "There is no module `.txet`, but there is `text`",
+    }
+
+
+def test_a_clear_answer_says_what_it_does_not_cover(edited):
+    lead = edited("every use is renamed too")("detect_changes").text.partition("\n")[0]
+    assert "Not checked: types of expressions" in lead
+
+
 def test_given_texts_are_compared_symbol_by_symbol(edited):
     case = "a required parameter is added"
     old, new, _ = files_of(case)

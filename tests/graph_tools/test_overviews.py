@@ -131,6 +131,7 @@ def test_all_aspects_come_together_and_a_cut_is_marked(shop):
     answer = shop.call("get_architecture", aspects=["all"], limit=1)
     assert len(answer.data["aspects"]) == 12
     assert 'more: aspects=["packages"]' in answer.text
+    assert "\nEntry points" in answer.text
 
 
 def test_the_schema_counts_what_queries_find(shop):

@@ -1,24 +1,31 @@
 """What a diff has broken in the working tree: all the checks, in the order of their claim on a line."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 
-from ctxdeck.engine.graph.changes.arguments import callee_of, check_calls
+from ctxdeck.engine.graph.changes.arguments import TYPE_CHARS, callee_of, check_calls
 from ctxdeck.engine.graph.changes.bases import check_uses_as_base, lost_bases
 from ctxdeck.engine.graph.changes.comparing import SymbolChange, new_names, nodes_of
 from ctxdeck.engine.graph.changes.contracts import check_contracts
 from ctxdeck.engine.graph.changes.findings import Findings
+from ctxdeck.engine.graph.changes.fitting import alternatives, is_unknown, renamed
 from ctxdeck.engine.graph.changes.imports import check_imports
+from ctxdeck.engine.graph.changes.new_calls import check_new_calls
+from ctxdeck.engine.graph.changes.new_uses import new_uses
 from ctxdeck.engine.graph.changes.records import check_records
 from ctxdeck.engine.graph.changes.removals import Removals
 from ctxdeck.engine.graph.changes.restoring import RestoredProject
+from ctxdeck.engine.graph.changes.unresolved import Unresolved
 from ctxdeck.engine.graph.changes.users import check_broken_types
 from ctxdeck.engine.graph.changes.versions import Definition, FileChange, Source, current_version
-from ctxdeck.engine.graph.tools.formatting import some
+from ctxdeck.engine.graph.tools.formatting import shortened, some
 from ctxdeck.engine.graph.tools.meanings import Meanings
 from ctxdeck.engine.graph.tools.walking import Walk
 from ctxdeck.engine.index.records import Role
 from ctxdeck.engine.index.roles import role_of
+from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.languages import LANGUAGES, language_of
+from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS
 
 MAX_NAMED_FILES = 5
 
@@ -33,11 +40,12 @@ def find_breakage(findings: Findings, changes: Sequence[SymbolChange]) -> None:
     check_broken_types(findings)
     checked, renames = set(), new_names(changes)
     for change in changes:
-        if change.old and change.new and change.old.header == change.new.header:
-            continue
         if findings.is_late():
             break
         check_contracts(findings, change)
+        _check_declared_type(findings, change, renames)
+        if change.old and change.new and change.old.header == change.new.header:
+            continue
         file, key = change.file, change.definition.key
         if change.old and (file.path, key) not in checked:
             checked.add((file.path, key))
@@ -51,7 +59,56 @@ def find_breakage(findings: Findings, changes: Sequence[SymbolChange]) -> None:
         _check_visibility(findings, change)
         _check_overloads(findings, change)
         _check_accessors(findings, change)
+        _check_setter(findings, change)
     _check_parsing(findings, files)
+    unresolved = Unresolved(findings)
+    for uses in new_uses(findings):
+        unresolved.check(uses)
+        check_new_calls(findings, uses)
+    unresolved.finish()
+
+
+def _check_declared_type(findings: Findings, change: SymbolChange, renames: Mapping[str, str]) -> None:
+    """Of a field, a variable or an alias. An alias's members are symbols of their own, and a cut text says nothing."""
+    if not (change.old and change.new) or change.new.symbol.kind in CALLABLE_KINDS:
+        return
+    was, now = (renamed(one.detail.declared_type, renames) for one in (change.old, change.new))
+    if (
+        is_unknown(was)
+        or not now
+        or re.search("[{…]|//|/\\*", was + now)
+        or alternatives(was) == alternatives(now)
+    ):
+        return
+    cause = f"{change.title} was `{shortened(was, TYPE_CHARS)}` and is `{shortened(now, TYPE_CHARS)}`"
+    for hop in Walk(findings.view, True, ("CALLS", "REFERENCES")).run_once(nodes_of(findings.view, change)):
+        uses = [(hop.path, line) for line, _, kind in hop.calls if kind not in (facts.IMPORT, facts.EXPORT)]
+        lines = [one for one in uses if not findings.was_rewritten(*one)]
+        findings.add(lines, f"{cause}, and these uses were not checked", change.source)
+
+
+def _check_setter(findings: Findings, change: SymbolChange) -> None:
+    key, view = change.definition.key, findings.view
+    setter = re.compile(rf"\.setter\b|\bset {re.escape(key[-1])}\(")
+    had, has = (
+        [
+            bool(setter.search(one.detail.decorators + one.detail.signature))
+            for one in version.by_key.get(key, ())
+        ]
+        for version in (change.file.old, change.file.new)
+    )
+    if any(had) and has and not any(has) and change.file.new.by_key[key][0].symbol.flags & facts.PROPERTY:
+        cause, nodes = f"{change.title} can no longer be set", nodes_of(view, change)
+        assigns = re.compile(rf"\.{re.escape(key[-1])} *[-+*/|&]?=(?!=)")
+        for hop in Walk(view, True).run_once(nodes):
+            lines = [one for one in hop.sites if assigns.search(view.source_line(*one))]
+            findings.add(lines, cause, change.source, certain=hop.confidence == "resolved")
+        possible = findings.accountant.account(nodes) if nodes else None
+        for one in possible.likely if possible else ():
+            findings.add([(one.path, one.line)] * bool(assigns.search(one.text)), cause, change.source)
+        # A base may promise that it can.
+        inherited = [one.site for one in nodes if findings.meanings.bases(view.node(one.parent_id))]
+        findings.add(inherited, cause, change.source)
 
 
 def _check_visibility(findings: Findings, change: SymbolChange) -> None:

@@ -4,12 +4,14 @@ import re
 
 from ctxdeck.engine.graph.changes.comparing import SymbolChange
 from ctxdeck.engine.graph.changes.findings import Findings
+from ctxdeck.engine.graph.changes.keys import is_required_key
 from ctxdeck.engine.graph.changes.users import first_uses, values_of
 from ctxdeck.engine.graph.resolution.languages import rules_of
 from ctxdeck.engine.graph.resolution.values import Outside
 from ctxdeck.engine.graph.tools.mentions import mentions_in
 from ctxdeck.engine.graph.tools.nodes import TYPES, Node, sql_list
 from ctxdeck.engine.graph.tools.walking import Walk, with_sources, with_targets
+from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.languages import LANGUAGES
 from ctxdeck.engine.workspace.listing import parent_of
 
@@ -35,6 +37,7 @@ class Contracts:
         is_constructor = change.definition.symbol.kind == "constructor" or (
             self._name in LANGUAGES[owner.language or ""].constructors.split()
         )
+        old, new, optional = change.old, change.new, f"{self._name}?"
         if is_constructor:
             if change.change == "deleted" and not any(
                 one.is_constructor for one in self._view.members(owner)
@@ -45,7 +48,7 @@ class Contracts:
                 self._check_removed()
             elif member.assigned:
                 self._check_undeclared(member)
-        elif change.change == "added":
+        elif not old or (new and optional in old.detail.signature and optional not in new.detail.signature):
             self._check_added()
         else:
             self._check_arity()
@@ -100,7 +103,9 @@ class Contracts:
         owner, member = self._owner, self._member(self._owner)
         is_field = member is not None and member.label == "Field" and owner.label == "Class"
         if is_field and self._rules.complete_literals:
-            self._add_literals(f"{owner.title} now requires `{self._name}`")
+            self._add_literals(f"{owner.title} now requires `{self._name}`", "CALLS")
+        if is_field and member and is_required_key(self._view, owner, member):
+            self._add_literals(f"{owner.title} now requires `{self._name}`", "CALLS", "REFERENCES")
         if not member or not self._is_required(member):
             return
         cause = f"{owner.title} now requires `{self._name}`"
@@ -113,13 +118,14 @@ class Contracts:
         if self._rules.has_objects and owner.label != "Class":
             self._add_users(owner, f"{cause}, and objects of that type were not checked")
 
-    def _add_literals(self, cause: str) -> None:
+    def _add_literals(self, cause: str, *types: str) -> None:
         """Those in functions that do not name the new field."""
-        for hop in Walk(self._view, True, ("CALLS",)).run_once([self._owner]):
+        for hop in Walk(self._view, True, types).run_once([self._owner]):
             maker = self._view.node(hop.id)
             mentions = mentions_in(self._view.index, hop.path, self._name)
             if not any(maker.start_line <= one.line <= maker.end_line for one in mentions):
-                self._findings.add(hop.sites, cause, self._change.source)
+                lines = [(hop.path, line) for line, _, kind in hop.calls if kind != facts.IMPORT]
+                self._findings.add(lines, cause, self._change.source)
 
     def _check_arity(self) -> None:
         old, new = self._change.old, self._change.new
@@ -197,6 +203,9 @@ def check_contracts(findings: Findings, change: SymbolChange) -> None:
     """A member of a type that came or went as a whole has no contract to break."""
     key, file = change.definition.key, change.file
     if len(key) < 2 or change.definition.symbol.kind not in ("method", "field", "constructor"):
+        return
+    old, new = change.old, change.new
+    if old and new and (old.detail.signature, old.header) == (new.detail.signature, new.header):
         return
     if change.change == "added" and key[:-1] not in file.old.by_key:
         return

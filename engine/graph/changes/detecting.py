@@ -203,7 +203,7 @@ def _fill_in(view: View, report: Report, findings: Findings, changes: Sequence[S
     impact = Impact(view, changed, remaining, params.depth)
     reaching, helpers = impact.tests()
     report.test_files = TestFinder(view).find(changes, [file.path for file in findings.files], reaching)
-    report.accounts = findings.accounts
+    report.accounts, report.unjudged = findings.accounts, sorted(findings.unjudged)
     known = {site for hop in impact.reached if hop.depth == 1 for site in hop.sites}
     known.update((one.path, one.line) for one in findings.broken)
     possible, accountant = [], Accountant(view)

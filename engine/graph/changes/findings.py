@@ -1,5 +1,6 @@
 """What the checks for breakage have found, and what they could not look at."""
 
+import functools
 from collections.abc import Iterable, Sequence
 
 from ctxdeck.engine.api.changes import Breakage, Verdict
@@ -18,6 +19,8 @@ class Findings:
         self.accountant = Accountant(view, SECONDS)
         self.meanings = self.accountant.meanings
         self.unchecked: list[str] = []
+        self.unjudged: set[str] = set()
+        """The languages in which a new name that leads nowhere may have been a library's."""
         self.accounts: list[Account] = []
         """Where else the names that went still occur."""
         self._by_line: dict[tuple[str, int], Breakage] = {}
@@ -40,6 +43,14 @@ class Findings:
     def skip(self, reason: str) -> None:
         if reason not in self.unchecked:
             self.unchecked.append(reason)
+
+    def was_rewritten(self, path: str, line: int) -> bool:
+        """Whoever wrote the line with the change is taken to have minded it."""
+        return path in self._old_lines and self.view.source_line(path, line) not in self._old_lines[path]
+
+    @functools.cached_property
+    def _old_lines(self) -> dict[str, set[str]]:
+        return {one.path: set(map(str.strip, one.old.lines)) for one in self.files}
 
     def is_late(self) -> bool:
         """Asked before a piece of work, which is then noted as not done."""

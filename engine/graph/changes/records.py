@@ -42,11 +42,19 @@ def check_records(findings: Findings, changes: Sequence[SymbolChange]) -> None:
                 )
                 after = _constructor(view, each, marker, lambda path: current_version(view, path))
                 if before and after:
-                    names = ", ".join(one.name + "=…" * one.optional for one in after.parameters)
-                    callee = Callee(
-                        [each], Source(file.path, each.title), f"{each.name}({names})", [before], [after]
-                    )
+                    callee = Callee([each], Source(file.path, each.title), _header(after), [before], [after])
                     check_calls(findings, callee)
+
+
+def record_constructor(view: View, node: Node) -> tuple[list[Signature], str]:
+    """Its signature and how to show that, if the class is a record."""
+    marker = rules_of(node.language or "").record_marker
+    made = _constructor(view, node, marker, lambda path: current_version(view, path)) if marker else None
+    return ([made], _header(made)) if made else ([], "")
+
+
+def _header(made: Signature) -> str:
+    return f"{made.name}({', '.join(one.name + '=…' * one.optional for one in made.parameters)})"
 
 
 def _constructor(

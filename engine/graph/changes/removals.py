@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ctxdeck.engine.graph.changes.bases import LostBases
 from ctxdeck.engine.graph.changes.comparing import SymbolChange
 from ctxdeck.engine.graph.changes.findings import Findings
+from ctxdeck.engine.graph.changes.keys import check_key
 from ctxdeck.engine.graph.changes.restoring import RestoredProject
 from ctxdeck.engine.graph.changes.users import files_within_reach
 from ctxdeck.engine.graph.changes.versions import TOP_LEVEL, FileChange, Key, Source, title_of
@@ -29,6 +30,7 @@ class _Removal:
     source: Source
     is_gone: bool
     """If not, it exists elsewhere or was a part of something larger, so the name alone proves nothing."""
+    is_renamed: bool = False
 
 
 class Removals:
@@ -93,7 +95,15 @@ class Removals:
             title = symbol.name if symbol.kind == "namespace" else title_of(key)
             is_gone = key not in kept and not outer_went and not (successor and successor.title == title)
             cause = _cause(file, title, successor, is_kept=key in kept and symbol.kind != "namespace")
-            yield _Removal(subject, cause, Source(file.path, title if change else TOP_LEVEL), is_gone)
+            if outer_went and (whole := deleted.get((file.path, key[:-1]))) and not whole.successor:
+                cause = _cause(file, whole.title, None, is_kept=False)
+            yield _Removal(
+                subject,
+                cause,
+                Source(file.path, title if change else TOP_LEVEL),
+                is_gone,
+                bool(successor and successor.file is file and not is_member),
+            )
 
     def _of_links(self, file: FileChange) -> Iterator[_Removal]:
         if not file.old.outline:
@@ -164,6 +174,7 @@ class Removals:
             and node.title == removal.source.title
             and (node.file_path, node.title) not in self._added
         }
+        is_declaration = any(one.label in ("Interface", "Type") for one in self._owners(subject))
         for path, mentions in accountant.mentions(account, subject.path):
             is_parsed = accountant.is_parsed(path, subject.language)
             whole_file = judge.by_file(path, is_parsed=is_parsed)
@@ -179,11 +190,16 @@ class Removals:
             )
             before = {} if all_found else self._before.by_line(path, subject.name)
             is_imported = any(one.is_import for found in now.values() for one in found)
+            # What is only declared is nothing to code that no checker reads.
+            is_checked = LANGUAGES[self._view.index.files[path].language].checks_arity or not is_declaration
+            if removal.is_renamed and path != subject.path and self._has_own_name_for(path, subject.name):
+                account.others.setdefault("other_symbols", []).extend((path, one.line) for one in mentions)
+                continue
             for one in mentions:
                 meanings = now.get(one.line, [])
                 if lost := _lost(before.get(one.line, []), meanings):
                     # A base from another package may have a member of that name.
-                    self._add(removal, one, certain=not (subject.owner and "outside" in lost))
+                    self._add(removal, one, certain=is_checked and not (subject.owner and "outside" in lost))
                 elif _fell_to_twin(before.get(one.line, []), meanings, twins):
                     self._add(removal, one, certain=False)
                 elif (path, one.line) in definitions and len(one.occurrences) == 1:
@@ -198,6 +214,11 @@ class Removals:
             for one in account.likely:
                 if not namesakes or _names_file(one, subject):
                     self._add(removal, one, certain=False)
+
+    def _has_own_name_for(self, path: str, name: str) -> bool:
+        """Whether it imports a default or an alias, which is mended where that is exported."""
+        links = [one for one in self._now.links(path) if name in (one.name, one.value[-1])]
+        return bool(links) and all(one.value[-1] != name and len(one.value) > 1 for one in links)
 
     def _independent(self, subject: Subject, namesakes: list[Node]) -> list[Node]:
         """Without the members of object literals, which may be there to meet the subject's interface."""
@@ -214,6 +235,9 @@ class Removals:
         findings.accounts.append(account)
         for one in account.likely:
             self._add(removal, one, certain=False)
+        quoted = [*account.others.get("strings", ()), *((one.path, one.line) for one in account.likely)]
+        for owner in self._owners(removal.subject) if quoted and not removal.subject.is_callable else ():
+            check_key(findings, owner, account.name, quoted, removal.cause, removal.source)
         lines = account.others.pop("unknown_receivers", [])
         owners = self._owners(removal.subject) if lines else []
         reached = {path for owner in owners for path in files_within_reach(self._view, owner)}

@@ -14,7 +14,7 @@ from ctxdeck.engine.graph.changes.impact import DELETED
 from ctxdeck.engine.graph.changes.related_tests import TestFile
 from ctxdeck.engine.graph.changes.versions import TOP_LEVEL
 from ctxdeck.engine.graph.tools.accounting import Account
-from ctxdeck.engine.graph.tools.formatting import grouped, more, some, step_line, use_line
+from ctxdeck.engine.graph.tools.formatting import grouped, more, shortened, some, step_line, use_line
 
 NAMES_ON_A_LINE = 3
 MAX_QUOTED_LINES = 8
@@ -23,6 +23,11 @@ MIN_BROKEN_FILES = 40
 MAX_POSSIBLE_USES = 8
 MAX_TEST_FILES = 10
 MAX_ACCOUNTS = 3
+NAME_CHARS = 40
+CLEAR = (
+    "Nothing found broken in names, imports and signatures."
+    " Not checked: types of expressions, members of untyped values, other packages' names, behaviour."
+)
 _LOCATION = re.compile(r".*?:[\d-]+ (?!\(module\))")
 _LISTS = ("files", "symbols", "impacted", "possible_uses", "dependencies", "tests", "test_helpers")
 
@@ -36,6 +41,7 @@ class Report:
     test_files: Sequence[TestFile] = ()
     accounts: Sequence[Account] = ()
     """Of the names that went."""
+    unjudged: Sequence[str] = ()
     modified_accounts: list[Account] = field(default_factory=list)
 
     @property
@@ -62,6 +68,8 @@ class Report:
             return f"No changes against {self.against}.{hint}\nindex_freshness: {changes.index_freshness}"
         most_broken = params.limit or max(limit, MIN_BROKEN_FILES)
         lines = breakage_lines(changes.verdict, changes.broken, changes.unchecked, most_broken)
+        if self.unjudged and changes.verdict == "clear":
+            lines[0] += f" New {' and '.join(self.unjudged)} names were checked only for occurring elsewhere."
         lines += _accounts(self.accounts, with_prose=True)
         lines += [
             f"{counted(len(changes.files), 'file')} changed against {self.against}",
@@ -151,9 +159,7 @@ def breakage_lines(
 ) -> list[str]:
     """`limit` is the most rows, each of one file and one cause."""
     if verdict == "clear":
-        return [
-            "Nothing broken: no name or file that went is still used, and no call misfits. Behaviour is not checked."
-        ]
+        return [CLEAR]
     lines = ["Nothing found broken, but not all could be checked."] * (verdict == "unsure" and not broken)
     for title, is_certain in (("BROKEN", True), ("MAY BE BROKEN", False)):
         if found := [one for one in broken if one.certain == is_certain]:
@@ -176,7 +182,8 @@ def _by_cause(broken: Sequence[Breakage], limit: int) -> Iterator[str]:
             else:
                 numbers = some([str(one.line) for one in rows[row]], max(limit, LINES_OF_A_FILE), ",")
                 symbols = list(dict.fromkeys(one.symbol for one in rows[row] if one.symbol != TOP_LEVEL))
-                yield f"  {row[1]}:{numbers} {some(symbols, NAMES_ON_A_LINE)}".rstrip()
+                names = some([shortened(one, NAME_CHARS) for one in symbols], NAMES_ON_A_LINE)
+                yield f"  {row[1]}:{numbers} {names}".rstrip()
     if left := [f"{row[1]}:{rows[row][0].line}" for row in ranked[limit : len(firsts)]]:
         yield f" Also: {some(left, limit)}"
     yield from _more(len(rows) - limit, "row")

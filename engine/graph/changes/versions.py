@@ -12,7 +12,7 @@ from ctxdeck.engine.graph.resolution.units import plain_name
 from ctxdeck.engine.graph.tools.formatting import grouped
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.syntax import facts
-from ctxdeck.engine.syntax.facts import Detail, Facts, Outline, Symbol
+from ctxdeck.engine.syntax.facts import Call, Detail, Facts, Link, Outline, Reference, Symbol, Uses
 from ctxdeck.engine.syntax.model import Signature
 from ctxdeck.engine.syntax.parse import parse_source
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS
@@ -65,6 +65,14 @@ class Version:
     error_line: int = 0
     failure: str = ""
     """Why a text in a language that we parse has no outline."""
+    encoded_uses: bytes = b""
+
+    @functools.cached_property
+    def uses(self) -> list[Call | Reference | Link]:
+        if not self.outline:
+            return []
+        stored = msgpack.decode(self.encoded_uses, type=Uses)
+        return [*self.outline.links, *stored.calls, *stored.references]
 
     @functools.cached_property
     def by_key(self) -> dict[Key, list[Definition]]:
@@ -118,7 +126,7 @@ def _parse(path: str, text: str) -> Version:
             own = [one for one in signatures.get(symbol.name, ()) if detail.start <= one.line <= detail.line]
             found.append(Definition(key, symbol, detail, own))
     _assign_lines(lines, found)
-    return Version(path, lines, outline, keys, found, parsed.error_line)
+    return Version(path, lines, outline, keys, found, parsed.error_line, encoded_uses=stored.uses)
 
 
 def _keys(outline: Outline) -> list[Key]:

@@ -93,6 +93,20 @@ class Rules(ABC):
     """A regex for the decorators and bases that make a constructor from a class's fields."""
     standard_methods = ""
     """A regex for the methods by which a type meets the standard library's interfaces without saying so."""
+    mapping_marker = ""
+    """A regex for the bases that make a type's fields the keys of a mapping."""
+    decorators_wrap = False
+    """A decorator may replace a function with one that has other parameters."""
+    predeclared = ""
+    """A regex for the names that need no import, and the members that every object has. Empty if not known."""
+    open_globals = False
+    """The host and other scripts may declare more such names."""
+    non_uses = ""
+    """A regex for a line on which the bare word `NAME` is a label, a pattern or the name of another package."""
+    macro_start = ""
+    """A regex that ends with the opening bracket of code which a macro reads."""
+    spreads_results = False
+    """The several results of a call may be all the arguments of another."""
     exact_arity = False
     """A declaration shows for sure how many arguments a method takes."""
     imports_by_use = False

@@ -115,6 +115,9 @@ class View:
             "SELECT digest FROM files WHERE path = ?", path
         )
 
+    def source_of(self, node: Node) -> str:
+        return "\n".join(self.index.lines(node.file_path)[node.start_line - 1 : node.end_line])
+
     def source_line(self, path: str, line: int) -> str:
         lines = self.index.lines(path)
         return lines[line - 1].strip() if 0 < line <= len(lines) and self.is_current(path) else ""

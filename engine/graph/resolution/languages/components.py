@@ -31,6 +31,9 @@ class Svelte(Component):
 
 
 class Vue(Component):
+    # A template also sees the props, and what plugins add.
+    predeclared = ""
+
     def undeclared(self, name: str, unit: Unit) -> Value:
         return self._option(name, unit) or self._registered(name) or Outside(name)
 

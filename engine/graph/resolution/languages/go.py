@@ -17,7 +17,11 @@ _PACKAGE_PREFIX = re.compile(r"\w+\.")
 
 
 class Go(SharedNamespaces):
-    structural_interfaces = True
+    structural_interfaces = spreads_results = True
+    predeclared = (
+        r"_|any|bool|byte|comparable|complex\d*|error|float\d+|u?int\d*|rune|string|uintptr|true|false|iota|nil|C"
+        "|append|cap|clear|close|copy|delete|imag|len|make|max|min|new|panic|print(?:ln)?|real|recover"
+    )
     standard_packages = r"[^./]*(/.*)?"
     standard_methods = (
         r"Error|String|Unwrap|Is|As|Read\w*|Write\w*|Close|Seek|Flush|Hijack|Header|ServeHTTP|RoundTrip|Len|Less"

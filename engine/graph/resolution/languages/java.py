@@ -26,6 +26,16 @@ class Jvm(SharedNamespaces):
 
 class Java(Jvm):
     functions_are_values = False
+    non_uses = r"^case .*\bNAME\b|\.new NAME\b"
+    predeclared = (
+        r"_|this|super|var|javax?|com|org|net|io|\w*(?:Exception|Error)|Object"
+        r"|Class\w*|String\w*|Char(?:acter|Sequence)"
+        r"|Boolean|Byte|Short|Integer|Long|Float|Double|Number|Void|Enum|Record|(?:Strict)?Math|System|Runtime\w*"
+        r"|\w*Thread\w*|Process\w*|Package|Module\w*|Stack(?:Trace|Walk)\w+|Security\w+|Throwable|Runnable"
+        "|Iterable|Comparable|Cloneable|Appendable|Readable|AutoCloseable|Override|Deprecated|SuppressWarnings"
+        "|SafeVarargs|FunctionalInterface|getClass|hashCode|equals|toString|clone|finalize|wait|notify(?:All)?"
+        "|length|values|valueOf|name|ordinal|compareTo|getDeclaringClass|annotationType"
+    )
 
     def undeclared(self, name: str, space: Space, is_type: bool) -> Value:
         return space if name[0].isupper() or is_type else Space(space.language, (name,))

@@ -27,6 +27,31 @@ _ERROR_MEMBERS = ("name", "message", "stack", "cause", "toString", "toJSON")
 class TypeScript(FileModules):
     has_objects = aliases_have_members = guesses_fields = True
     forwarding = frozenset({"call", "apply"})
+    open_globals = True
+    non_uses = r"(?:^|[\[,(] ?)(?:\.\.\.)?NAME\??: "
+    predeclared = (
+        # The language, and its types
+        r"\w*(?:Error|Array|Buffer|Iterator|Iterable|Generator|Constructor|Decorator\w*|Descriptor\w*|Like)|Object"
+        r"|Function|String|Number|Boolean|Symbol|BigInt|Math|JSON|Date|RegExp\w*|Promise\w*|Proxy\w*|Reflect|Intl"
+        r"|(?:Weak|Readonly)?(?:Map|Set)|WeakRef|DataView|Atomics|Temporal|Infinity|NaN|globalThis|arguments|eval"
+        r"|parse(?:Int|Float)|is(?:NaN|Finite)|(?:en|de)codeURI(?:Component)?|(?:un)?escape|import|Record|Partial"
+        r"|Required|Readonly|Pick|Omit\w*|Exclude|Extract|NonNullable|NoInfer|\w*Parameters|ReturnType|Awaited"
+        r"|InstanceType|This\w*Type|(?:Upper|Lower)case|(?:Unc|C)apitalize|PropertyKey|IteratorResult|bigint|JSX"
+        r"|(?:Async)?Disposable\w*|prototype|hasOwnProperty|valueOf|toString|constructor|React"
+        r"|string|number|boolean|unknown|any|never|void"
+        # Hosts
+        r"|window|self|global|document|navigator|location|history|screen|console|process|performance|crypto|caches"
+        r"|require|module|exports|__\w+|(?:set|clear)(?:Timeout|Interval|Immediate)|queueMicrotask|structuredClone"
+        r"|fetch|atob|btoa|alert|confirm|prompt|(?:local|session)Storage|indexedDB|customElements|matchMedia"
+        r"|getComputedStyle|getSelection|(?:request|cancel)(?:AnimationFrame|IdleCallback)|\w+EventListener"
+        r"|postMessage|NodeJS|Deno|Bun|(?:HTML|SVG|CSS|DOM|XML|URL|IDB|RTC|Web|Abort|Media|Canvas|Audio|Crypto)\w*"
+        r"|\w*(?:Event|Observer|Stream|Element|Worker)\w*|Text(?:Encoder|Decoder)?|Node(?:List\w*)?|Window|Blob"
+        r"|(?:Request|Response|Headers|Body)(?:Init|Info)?|Document\w*|File(?:List|Reader)?|FormData\w*|Image\w*"
+        r"|Message(?:Channel|Port)|BroadcastChannel|BufferSource|BufferEncoding|Storage|ShadowRoot"
+        # Test runners, and the compilers of components
+        r"|[xf]?(?:describe|it|test)|expect|jest|vi|(?:before|after)(?:Each|All)?|\$\w*|\$\$\w+|Astro|cy|Cypress"
+        r"|define(?:Props|Emits|Expose|Options|Slots|Model)|withDefaults"
+    )
     standard_packages = (
         "node:.*|assert|buffer|child_process|crypto|events|fs|https?|net|os|path|process|querystring"
         "|stream|url|util|zlib"

@@ -18,6 +18,7 @@ class Lua(JavaScript):
     common_methods = builtins.COMMON_METHODS | builtins.words(
         "sub gsub match gmatch rep byte lines seek flush"
     )
+    predeclared = ""
     standard_packages = "bit|coroutine|debug|ffi|io|jit|math|os|package|string|table|utf8"
 
     def find_module(self, name: str, importer: Unit) -> Value:

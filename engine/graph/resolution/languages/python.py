@@ -29,6 +29,11 @@ class Python(FileModules):
     )
     standard_packages = "|".join(sys.stdlib_module_names)
     record_marker = r"\b(?:dataclass|define|frozen|attrs?\.s|NamedTuple|BaseModel|Struct)\b"
+    mapping_marker = r"\bTypedDict\b"
+    decorators_wrap = True
+    predeclared = "|".join(
+        [*vars(python_builtins), r"__\w+__|WindowsError|reveal_type|mro|display|get_ipython"]
+    )
 
     @staticmethod
     def base_may_use(base: str, member: str) -> bool:

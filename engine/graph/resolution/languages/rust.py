@@ -20,6 +20,16 @@ class Rust(FileModules):
     common_methods = builtins.COMMON_METHODS | builtins.words(
         "is_some is_none is_ok is_err take into_iter as_mut field poll size_hint source"
     )
+    predeclared = (
+        r"_|[iuf]\d+|[iu]size|bool|char|str|std|core|alloc|drop|(?:size|align)_of(?:_val)?|Some|None|Ok|Err|Option"
+        "|Result|Box|String|Vec|ToString|ToOwned|Copy|Clone|Send|Sync|Sized|Unpin|Drop|Debug|Default|Hash|Extend"
+        "|(?:Async)?Fn(?:Mut|Once)?|As(?:Ref|Mut)|(?:Try)?(?:From|Into)|(?:Partial)?(?:Eq|Ord)|(?:Into)?Future"
+        "|(?:From|Into|DoubleEnded|ExactSize)?Iterator"
+    )
+    non_uses = (
+        r"\b(?=[a-z_])NAME(?:::| @| =>| if )|(?:^|[<,] ?)NAME = |\b(?:let|mut|type) NAME\b|\|.*\bNAME\b.*\|"
+    )
+    macro_start = r"(?:\w!(?: \w+)? ?[(\[{]|#!?\[)"
     standard_packages = "std|core|alloc"
 
     def find_module(self, name: str, importer: Unit) -> Value:

@@ -1,0 +1,128 @@
+"""Calls that a diff wrote, and that do not fit what they call."""
+
+import re
+from collections.abc import Sequence
+
+import msgspec
+
+from ctxdeck.engine.graph.changes.findings import Findings
+from ctxdeck.engine.graph.changes.fitting import misfit, signatures_of, wrong_literal
+from ctxdeck.engine.graph.changes.new_uses import NewUse
+from ctxdeck.engine.graph.changes.records import record_constructor
+from ctxdeck.engine.graph.changes.versions import Definition, current_version
+from ctxdeck.engine.graph.resolution.units import Def
+from ctxdeck.engine.graph.resolution.values import Choice, Outside, callee_of, defs_of
+from ctxdeck.engine.graph.tools.formatting import shortened
+from ctxdeck.engine.graph.tools.nodes import Node
+from ctxdeck.engine.graph.tools.view import View
+from ctxdeck.engine.graph.tools.walking import with_sources
+from ctxdeck.engine.syntax import facts
+from ctxdeck.engine.syntax.facts import Call
+
+# Any other decorator may give a function other parameters.
+_KEEPS_PARAMETERS = re.compile(
+    r"@[\w.]*(?:(?:static|class|abstract)method|overload|override|final|cache|contextmanager|deprecated)\b"
+)
+_OTHER_FIELDS = re.compile(r"alias|extra\b|validator|init=False|\b_\w+: ")
+
+
+def check_new_calls(findings: Findings, uses: Sequence[NewUse]) -> None:
+    for use in uses:
+        call, value = use.site.use, use.site.value
+        is_sure = isinstance(value, Def) or (isinstance(value, Choice) and value.sure)
+        if is_sure and isinstance(call, Call) and not call.is_reference and call.name == call.callee[-1]:
+            _check_call(findings, use, call)
+
+
+def _check_call(findings: Findings, use: NewUse, call: Call) -> None:
+    view, value = findings.view, use.site.value
+    assert isinstance(value, Def | Choice)
+    callee, language = callee_of(value), use.unit.language
+    nodes = _functions(view, use, callee)
+    definitions = [one for node in nodes for one in _definitions(view, node)]
+    signatures = signatures_of(definitions)
+    header = definitions[0].detail.signature if definitions else ""
+    is_strict = language.checks_arity and callee.unit.language.checks_arity
+    is_sure = is_strict and bool(use.rules.predeclared)
+    if callee.kind == "class" and not nodes and _has_plain_fields(view, use, callee):
+        signatures, header = record_constructor(view, view.node(callee.id))
+        is_sure = not callee.symbol.bases
+    arguments = msgspec.json.decode(call.arguments, type=list[str])
+    if not signatures or not _shows_its_arguments(view, use, call, arguments):
+        return
+    if use.rules.decorators_wrap and not all(map(_keeps_parameters, nodes)):
+        return
+    # A method that is taken from its type may be given its object by hand.
+    by_type = len(call.callee) > 1 and any(
+        one.kind != "variable" for one in defs_of(use.value_of(call.callee[:-1]))
+    )
+    readings = [arguments, *[arguments[1:]] * (by_type and callee.kind == "method")]
+    problems = [misfit(one, each, language) for each in readings for one in signatures]
+    if all(problems):
+        reads_any = any("arguments" in line for one in definitions for line in one.own_lines)
+        if is_strict or not (reads_any or any(one and one.startswith("needs") for one in problems)):
+            problem = (
+                problems[0] if len(signatures) == 1 else f"has no overload for these {call.count} arguments"
+            )
+            use.report(findings, f"{call.name} {problem}; it is `{shortened(header)}`", certain=is_sure)
+    elif len(readings) == 1 and (problem := wrong_literal(signatures, arguments, language)):
+        use.report(findings, f"{call.name} {problem}", certain=is_strict and language.checks_types)
+
+
+def _functions(view: View, use: NewUse, callee: Def) -> list[Node]:
+    """All that the call may run: overloads, overrides, or a class's constructors. Empty if some are not known."""
+    members = use.resolver.members
+    if callee.kind == "class":
+        for part in members.lineage(callee):
+            if isinstance(part, Outside) or part.flags & facts.HIDDEN:
+                break
+            node = view.node(part.id)
+            if constructors := [one for one in view.members(node) if one.is_constructor]:
+                return [] if record_constructor(view, view.node(callee.id))[0] else constructors
+            if part.unit.language.overloads:
+                break
+        return []
+    defs = defs_of(use.site.value)
+    if callee.name != use.site.name and len(use.expr) > 1:
+        return []
+    if any(
+        one.kind not in ("function", "method") or one.flags & (facts.HIDDEN | facts.PROPERTY) for one in defs
+    ):
+        return []
+    holder = members.holder(callee) if callee.unit.language.overloads else None
+    is_universal = re.fullmatch(use.rules.predeclared or "|".join(use.rules.common_methods), callee.name)
+    if holder and (is_universal or members.has_outside_base(holder)):
+        return []
+    overloads = [
+        one for each in defs for one in view.nodes("qualified_name = ?", view.node(each.id).qualified_name)
+    ]
+    return [one for node in dict.fromkeys(overloads) for one in with_sources(view, node, "OVERRIDE")]
+
+
+def _has_plain_fields(view: View, use: NewUse, record: Def) -> bool:
+    """Whether they are all in sight, and none goes by another name."""
+    for part in use.resolver.members.lineage(record):
+        if isinstance(part, Outside):
+            if not re.fullmatch(use.rules.record_marker, part.name):
+                return False
+        elif part.flags & facts.HIDDEN or _OTHER_FIELDS.search(view.source_of(view.node(part.id))):
+            return False
+    return True
+
+
+def _definitions(view: View, node: Node) -> list[Definition]:
+    found = current_version(view, node.file_path).definitions
+    return [one for one in found if one.symbol.name == node.name and one.detail.start == node.start_line]
+
+
+def _keeps_parameters(node: Node) -> bool:
+    return all(map(_KEEPS_PARAMETERS.match, node.value_of("decorators") or ()))
+
+
+def _shows_its_arguments(view: View, use: NewUse, call: Call, arguments: list[str]) -> bool:
+    """Markup, literals, templates and the bodies of macros are calls too, with no list of arguments."""
+    rest = view.source_line(use.unit.path, call.line).partition(call.name)[2]
+    if not rest.startswith("(") or (not arguments and not rest.startswith("()")):
+        return False
+    # Where a function returns several values, they fill as many parameters.
+    return not (use.rules.spreads_results and len(arguments) == 1 and "(" in arguments[0])
