@@ -12,6 +12,7 @@ from ctxdeck.engine.graph.changes.findings import Findings
 from ctxdeck.engine.graph.changes.fitting import (
     accepts,
     given,
+    instead_of,
     is_unknown,
     misfit,
     renamed,
@@ -26,8 +27,6 @@ from ctxdeck.engine.graph.tools.walking import Hop, Walk
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.languages import LANGUAGES, Language
 from ctxdeck.engine.syntax.model import Parameter, Signature
-
-TYPE_CHARS = 60
 
 
 class Callee(NamedTuple):
@@ -73,7 +72,8 @@ def check_calls(findings: Findings, callee: Callee) -> None:
     old_names = [] if reordered or retyped else _renamed_parameters(before, after)
 
     def add(path: str, line: int, problem: str, *, certain: bool = False) -> None:
-        now = f"; it is now `{shortened(header)}`" * (len(after) == 1 and not is_lost)
+        shows_header = len(after) == 1 and not is_lost and not problem.startswith(("now ", "is n"))
+        now = f"; it is now `{shortened(header)}`" * shows_header
         findings.add([(path, line)], f"{source.title} {problem}{now}", source, certain=certain)
 
     def doubt(arguments: list[str] | None) -> str:
@@ -84,7 +84,7 @@ def check_calls(findings: Findings, callee: Callee) -> None:
                 if is_lost:
                     return "has lost an overload that may have fitted"
                 if kept := [text for name, text in changes.items() if seen is None or name in ("", *seen)]:
-                    return f"{kept[0]}, and these uses were not checked"
+                    return kept[0]
         return reordered
 
     def is_at_risk(path: str, line: int) -> bool:
@@ -110,7 +110,9 @@ def check_calls(findings: Findings, callee: Callee) -> None:
             elif all(fits):
                 fitted = any(misfit(one, arguments, language) == "" for one in before)
                 problem = fits[0] if len(after) == 1 else "has no overload for these arguments any more"
-                add(hop.path, line, problem or "", certain=fitted and is_sure)
+                # A guess that never fitted was a call of something else.
+                if fitted or hop.confidence == "resolved":
+                    add(hop.path, line, problem or "", certain=fitted and is_sure)
             elif (problem := wrong_literal(after, arguments, language)) and retyped:
                 add(hop.path, line, problem, certain=is_sure and language.checks_types)
             elif not findings.was_rewritten(hop.path, line):
@@ -196,12 +198,11 @@ def _other_types(old: Signature, new: Signature, language: Language) -> dict[str
     if not is_unknown(old.returns) and (
         lost_result or (new.returns and not accepts(old.returns, new.returns))
     ):
-        changes[""] = f"returned `{shortened(old.returns, TYPE_CHARS)}`"
+        changes[""] = f"now returns {instead_of(new.returns, old.returns)}"
     for one, at_its_place in itertools.zip_longest(old.parameters, new.parameters[: len(old.parameters)]):
         other = by_name.get(one.name) or (at_its_place if one.by_position else None)
         is_new_type = not is_unknown(one.type) or (language.checks_types and one.type)
         if other and other.type and is_new_type and not accepts(other.type, one.type):
-            changes.setdefault(
-                "" if one.collects else one.name, f"took `{one.name}` as `{shortened(one.type, TYPE_CHARS)}`"
-            )
+            text = f"now takes `{other.name}` as {instead_of(other.type, one.type)}"
+            changes.setdefault("" if one.collects else one.name, text)
     return changes

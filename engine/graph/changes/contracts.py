@@ -4,6 +4,7 @@ import re
 
 from ctxdeck.engine.graph.changes.comparing import SymbolChange
 from ctxdeck.engine.graph.changes.findings import Findings
+from ctxdeck.engine.graph.changes.fitting import accepts
 from ctxdeck.engine.graph.changes.keys import is_required_key
 from ctxdeck.engine.graph.changes.users import first_uses, values_of
 from ctxdeck.engine.graph.resolution.languages import rules_of
@@ -65,6 +66,10 @@ class Contracts:
             self._add_users(owner, cause)
         elif inherited and self._change.successor:
             self._add(owner, f"{title} was renamed, and no longer overrides {inherited[0].title}")
+        elif inherited and self._differs_from(inherited[0]):
+            cause = f"{title} went, and {inherited[0].title}, which takes over, is declared otherwise"
+            self._add(owner, cause)
+            self._add_users(owner, cause)
         elif owner.label != "Interface" and re.fullmatch(self._rules.standard_methods, name):
             self._add_users(owner, f"{title} went, and {owner.title} may be used as an interface that has it")
         elif not inherited and not self._is_structural:
@@ -73,11 +78,18 @@ class Contracts:
                 self._add(owner, cause)
                 self._add_users(owner, cause, with_values=True)
             elif self._may_be_used_from_outside():
-                self._findings.skip(f"{owner.title} has a base outside the project, which may use `{name}`.")
+                self._findings.skip("Members that a base outside the project may use", title)
             for other in filter(None, map(self._member, self._subtypes(owner))):
                 is_marked = bool(_OVERRIDES.search(f"{other.signature} {other.decorators}"))
                 if is_marked or (self._change.successor and other.label == "Method"):
                     self._add(other, f"{title} went, and is still overridden", certain=is_marked)
+
+    def _differs_from(self, inherited: Node) -> bool:
+        old = self._change.definition.detail
+        is_retyped = old.declared_type and not accepts(
+            old.declared_type, inherited.return_type or old.declared_type
+        )
+        return bool(is_retyped) or (old.parameters or "[]") != (inherited.params or "[]")
 
     def _check_undeclared(self, field: Node) -> None:
         """The graph still has a field that is assigned to, so its uses resolve."""
@@ -116,15 +128,25 @@ class Contracts:
                 self._add(subtype, cause, certain=is_concrete and not self._subtypes(subtype))
                 self._add_users(subtype, cause)
         if self._rules.has_objects and owner.label != "Class":
-            self._add_users(owner, f"{cause}, and objects of that type were not checked")
+            # Most uses of a type only receive its values.
+            makes = r"\b(?:as|satisfies) NAME\b|: (?:\w+<)*NAME\b(?:<.*>|[\[\]>])* *[={]"
+            self._add_literals(cause, "REFERENCES", written=makes)
+            if first_uses(self._view, with_sources(self._view, owner, "INHERITS")):
+                self._findings.skip(
+                    "Required members that objects which are passed on may lack", member.title
+                )
 
-    def _add_literals(self, cause: str, *types: str) -> None:
+    def _add_literals(self, cause: str, *types: str, written: str = "") -> None:
         """Those in functions that do not name the new field."""
-        for hop in Walk(self._view, True, types).run_once([self._owner]):
-            maker = self._view.node(hop.id)
-            mentions = mentions_in(self._view.index, hop.path, self._name)
+        view, owners = self._view, with_sources(self._view, self._owner, "INHERITS")
+        form = re.compile(written.replace("NAME", f"(?:{'|'.join(re.escape(one.name) for one in owners)})"))
+        for hop in Walk(view, True, types).run_once(owners):
+            maker, mentions = view.node(hop.id), mentions_in(view.index, hop.path, self._name)
             if not any(maker.start_line <= one.line <= maker.end_line for one in mentions):
-                lines = [(hop.path, line) for line, _, kind in hop.calls if kind != facts.IMPORT]
+                lines = [
+                    (hop.path, line) for line, _, kind in hop.calls if kind not in (facts.IMPORT, facts.BASE)
+                ]
+                lines = [one for one in lines if form.search(view.source_line(*one))]
                 self._findings.add(lines, cause, self._change.source)
 
     def _check_arity(self) -> None:

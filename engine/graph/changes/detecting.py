@@ -208,7 +208,8 @@ def _fill_in(view: View, report: Report, findings: Findings, changes: Sequence[S
     known.update((one.path, one.line) for one in findings.broken)
     possible, accountant = [], Accountant(view)
     for change, found in nodes if params.direction != "outbound" else ():
-        if change.old and found and has_name(found[0]) and not is_test_case(found[0], called=True):
+        is_used_by_name = found and has_name(found[0]) and found[0].name != "main"
+        if change.old and is_used_by_name and not is_test_case(found[0], called=True):
             account = accountant.account(found, known)
             report.modified_accounts.append(account)
             possible += [as_use(view, one.path, one.line) for one in account.likely[:DEFAULT_LIMIT]]

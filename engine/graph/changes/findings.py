@@ -7,9 +7,11 @@ from ctxdeck.engine.api.changes import Breakage, Verdict
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.graph.changes.versions import FileChange, Source
 from ctxdeck.engine.graph.tools.accounting import Account, Accountant, Line, as_use
+from ctxdeck.engine.graph.tools.formatting import some
 from ctxdeck.engine.graph.tools.view import View
 
 SECONDS = 8.0
+MAX_ITEMS = 6
 
 
 class Findings:
@@ -18,7 +20,7 @@ class Findings:
         self.files = files
         self.accountant = Accountant(view, SECONDS)
         self.meanings = self.accountant.meanings
-        self.unchecked: list[str] = []
+        self._unchecked: dict[str, list[str]] = {}
         self.unjudged: set[str] = set()
         """The languages in which a new name that leads nowhere may have been a library's."""
         self.accounts: list[Account] = []
@@ -29,7 +31,7 @@ class Findings:
         """A line keeps its first certain cause."""
         for path, line in lines:
             earlier = self._by_line.get((path, line))
-            if earlier is None or (certain and not earlier.certain):
+            if line and (earlier is None or (certain and not earlier.certain)):
                 use = as_use(self.view, path, line)
                 self._by_line[path, line] = Breakage(
                     path, line, use.symbol, use.text, cause, certain, source.path, source.title
@@ -37,12 +39,19 @@ class Findings:
 
     def skip_unknown_receivers(self, name: str, title: str, lines: Sequence[Line]) -> None:
         if lines:
-            where = f"on {counted(len(lines), 'line')} far from {title}"
-            self.skip(f"`{name}` is used on values of unknown type, {where}: search_code lists them.")
+            item = f"`{name}` on {counted(len(lines), 'line')} far from {title}"
+            self.skip("Uses on values of unknown type, which search_code lists", item)
 
-    def skip(self, reason: str) -> None:
-        if reason not in self.unchecked:
-            self.unchecked.append(reason)
+    def skip(self, reason: str, *items: str) -> None:
+        """The items of one reason share a line."""
+        known = self._unchecked.setdefault(reason, [])
+        known += [one for one in items if one not in known]
+
+    @property
+    def unchecked(self) -> list[str]:
+        return [
+            f"{why}: {some(items, MAX_ITEMS)}." if items else why for why, items in self._unchecked.items()
+        ]
 
     def was_rewritten(self, path: str, line: int) -> bool:
         """Whoever wrote the line with the change is taken to have minded it."""

@@ -7,9 +7,12 @@ from msgspec.structs import replace
 
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.graph.changes.versions import Definition
+from ctxdeck.engine.graph.tools.formatting import shortened
 from ctxdeck.engine.syntax.calls import MAX_ARGUMENTS
 from ctxdeck.engine.syntax.languages import Language
 from ctxdeck.engine.syntax.model import Parameter, Signature
+
+TYPE_CHARS = 60
 
 _NAMED = re.compile(r"\$?(\w+)\s*(?:=(?![=>~])|:(?!:))\s*")
 _SPREAD = re.compile(r"\*\*|\.\.\.|.*\.\.\.\Z")
@@ -105,6 +108,10 @@ def accepts(wide: str, narrow: str) -> bool:
 
 def renamed(written: str, renames: Mapping[str, str]) -> str:
     return re.sub(r"\w+", lambda word: renames.get(word[0], word[0]), written)
+
+
+def instead_of(new: str, old: str) -> str:
+    return f"`{shortened(new, TYPE_CHARS) or 'nothing'}`, not `{shortened(old, TYPE_CHARS)}`"
 
 
 def is_unknown(written: str) -> bool:

@@ -1,5 +1,6 @@
 """What still uses a name that a diff removed, renamed, moved or stopped exporting."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from ctxdeck.engine.graph.changes.restoring import RestoredProject
 from ctxdeck.engine.graph.changes.users import files_within_reach
 from ctxdeck.engine.graph.changes.versions import TOP_LEVEL, FileChange, Key, Source, title_of
 from ctxdeck.engine.graph.resolution.languages import rules_of
+from ctxdeck.engine.graph.resolution.units import Def
 from ctxdeck.engine.graph.tools.accounting import Account, unsearched_files
 from ctxdeck.engine.graph.tools.likelihood import Judge, Subject
 from ctxdeck.engine.graph.tools.meanings import Meaning, Meanings
@@ -74,6 +76,10 @@ class Removals:
             is_local = outer is not None and outer.kind in CALLABLE_KINDS and not is_member
             has_no_name = symbol.flags & facts.UNBOUND or symbol.kind in ("type_parameter", "constructor")
             if has_no_name or symbol.name in constructors or (is_local and symbol.parent in gone_parents):
+                continue
+            # Of several types of one name, each lacks what only another has.
+            is_there = key in kept and file.change != "renamed" and symbol.kind != "namespace"
+            if is_there and not symbol.flags & facts.EXPORTED:
                 continue
             change = deleted.get((file.path, key))
             successor = change.successor if change else None
@@ -141,9 +147,15 @@ class Removals:
             return
         judge, now = Judge(self._view, subject, ()), self._now.by_line(file.path, name)
         may_come_unseen = unit.language.namespaces in ("declared", "global") or facts.WILDCARD in unit.links
+        may_come_unseen |= bool(re.fullmatch(rules_of(unit.language.name).predeclared, name))
+        imports = {one.line for one in unit.outline.links}
         for mention in mentions_in(self._view.index, file.path, name):
             meanings = now.get(mention.line, [])
-            if not mention.has("bare") or any(one.status == "resolved" for one in meanings):
+            if (
+                (mention.line in imports and not meanings)
+                or not mention.has("bare")
+                or any(one.status == "resolved" for one in meanings)
+            ):
                 continue
             if meanings or judge.parsed(mention, (), is_imported=True) == "likely":
                 cause, certain = f"{name} {words} {file.path}", bool(meanings) and not may_come_unseen
@@ -208,6 +220,9 @@ class Removals:
                     account.add(one, judge.parsed(one, meanings, is_imported=is_imported))
         if account.unread:
             findings.is_late()
+        bases = [base for owner in self._owners(subject) for base in self._now.bases(owner)]
+        if any(isinstance(one, Def) and subject.name in one.children for one in bases):
+            return
         if removal.is_gone:
             self._report_unresolved(removal, account)
         else:
@@ -244,7 +259,7 @@ class Removals:
         findings.add([one for one in lines if one[0] in reached], removal.cause, removal.source)
         if lines := [one for one in lines if one[0] not in reached]:
             account.others["unknown_receivers"] = lines
-        findings.skip_unknown_receivers(account.name, removal.source.title, lines)
+        findings.skip_unknown_receivers(account.name, removal.subject.owner, lines)
         if skipped := unsearched_files(self._view, removal.subject.language, minified=False):
             findings.skip(f"Too large or unreadable, so not searched: {skipped}.")
 

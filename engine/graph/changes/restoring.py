@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from ctxdeck.engine.graph.changes.versions import Version
 from ctxdeck.engine.graph.resolution.project import Project, read_unit
 from ctxdeck.engine.graph.resolution.units import FIRST_SYMBOL_SLOT, Unit, plain_name
+from ctxdeck.engine.graph.tools.formatting import grouped
 from ctxdeck.engine.graph.tools.meanings import file_ids
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.syntax import facts
@@ -52,11 +53,13 @@ class RestoredProject(Project):
         """What is put back follows what is there, so that the file's stored uses still fit."""
         outline = current.outline if current else replace(old, symbols=[], links=[])
         symbols, slots = list(outline.symbols), list(current.slots) if current else []
-        present = {_identity(symbol): position for position, symbol in enumerate(symbols)}
+        present = grouped(range(len(symbols)), lambda position: _identity(outline.symbols[position]))
         positions, removed = {-1: -1}, self.removed_symbols.setdefault(path, [])
         for old_position, symbol in enumerate(old.symbols):
             symbol = replace(symbol, parent=positions[symbol.parent])
-            position = positions[old_position] = present.get(_identity(symbol), len(symbols))
+            # Namesakes are paired in order, and the last stands for any that went.
+            namesakes = present.get(_identity(symbol), [len(symbols)])
+            position = positions[old_position] = namesakes.pop(0) if namesakes[1:] else namesakes[0]
             if position < len(symbols) and symbol.bases:
                 bases = tuple(dict.fromkeys((*symbols[position].bases, *symbol.bases)))
                 symbols[position] = replace(symbols[position], bases=bases)

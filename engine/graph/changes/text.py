@@ -99,12 +99,19 @@ class Report:
             for one in changes.symbols
             if one.renamed_to or one.moved_to
         }
-        deleted = {(one.file_path, one.title) for one in changes.symbols if one.change == "deleted"}
+        # What came or went as a whole stands for its members.
+        wholes = {
+            (one.file_path, one.name, one.change) for one in changes.symbols if one.change != "modified"
+        }
+        # Changed tests are listed with the others.
+        tests = {one.path for one in self.test_files if "changed" in one.ways}
+        tests = tests if any(one.file_path not in tests for one in changes.symbols) else set()
         symbols = [
             one
             for one in changes.symbols
             if not (one.change == "added" and (one.file_path, one.title) in successors)
-            and not (one.change == "deleted" and (one.file_path, one.title.rpartition(".")[0]) in deleted)
+            and (one.file_path, one.title.rpartition(".")[0], one.change) not in wholes
+            and not (one.file_path in tests and one.change != "deleted")
         ]
         # What was there before matters more than what is new, since only it can have callers to break.
         kept = set(sorted(symbols, key=lambda one: one.change == "added")[:limit])
@@ -150,6 +157,7 @@ class Report:
                 for test in file.tests.values()
                 if test.symbol.label not in ("Module", "File")
             ]
+            names = list(dict.fromkeys(names))
             yield f" {file.path} [{ways}]" + f": {some(names, self._names_on_a_line)}" * bool(names)
         yield from _more(len(files) - most, "test file")
 

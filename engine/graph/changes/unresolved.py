@@ -14,7 +14,7 @@ from ctxdeck.engine.graph.changes.versions import Version
 from ctxdeck.engine.graph.resolution.builtins import COMMON_FIELDS, NEUTRAL_BASES
 from ctxdeck.engine.graph.resolution.units import Def, Unit, plain_name
 from ctxdeck.engine.graph.resolution.values import Choice, Instance, Outside, Package, Space, Super, Value
-from ctxdeck.engine.graph.tools.formatting import grouped, some
+from ctxdeck.engine.graph.tools.formatting import grouped
 from ctxdeck.engine.graph.tools.likelihood import family_of, is_distinctive
 from ctxdeck.engine.graph.tools.mentions import files_with, mentions_in
 from ctxdeck.engine.graph.tools.nodes import Node
@@ -24,15 +24,18 @@ from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Link
 from ctxdeck.engine.syntax.languages import LANGUAGES
 
-MAX_NAMED = 6
 MAX_FILES_READ = 8
 MIN_TYPO_CHARS = 4
 CHARS_FOR_EACH_SLIP = 5
 # Code that makes names as it runs, or a type that takes any.
+_MAKES_MEMBERS = re.compile(
+    r"__get(?:_|attr)|\bsetattr\(|__dict__|__slots__|metaclass=(?!(?:abc\.)?ABCMeta)|\bvars\(|\[\w+: \w+\]\??:"
+    r"|Object\.(?:assign|defineProp)\w*\(this|method_missing|define_method|__(?:get|call)\("
+)
 _MAKES_NAMES = re.compile(
-    r"__get(?:_|attr)|\bsetattr\(|__dict__|__slots__|metaclass=(?!(?:abc\.)?ABCMeta)|\b(?:globals|locals|vars)\(\)"
-    r"|sys\.modules\[|\[\w+: \w+\]\??:|Object\.(?:assign|defineProp)|method_missing|define_method|__(?:get|call)\("
-    r"|\bmodule\.exports\b|\bexports\.\w+ ="
+    r"^ {0,4}(?:def )?__getattr__(?!\(self)|\b(?:globals|vars)\(\)(?:\[|\.update|\.setdefault)|^locals\(\)|^exec\("
+    r"|sys\.modules\[__name__|= globals\(\)|\bmodule\.exports\b|\bexports\.\w+ =|^export =",
+    re.MULTILINE,
 )
 _BINDS_A_TYPE = (
     r"\binfer NAME\b|\[NAME in keyof|\[NAME in .*\][-+]?\??:"
@@ -44,6 +47,7 @@ _DECLARES_A_GLOBAL = (
 )
 # Strings in these are not the names of types.
 _TYPE_OF_VALUES = re.compile(r"\b(?:Literal|Annotated)\[")
+_NOT_A_SOURCE = re.compile(r"\$|[/.](?:dist|build|out|target|node_modules|[_.]*gen(?:erated)?_*)(?:[/.]|\Z)")
 _WORD = re.compile(r"[\w$]+")
 
 
@@ -59,7 +63,6 @@ class Unresolved:
         self._doubts: list[tuple[NewUse, str]] = []
         """Uses that may be a library's, each with what to say of it if nothing else has its name."""
         self._was_unbound: dict[tuple[str, str], bool] = {}
-        self._packages: dict[str, None] = {}
 
     def check(self, uses: Sequence[NewUse]) -> None:
         for use in uses:
@@ -76,7 +79,7 @@ class Unresolved:
                     self._check_member(use, receiver, name)
 
     def finish(self) -> None:
-        findings, unchecked = self._findings, []
+        findings = self._findings
         reported = {(one.path, one.line) for one in findings.broken}
         for name, doubts in grouped(self._doubts, lambda one: one[0].site.name).items():
             lines = [(use.unit.path, use.site.line) for use, _ in doubts]
@@ -92,19 +95,17 @@ class Unresolved:
                 use.report(findings, cause, certain=False) if cause else None
             is_telling = len(doubts[0][0].expr) == 1 or is_distinctive(name) or self._is_misspelt(name)
             if is_telling and not any(cause for _, cause in doubts):
-                unchecked.append(f"`{name}` ({lines[0][0]}:{lines[0][1]})")
-        if unchecked:
-            findings.skip(
-                f"New names that no other code has, so a library's or mistakes: {some(unchecked, MAX_NAMED)}."
-            )
-        if packages := [f"`{name}`" for name in self._packages]:
-            findings.skip(f"New imports that no other file or manifest names: {some(packages, MAX_NAMED)}.")
+                reason = "New names that no other code has, so a library's or mistakes"
+                findings.skip(reason, f"`{name}` ({lines[0][0]}:{lines[0][1]})")
 
     # Bare names
 
     def _check_name(self, use: NewUse, name: str) -> None:
         unit, rules = use.unit, use.rules
-        if _is_found(use.site.value) or re.fullmatch(rules.predeclared, name):
+        is_predeclared = bool(re.fullmatch(rules.predeclared, name))
+        # Patterns such as `…Event` stand for a host's many names, and may match one of ours.
+        may_be_ours = rules.open_globals and name[0].isupper() and is_distinctive(name)
+        if _is_found(use.site.value) or (is_predeclared and not may_be_ours):
             return
         if name in unit.links or name in unit.children or _is_found(use.value_of((name,))):
             return
@@ -128,6 +129,8 @@ class Unresolved:
             if homes
             else f"`{name}` is not defined or imported"
         )
+        if is_predeclared and not homes:
+            return
         if not rules.predeclared or self._sees_unknown_names(use, around):
             self._findings.unjudged.add(unit.language.name)
             if homes and name[0].isupper() and unit.language.namespaces == "declared":
@@ -137,8 +140,14 @@ class Unresolved:
                 self._doubts.append((use, f"{cause}, but `{similar}` is" * bool(similar)))
         elif not self._is_no_use(use, name) and not self._is_global(use, name):
             similar = "" if homes else _closest(name, _WORD.findall(self._index.text(unit.path) or ""))
-            is_sure = not rules.open_globals or bool(homes or similar) or self._is_imported_elsewhere(name)
-            use.report(self._findings, cause + f", but `{similar}` occurs" * bool(similar), certain=is_sure)
+            # A host's types resemble each other.
+            is_typo = similar and (similar[0].islower() or similar in unit.children or similar in unit.links)
+            is_sure = not rules.open_globals or bool(homes or is_typo) or self._is_imported_elsewhere(name)
+            use.report(
+                self._findings,
+                cause + f", but `{similar}` occurs" * bool(similar),
+                certain=is_sure and not is_predeclared,
+            )
 
     def _is_no_use(self, use: NewUse, name: str) -> bool:
         """The queries take every name for a use, and do not know every way to bind or to label one."""
@@ -243,23 +252,29 @@ class Unresolved:
             written = [text for text in part.symbol.bases if plain_name(text) not in NEUTRAL_BASES]
             if part.kind == "alias" or part.flags & facts.HIDDEN or len(members.bases(part)) < len(written):
                 return False
-            return not _MAKES_NAMES.search(self._view.source_of(self._view.node(part.id)))
+            return not _MAKES_MEMBERS.search(self._view.source_of(self._view.node(part.id)))
 
         rules = use.resolver.rules(holder.unit)
         is_closed = bool(rules.predeclared) and not rules.extends_outside_types
-        if not is_closed or members.has_outside_base(holder) or not all(map(is_known, lineage)):
+        # Of a union, only our own types are seen.
+        if "|" in use.expr[0] or members.has_outside_base(holder) or not all(map(is_known, lineage)):
+            self._doubts.append((use, cause if similar else ""))
+        elif not is_closed:
+            self._findings.unjudged.add(use.unit.language.name)
             self._doubts.append((use, cause if similar else ""))
         elif all(one.name != name for one in members.lineage(holder)) and not self._is_assigned(use, name):
             # A test of the value's type may have narrowed it, and a mixin uses what its subtypes bring.
             others = [one for one in self._namesakes(name) if one.parent_class]
             subtypes = with_sources(self._view, self._view.node(holder.id), "INHERITS", "IMPLEMENTS")[1:]
             meanings = self._findings.meanings
-            related = {one.name for node in subtypes for one in (node, *meanings.bases(node))}
+            related = {holder.name, *(one.name for node in subtypes for one in (node, *meanings.bases(node)))}
             has_unknown = any(map(meanings.has_outside_base, subtypes))
             if has_unknown:
                 self._doubts.append((use, cause if similar else ""))
             elif not any(one.parent_class in related for one in others):
-                use.report(self._findings, cause, certain=not others)
+                # The longer the chain, the likelier that the type was misjudged.
+                is_direct = len(use.expr) == 2 or use.expr[-3:-1] == (holder.name, facts.CALL)
+                use.report(self._findings, cause, certain=not others and (is_direct or bool(similar)))
 
     def _is_assigned(self, use: NewUse, name: str) -> bool:
         """Where fields need no declaration, any code may give an object one."""
@@ -288,6 +303,11 @@ class Unresolved:
         )
         cause = f"{title or 'The package'} has no `{name}`" + f", but has `{similar}`" * bool(similar)
         if any(self._is_open(use, one, set()) for one in units):
+            is_named = any(mentions_in(self._index, one.path, name) for one in units)
+            if isinstance(use.site.use, Link) and not is_named and not self._namesakes(name):
+                self._findings.skip(
+                    "New imports of names that their modules do not show", f"`{name}` of {title}"
+                )
             self._doubts.append((use, cause if similar else ""))
         elif isinstance(module, Unit) and name in module.children and name not in module.exports:
             use.report(self._findings, f"{title} does not export `{name}`", certain=True)
@@ -331,7 +351,7 @@ class Unresolved:
             self._check_qualified(use, link)
             return
         start = use.value_of((root,))
-        if root[0] == facts.MODULE and isinstance(start, Outside) and "$" not in root:
+        if root[0] == facts.MODULE and isinstance(start, Outside) and not _NOT_A_SOURCE.search(root):
             self._check_module(use, root[1:])
         elif root[0] != facts.MODULE and link.exported and not steps and not use.unit.language.relative_paths:
             self._check_name(
@@ -383,7 +403,7 @@ class Unresolved:
             word = (_WORD.findall(package) or [""])[-1]
             paths = files_with(self._index, word)
             if not any(self._named_before(path, word) for path in paths):
-                self._packages[package] = None
+                self._findings.skip("New imports that no other file or manifest names", f"`{package}`")
 
     def _named_before(self, path: str, word: str) -> bool:
         file = self._changed.get(path)

@@ -28,7 +28,11 @@ class Java(Jvm):
     functions_are_values = False
     non_uses = r"^case .*\bNAME\b|\.new NAME\b"
     predeclared = (
-        r"_|this|super|var|javax?|com|org|net|io|\w*(?:Exception|Error)|Object"
+        r"_|this|super|var|javax?|com|org|net|io|Object"
+        r"|(?:Runtime|Illegal\w+|NullPointer|\w*IndexOutOfBounds|Arithmetic|ArrayStore|NumberFormat|Interrupted"
+        r"|UnsupportedOperation|CloneNotSupported|Instantiation|NoSuch(?:Field|Method)|ReflectiveOperation"
+        r"|NegativeArraySize|\w+NotPresent)?Exception|(?:Assertion|OutOfMemory|StackOverflow|Linkage|Internal"
+        r"|No\w+|ExceptionInInitializer|UnsatisfiedLink|VirtualMachine|AbstractMethod|Verify|Illegal\w+)?Error"
         r"|Class\w*|String\w*|Char(?:acter|Sequence)"
         r"|Boolean|Byte|Short|Integer|Long|Float|Double|Number|Void|Enum|Record|(?:Strict)?Math|System|Runtime\w*"
         r"|\w*Thread\w*|Process\w*|Package|Module\w*|Stack(?:Trace|Walk)\w+|Security\w+|Throwable|Runnable"

@@ -38,7 +38,7 @@ class TypeScript(FileModules):
         r"|Required|Readonly|Pick|Omit\w*|Exclude|Extract|NonNullable|NoInfer|\w*Parameters|ReturnType|Awaited"
         r"|InstanceType|This\w*Type|(?:Upper|Lower)case|(?:Unc|C)apitalize|PropertyKey|IteratorResult|bigint|JSX"
         r"|(?:Async)?Disposable\w*|prototype|hasOwnProperty|valueOf|toString|constructor|React"
-        r"|string|number|boolean|unknown|any|never|void"
+        r"|then|catch|finally|length|string|number|boolean|unknown|any|never|void"
         # Hosts
         r"|window|self|global|document|navigator|location|history|screen|console|process|performance|crypto|caches"
         r"|require|module|exports|__\w+|(?:set|clear)(?:Timeout|Interval|Immediate)|queueMicrotask|structuredClone"
