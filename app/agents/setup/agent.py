@@ -35,7 +35,7 @@ class Agent:
     """What is left to the user."""
     local_step: str = ""
     needs_snapshot: bool = False
-    """Its plugin starts from a saved list of the tools."""
+    """It starts from a saved list of the tools, since it will not wait for an engine."""
     if_silent: str = ""
     """What to do if its hooks have never reported."""
     starts_at_home: bool = False

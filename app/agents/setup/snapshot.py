@@ -36,6 +36,7 @@ def _operations() -> Any:
     from ctxdeck.engine.service import operations  # noqa: F401  (registers them)
     from ctxdeck.engine.service.registry import describe_operations
 
+    tools = [each | {"result": None} for each in describe_operations() if each["tool"]]
     with contextlib.suppress(OSError):
-        write_atomically(file, json.dumps({installation: describe_operations()}).encode())
-    return describe_operations()
+        write_atomically(file, json.dumps({installation: tools}).encode())
+    return tools
