@@ -111,7 +111,7 @@ class Monitor:
                 self._attach()
 
         self._ping = timer = node.set_timer(PING_SECONDS, silent)
-        node.ask("settings", {}, object, ended, ended, slot="pulse")
+        node.ask("settings", {}, object, ended, ended, slot="ping")
 
     def _on_memory(self, status: MemoryStatus) -> None:
         """A new proposal raises a count and a notice. It never takes the focus."""

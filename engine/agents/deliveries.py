@@ -15,54 +15,19 @@ Sent = list[tuple[str, list[str]]]
 """The kinds and keys of what one answer carries."""
 
 
-class Delivered:
+class Deliveries:
     """Keys are grouped by `kind`. Put a hash of the content in a key, and an edit is sent again."""
 
-    def __init__(self, store: MemoryStore) -> None:
-        self.store = store
-
-    def keys(self, session: str, kind: str) -> set[str]:
-        with self.store.read() as db:
-            return set(db.column("SELECT key FROM delivered WHERE session = ? AND kind = ?", session, kind))
-
-    def claim(self, session: str, kind: str, keys: Iterable[str]) -> list[str]:
-        """Mark keys as sent and return those that were not. Of two callers at once, one gets each key."""
-        held = self.keys(session, kind)
-        if not (wanted := [key for key in keys if key not in held]):
-            return []
-        insert = "INSERT OR IGNORE INTO delivered VALUES (?, ?, ?)"
-        with self.store.write() as db:
-            return [key for key in wanted if db.run(insert, session, kind, key).rowcount]
-
-    def release(self, session: str, kind: str, keys: Iterable[str]) -> None:
-        """Mark keys as not sent after all."""
-        if rows := [(session, kind, key) for key in keys]:
-            with self.store.write() as db:
-                db.conn.executemany("DELETE FROM delivered WHERE session = ? AND kind = ? AND key = ?", rows)
-
-    def clear(self, session: str, kind: str | None = None) -> None:
-        with self.store.write() as db:
-            db.run("DELETE FROM delivered WHERE session = ? AND kind = coalesce(?, kind)", session, kind)
-
-    def copy(self, source: str, target: str) -> None:
-        with self.store.write() as db:
-            db.run(
-                "INSERT OR IGNORE INTO delivered SELECT ?, kind, key FROM delivered WHERE session = ?",
-                target,
-                source,
-            )
-
-
-class Deliveries:
-    """Keys are grouped by `kind`. A compaction clears them all, and a fork starts with its parent's."""
-
-    def __init__(self, delivered: Delivered, session: str, sent: Sent) -> None:
-        self._delivered = delivered
+    def __init__(self, store: MemoryStore, session: str, sent: Sent) -> None:
+        self._store = store
         self._session = session
         self._sent = sent
 
     def held(self, kind: str) -> set[str]:
-        return self._delivered.keys(self._session, kind)
+        with self._store.read() as db:
+            return set(
+                db.column("SELECT key FROM delivered WHERE session = ? AND kind = ?", self._session, kind)
+            )
 
     def send(self, kind: str, keys: Iterable[str]) -> list[str]:
         """The keys that were not held. They are now, unless the answer turns out not to arrive."""
@@ -71,14 +36,31 @@ class Deliveries:
         return new
 
     def note(self, kind: str, keys: Iterable[str]) -> list[str]:
-        """As `send`, for what the agent has whatever becomes of this answer."""
-        return self._delivered.claim(self._session, kind, keys)
+        """As `send`, for what the agent has whatever becomes of this answer. Of two callers, one gets each key."""
+        held = self.held(kind)
+        if not (wanted := [key for key in keys if key not in held]):
+            return []
+        insert = "INSERT OR IGNORE INTO delivered VALUES (?, ?, ?)"
+        with self._store.write() as db:
+            return [key for key in wanted if db.run(insert, self._session, kind, key).rowcount]
 
     def release(self, kind: str, keys: Iterable[str]) -> None:
-        self._delivered.release(self._session, kind, keys)
+        """Mark keys as not sent after all."""
+        if rows := [(self._session, kind, key) for key in keys]:
+            with self._store.write() as db:
+                db.conn.executemany("DELETE FROM delivered WHERE session = ? AND kind = ? AND key = ?", rows)
 
     def clear(self, kind: str | None = None) -> None:
-        self._delivered.clear(self._session, kind)
+        with self._store.write() as db:
+            db.run(
+                "DELETE FROM delivered WHERE session = ? AND kind = coalesce(?, kind)", self._session, kind
+            )
+
+    def inherit(self, parent: str) -> None:
+        """A fork starts with all that its parent holds."""
+        copy = "INSERT OR IGNORE INTO delivered SELECT ?, kind, key FROM delivered WHERE session = ?"
+        with self._store.write() as db:
+            db.run(copy, self._session, parent)
 
     def take_back(self) -> None:
         """The answer did not reach the agent, so what it carried is due again."""
@@ -86,7 +68,7 @@ class Deliveries:
             kind, keys = self._sent.pop()
             self.release(kind, keys)
             if kind == notes.NOTES_SENT:
-                notes.take_back(self._delivered.store, keys)
+                notes.take_back(self._store, keys)
 
 
 class Injections:

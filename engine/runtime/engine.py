@@ -59,9 +59,6 @@ class Part:
     def __init__(self, engine: "Engine") -> None:
         self.engine = engine
 
-    def settle(self) -> None:
-        """Catch up with the index, for a part that follows it."""
-
     def close(self) -> None:
         """Called once, when the engine exits."""
 
@@ -103,11 +100,6 @@ class Engine:
                 if kind not in self._parts:
                     self._parts[kind] = kind(self)
         return cast(P, self._parts[kind])
-
-    def settle(self) -> None:
-        """Wait until what is derived from the index has caught up with it."""
-        for part in tuple(self._parts.values()):
-            part.settle()
 
     def close(self) -> None:
         for part in reversed(tuple(self._parts.values())):

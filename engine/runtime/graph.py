@@ -10,9 +10,6 @@ class GraphPart(GraphFollower, Part):
         Part.__init__(self, engine)
         super().__init__(engine.index, engine.project.index_dir / "graph.db", engine.project.name)
 
-    def settle(self) -> None:
-        self.catch_up(patience=None)
-
 
 class SearchPart(Part):
     def __init__(self, engine: Engine) -> None:

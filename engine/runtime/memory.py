@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from ctxdeck.engine.agents.deliveries import Delivered
 from ctxdeck.engine.api.memory import Scope, SharedFileStatus
 from ctxdeck.engine.api.sessions import Changed, MemoryStatus
 from ctxdeck.engine.errors import EngineError
@@ -143,7 +142,6 @@ class MemoryPart(Part):
         super().__init__(engine)
         self.store = open_memory(engine.project)
         self.profile = open_profile()
-        self.delivered = Delivered(self.store)
         self.secrets = KnownSecrets()
         self.code = WorktreeCode(engine.project, self.store)
         self.lookup = IndexLookup(engine.index)

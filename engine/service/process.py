@@ -69,11 +69,9 @@ class EngineProcess:
                 engine = Engine(Path(self._root), self._events)
                 engine.index.start(build=not self._passive)
                 # Imported only now, so that the workers are already parsing meanwhile.
-                from ctxdeck.engine.runtime.graph import GraphPart
                 from ctxdeck.engine.runtime.status import StatusFeed
 
                 engine.part(StatusFeed)
-                engine.part(GraphPart)
                 for listener in engine.index.on_change:
                     listener()
                 self._engine = engine

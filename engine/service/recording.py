@@ -27,7 +27,7 @@ def session_start(call: Call, known: SessionStartParams) -> Reported:
     with _recorder(call) as recorder:
         recorder.describe(client=known.client, model=known.model, parent=known.parent, pid=known.pid)
         if known.fork and known.parent:
-            call.memory.delivered.copy(known.parent, recorder.session)
+            call.deliveries.inherit(known.parent)
         return _reported(recorder)
 
 
@@ -82,7 +82,7 @@ def turn_end(call: Call, reply: str) -> Reported:
 def compaction(call: Call, summary: str, trigger: str = "") -> Reported:
     with _recorder(call) as recorder:
         recorder.compaction(trigger, summary)
-        call.memory.delivered.clear(recorder.session)
+        call.deliveries.clear()
         return _reported(recorder)
 
 

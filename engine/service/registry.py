@@ -51,7 +51,7 @@ class Call:
 
     @property
     def deliveries(self) -> Deliveries:
-        return Deliveries(self.memory.delivered, self.required_session, self.sent)
+        return Deliveries(self.memory.store, self.required_session, self.sent)
 
     @property
     def scrubber(self) -> Scrubber:

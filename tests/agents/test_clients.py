@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from ctxdeck.app.agents.hook.choice import choose_hook
+from ctxdeck.app.agents.hook.clients import choose_hook
 from ctxdeck.engine.agents.clients import client_with_key
 from ctxdeck.engine.agents.tool_calls import ToolCall
 from ctxdeck.engine.api.context import ToolUse

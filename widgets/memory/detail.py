@@ -57,7 +57,7 @@ class DetailView(TextView):
         room = max(2, width - 2)
         return _rows_needed(self._describe(self.detail, room), room)
 
-    def claim_is_read(self) -> bool:
+    def is_read(self) -> bool:
         """Whether the view has come as far as the end of what the owner would be agreeing to."""
         if not (self.detail and self.size.height and self._rows):
             return False
@@ -93,7 +93,7 @@ class DecisionsView(TextView):
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return _rows_needed(self.text, max(2, width - 2))
 
-    def claim_is_read(self) -> bool:
+    def is_read(self) -> bool:
         return bool(self.size.height and self._rows) and self.scroll_offset.y + self.size.height >= len(
             self._rows
         )

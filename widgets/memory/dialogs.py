@@ -115,7 +115,7 @@ class ReviewAll(Dialog[Literal["confirm", "each"]]):
 
 def _is_read(dialog: Widget, view: DetailView | DecisionsView) -> bool:
     """A text too long for the dialog is paged through first: its end could say anything."""
-    if view.claim_is_read():
+    if view.is_read():
         return True
     if height := view.size.height:
         view.scroll_to(y=view.scroll_offset.y + height - 1, animate=False, immediate=True)

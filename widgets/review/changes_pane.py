@@ -12,17 +12,18 @@ from ctxdeck.engine.api.diffs import Block
 from ctxdeck.engine.api.review import Attention, ChangeSet, FileChange, FileDiff, Note, ReviewScope
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.client import EngineError
+from ctxdeck.widgets.memory.dialogs import Wording
 from ctxdeck.widgets.memory.owner_actions import OwnerActions
 from ctxdeck.widgets.parts.desktop import copy_text
+from ctxdeck.widgets.parts.dialogs import Confirm
 from ctxdeck.widgets.parts.diff import Diff
 from ctxdeck.widgets.parts.keys import bind
 from ctxdeck.widgets.parts.lines import LOADING, Notice, failure
-from ctxdeck.widgets.parts.notes import write_note
+from ctxdeck.widgets.parts.notes import change_notes, write_note
 from ctxdeck.widgets.parts.pane import CONTENT_CHANGED, OVERVIEW, Go, Pane, Selection
 from ctxdeck.widgets.parts.recent import seen_hunks
 from ctxdeck.widgets.parts.table import Table
 from ctxdeck.widgets.parts.text import GOOD, WARNING, choices, joined, one_line
-from ctxdeck.widgets.review import note_actions
 from ctxdeck.widgets.review.diff_panel import DiffPanel
 from ctxdeck.widgets.review.file_context import TOP_LEVEL, FileContext
 from ctxdeck.widgets.review.items import CHANGE_COLUMNS, ChangeRow, Item, ItemList, Tracked, line_counts
@@ -294,15 +295,24 @@ class ChangesPane(Pane):
         self.diff.rearrange()
 
     def action_note(self) -> None:
-        write_note(self, *note_actions.draft(self.item, self.diff, self.session))
+        write_note(self, *self.diff.draft_note(self.item, self.session))
 
     def action_decide(self) -> None:
         if note := self._note():
-            note_actions.decide(self, self.owner_actions, note)
+            # A symbol's name outlasts the edits that the note has led to, and a line's number does not.
+            anchor = f"{note.path}:{note.symbol or note.line}" if note.symbol or note.line else note.path
+            self.owner_actions.confirm_new(
+                Wording(note.text, "", anchor),
+                lambda decision: change_notes(self, lambda notes: notes.link(note, decision.id), ""),
+            )
 
     def action_delete_note(self) -> None:
         if note := self._note():
-            note_actions.delete(self, note)
+            fate = "The agent has had it already." if note.delivered else "The agent will not get it."
+            question = Confirm("Delete this note for good?", f"{note.text}\n\n{fate}")
+            self.open_dialog(
+                question, lambda _: change_notes(self, lambda notes: notes.delete(note), "Deleted.")
+            )
 
     def action_review(self) -> None:
         if (item := self._decision()) and item.decision:

@@ -6,7 +6,7 @@ from textual.content import Content
 from textual.strip import Strip
 
 from ctxdeck.engine.api.diffs import CONTEXT_LINES, diff_lines, new_position
-from ctxdeck.engine.api.review import MAX_QUOTED_LINES
+from ctxdeck.engine.api.review import MAX_QUOTED_LINES, Note
 from ctxdeck.engine.api.text import counted
 from ctxdeck.widgets.parts.diff import NEW, NO_LINE, OLD, Diff, Row
 from ctxdeck.widgets.parts.lines import Notice
@@ -45,7 +45,7 @@ class DiffPanel(Tracked[Line]):
         self.whole = False
         self.split: bool | None = None
         """None leaves it to the room."""
-        self._split = False
+        self.is_split = False
         self._code: tuple[object, list[Row]] = (None, [])
         self._headings: list[int] = []
 
@@ -60,10 +60,6 @@ class DiffPanel(Tracked[Line]):
             if isinstance(self.row, ItemRow) and self.row.item.kind not in ("reach", "remark")
             else None
         )
-
-    @property
-    def is_split(self) -> bool:
-        return self._split
 
     def present(self, context: FileContext) -> None:
         """A newer diff of the same file keeps the reader's lines where they are on screen."""
@@ -125,6 +121,31 @@ class DiffPanel(Tracked[Line]):
         quote = "\n".join(line[3] for line in lines[start : start + MAX_QUOTED_LINES])
         return min(context.line_now(lines[here][2]), context.line_now(len(new) - 1)), quote
 
+    def draft_note(self, item: Item | None, session: str) -> tuple[Note, str]:
+        """For whoever made the change, else for `session`. Also a line on what it is about."""
+        decision = item.decision if item else None
+        number, about = (decision.id, f"#{decision.id} {decision.text}") if decision else (0, "")
+        context = self.context
+        if item and (item.path or item is not self.item or context is None):
+            anchor = decision.anchors[0] if decision and decision.anchors and not item.path else None
+            path, symbol = (anchor.path, anchor.symbol) if anchor else (item.path, "")
+            if path or decision or context is None:
+                session = item.author.session if item.author else session
+                return Note(
+                    "", path, item.line, symbol, item.quote, session, decision=number
+                ), about or item.text
+        assert context is not None
+        file, (line, quote) = context.data.file, self.place()
+        authors = context.data.hunks[self.hunk].authors
+        symbols = [each.symbol for each in context.symbols[self.hunk] if each.symbol.title != TOP_LEVEL]
+        around = (
+            each.title
+            for each in symbols
+            if context.line_now(each.start_line - 1) <= line <= context.line_now(each.end_line - 1)
+        )
+        session = authors[0].session if authors else session
+        return Note("", file.path, line, next(around, ""), quote, session, file.worktree, number), about
+
     def patch(self) -> str:
         """The current hunk, as a unified diff has it."""
         if self.context is None:
@@ -158,7 +179,7 @@ class DiffPanel(Tracked[Line]):
         if isinstance(row, ItemRow):
             line, tint = fitted(row.content, room - 1).pad_left(1), "on $foreground 4%"
         elif row.is_code:
-            line = self.context.diff.draw(row, room, split=self._split)
+            line = self.context.diff.draw(row, room, split=self.is_split)
         else:
             line, tint = self._heading(self.context, row.hunk, room), "on $foreground 8%"
         if index == self.cursor:
@@ -189,18 +210,18 @@ class DiffPanel(Tracked[Line]):
     def _code_rows(self, diff: Diff, room: int, height: int) -> list[Row]:
         """A short diff gets more of the code around it, for as long as all of it stays on screen."""
         least = CONTEXT_LINES if height >= ROOMY_ROWS else int(height >= CRAMPED_ROWS)
-        rows = diff.rows(room, split=self._split, whole=self.whole, context=least)
+        rows = diff.rows(room, split=self.is_split, whole=self.whole, context=least)
         spare = height - ROWS_ABOVE_HUNK * len(diff.hunks)
         for around in range(least + 1, MAX_CONTEXT_LINES + 1) if len(rows) < spare else ():
-            if len(longer := diff.rows(room, split=self._split, context=around)) <= spare:
+            if len(longer := diff.rows(room, split=self.is_split, context=around)) <= spare:
                 rows = rows if self.whole else longer
         return rows
 
     def _arranged(self, context: FileContext) -> list[Line]:
         diff, room = context.diff, self._room
-        self._split = diff.fits_side_by_side(room) if self.split is None else self.split
+        self.is_split = diff.fits_side_by_side(room) if self.split is None else self.split
         height = self.size.height or ROOMY_ROWS
-        if self._code[0] != (key := (diff, room, height, self._split, self.whole)):
+        if self._code[0] != (key := (diff, room, height, self.is_split, self.whole)):
             self._code = (key, self._code_rows(diff, room, height) if diff.hunks else [Row(0)])
         rows: list[Line] = []
         self._headings = []

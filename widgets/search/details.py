@@ -6,6 +6,7 @@ from textual.content import Content
 
 from ctxdeck.engine.api.search import Hit, Signal
 from ctxdeck.engine.api.text import counted
+from ctxdeck.engine.tokens import estimate_tokens
 from ctxdeck.widgets.parts.lines import Lines, Notice
 from ctxdeck.widgets.parts.text import ACCENT, BAD, FAINT, MUTED, answer_text, bar, choices, fitted, one_line
 from ctxdeck.widgets.parts.viewer import SourceView, TextView
@@ -91,7 +92,7 @@ class Details(Container):
             self.answer.tell(Notice("empty", "The exact text that an agent gets shows here"))
         else:
             self.answer.show(answer_text(outcome.answer), keep_place=keep_place)
-            self.answer.annotate(counted(outcome.tokens, "token"))
+            self.answer.annotate(counted(estimate_tokens(outcome.answer), "token"))
 
     def show_row(self, row: Row | None) -> None:
         for view in (self.score, self._score_beside):

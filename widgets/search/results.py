@@ -11,7 +11,6 @@ from textual.message import Message
 from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.search import Hit
 from ctxdeck.engine.client import EngineError
-from ctxdeck.engine.tokens import estimate_tokens
 from ctxdeck.widgets.parts.lines import Notice, failure
 from ctxdeck.widgets.parts.link import EngineLink, Linked
 from ctxdeck.widgets.parts.table import Column, Table
@@ -59,10 +58,6 @@ class Outcome:
     total: int = 0
     more: Callable[[int], Sequence[Row]] | None = None
     """Fetches the page at an offset, when `total` is more than the rows. It blocks."""
-
-    @property
-    def tokens(self) -> int:
-        return estimate_tokens(self.answer)
 
 
 @dataclass(frozen=True)

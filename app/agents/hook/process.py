@@ -41,7 +41,7 @@ def _run(arguments: list[str]) -> None:
 
     import json
 
-    from ctxdeck.app.agents.hook.choice import choose_hook
+    from ctxdeck.app.agents.hook.clients import choose_hook
     from ctxdeck.app.agents.hook.translation import MAX_WHOLE_BYTES, shortened
 
     hook = choose_hook(json.loads(given.decode("utf-8-sig", "replace")), arguments)

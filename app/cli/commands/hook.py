@@ -1,6 +1,6 @@
 import click
 
-from ctxdeck.app.agents.hook.choice import hook_clients
+from ctxdeck.app.agents.hook.clients import hook_clients
 from ctxdeck.app.agents.hook.process import run_and_exit
 from ctxdeck.app.cli.shared import project_option
 

@@ -8,9 +8,8 @@ from msgspec.structs import replace
 
 from ctxdeck.engine.api.memory import Anchor, Kind, Memory
 from ctxdeck.engine.memory import records
-from ctxdeck.engine.memory.decisions.conflicts import is_close, similar
+from ctxdeck.engine.memory.decisions.conflicts import Statement, is_close, similar
 from ctxdeck.engine.memory.decisions.proposals import awaits_owner
-from ctxdeck.engine.memory.decisions.statements import Statement
 from ctxdeck.engine.memory.facts.extraction import (
     SINGLE_VALUED,
     Fact,

@@ -6,7 +6,7 @@ A match keeps its whole sentence, so no negation or qualifier can be lost on the
 import re
 from dataclasses import dataclass
 
-from ctxdeck.engine.memory.decisions.statements import Statement
+from ctxdeck.engine.memory.decisions.conflicts import Statement
 from ctxdeck.engine.memory.facts.prose import in_own_voice, own_sentences
 
 MAX_SENTENCE_CHARS = 300

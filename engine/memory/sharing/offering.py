@@ -1,9 +1,8 @@
 """Putting what a file says before the owner. Nothing here changes a decision of theirs."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 from msgspec.structs import replace
 
@@ -17,6 +16,7 @@ from ctxdeck.engine.memory.store.database import note_change
 from ctxdeck.engine.storage.sqlite import Connection
 
 Version = tuple[str, ...]
+Versions = dict[str, Version]
 RETIRED: Version = ()
 
 
@@ -70,14 +70,39 @@ def on_one_line(text: str) -> str:
     return visible(" ".join(text.split()))
 
 
-class Past(Protocol):
+@dataclass(frozen=True)
+class Past:
     """What the file said earlier on this branch. It tells a deletion or a revert from a branch that is behind."""
 
-    def has_dropped(self, memory: Memory) -> bool: ...
+    _db: Connection
+    _name: str
+    _now: Versions
+    _last_read: Versions
+    _history: Callable[[], list[tuple[float, Versions]]]
 
-    def has_replaced(self, memory: Memory) -> bool: ...
+    def has_dropped(self, memory: Memory) -> bool:
+        if awaits_owner(memory) and memory.uid in self._last_read:
+            return True
+        history = self._history()
+        return any(memory.uid in versions for _, versions in history) if history else memory.key == self._name
 
-    def has_reverted(self, memory: Memory) -> bool: ...
+    def has_replaced(self, memory: Memory) -> bool:
+        if memory.kind == "withdrawal":
+            return memory.key == self._name and self._last_read.get(memory.uid, RETIRED) == RETIRED
+        if self._last_read.get(memory.uid) == version_of(memory) or not self._history():
+            return True
+        return any(versions.get(memory.uid) == version_of(memory) for _, versions in self._history())
+
+    def has_reverted(self, memory: Memory) -> bool:
+        """It held the owner's version, and went back to an older one after the owner last spoke."""
+        changed_at = 0.0
+        for place, (at, versions) in enumerate(self._history()):
+            if versions.get(memory.uid) != self._now.get(memory.uid):
+                held = any(each.get(memory.uid) == version_of(memory) for _, each in self._history()[place:])
+                spoke = max((step.at for step in records.history_of(self._db, memory)), default=0)
+                return held and changed_at >= int(spoke)
+            changed_at = at
+        return False
 
 
 @dataclass

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,19 +11,18 @@ from msgspec.structs import replace
 
 from ctxdeck.engine.api.memory import Anchor, Memory, SharedFileStatus
 from ctxdeck.engine.errors import EngineError
-from ctxdeck.engine.memory import records
 from ctxdeck.engine.memory.decisions.anchored_code import WorktreeCode
 from ctxdeck.engine.memory.decisions.checks import covers
 from ctxdeck.engine.memory.decisions.proposals import awaits_owner
 from ctxdeck.engine.memory.privacy import Scrubber
 from ctxdeck.engine.memory.sharing.markdown import MAX_BYTES, DecisionsFile, Malformed, is_decisions_file
 from ctxdeck.engine.memory.sharing.offering import (
-    RETIRED,
     LocalVersions,
     Offer,
     Offered,
+    Past,
     SharedDecision,
-    Version,
+    Versions,
     version_of,
 )
 from ctxdeck.engine.memory.store.database import MemoryStore
@@ -35,8 +34,6 @@ from ctxdeck.engine.workspace.project import Project
 from ctxdeck.engine.workspace.saving import write_atomically
 
 PAST_VERSIONS = 30
-
-Versions = dict[str, Version]
 
 
 class NotADecisionsFile(EngineError):
@@ -120,7 +117,7 @@ class SharedFile:
         entries = self._proposals(decisions)
         now = {uid: version_of(entry) for uid, entry in entries.items()}
         with self._store.write(durable=True) as db:
-            past = _Past(db, self.name, now, self._last_read, functools.cache(self._versions))
+            past = Past(db, self.name, now, self._last_read, functools.cache(self._versions))
             successors = {each.uid: each.successor for each in decisions}
             offered = Offer(db, self._code, list(entries.values()), successors, past).run(self.name)
         self._last_read = now
@@ -176,39 +173,6 @@ class SharedFile:
                 entries = self._proposals(parse(raw, self.name).decisions)
                 found.append((at, {uid: version_of(entry) for uid, entry in entries.items()}))
         return found
-
-
-@dataclass(frozen=True)
-class _Past:
-    _db: Connection
-    _name: str
-    _now: Versions
-    _last_read: Versions
-    _history: Callable[[], list[tuple[float, Versions]]]
-
-    def has_dropped(self, memory: Memory) -> bool:
-        if awaits_owner(memory) and memory.uid in self._last_read:
-            return True
-        history = self._history()
-        return any(memory.uid in versions for _, versions in history) if history else memory.key == self._name
-
-    def has_replaced(self, memory: Memory) -> bool:
-        if memory.kind == "withdrawal":
-            return memory.key == self._name and self._last_read.get(memory.uid, RETIRED) == RETIRED
-        if self._last_read.get(memory.uid) == version_of(memory) or not self._history():
-            return True
-        return any(versions.get(memory.uid) == version_of(memory) for _, versions in self._history())
-
-    def has_reverted(self, memory: Memory) -> bool:
-        """It held the owner's version, and went back to an older one after the owner last spoke."""
-        changed_at = 0.0
-        for place, (at, versions) in enumerate(self._history()):
-            if versions.get(memory.uid) != self._now.get(memory.uid):
-                held = any(each.get(memory.uid) == version_of(memory) for _, each in self._history()[place:])
-                spoke = max((step.at for step in records.history_of(self._db, memory)), default=0)
-                return held and changed_at >= int(spoke)
-            changed_at = at
-        return False
 
 
 def _unwritten(local: LocalVersions, entries: dict[str, Memory]) -> list[SharedDecision]:

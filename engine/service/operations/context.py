@@ -77,7 +77,7 @@ def loaded_context_files(call: Call, params: LoadedFilesParams) -> Reply[LoadedF
 
 
 def instructions_of(call: Call, session: str) -> LoadedInstructions:
-    return LoadedInstructions(Deliveries(call.memory.delivered, session, call.sent), _finder(call))
+    return LoadedInstructions(Deliveries(call.memory.store, session, call.sent), _finder(call))
 
 
 def _finder(call: Call) -> Finder:

@@ -21,7 +21,7 @@ from ctxdeck.engine.api.text import byte_size, counted
 from ctxdeck.engine.errors import EngineError, bad_argument
 from ctxdeck.engine.index import explaining
 from ctxdeck.engine.index.explaining import overview
-from ctxdeck.engine.runtime.graph import SearchPart
+from ctxdeck.engine.runtime.graph import GraphPart, SearchPart
 from ctxdeck.engine.runtime.status import StatusFeed, render_status
 from ctxdeck.engine.search.quoting import quote
 from ctxdeck.engine.service.registry import Call, Reply, operation
@@ -53,7 +53,7 @@ def reindex(call: Call, params: ReindexParams) -> Reply[ReindexResult]:
         if job.error:
             raise EngineError("index_failed", f"Indexing failed: {job.error}", 500)
     if params.wait:
-        call.engine.settle()
+        call.engine.part(GraphPart).catch_up(patience=None)
     status = call.engine.part(StatusFeed).status()
     updated, removed = max(job.updated for job in jobs), sum(job.removed for job in jobs)
     seconds = round(time.monotonic() - started, 3)
