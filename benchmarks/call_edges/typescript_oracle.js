@@ -109,7 +109,10 @@ for (const [config, files] of byConfig) {
       if (role !== "none") {
         const call = callOf(node);
         const targets = role === "use" ? targetsOf(checker, call, node) : null;
-        console.log(JSON.stringify({ path: relative(file), line: lineOf(node), name: node.text, call: Boolean(call), targets }));
+        const site = { path: relative(file), line: lineOf(node), name: node.text, call: Boolean(call), targets };
+        console.log(JSON.stringify(site));
+        // A shorthand is a key as well as a variable.
+        if (ts.isShorthandPropertyAssignment(node.parent)) console.log(JSON.stringify({ ...site, targets: null }));
       }
       ts.forEachChild(node, visit);
     };
