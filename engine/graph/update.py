@@ -42,7 +42,7 @@ def _published(unit: Unit | None) -> set[tuple[str, str, int]]:
     if unit is None:
         return set()
     rules = rules_of(unit.language.name)
-    return set(unit.published(rules.may_be_guessed, rules.guesses_fields))
+    return set(unit.published(rules.may_be_guessed, rules.is_global, rules.guesses_fields))
 
 
 class Update:

@@ -21,7 +21,8 @@ from ctxdeck.engine.syntax.scopes import Binding, Definition, Scope
 _MAX_STEPS = 40
 _MAX_DEPTH = 50
 _MAX_WRAPPERS = 5
-_MAX_TYPE_CHARS = 300
+_MAX_TYPE_CHARS = 1200
+_MAX_ITEMS = 8
 _MAX_PATH_BYTES = 100
 
 _NAME = rb"(?:[A-Za-z_$#\x80-\xff]|@@?)[\w$\x80-\xff]*+"
@@ -33,6 +34,8 @@ _STEP = (
     rb"(?:\s|//.*|#\s.*|/\*.*?\*/)*+(?:(?:[?&]?\.|\??->|::%s|\\)\s*(?:<[^()]*>)?(%s)|(\[|(?:::)?<)|[)?!]|\Z)"
 )
 _BRACKETS = re.compile(rb"[\[\]]|<|(?<![=-])>")
+_TYPE_NOISE = re.compile(r"(?<![:\w])//.*|/\*[\s\S]*?\*/|`\w+:\"[^`]*`")
+_NEXT_FIELD = re.compile(r"(?<=[\w>\])}'\"])[ \t\r]*\n\s*(?=(?!extends\b)[\w$*])")
 _LITERAL = re.compile(
     rb"(?P<string>[A-Za-z@$]{0,2}[\"'`])|(?P<number>-?\d)|(?P<collection>[\[{/%])"
     rb"|(?P<bool>(?:[Tt]rue|[Ff]alse)\b)|(?P<null>(?:None|null|nil|undefined|nullptr|NULL)\b)"
@@ -79,7 +82,13 @@ class Expressions:
             else:
                 self._wholes[start] = [end], [found]
         self._calls_by_end = {call.node.end_byte: call for call in scan.calls}
-        self._callbacks = {found.node.end_byte: found for found in scan.callbacks}
+        self._copiers = {
+            tuple(name.split(".")): (method, facts.CALL) if method else ()
+            for name, _, method in (each.partition("=") for each in language.copiers.split())
+        }
+        self._places = {found.node.byte_range: found for found in scan.expected}
+        self._callbacks = {found.scope: found for found in scan.expected if "body" in found.captures}
+        self._expected: dict[tuple[int, int], Expr] = {}
         # Inner calls first, so that a long chain never recurses far.
         for found in found_in_order:
             if found.role != "cast":
@@ -114,27 +123,50 @@ class Expressions:
         """The value of a variable, parameter or cast: by its declared type if it has one."""
         if "literal" in captures and scope.function:
             return (facts.OBJECT,)
+        if "spread" in captures:
+            return (facts.TYPED + self.type_text(captures["spread"][0]),)
+        if "each" in captures:
+            return (f"{facts.TYPED}({self.type_text(captures['each'][0])})[]",)
         if "rest" in captures or "literal" in captures:
             return (facts.LITERAL + "collection",)
         if "type" in captures and (text := self.type_text(captures["type"][0])) not in _INFERRED_TYPES:
-            expr: Expr = (facts.TYPED + text,)
+            expr: Expr = (facts.TYPED + text + "".join(map(self.type_text, captures.get("generic", ()))),)
         elif "value" in captures:
             expr = self.of(captures["value"][0], scope)
+            if "otherwise" in captures and expr[0][0] in (facts.UNKNOWN, facts.LITERAL):
+                other = self.of(captures["otherwise"][0], scope)
+                expr = expr if other[0][0] == facts.LITERAL and expr != NULL else other
         elif "iterable" in captures:
             expr = (*self.of(captures["iterable"][0], scope), facts.ELEMENT)
         elif "module" in captures:
             expr = (facts.MODULE + self._scan.text(captures["module"][0]).strip("'\"`"),)
+        elif "pattern" in captures:
+            expr = self.named(self._scan.text(captures["pattern"][0]), scope, scope.end)[0]
+        elif "within" in captures:
+            expr = self.expected(captures["within"][0])
+        elif "tag" in captures:
+            expr = (facts.TYPED + "JSX.IntrinsicElements",)
         else:
             return NOTHING_KNOWN
         if "element" in captures:
             expr = (*expr, facts.INDEX)
+        if "props" in captures:
+            expr = (*expr, facts.PARAMETER + "0")
         if "entered" in captures:
             return (*expr, facts.ENTER)
+        if "item" in captures:
+            return _item(expr, captures["item"][0])
         return (*expr, self._scan.text(captures["key"][0])) if "key" in captures else expr
 
     def type_text(self, node: Node) -> str:
+        """On one line, without comments or a struct's tags."""
         text = self._scan.text(node)
-        return text if text.isidentifier() else " ".join(text[:_MAX_TYPE_CHARS].split()).removeprefix(": ")
+        if text.isidentifier():
+            return text
+        if "{" in text or "/" in text:
+            text = _NEXT_FIELD.sub("; ", _TYPE_NOISE.sub("", text[: 8 * _MAX_TYPE_CHARS]))
+        text = " ".join(text.split()).removeprefix(": ")
+        return text if len(text) <= _MAX_TYPE_CHARS else text[:_MAX_TYPE_CHARS] + "…"
 
     def between(self, start: int, end: int, scope: Scope, limit: int) -> Expr:
         """The expression in a range of bytes. Calls that end after `limit` are not part of it."""
@@ -201,6 +233,13 @@ class Expressions:
         first = bindings[0]
         if first is binding:
             return binding
+        if first.definition and binding.captures and "name" in binding.captures:
+            # One that is indented further is under a condition, and may leave the function as it is.
+            return (
+                first
+                if binding.captures["name"][0].start_point[1] > first.definition.node.start_point[1]
+                else binding
+            )
         typed = first.captures is not None and "type" in first.captures
         value = self._value(binding)
         return first if value == NULL or (typed and value[0] == facts.UNKNOWN) else binding
@@ -217,11 +256,13 @@ class Expressions:
                 binding.value = (facts.FIXTURE + scope.parameters[binding.position][0],)
             elif binding.captures and self._depth <= _MAX_DEPTH:
                 self._depth += 1
-                is_untyped = (
-                    binding.position >= 0 and scope.end in self._callbacks and "type" not in binding.captures
+                binding.value = self._given(binding, binding.captures) or self.declared(
+                    binding.captures, scope
                 )
-                binding.value = self._given(binding) if is_untyped else self.declared(binding.captures, scope)
                 self._depth -= 1
+                # Calling a parameter is no reason to guess, even one that was taken out of an object.
+                if "pattern" in binding.captures and binding.value[0] == facts.UNKNOWN:
+                    binding.value = NOTHING_KNOWN
         return binding.value
 
     def takes_fixtures(self, function: Definition) -> bool:
@@ -234,26 +275,44 @@ class Expressions:
         is_plain = parameter.captures is not None and len(parameter.captures) == 1
         return is_plain and self.takes_fixtures(function)
 
-    def _given(self, parameter: Binding) -> Expr:
-        """What a callback's parameter is given, by the call, variable or field that the callback is written into."""
-        callback = self._callbacks[parameter.scope.end]
-        captures, node = callback.captures, callback.node
-        # In `a => b => c` both functions end together.
-        is_own = parameter.captures and (
-            parameter.captures["parameter"][0].end_byte <= captures["body"][0].start_byte
-        )
-        if not is_own or "rest" in (parameter.captures or ()):
-            return NOTHING_KNOWN
+    def _given(self, parameter: Binding, captures: Captures) -> Expr:
+        """What the place of a callback says of a parameter that has no type of its own."""
+        callback = self._callbacks.get(parameter.scope)
+        if callback is None or parameter.position < 0 or "type" in captures or "rest" in captures:
+            return ()
+        return _then(self.expected(callback.node), f"{facts.PARAMETER}{parameter.position}")
+
+    def expected(self, node: Node) -> Expr:
+        """The value that a function or an object literal stands for, by the place where it is written."""
+        span = node.byte_range
+        if span not in self._expected and span in self._places and self._depth <= _MAX_DEPTH:
+            self._expected[span] = NOTHING_KNOWN
+            self._depth += 1
+            self._expected[span] = self._by_place(self._places[span])
+            self._depth -= 1
+        return self._expected.get(span, NOTHING_KNOWN)
+
+    def _by_place(self, found: Occurrence) -> Expr:
+        captures = found.captures
+        scope = (found.scope.parent or found.scope) if "body" in captures else found.scope
+        if "returned" in captures:
+            while scope.parent and not (scope.is_closure or scope.function is scope):
+                scope = scope.parent
+            return self.expected_result(scope)
         if "arguments" not in captures:
-            function = self.declared(captures, callback.scope)
-        elif call := self._calls_by_end.get(captures["arguments"][0].end_byte):
-            arguments = [each for each in captures["arguments"][0].named_children if not each.is_extra]
-            before = sum(each.end_byte <= node.start_byte for each in arguments)
-            function = (*self.callee(call), f"{facts.PARAMETER}{before}")
-        else:
-            return NOTHING_KNOWN
-        is_known = function[0][0] not in (facts.UNKNOWN, facts.LITERAL) and len(function) < _MAX_STEPS
-        return (*function, f"{facts.PARAMETER}{parameter.position}") if is_known else NOTHING_KNOWN
+            return _then(self.declared(captures, scope))
+        arguments = captures["arguments"][0]
+        call = self._calls_by_end.get(arguments.end_byte)
+        before = sum(
+            not each.is_extra and each.end_byte <= found.node.start_byte for each in arguments.named_children
+        )
+        return _then(self.callee(call), f"{facts.PARAMETER}{before}") if call else NOTHING_KNOWN
+
+    def expected_result(self, function: Scope) -> Expr:
+        if isinstance(function, Definition) and "type" in function.captures:
+            return (facts.TYPED + self.type_text(function.captures["type"][0]),)
+        callback = self._callbacks.get(function)
+        return _then(self.expected(callback.node), facts.CALL) if callback else NOTHING_KNOWN
 
     def receiver(self, function: Definition) -> Expr:
         """What a Python method's first parameter stands for; empty for any other function."""
@@ -295,6 +354,10 @@ class Expressions:
         if whole.role == "cast":
             return self.declared(whole.captures, whole.scope)
         callee = self.callee(whole)
+        if callee in self._copiers and "arguments" in whole.captures:
+            start, end = whole.captures["arguments"][0].byte_range
+            if (value := self.between(start + 1, end - 1, whole.scope, end - 1))[0] != facts.UNKNOWN:
+                return (*value, *self._copiers[callee])
         return callee if callee == (facts.SUPER,) or self.is_variable(whole) else (*callee, facts.CALL)
 
     def is_variable(self, call: Occurrence) -> bool:
@@ -332,3 +395,15 @@ class Expressions:
             if not depth:
                 return bracket.end()
         return -1
+
+
+def _then(expr: Expr, *steps: str) -> Expr:
+    is_known = expr[0][0] not in (facts.UNKNOWN, facts.LITERAL) and len(expr) < _MAX_STEPS
+    return (*expr, *steps) if is_known else NOTHING_KNOWN
+
+
+def _item(unpacked: Expr, name: Node) -> Expr:
+    position, before = 0, name.prev_sibling
+    while before and position < _MAX_ITEMS:
+        position, before = position + (before.type == ","), before.prev_sibling
+    return NOTHING_KNOWN if before else _then(unpacked, f"{facts.ITEM}{position}")

@@ -18,7 +18,9 @@ from ctxdeck.engine.syntax.scan import Scan
 from ctxdeck.engine.syntax.symbols import Symbols
 
 
-def extract(path: str, scan: Scan, language: Language, line_count: int) -> tuple[bytes, list[str]]:
+def extract(
+    path: str, scan: Scan, language: Language, line_count: int, errors: list[tuple[int, int]]
+) -> tuple[bytes, list[str]]:
     """The encoded facts, and the imported modules."""
     expressions = Expressions(scan, language)
     symbols = Symbols(scan, expressions, language)
@@ -37,7 +39,7 @@ def extract(path: str, scan: Scan, language: Language, line_count: int) -> tuple
     guard = language.main_guard.encode()
     is_script = scan.source.startswith(b"#!/") or bool(guard and b"\n" + guard in scan.source)
     encoded = Facts(
-        msgpack.encode(Outline(language.name, package, symbols.symbols, links)),
+        msgpack.encode(Outline(language.name, package, symbols.symbols, links, errors)),
         msgpack.encode(Uses(calls, _decorators(scan), routes, mounts, references, stores)),
         Detail(1, max(1, line_count), 1, doc=docstring(scan, scan.file_doc), is_entry_point=int(is_script)),
         symbols.details,

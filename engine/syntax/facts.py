@@ -31,6 +31,11 @@ ELEMENT = "*"
 ENTER = "&"
 PARAMETER = "%"
 """A prefix: what a function is given as the parameter whose position follows."""
+ITEM = "|"
+"""A prefix: what unpacking gives at the position that follows."""
+
+ELEMENT_TYPE = "[number]"
+"""After the text of a container's type: the type of its elements."""
 
 NOTHING_KNOWN: Expr = (UNKNOWN,)
 
@@ -54,6 +59,8 @@ ASSIGNED = 512
 """A field that no declaration shows: it is assigned in a method, or is a key of an object literal."""
 PROVIDES = 1024
 """A test fixture."""
+FALLBACK = 2048
+"""A second definition in another branch, as under the `else` of `if TYPE_CHECKING`."""
 
 # How a name is used. All but the last four are kinds of edges too.
 READ = "read"
@@ -94,7 +101,7 @@ class Symbol(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """The least and the most arguments that it takes."""
     parameter_types: tuple[str, ...] = ()
     wraps: Expr = ()
-    """The name that a variable's value was made from, as `f` in `cached(f)`."""
+    """The name that a variable's value was made from, as `f` in `cached(f)`; or a type parameter's default."""
 
 
 class Link(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -116,6 +123,8 @@ class Outline(msgspec.Struct, frozen=True, array_like=True, gc=False):
     package: str
     symbols: list[Symbol]
     links: list[Link]
+    errors: list[tuple[int, int]] = []
+    """The first and last lines of what the grammar refused."""
 
 
 class Detail(msgspec.Struct, frozen=True, array_like=True, gc=False):

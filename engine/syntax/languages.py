@@ -61,6 +61,11 @@ class Language(NamedTuple):
     """The names that make a method a constructor."""
     selectors: str = "."
     """What may stand before the name of a member."""
+    copiers: str = ""
+    """The built-in functions that give back their first argument, or its elements in another container.
+
+    With `=method`, what that method of the argument gives.
+    """
     separator: str = "."
     """Between the parts of an imported path."""
     visibility: str = "public"
@@ -108,7 +113,8 @@ class Language(NamedTuple):
 _JAVASCRIPT = Language(
     "javascript", "js jsx mjs cjs", "tree_sitter_javascript", "javascript:JavaScript", family="js",
     routes="express nestjs nextjs", manifests=".json", interpreters="node nodejs zx", main_guard="if (require.main ===",
-    this="this", constructors="constructor", visibility="export", accessors=True, checks_arity=False)
+    this="this", constructors="constructor", visibility="export", accessors=True, checks_arity=False,
+    copiers="Array.from Object.freeze Promise.all structuredClone Object.values=values Object.entries=entries")
 _TYPESCRIPT = _JAVASCRIPT._replace(
     name="typescript", suffixes="ts mts cts", grammar="tree_sitter_typescript:language_typescript",
     rules="javascript:TypeScript", interpreters="deno bun tsx ts-node", checks_arity=True,
@@ -127,7 +133,8 @@ _ROWS = (
     Language("python", "py pyi pyw ipynb", "tree_sitter_python", "python:Python", routes="python",
              main_guard="if __name__ ==", constructors="__init__ __new__", visibility="underscore",
              interpreters="python pypy uv", explicit_this=True, fixtures=True, named_tests=True, indented=True,
-             comment="#", named_arguments=True, star_spreads=True, checks_types=False, package_file="__init__"),
+             comment="#", named_arguments=True, star_spreads=True, checks_types=False, package_file="__init__",
+             copiers="list tuple set sorted reversed iter copy.copy copy.deepcopy deepcopy"),
     _JAVASCRIPT,
     _TYPESCRIPT,
     _TSX,

@@ -17,7 +17,7 @@ from ctxdeck.engine.syntax.languages import LANGUAGES, language_of
 from ctxdeck.engine.syntax.lines import Lines, line_chunks
 from ctxdeck.engine.syntax.model import Name, Parsed
 from ctxdeck.engine.syntax.scan import Scan
-from ctxdeck.engine.syntax.signatures import first_error_line, read_signatures
+from ctxdeck.engine.syntax.signatures import error_spans, first_error_line, read_signatures
 
 PARSE_SECONDS = 4.0
 
@@ -83,7 +83,7 @@ def _with_grammar(
     source = text.encode(errors="replace")
     root, matches = grammar_of(language).run(source, PARSE_SECONDS)
     scan = Scan(source, matches)
-    facts, modules = extract(path, scan, LANGUAGES[language], lines.count)
+    facts, modules = extract(path, scan, LANGUAGES[language], lines.count, error_spans(root))
     chunks = Chunker(lines, scan, root).chunks()
     parsed = Parsed(chunks, _names(scan), modules, scan.comments, facts)
     if with_signatures:

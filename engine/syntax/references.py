@@ -10,7 +10,7 @@ from operator import attrgetter
 from tree_sitter import Node
 
 from ctxdeck.engine.syntax import facts
-from ctxdeck.engine.syntax.expressions import Expressions
+from ctxdeck.engine.syntax.expressions import NULL, Expressions
 from ctxdeck.engine.syntax.facts import Expr, Reference, Store
 from ctxdeck.engine.syntax.languages import Language
 from ctxdeck.engine.syntax.scan import Occurrence, Scan
@@ -19,6 +19,7 @@ from ctxdeck.engine.syntax.scopes import Definition, Scope
 DECORATOR_NAME = re.compile(rb"@([\w.]+)")
 
 _MAX_STEPS = 40
+_UNFILLED = (*NULL, facts.LITERAL + "collection")
 _BASE_NAME = re.compile(rb"(?:extends\s+)?[*\s]*[\w$.:\\]+")
 # Strings are matched only to be passed over.
 _WORDS = re.compile(rb""""(?:[^"\\\n]|\\.)*"|(?<![\w.>#])([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*[?!]?)(\s*\()?""")
@@ -112,7 +113,8 @@ class ReferenceReader:
                 at = start - len(selector)
                 receiver = expr if at == previous_end else self._receiver(node, at, scope, expr, previous_end)
                 expr = (*receiver, name) if len(receiver) < _MAX_STEPS else (facts.UNKNOWN, name)
-                is_reference = expr[0][0] != facts.LITERAL
+                # A variable that starts as null or as an empty container may come to hold anything.
+                is_reference = expr[0][0] != facts.LITERAL or expr[0] in _UNFILLED
             elif kind == facts.TYPE:
                 expr, is_reference = (name,), True
             else:
@@ -148,6 +150,14 @@ class ReferenceReader:
     def _member(self, found: Occurrence) -> None:
         """A member that is named away from its object: in a pattern, or as a key."""
         expr = self._expressions.declared(found.captures, found.scope)
+        # A key of an unknown object says nothing, unless its name is a compound.
+        if (
+            "within" in found.captures
+            and expr[0] == facts.UNKNOWN
+            and expr[-1].isalpha()
+            and expr[-1].islower()
+        ):
+            return
         # Only a type, which has a capital, takes its fields as named arguments.
         if len(expr) > 1 and ("constructed" not in found.captures or expr[-2].lstrip("_")[:1].isupper()):
             kind = facts.KEY if found.role == "initialised" else facts.READ

@@ -20,6 +20,7 @@ _VARIABLES = {"variable", "assignment", "reassignment", "local"}
 _NAMING = {*_DEFINITIONS, *_VARIABLES, "parameter"}
 # These name something that is declared elsewhere.
 _NOT_DECLARING = ("reassignment", "extension")
+_NAMES_A_USE = frozenset({"anonymous", "assigned"})
 _COLLECTED = {
     "cast": "casts",
     "import": "imports",
@@ -29,7 +30,7 @@ _COLLECTED = {
     "entry": "attributes",
     "words": "words",
     "store": "stores",
-    "callback": "callbacks",
+    "expected": "expected",
 }
 _MARKS = {
     "written": facts.WRITE,
@@ -73,7 +74,7 @@ class Scan:
         self.members: list[Occurrence] = []
         self.words: list[Occurrence] = []
         self.stores: list[Occurrence] = []
-        self.callbacks: list[Occurrence] = []
+        self.expected: list[Occurrence] = []
         self.opened: list[tuple[int, Scope]] = []
         """Each scope with its first byte, in order."""
         self.packages: list[Node] = []
@@ -127,7 +128,7 @@ class Scan:
                     continue
                 claimed[name_at] = pattern
                 is_name = "name" in captures or not (node.child_count or "value" in captures)
-                if is_name and known[0] not in _NOT_DECLARING and "anonymous" not in captures:
+                if is_name and known[0] not in _NOT_DECLARING and _NAMES_A_USE.isdisjoint(captures):
                     marks[name_end] = facts.IGNORED
             events.append((start, -end, pattern, order, name_at, known, node, captures))
         events.sort()
@@ -241,7 +242,9 @@ class Scan:
 
     def _scope(self, role: str, node: Node, captures: Captures, scope: Scope) -> Scope | None:
         end = node.end_byte
-        if isinstance(scope, Definition) and scope.body_end == end and node.start_byte <= scope.body_start:
+        # In `f = a => b => c`, the second function is the body of the first.
+        start = node.start_byte + ("distinct" in captures)
+        if isinstance(scope, Definition) and scope.body_end == end and start <= scope.body_start:
             return None
         self._scopes.append(Scope(end, scope, is_function=role == "closure"))
         return self._scopes[-1]

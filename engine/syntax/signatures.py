@@ -10,6 +10,7 @@ from ctxdeck.engine.syntax.scan import Scan
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, Definition
 
 _LAYOUT = re.compile(r" \B|\B ")
+_MAX_ERROR_NODES = 500
 
 
 def read_signatures(scan: Scan) -> list[Signature]:
@@ -24,6 +25,17 @@ def first_error_line(root: Node) -> int:
     while not node.is_error and (inner := next((one for one in node.children if one.has_error), None)):
         node = inner
     return node.start_point[0] + 1
+
+
+def error_spans(root: Node) -> list[tuple[int, int]]:
+    spans, nodes = [], [root] * root.has_error
+    for node in nodes:
+        inner = [one for one in node.children if one.has_error]
+        if node.is_error or not inner or len(nodes) > _MAX_ERROR_NODES:
+            spans.append((node.start_point[0] + 1, node.end_point[0] + 1))
+        else:
+            nodes += inner
+    return spans
 
 
 def _signature(scan: Scan, function: Definition) -> Signature:

@@ -1,6 +1,7 @@
 """A file's definitions as symbols for the graph."""
 
 import re
+from itertools import starmap, zip_longest
 
 from msgspec.structs import replace
 
@@ -25,6 +26,7 @@ _OVERLOAD = frozenset({"@overload", "@typing.overload", "@t.overload", "@typing_
 _OWN = ((facts.THIS,), (facts.THIS_TYPE,))
 _HOLDS_METHODS = TYPE_KINDS | {"extension", "variable"}
 _MAX_RETURNS = 6
+_MAX_UNION_CHARS = 200
 
 
 class Symbols:
@@ -57,6 +59,8 @@ class Symbols:
         key = (parent, symbol.name)
         position = self._by_name.get(key, -1)
         if position < 0 or not self._merge(position, symbol, detail):
+            if position >= 0 and parent < 0 and definition.node.start_point[1] and self._language.indented:
+                symbol = replace(symbol, flags=symbol.flags | facts.FALLBACK)
             position = self._by_name[key] = len(self.symbols)
             self.symbols.append(symbol)
             self.details.append(detail)
@@ -80,7 +84,11 @@ class Symbols:
         if position not in self._signature_only or shown is None or detail is None:
             return False
         value = earlier.value if symbol.value in _UNINFORMATIVE or not symbol.value else symbol.value
-        self.symbols[position] = replace(symbol, value=value, flags=symbol.flags | earlier.flags)
+        types = tuple(starmap(_either, zip_longest(earlier.parameter_types, symbol.parameter_types)))
+        types = symbol.parameter_types if self._language.overloads else types
+        self.symbols[position] = replace(
+            symbol, value=value, flags=symbol.flags | earlier.flags, parameter_types=types
+        )
         self.details[position] = replace(detail, start=shown.start, doc=detail.doc or shown.doc)
         return True
 
@@ -98,6 +106,8 @@ class Symbols:
             wraps = (
                 self._wrapped(captures, definition.parent or definition) if value[-1] == facts.CALL else ()
             )
+            if "fallback" in captures:
+                wraps = (facts.TYPED + expressions.type_text(captures["fallback"][0]),)
             return Symbol(definition.name, kind, parent, flags, value, bases, owner, wraps=wraps), []
         parameters = definition.parameters
         if parameters and (expressions.receiver(definition) or "receiver" in parameters[0][2]):
@@ -105,7 +115,7 @@ class Symbols:
         if parameters and "extended" in parameters[0][2]:
             owner, parameters = expressions.type_text(parameters[0][2]["type"][0]), parameters[1:]
             flags |= facts.EXTENDS
-        types = tuple([expressions.type_text(c["type"][0]) if "type" in c else "" for _, _, c in parameters])
+        types = tuple([self._parameter_type(c) for _, _, c in parameters])
         required = allowed = 0
         if self._language.overloads:
             texts = [self._scan.text(node) for _, node, _ in parameters]
@@ -123,6 +133,12 @@ class Symbols:
         types = types if any(types) else ()
         symbol = Symbol(definition.name, kind, parent, flags, value, (), owner, required, allowed, types)
         return symbol, [name for name, _, _ in parameters]
+
+    def _parameter_type(self, captures: Captures) -> str:
+        if "type" in captures:
+            return self._expressions.type_text(captures["type"][0])
+        spread = captures.get("spread")
+        return f"({self._expressions.type_text(spread[0])}){facts.ELEMENT_TYPE}" if spread else ""
 
     def _subscripted_type(self, definition: Definition) -> Expr:
         """In Python, `Name = Optional[Other]` is an alias of a type."""
@@ -169,6 +185,9 @@ class Symbols:
             return (facts.TYPED + text,)
         if "value" in function.captures:
             return expressions.of(function.captures["value"][0], function)
+        # Any other place, such as an argument's, says less than the function's own body.
+        if (expected := expressions.expected_result(function))[1:] == (facts.CALL,):
+            return expected
         if len(function.returns) > _MAX_RETURNS:
             return ()
         returned: Expr = ()
@@ -221,3 +240,12 @@ class Symbols:
 
     def _wrapped(self, captures: Captures, scope: Scope) -> Expr:
         return self._expressions.wrapped(captures["value"][0], scope) if "value" in captures else ()
+
+
+def _either(earlier: str | None, later: str | None) -> str:
+    """What overload signatures take at one position."""
+    if not earlier or not later or later in earlier or len(earlier) > _MAX_UNION_CHARS:
+        return earlier or later or ""
+    return " | ".join(
+        f"({text})" if text.startswith(("(", "<")) and "=>" in text else text for text in (earlier, later)
+    )

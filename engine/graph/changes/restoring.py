@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from ctxdeck.engine.graph.changes.versions import Version
+from ctxdeck.engine.graph.resolution.languages import rules_of
 from ctxdeck.engine.graph.resolution.project import Project, read_unit
 from ctxdeck.engine.graph.resolution.units import FIRST_SYMBOL_SLOT, Unit, plain_name
 from ctxdeck.engine.graph.tools.formatting import grouped
@@ -77,7 +78,8 @@ class RestoredProject(Project):
         links = [replace(link, scope=positions[link.scope], line=0, name_line=0) for link in old.links]
         links = self.removed_links[path] = [link for link in links if _binding(link) not in bound]
         self._outlines[path] = replace(outline, symbols=symbols, links=[*outline.links, *links]), slots
-        for name, home, node in Unit(path, file_id, *self._outlines[path]).published(lambda each: False):
+        unit, is_global = Unit(path, file_id, *self._outlines[path]), rules_of(outline.language).is_global
+        for name, home, node in unit.published(lambda each: False, is_global, fields=False):
             self._restored_names.setdefault(name, []).append((home, node))
 
 

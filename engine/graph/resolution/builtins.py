@@ -11,9 +11,13 @@ OWN_TYPES = words("this Self self static")
 # Types whose first argument is, for our purposes, the value itself.
 WRAPPERS = words(
     "Optional Final ClassVar Annotated Required NotRequired Awaitable Promise PromiseLike Readonly Partial "
-    "NonNullable Omit Pick Task ValueTask Nullable Option Result Box Rc Arc Pin Cow RefCell Mutex RwLock "
+    "NonNullable Omit Pick Awaited Exclude Extract NoInfer PropsWithChildren "
+    "Task ValueTask Nullable Option Result Box Rc Arc Pin Cow RefCell Mutex RwLock "
     "unique_ptr shared_ptr weak_ptr optional"
 )
+RESULT_TYPES = words("ReturnType InstanceType")
+# Functions that take a value of their first type argument.
+COMPONENT_TYPES = words("FC FunctionComponent ComponentType")
 UNWRAPPING_METHODS = words(
     "unwrap expect clone as_ref as_mut as_deref borrow borrow_mut lock read write to_owned map_err ok ok_or "
     "ok_or_else unwrap_or_default context get value orElseThrow ConfigureAwait"
@@ -30,6 +34,7 @@ CALLBACK_METHODS = words(
     "map forEach filter find findIndex findLast some every flatMap sort anyMatch allMatch noneMatch removeIf "
     "Select SelectMany Where Any All First FirstOrDefault OrderBy"
 )
+PAIR_METHODS = words("items entries")
 GENERATORS = words("Iterator Generator AsyncIterator AsyncGenerator")
 MAPPINGS = words(
     "dict Dict Mapping MutableMapping defaultdict DefaultDict OrderedDict Map Record HashMap BTreeMap"
@@ -37,7 +42,7 @@ MAPPINGS = words(
 
 # Outside functions that hand back things of ours.
 UNTRACEABLE = words(
-    "getattr next copy deepcopy cast partial wraps type TypeVar ParamSpec NewType import_module __import__ max min "
+    "getattr next copy deepcopy cast partial wraps type TypeVar NewType import_module __import__ max min "
     "assign create freeze get pop loads load reduce resolve all proxy ref new default fn ContextVar LocalProxy "
     "list sorted reversed tuple iter enumerate zip chain field Field"
 )

@@ -33,6 +33,10 @@ def caller_of(scope: Def | None) -> Def | None:
     return scope
 
 
+def _names_itself(target: Def, kind: str) -> bool:
+    return kind == facts.BASE or (kind == facts.WRITE and bool(target.owner))
+
+
 def _edge_for(target: Def, kind: str) -> tuple[str, str]:
     """The type and the kind of the edge that a use of a symbol makes."""
     if kind in (facts.READ, facts.CALLED, facts.WRITE, facts.KEY):
@@ -233,7 +237,7 @@ class Linker:
         while shown and shown.flags & facts.HIDDEN:
             shown = shown.outer
         for target in targets.defs:
-            if target.flags & facts.HIDDEN or (target is scope and kind == facts.BASE):
+            if target.flags & facts.HIDDEN or (target is scope and _names_itself(target, kind)):
                 continue
             source = shown
             edge_type, edge_kind = _edge_for(target, kind)

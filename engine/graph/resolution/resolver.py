@@ -30,6 +30,7 @@ from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Expr
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
 
+_STAND_INS = ("alias", "type_parameter")
 _OBJECT = Outside("Collection")
 
 
@@ -80,17 +81,23 @@ class Resolver:
         if steps and steps[-1] == self.rules(unit).class_literal:
             return Outside("Class")
         receiver: Value = None
+        callee: Value = None
         for step in steps:
-            if value is None:
+            if step[0] == facts.ITEM:
+                unpacked = self.types.unaliased(self.types.specialised(self.settle(value), receiver))
+                value = self.rules(unit).item(unpacked, int(step[1:]), callee)
+            elif value is None and not callee:
                 return None
-            if step == facts.CALL:
-                value = self.types.specialised(self.result(value, receiver), receiver)
+            elif step == facts.CALL:
+                value, callee = self.types.specialised(self.result(value, receiver), receiver), value
+                continue
             elif step in (facts.INDEX, facts.ELEMENT, facts.ENTER):
                 value = self._inner(value, step, receiver)
             elif step[0] == facts.PARAMETER:
                 value = self.types.specialised(self._parameter(value, int(step[1:])), receiver)
             else:
                 receiver, value = self.select(value, step, unit, receiver)
+            callee = None
         if isinstance(receiver, Instance) and isinstance(value, Def) and value.is_read:
             held = self.value_of(value)
             filled = self.types.specialised(held, receiver)
@@ -191,6 +198,10 @@ class Resolver:
         holder = instance.of
         if holder.kind != "type_parameter" and (found := self.members.find(holder, name)):
             return found
+        if holder.kind == "alias" and instance.arguments:
+            members = (self.member(each, name) for each in self.types.stands_for(instance))
+            if found := next(filter(defs_of, members), None):
+                return found
         if holder.kind in ("type_parameter", "alias", "variable"):
             return self._behind(holder, name)
         return self.rules(holder.unit).special_member(instance, name) or self._missing(holder, name)
@@ -236,17 +247,26 @@ class Resolver:
                 return Returns(element, callback)
             if name in builtins.SAME_ELEMENT_METHODS:
                 return Returns(Outside("Array", (element,)), callback)
+            if name == "reduce":
+                return Returns(None, (Returns(None, (None, element)),))
+            if name in builtins.PAIR_METHODS and len(value.arguments) == 2:
+                return Returns(Outside("Array", (Outside("Array", value.arguments),)))
             if callback:
                 return Returns(OUTSIDE, callback)
         return Outside(name) if name in builtins.UNTRACEABLE or name in builtins.ELEMENT_METHODS else OUTSIDE
 
     def _of_either(self, value: Either, name: str, user: Unit | None) -> Value:
-        found = [defs_of(self.member(each, name, user)) for each in value.values]
-        firsts = list(dict.fromkeys(defs[0] for defs in found if defs))
+        found = [self.member(each, name, user) for each in value.values]
+        options = [
+            each.defs if isinstance(each, Choice) and not each.sure else defs_of(each)[:1] for each in found
+        ]
+        firsts = list(dict.fromkeys(each for defs in options for each in defs))
         if not firsts:
             records = (self.member(each, name) for each in value.values if isinstance(each, Record))
             return next(filter(None, records), None)
-        return one_of(firsts, len(firsts) == 1) if value.is_union else one_of(firsts[:1])
+        if not value.is_union:
+            firsts = list(next(filter(None, options)))
+        return one_of(firsts, len(firsts) == 1)
 
     def result(self, callee: Value, receiver: Value = None) -> Value:
         """What calling something gives."""
@@ -263,6 +283,8 @@ class Resolver:
             case Unit():
                 default = self.rules(callee).in_module(callee, facts.DEFAULT)
                 return None if isinstance(default, Unit) else self.result(default)
+            case Either():
+                return next(filter(None, map(self.result, callee.values)), None)
             case Instance():
                 if callee.own and not self.rules(callee.of.unit).calls_instances:
                     return callee
@@ -272,8 +294,9 @@ class Resolver:
     def _result_of_instance(self, callee: Instance) -> Value:
         if method := defs_of(self.members.find(callee.of, "__call__")):
             return self.types.specialised(self.value_of(method[0]), callee)
-        if callee.of.kind == "alias":
-            return self.types.specialised(self.result(self.value_of(callee.of)), callee)
+        if callee.of.kind in _STAND_INS:
+            result = self.project.remember(("behind", callee.of), self.result, self.value_of(callee.of))
+            return self.types.specialised(result, callee)
         return None
 
     def _result_of_symbols(self, callee: Def | Choice) -> Value:
@@ -292,23 +315,33 @@ class Resolver:
                 ("parameter", function.of, position), self._call_parameter, function.of, position
             )
             return self.types.specialised(inner, function)
-        if isinstance(function, Def):
-            self.project.keys.add(function.value_key)
-            for text in filter(None, function.symbol.parameter_types[position : position + 1]):
-                return self.types.of(text, function.unit, function)
-        return None
+        if isinstance(function, Either):
+            return next(filter(None, (self._parameter(each, position) for each in function.values)), None)
+        if isinstance(function, Outside):
+            return _element(function) if function.name in builtins.COMPONENT_TYPES and not position else None
+        if not isinstance(function, Def | Choice):
+            return None
+        chosen = callee_of(function)
+        if chosen.unit.language.overloads and (chosen is not function or chosen.kind in TYPE_KINDS):
+            return None
+        self.project.keys.update((chosen.key, chosen.value_key))
+        if chosen.kind == "class":
+            names = chosen.unit.language.constructors.split()
+            return self._parameter(self.members.find(chosen, names[0]), position) if names else None
+        types = chosen.symbol.parameter_types
+        rest = types[-1] if types and types[-1].endswith(facts.ELEMENT_TYPE) else ""
+        text = types[position] if position < len(types) else rest
+        return self.types.of(text, chosen.unit, chosen) if text else None
 
     def _call_parameter(self, holder: Def, position: int) -> Value:
         signature = self.members.find(holder, "__call__")
         return self._parameter(
-            signature or (self.value_of(holder) if holder.kind == "alias" else None), position
+            signature or (self.value_of(holder) if holder.kind in _STAND_INS else None), position
         )
 
     def _inner(self, value: Value, step: str, receiver: Value) -> Value:
         """Subscripts, iterates over or enters a value."""
-        value = self.types.specialised(self.settle(value), receiver)
-        if isinstance(value, Instance) and value.of.kind == "alias":
-            value = self.types.specialised(self.value_of(value.of), value)
+        value = self.types.unaliased(self.types.specialised(self.settle(value), receiver))
         if isinstance(value, Outside):
             if step == facts.ENTER and not value.arguments:
                 return value

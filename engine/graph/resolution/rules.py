@@ -45,6 +45,8 @@ class TypeLookup(Protocol):
     def symbol(self, path: tuple[str, ...], unit: Unit, scope: Def | None) -> Value: ...
     def instance(self, found: Value, arguments: tuple[Value, ...] = ()) -> Value: ...
     def specialised(self, value: Value, receiver: Value) -> Value: ...
+    def unaliased(self, value: Value) -> Value: ...
+    def stands_for(self, alias: Instance) -> list[Value]: ...
 
 
 class Evaluator(Protocol):
@@ -87,6 +89,8 @@ class Rules(ABC):
     """A bare name may be a method of whatever runs the block, which the text does not show."""
     guesses_fields = False
     """Types are so often inferred that a field on an unknown receiver is worth a guess."""
+    libraries_return_ours = True
+    """A library's function may well hand back an object of the project, though no cast says so."""
     complete_literals = False
     """An object is made by giving every one of its fields."""
     record_marker = ""
@@ -316,6 +320,17 @@ class Rules(ABC):
         types = self.resolver.types
         return types.instance(found, tuple(types.of(part, unit, scope) for part in parts))
 
+    def type_parameters(self, holder: Def) -> list[Def]:
+        self.project.keys.update((holder.key, holder.value_key))
+        return [each[0] for each in holder.children.values() if each[0].kind == "type_parameter"]
+
+    def item(self, unpacked: Value, position: int, callee: Value) -> Value:
+        """`callee` is the function that gave what is unpacked, if one did."""
+        if not isinstance(unpacked, Outside) or not unpacked.arguments:
+            return None
+        items = unpacked.arguments if unpacked.name not in builtins.MAPPINGS else unpacked.arguments[:1]
+        return items[position] if position < len(items) else items[0] if len(items) == 1 else None
+
     def overridden(self, method: Def, holder: Def) -> list[Def]:
         members = self.resolver.members
         return (
@@ -354,6 +369,11 @@ class Rules(ABC):
     def may_be_guessed(each: Def) -> bool:
         """Whether a call on an unknown receiver, in any file, may reach it."""
         return each.kind in ("method", "macro")
+
+    @staticmethod
+    def is_global(each: Def) -> bool:
+        """Whether every file sees it, in a language whose files are modules."""
+        return False
 
     def namesakes(self, name: str, family: str) -> list[Def]:
         """What a guess may choose from, anywhere in the project."""

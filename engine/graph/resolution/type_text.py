@@ -10,18 +10,24 @@ _QUALIFIER = re.compile(
 )
 _PATH = re.compile(r"(\\?)([\w$]+(?:(?:\.|::|\\)[\w$]+)*)\s*")
 _SEPARATOR = re.compile(r"\.|::|\\")
-_TOKEN = re.compile(r"=>|->|[<>\[\](){},|&+;]")
+_TOKEN = re.compile(r"=>|->| [?:] |[<>\[\](){},|&+;]")
 _NULLS = frozenset({"None", "null", "undefined", "void", "nil", "false", "never", ""})
-_FIELD = re.compile(r"^(?:readonly )?([\w$]+)\??: ?(.+)")
+_FIELD = re.compile(r"(?:readonly )?([\w$]+)(?:\??: ?| )(.+)")
+_INDEXED = re.compile(r"(.+)\[number\]|(typeof .+|.+[\])>])\[['\"]([\w$]+)['\"]\]")
+_SAME_KEYS = re.compile(r"\{ ?(?:-?readonly )?\[\w+ in keyof (\w+)\]")
+_LABEL = re.compile(r"^\w+\??: ")
+_RESULT_NAME = re.compile(r"^(?!typeof|keyof)[a-z]\w* (?=[\w*\[])")
 _GO_ELEMENT = re.compile(r"(?:map)?\[[^\]]*\]\s*(?=[\w*\[])|\.\.\.")
 
 
 class TypeText(NamedTuple):
-    form: Literal["name", "union", "intersection", "array", "function", "record", "typeof", "unknown"]
+    form: Literal[
+        "name", "union", "intersection", "array", "function", "record", "indexed", "typeof", "unknown"
+    ]
     path: tuple[str, ...] = ()
-    """A dotted name, or the names of a record's fields."""
+    """A dotted name, the names of a record's fields, or the member that is taken from another type."""
     parts: tuple[str, ...] = ()
-    """The type's arguments, the members of a union, an array's element, a record's fields, or a function's
+    """The type's arguments, the members of a union, an array's elements, a record's fields, or a function's
     result and then its parameters."""
 
 
@@ -35,12 +41,10 @@ def read_type(text: str) -> TypeText:
     text = text[_skip(text) :].rstrip(" ?!*&'\"")
     for arrow in ("=>", "->"):
         if text.startswith(("(", "<", "new ")) and len(sides := _split(text, arrow)) > 1:
-            parameters = _split(sides[0].partition("(")[2].removesuffix(")"), ",")
-            return TypeText(
-                "function",
-                (),
-                (arrow.join(sides[1:]), *(each.partition(":")[2].strip() or each for each in parameters)),
-            )
+            return TypeText("function", (), (arrow.join(sides[1:]), *_parameters(sides[0])))
+    if " ? " in text and len(members := _split(text, " : ")) > 1:
+        # A conditional type may be any of its branches.
+        return TypeText("union", (), not_null([_split(each, " ? ")[-1] for each in members]))
     if len(members := _split(text, "|")) > 1:
         return TypeText("union", (), not_null(members))
     if len(members := _split(text, "&+")) > 1:
@@ -49,16 +53,30 @@ def read_type(text: str) -> TypeText:
         return TypeText("array", (), (text[element.end() :],))
     if text.endswith(("[]", "...")):
         return TypeText("array", (), (text.removesuffix("[]").removesuffix("..."),))
+    if indexed := _INDEXED.fullmatch(text):
+        return TypeText("indexed", (indexed[3] or "",), (indexed[1] or indexed[2],))
+    if mapped := _SAME_KEYS.match(text):
+        return read_type(mapped[1])
     if text.startswith("{"):
-        fields = [
-            field for each in _split(text[1:].removesuffix("}"), ";,") if (field := _FIELD.search(each))
-        ]
+        fields = [field for each in _split(text[1:].removesuffix("}"), ";,") if (field := _FIELD.match(each))]
         return TypeText("record", tuple(field[1] for field in fields), tuple(field[2] for field in fields))
     if text.startswith("[") and text.endswith("]"):
-        return TypeText("array", (), (_split(text[1:-1], ";")[0].rpartition(": ")[2],))
+        items = _split(_split(text[1:-1], ";")[0], ",")
+        items = [_LABEL.sub("", each) for each in items]
+        return TypeText(
+            "array", (), tuple(f"({each[3:]})[number]" if each[:3] == "..." else each for each in items)
+        )
     if text.startswith("(") and text.endswith(")"):
-        return _first_result(_split(text[1:-1], ","))
+        return read_type(results(text)[0])
     return _named(text)
+
+
+def _parameters(head: str) -> list[str]:
+    """A function type's own type parameters count as their constraints."""
+    generic, _, parameters = head.partition("(")
+    bounds = dict(each.partition(" extends ")[::2] for each in _split(generic.strip()[1:-1], ","))
+    types = [each.partition(":")[2].strip() or each for each in _split(parameters.removesuffix(")"), ",")]
+    return [bounds.get(each, each) for each in types]
 
 
 def not_null(members: list[str] | tuple[str, ...]) -> tuple[str, ...]:
@@ -70,11 +88,9 @@ def _skip(text: str) -> int:
     return qualifiers.end() if qualifiers else 0
 
 
-def _first_result(results: list[str]) -> TypeText:
-    """A type in brackets, or the first of a Go function's results, which may be named."""
-    first = results[0]
-    named = re.fullmatch(r"[a-z]\w* ([\w*\[].*)", first)
-    return read_type(named[1] if named and not first.startswith("typeof") else first)
+def results(text: str) -> list[str]:
+    """The type in a pair of brackets, or a Go function's results, without their names."""
+    return [_RESULT_NAME.sub("", each) for each in _split(text[1:-1], ",")]
 
 
 def _named(text: str) -> TypeText:
@@ -100,7 +116,7 @@ def _split(text: str, separators: str) -> list[str]:
     depth = start = 0
     for token in _TOKEN.finditer(text):
         mark = token[0]
-        is_separator = mark == separators if separators[-1] == ">" else mark in separators
+        is_separator = mark == separators if separators[-1] in "> " else mark in separators
         if is_separator and not depth:
             parts.append(text[start : token.start()].strip())
             start = token.end()

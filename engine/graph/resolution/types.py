@@ -1,9 +1,11 @@
 """From a declared type to the value that it describes."""
 
+from itertools import zip_longest
+
 from msgspec.structs import replace
 
 from ctxdeck.engine.graph.resolution import builtins
-from ctxdeck.engine.graph.resolution.rules import Evaluator
+from ctxdeck.engine.graph.resolution.rules import Evaluator, first_of_ours
 from ctxdeck.engine.graph.resolution.type_text import TypeText, not_null, read_type
 from ctxdeck.engine.graph.resolution.units import Def, Unit
 from ctxdeck.engine.graph.resolution.values import (
@@ -17,10 +19,13 @@ from ctxdeck.engine.graph.resolution.values import (
     defs_of,
 )
 from ctxdeck.engine.syntax import facts
-from ctxdeck.engine.syntax.scopes import TYPE_KINDS
+from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
 
-_MAX_ALTERNATIVES = 8
-_MAX_BASES = 8
+# Python declares a type parameter as a variable.
+_PARAMETER_KINDS = ("type_parameter", "variable")
+_MAX_ALTERNATIVES = 16
+_MAX_ALIASES = 4
+_MAX_BASES = 24
 
 
 class Types:
@@ -38,12 +43,17 @@ class Types:
             case "union" | "intersection":
                 return self._either(written.parts, written.form == "union", unit, scope)
             case "array":
-                return Outside("Array", (self.of(written.parts[0], unit, scope),))
+                return Outside("Array", tuple(self.of(part, unit, scope) for part in written.parts))
             case "function":
                 result, *parameters = (self.of(part, unit, scope) for part in written.parts)
                 return Returns(result, tuple(parameters))
             case "record":
                 return Record(written.path, written.parts, unit, scope)
+            case "indexed":
+                whole = self.of(written.parts[0], unit, scope)
+                return self._resolver.settle(
+                    self._resolver.walk(whole, [written.path[0] or facts.INDEX], unit)
+                )
             case "typeof":
                 return self._resolver.evaluate(written.path, unit, scope)
         return None
@@ -51,6 +61,14 @@ class Types:
     def _either(self, parts: tuple[str, ...], is_union: bool, unit: Unit, scope: Def | None) -> Value:
         values = list(dict.fromkeys(self.of(part, unit, scope) for part in parts[:_MAX_ALTERNATIVES]))
         ours = [value for value in values if value and not isinstance(value, Outside)]
+        if (
+            not ours
+            and len(values) > 1
+            and all(isinstance(each, Outside) and each.name == "Array" for each in values)
+        ):
+            # Tuples that differ in which item they have, as a result and an error do.
+            columns = zip_longest(*(each.arguments for each in values if isinstance(each, Outside)))
+            return Outside("Array", tuple(first_of_ours(list(column)) for column in columns))
         if len(ours) > 1:
             return Either(tuple(ours), is_union)
         return ours[0] if ours else None if None in values or not values else values[0]
@@ -82,13 +100,17 @@ class Types:
         if parts:
             if name in builtins.WRAPPERS:
                 return self.of(parts[0], unit, scope)
+            if name in builtins.RESULT_TYPES:
+                return self._resolver.result(self.of(parts[0], unit, scope))
             if name == "Union":
                 return self._either(not_null(parts), True, unit, scope)
             if name == "Callable":
                 return Returns(self.of(parts[-1], unit, scope))
             if is_class:
                 inner = self.of(parts[0], unit, scope)
-                return inner.of if isinstance(inner, Instance) else inner
+                if not isinstance(inner, Instance):
+                    return inner
+                return None if inner.of.kind == "variable" else inner.of
         if name in builtins.ANY_TYPES or is_class:
             return None
         return Outside(name, tuple(self.of(part, unit, scope) for part in parts))
@@ -121,8 +143,10 @@ class Types:
                 if isinstance(receiver, Def) and receiver.kind in TYPE_KINDS:
                     return Instance(receiver)
                 return receiver if isinstance(receiver, Instance | Either) else value
-            if value.of.kind == "type_parameter":
+            if value.of.kind in _PARAMETER_KINDS:
                 return self._argument(value.of, receiver) or value
+        if isinstance(value, Either):
+            return replace(value, values=tuple(self.specialised(each, receiver) for each in value.values))
         if isinstance(value, Returns) and value.parameters and isinstance(receiver, Instance):
             return replace(
                 value, parameters=tuple(self.specialised(each, receiver) for each in value.parameters)
@@ -133,24 +157,65 @@ class Types:
             )
         return value
 
-    def _argument(self, parameter: Def, receiver: Value, depth: int = 0) -> Value:
-        generic = parameter.outer
-        if not isinstance(receiver, Instance) or generic is None:
-            return None
-        self._project.keys.add(generic.key)
-        if generic is not receiver.of and generic.kind != "extension":
-            self._project.keys.add(receiver.of.value_key)
-            for text in receiver.of.symbol.bases if depth < _MAX_BASES else ():
-                base = self.of(text, receiver.of.unit, receiver.of)
-                if isinstance(base, Instance) and generic in self._resolver.members.lineage(base.of):
-                    own = tuple(self._passed_on(each, receiver) for each in base.arguments)
-                    return self._argument(parameter, Instance(base.of, own), depth + 1)
-            return None
-        names = [name for name, each in generic.children.items() if each[0].kind == "type_parameter"]
-        return dict(zip(names, receiver.arguments, strict=False)).get(parameter.name)
+    def unaliased(self, value: Value) -> Value:
+        """What an alias stands for, or the constraint of a type parameter."""
+        for _ in range(_MAX_ALIASES):
+            if not isinstance(value, Instance) or value.of.kind not in ("alias", "type_parameter"):
+                break
+            value = self.specialised(self._resolver.value_of(value.of), value)
+        return value
 
-    def _passed_on(self, argument: Value, receiver: Instance) -> Value:
-        """A base's type argument, which may be one of the subtype's own parameters."""
-        if isinstance(argument, Instance) and argument.of.kind == "type_parameter":
-            return self._argument(argument.of, receiver, _MAX_BASES) or argument
-        return argument
+    def stands_for(self, alias: Instance) -> list[Value]:
+        """Those of its arguments that an alias may be the same as, as `Maybe<Order>` may be an `Order`."""
+        given = self._arguments(alias)
+        same = self._project.remember(("same", alias.of), self._same_parameters, alias.of) or ()
+        return [given[each] for each in same if given.get(each)]
+
+    def _same_parameters(self, alias: Def) -> list[Def]:
+        found, values = [], [self._resolver.value_of(alias)]
+        for value in values:
+            if isinstance(value, Either):
+                values += value.values
+            elif isinstance(value, Instance) and value.of.kind == "alias":
+                values += self.stands_for(value)
+            elif isinstance(value, Instance) and value.of.outer is alias:
+                found.append(value.of)
+        return list(dict.fromkeys(found))
+
+    def _arguments(self, instance: Instance) -> dict[Def, Value]:
+        rules = self._resolver.rules(instance.of.unit)
+        parameters = self._project.remember(("parameters", instance.of), rules.type_parameters, instance.of)
+        return dict(zip(parameters or (), instance.arguments, strict=False))
+
+    def _argument(self, parameter: Def, receiver: Value) -> Value:
+        """Looks in the receiver's type, then in its bases or what it is an alias of."""
+        generic = parameter.outer
+        if generic and generic.kind in CALLABLE_KINDS:
+            return None
+        if generic and generic.kind == "extension" and isinstance(receiver, Instance):
+            return self._arguments(Instance(generic, receiver.arguments)).get(parameter)
+        values, seen = [receiver], set[Def]()
+        for value in values:
+            if isinstance(value, Either):
+                values += value.values
+            elif isinstance(value, Instance) and value.of not in seen and len(seen) < _MAX_BASES:
+                holder, given = value.of, self._arguments(value)
+                if parameter in given or holder is generic:
+                    return given.get(parameter)
+                seen.add(holder)
+                bases = [self.of(text, holder.unit, holder) for text in holder.symbol.bases]
+                bases += [self._resolver.value_of(holder)] if holder.kind == "alias" else []
+                values += [_filled(base, given) for base in bases]
+        return None
+
+
+def _filled(value: Value, given: dict[Def, Value]) -> Value:
+    """Arguments are filled in only at the top, so that no type grows without end."""
+    if isinstance(value, Either):
+        return replace(value, values=tuple(_filled(each, given) for each in value.values))
+    if not isinstance(value, Instance):
+        return value
+    arguments = (
+        given.get(each.of) or each if isinstance(each, Instance) else each for each in value.arguments
+    )
+    return given.get(value.of) or replace(value, arguments=tuple(arguments))

@@ -156,7 +156,7 @@ class Unit:
         return self.defs[position] if position >= 0 else None
 
     def published(
-        self, may_be_guessed: Callable[[Def], bool], fields: bool = False
+        self, may_be_guessed: Callable[[Def], bool], is_global: Callable[[Def], bool], fields: bool
     ) -> Iterator[tuple[str, str, int]]:
         """Rows for the `names` table. A home is `family:namespace`, `family.Owner`, `family#` or `family@`."""
         family = self.family
@@ -171,6 +171,8 @@ class Unit:
                 yield BASES, f"{family}.{plain_name(each.name)}", each.id
             if fields and each.is_read and outer and outer.kind in TYPE_KINDS and not outer.outer:
                 yield each.name, family + FIELDS, each.id
+            if is_global(each):
+                yield each.name, family + ":", each.id
             if kind == "namespace" and shared:
                 yield each.qualified, family + "#", self.module_id
             if each.flags & facts.UNBOUND or kind in ("namespace", "type_parameter") or each.is_constructor:

@@ -238,7 +238,7 @@ class Code:
             last = tokens[start if tokens[start].type == "{" else find(tokens, start, ",", ";") - 1]
             self.add("closure", group.through(last))
             if outer:
-                self.add("callback", group.through(last), {"body": tokens[start], "arguments": outer})
+                self.add("expected", group.through(last), {"body": tokens[start], "arguments": outer})
             self.parameters(group.children)
         else:
             if before.text == "for" and at(tokens, start).type == "{":

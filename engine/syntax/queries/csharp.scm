@@ -37,7 +37,7 @@
 (catch_declaration type: (_) @type name: (_) @name) @local
 
 [(lambda_expression) (anonymous_method_expression)] @closure
-(argument_list (argument (lambda_expression body: (_) @body) @callback)) @arguments
+(argument_list (argument (lambda_expression body: (_) @body) @expected)) @arguments
 [(block) (foreach_statement)] @scope
 
 (invocation_expression function: [(identifier) (generic_name) (member_access_expression) (conditional_access_expression)] @callee

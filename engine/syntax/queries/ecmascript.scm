@@ -66,6 +66,9 @@
 (variable_declarator value: (object (pair key: (property_identifier) @name value: (_) @value) @entry))
 (for_in_statement left: (identifier) @name @local "of" right: (_) @iterable)
 (for_in_statement left: (identifier) @local)
+(for_in_statement left: (object_pattern (shorthand_property_identifier_pattern) @name @key @local) "of" right: (_) @iterable)
+(for_in_statement left: (array_pattern (identifier) @name @item @local) "of" right: (_) @iterable)
+(variable_declarator name: (array_pattern (identifier) @name @item @local) value: (_) @value)
 (array_pattern [(identifier) @local (assignment_pattern left: (identifier) @local) (rest_pattern (identifier) @local)])
 (pair_pattern value: [(identifier) @local (assignment_pattern left: (identifier) @local)])
 (object_assignment_pattern left: (shorthand_property_identifier_pattern) @local)
@@ -76,14 +79,17 @@
 (assignment_expression left: (member_expression object: (this) @object property: (_) @name) right: (_) @value) @attribute
 (assignment_expression left: (identifier) @name right: (_) @value) @reassignment
 
-[(arrow_function) (function_expression) (generator_function)] @closure
-(arguments [(arrow_function body: (_) @body) (function_expression body: (_) @body)] @callback) @arguments
+[(arrow_function) (function_expression) (generator_function)] @closure @distinct
+(arguments [(arrow_function body: (_) @body) (function_expression body: (_) @body)] @expected) @arguments
 [(statement_block) (for_in_statement) (for_statement) (catch_clause)] @scope
 
 (call_expression function: (_) @callee arguments: (_) @arguments) @call
 (new_expression constructor: (_) @callee arguments: (_)? @arguments) @new
+(binary_expression left: (_) @value operator: ["||" "??"] right: (_) @otherwise) @cast
+(ternary_expression consequence: (_) @value alternative: (_) @otherwise) @cast
 (binary_expression operator: ["||" "??"] right: (new_expression) @value) @cast
 (object . (_)) @cast @literal
+(object (spread_element (_) @value) .) @cast
 ((call_expression function: (_) @_f arguments: (arguments . (arrow_function body: (call_expression function: (import)) @value))) @cast
  (#match? @_f "(?i)lazy|dynamic|async|loadable"))
 (return_statement (_) @return)
@@ -98,6 +104,7 @@
 
 [(identifier) (shorthand_property_identifier) (this) (super)] @reference
 (member_expression property: (_) @reference)
+(object [(pair key: (property_identifier) @initialised @key) (shorthand_property_identifier) @initialised @key @shared]) @within
 (function_expression name: (_) @label)
 [(assignment_expression left: (member_expression) @written) (augmented_assignment_expression left: (_) @written)
  (update_expression argument: (_) @written)]

@@ -25,12 +25,13 @@
 (_ parameters: (parameter_list (parameter_declaration name: (_) @name type: (_) @type) @parameter))
 (_ parameters: (parameter_list (parameter_declaration !name type: (_) @type) @parameter))
 (_ result: (parameter_list (parameter_declaration name: (_) @name type: (_) @type) @local))
-(variadic_parameter_declaration name: (_)? @name) @parameter @rest
+(variadic_parameter_declaration name: (_)? @name type: (_) @each) @parameter @rest
 
 (var_spec . name: (_) @name type: (_)? @type value: (expression_list . (_) @value)) @variable
 (var_spec name: (_) @name type: (_)? @type) @variable
 (const_spec name: (identifier) @name type: (_)? @type) @variable
 (short_var_declaration left: (expression_list . (identifier) @name) right: (expression_list . (_) @value)) @local
+(short_var_declaration left: (expression_list (identifier) @name @item @local) right: (expression_list . (call_expression) @value .))
 (short_var_declaration left: (expression_list (identifier) @local))
 (range_clause left: (expression_list (_) . (identifier) @name @local) right: (_) @iterable)
 (range_clause left: (expression_list (identifier) @local))

@@ -31,7 +31,7 @@
 (instanceof_expression right: (_) @type name: (_) @name) @local
 
 (lambda_expression) @closure
-(argument_list (lambda_expression body: (_) @body) @callback) @arguments
+(argument_list (lambda_expression body: (_) @body) @expected) @arguments
 [(block) (enhanced_for_statement) (for_statement)] @scope
 
 (method_invocation !object name: (_) @callee arguments: (_) @arguments) @call @never_local

@@ -11,17 +11,19 @@
 (default_parameter name: (identifier) @name) @parameter
 (typed_default_parameter name: (_) @name type: (_) @type) @parameter
 (parameters [(list_splat_pattern (identifier) @name) (dictionary_splat_pattern (identifier) @name)] @parameter @rest)
+(typed_parameter (list_splat_pattern (identifier) @name) @rest type: (_) @each) @parameter
 (typed_parameter [(list_splat_pattern (identifier) @name) (dictionary_splat_pattern (identifier) @name)] @rest) @parameter
+(class_definition type_parameters: (type_parameter (type (identifier) @type_parameter)))
 
 (assignment left: (identifier) @name type: (_)? @type right: (_)? @value) @assignment @subscriptable
 (assignment left: (attribute object: (identifier) @object attribute: (_) @name) type: (_)? @type right: (_)? @value) @attribute
-(assignment left: [(pattern_list (identifier) @name) (tuple_pattern (identifier) @name)]) @assignment
+(assignment left: [(pattern_list (identifier) @name @item) (tuple_pattern (identifier) @name @item)] right: (_) @value) @assignment
 (assignment left: (pattern_list (attribute object: (identifier) @object attribute: (_) @name) @attribute))
 (named_expression name: (_) @name value: (_) @value) @local
 (for_statement left: (identifier) @name @local right: (_) @iterable)
-(for_statement left: (pattern_list (identifier) @local))
+(for_statement left: (pattern_list (identifier) @name @item @local) right: (_) @iterable)
 (for_in_clause left: (identifier) @name @local right: (_) @iterable)
-(for_in_clause left: (pattern_list (identifier) @local))
+(for_in_clause left: (pattern_list (identifier) @name @item @local) right: (_) @iterable)
 [(tuple_pattern (identifier) @local) (list_pattern (identifier) @local) (pattern_list (list_splat_pattern (identifier) @local))
  (lambda_parameters [(list_splat_pattern (identifier) @local) (dictionary_splat_pattern (identifier) @local)])
  (as_pattern_target (tuple (identifier) @local)) (case_pattern (dotted_name . (identifier) @local .))]
@@ -36,7 +38,9 @@
 (import_from_statement module_name: (_) @module (wildcard_import) @all) @import
 
 (call function: (_) @callee arguments: (_) @arguments) @call
+(boolean_operator left: (_) @value operator: "or" right: (_) @otherwise) @cast
 (boolean_operator operator: "or" right: (call) @value) @cast
+(conditional_expression . (_) @value (_) @otherwise .) @cast
 ((call function: [(identifier) @_f (attribute attribute: (_) @_f)] arguments: (argument_list . (_) @type)) @cast
  (#eq? @_f "cast"))
 (return_statement (_) @return)

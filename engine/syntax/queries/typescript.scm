@@ -3,8 +3,7 @@
 
 (required_parameter pattern: (object_pattern [(shorthand_property_identifier_pattern) @name @key @local
                              (object_assignment_pattern left: (shorthand_property_identifier_pattern) @name @key @local)
-                             (pair_pattern key: (property_identifier) @key value: (identifier) @name @local)])
-   type: (_) @type)
+                             (pair_pattern key: (property_identifier) @key value: (identifier) @name @local)]) @pattern)
 ; include ecmascript
 
 (function_declaration name: (_) @name return_type: (_)? @type body: (_) @body) @function
@@ -26,7 +25,7 @@
 ((assignment_expression left: (member_expression object: (_) @exported property: (_) @name)
   right: [(arrow_function return_type: (_)? @type body: (_) @body) (function_expression return_type: (_)? @type body: (_) @body)]) @function
  (#any-of? @exported "exports" "module.exports"))
-((assignment_expression left: (member_expression object: (_) @owner property: (_) @name) @_l
+((assignment_expression left: (member_expression object: (_) @owner property: (_) @name @assigned) @_l
   right: [(arrow_function return_type: (_)? @type body: (_) @body) (function_expression return_type: (_)? @type body: (_) @body)]) @method
  (#not-eq? @_l "module.exports"))
 (variable_declarator name: (identifier) @name type: (_)? @type value: (_)? @value) @variable
@@ -47,24 +46,39 @@
 (object_type (property_signature name: (_) @name type: (_)? @type) @field @aliased)
 (variable_declarator value: [(as_expression . (object (pair key: (property_identifier) @name value: (_) @value) @entry))
                              (satisfies_expression . (object (pair key: (property_identifier) @name value: (_) @value) @entry))])
-(type_parameter name: (_) @name constraint: (constraint (_) @type)?) @type_parameter
+(infer_type . (type_identifier) @type_parameter)
+(type_parameter name: (_) @name constraint: (constraint (_) @type)? value: (default_type (_) @fallback)?) @type_parameter
 (extends_clause) @base
 (implements_clause (_) @base)
 (extends_type_clause type: (_) @base)
 (import_require_clause (identifier) @as source: (_) @module) @import
 
 (required_parameter pattern: (this) @name @receiver) @parameter
-(required_parameter pattern: (rest_pattern (_) @name) @rest) @parameter
-(required_parameter pattern: (_) @name type: (_)? @type) @parameter
+(required_parameter pattern: (rest_pattern (_) @name) @rest type: (_)? @spread) @parameter
+(required_parameter pattern: [(identifier) (object_pattern) (array_pattern)] @name type: (_)? @type) @parameter
 (optional_parameter pattern: (_) @name type: (_)? @type) @parameter
 (required_parameter [(accessibility_modifier) "readonly"] pattern: (identifier) @name type: (_) @type) @attribute
-(variable_declarator type: (_) @type value: [(arrow_function body: (_) @body) (function_expression body: (_) @body)] @callback)
-(assignment_expression left: (member_expression) @value right: (arrow_function body: (_) @body) @callback)
+
+; A function or an object literal takes its type from its place.
+(arguments (object) @expected) @arguments
+(variable_declarator type: (_) @type value: [(arrow_function body: (_) @body) (function_expression body: (_) @body) (object) (array)] @expected)
+(public_field_definition type: (_) @type value: [(arrow_function body: (_) @body) (function_expression body: (_) @body) (object) (array)] @expected)
+(satisfies_expression . (object) @expected (_) @type)
+(assignment_expression left: (member_expression) @value right: [(arrow_function body: (_) @body) (function_expression body: (_) @body) (object)] @expected)
+(return_statement [(arrow_function body: (_) @body) (function_expression body: (_) @body) (object)] @expected @returned)
+(arrow_function body: [(arrow_function body: (_) @body) @expected (parenthesized_expression (object) @expected)]) @returned
+(object [(pair key: (property_identifier) @key value: [(arrow_function body: (_) @body) (function_expression body: (_) @body) (object) (array)] @expected)
+         (method_definition name: (property_identifier) @key body: (_) @body) @expected]) @within
+(array (object) @expected @element) @within
+((lookup_type . (_) @type (literal_type (string (string_fragment) @member @key))) (#match? @key "^[A-Za-z_$][A-Za-z0-9_$]*$"))
 [(function_type) (constructor_type) (construct_signature)] @closure
 
 ((as_expression (_) (_) @type) @cast (#not-eq? @type "const"))
 (satisfies_expression . (_) @value) @cast
+((call_expression function: (member_expression property: (_) @_f) arguments: (arguments . (arrow_function return_type: (_) @each))) @cast
+ (#eq? @_f "map"))
+(new_expression constructor: (identifier) @type type_arguments: (_) @generic) @cast
 
 (type_identifier) @reference @typed
-[(index_signature name: (_) @label) (mapped_type_clause name: (_) @label) (infer_type . (type_identifier) @label)]
+[(index_signature name: (_) @label) (mapped_type_clause name: (_) @label)]
 (variable_declarator type: (_) @type value: (object (pair key: (property_identifier) @initialised @key value: (_) @stored)))

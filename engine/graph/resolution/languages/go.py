@@ -4,8 +4,9 @@ import re
 
 from ctxdeck.engine.graph.resolution.languages.namespaces import SharedNamespaces
 from ctxdeck.engine.graph.resolution.paths import within
+from ctxdeck.engine.graph.resolution.type_text import results
 from ctxdeck.engine.graph.resolution.units import ANY_OWNER, Def, Unit
-from ctxdeck.engine.graph.resolution.values import Outside, Space, Value, defs_of
+from ctxdeck.engine.graph.resolution.values import OUTSIDE, Instance, Outside, Space, Value, defs_of
 
 # Hosts whose paths name an owner before the repository.
 _FORGES = ("github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "golang.org")
@@ -22,6 +23,7 @@ class Go(SharedNamespaces):
         r"_|any|bool|byte|comparable|complex\d*|error|float\d+|u?int\d*|rune|string|uintptr|true|false|iota|nil|C"
         "|append|cap|clear|close|copy|delete|imag|len|make|max|min|new|panic|print(?:ln)?|real|recover"
     )
+    libraries_return_ours = False
     standard_packages = r"[^./]*(/.*)?"
     standard_methods = (
         r"Error|String|Unwrap|Is|As|Read\w*|Write\w*|Close|Seek|Flush|Hijack|Header|ServeHTTP|RoundTrip|Len|Less"
@@ -47,6 +49,21 @@ class Go(SharedNamespaces):
 
     def undeclared(self, name: str, space: Space, is_type: bool) -> Value:
         return Outside(name)
+
+    def special_member(self, value: Def | Instance, name: str) -> Value:
+        """An embedded type is a field of its own name."""
+        bases = self.resolver.members.lineage(value.of)[1:] if isinstance(value, Instance) else ()
+        return next((Instance(each) for each in bases if isinstance(each, Def) and each.name == name), None)
+
+    def item(self, unpacked: Value, position: int, callee: Value) -> Value:
+        if isinstance(callee, Outside):
+            return OUTSIDE
+        for function in defs_of(callee)[:1]:
+            self.project.keys.add(function.value_key)
+            declared = "".join(function.symbol.value[:1])[1:]
+            if declared.startswith("(") and position < len(types := results(declared)):
+                return self.resolver.types.of(types[position], function.unit, function)
+        return None
 
     def implementers(self, interface: Def) -> list[Def]:
         """The types that have all the interface's methods, with the same parameter types."""

@@ -9,6 +9,7 @@ from ctxdeck.engine.graph.resolution.languages.javascript_manifests import (
 )
 from ctxdeck.engine.graph.resolution.languages.modules import FileModules
 from ctxdeck.engine.graph.resolution.paths import ancestors, within
+from ctxdeck.engine.graph.resolution.project import MAX_NAMESAKES
 from ctxdeck.engine.graph.resolution.rules import Evaluator
 from ctxdeck.engine.graph.resolution.units import Def, Unit
 from ctxdeck.engine.graph.resolution.values import Instance, Outside, Package, Returns, Value, defs_of, one_of
@@ -107,7 +108,24 @@ class TypeScript(FileModules):
         return split_package(module)[0]
 
     def undeclared(self, name: str, unit: Unit) -> Value:
-        return unit if name == "exports" else Outside(name)
+        if name == "exports":
+            return unit
+        nodes = self.project.named(name, unit.family + ":")
+        return one_of(self.project.definitions(nodes[:MAX_NAMESAKES])) or Outside(name)
+
+    @staticmethod
+    def is_global(each: Def) -> bool:
+        """What a file of declarations has if it is no module, and the namespace that JSX's tags are members of."""
+        unit = each.unit
+        if each.name == "JSX" and each.kind == "namespace":
+            return True
+        is_script = unit.path.endswith(".d.ts") and not unit.outline.links
+        return is_script and not each.outer and not each.flags & facts.EXPORTED and each.name.isidentifier()
+
+    def among_members(self, found: list[Def]) -> Value:
+        """Assigning to a field that a base declares makes no other."""
+        declared = [each for each in found if not each.flags & facts.ASSIGNED]
+        return one_of(declared if declared and declared[0].unit.language.declares_fields else found)
 
     def module_member(self, module: Unit | Package | Def, name: str) -> Value:
         return (
@@ -192,10 +210,26 @@ class TypeScript(FileModules):
     def applied(self, found: Value, parts: tuple[str, ...], unit: Unit, scope: Def | None) -> Value:
         """`Store["dispatch"]` is a member's type, where there is such a member; `Tag<"a">` is a `Tag`."""
         if len(parts) != 1 or parts[0][:1] not in "'\"":
-            return super().applied(found, parts, unit, scope)
+            return self._with_defaults(super().applied(found, parts, unit, scope))
         instance = self.resolver.types.instance(found)
         member = self.resolver.member(instance, parts[0].strip("'\""))
         return self.resolver.settle(member) if defs_of(member) else instance
+
+    def _with_defaults(self, value: Value) -> Value:
+        if not isinstance(value, Instance):
+            return value
+        parameters = self.project.remember(("parameters", value.of), self.type_parameters, value.of) or []
+        missing = parameters[len(value.arguments) :]
+        self.project.keys.update(each.value_key for each in missing)
+        defaults = [
+            each.symbol.wraps and self.resolver.evaluate(each.symbol.wraps, each.unit, each.outer)
+            for each in missing
+        ]
+        return (
+            Instance(value.of, (*value.arguments, *(each or None for each in defaults)))
+            if any(defaults)
+            else value
+        )
 
     @staticmethod
     def may_be_guessed(each: Def) -> bool:

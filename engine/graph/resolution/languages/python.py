@@ -12,10 +12,11 @@ from ctxdeck.engine.graph.resolution import builtins
 from ctxdeck.engine.graph.resolution.languages.modules import FileModules
 from ctxdeck.engine.graph.resolution.paths import ancestors, shared_depth, within
 from ctxdeck.engine.graph.resolution.rules import first_of_ours
+from ctxdeck.engine.graph.resolution.type_text import read_type
 from ctxdeck.engine.graph.resolution.units import Def, Unit
-from ctxdeck.engine.graph.resolution.values import Instance, Package, Value
+from ctxdeck.engine.graph.resolution.values import Instance, Outside, Package, Value
 from ctxdeck.engine.syntax import facts
-from ctxdeck.engine.syntax.facts import Expr, Link
+from ctxdeck.engine.syntax.facts import Call, Expr, Link
 
 # Their classes use only the members that they have, unlike those that look for `do_GET` or `visit_Name`.
 _PLAIN_BASES = (python_builtins, collections.abc, enum, typing)
@@ -93,7 +94,10 @@ class Python(FileModules):
         return first_of_ours([self.follow(link, unit) for link in links])
 
     def among_namesakes(self, defs: list[Def]) -> Value:
-        return next((each for each in reversed(defs) if each.kind != "variable"), defs[0]) if defs else None
+        last = (
+            each for each in reversed(defs) if each.kind != "variable" and not each.flags & facts.FALLBACK
+        )
+        return next(last, defs[0]) if defs else None
 
     def among_members(self, found: list[Def]) -> Value:
         methods = [each for each in found if each.kind != "field"]
@@ -123,9 +127,26 @@ class Python(FileModules):
             return value.of
         return super().special_member(value, name)
 
+    def applied(self, found: Value, parts: tuple[str, ...], unit: Unit, scope: Def | None) -> Value:
+        if isinstance(found, Def) and found.kind == "variable":
+            self.project.keys.add(found.value_key)
+            if found.symbol.value[-2:] == ("TypeVar", facts.CALL):
+                return Instance(found)
+        return super().applied(found, parts, unit, scope)
+
+    def type_parameters(self, holder: Def) -> list[Def]:
+        """Those of `Generic[...]` set the order, and otherwise the first mention among the bases does."""
+        declared = super().type_parameters(holder)
+        bases = sorted(
+            map(read_type, holder.symbol.bases), key=lambda base: not {"Generic", "Protocol"} & {*base.path}
+        )
+        given = (self.resolver.types.of(text, holder.unit, holder) for base in bases for text in base.parts)
+        variables = (each.of for each in given if isinstance(each, Instance) and each.of.kind == "variable")
+        return declared or list(dict.fromkeys(variables))
+
     def referent(self, expr: Expr, kind: str, receiver: Value, unit: Unit, scope: Def | None) -> Value:
         if kind != facts.INJECTED:
-            return super().referent(expr, kind, receiver, unit, scope)
+            return _or_fallback(super().referent(expr, kind, receiver, unit, scope), expr, unit)
         # A fixture may ask for the one of its own name that it replaces.
         for found in self._fixtures(expr[0], unit, scope):
             if isinstance(found, Def) and found is not scope:
@@ -133,6 +154,9 @@ class Python(FileModules):
                 if found.flags & facts.PROVIDES:
                     return found
         return None
+
+    def callee(self, call: Call, unit: Unit, scope: Def | None) -> Value:
+        return _or_fallback(super().callee(call, unit, scope), call.callee, unit)
 
     def _fixtures(self, name: str, unit: Unit, scope: Def | None) -> Iterator[Value]:
         """Where pytest looks: in the test's class, its file, and each `conftest.py` above it."""
@@ -145,3 +169,9 @@ class Python(FileModules):
 
     def is_public(self, link: Link, unit: Unit) -> bool:
         return link.scope < 0 and unit.path.rpartition("/")[2].startswith("__init__.")
+
+
+def _or_fallback(found: Value, expr: Expr, unit: Unit) -> Value:
+    """`import a`, with `a = None` for when that fails, makes one variable."""
+    is_import = isinstance(found, Outside) and len(expr) == 1 and expr[0] in unit.children
+    return unit.children[expr[0]][0] if is_import else found
