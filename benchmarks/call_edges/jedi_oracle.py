@@ -87,7 +87,8 @@ def _targets(script: jedi.Script, line: int, column: int, root: Path) -> list[li
         [each.module_path.relative_to(root).as_posix(), each.line, each.name, is_callable]
         for each in ours
         # A parameter may have the name and the line of its function.
-        if each.type != "param" and (is_callable := _symbols(each.module_path).get((each.line, each.name))) is not None
+        if each.type != "param"
+        and (is_callable := _symbols(each.module_path).get((each.line, each.name))) is not None
     ]
     # An assignment to an attribute of something unknown leads only to itself.
     is_unknown = all((each.line, (each.column or 0) + len(each.name)) == (line, column) for each in found)

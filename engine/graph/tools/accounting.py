@@ -1,9 +1,10 @@
 """Accounting for every line on which a symbol's name occurs, so that "no uses" can be believed."""
 
 import functools
+import itertools
 import time
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -12,10 +13,11 @@ from ctxdeck.engine.api.graph import Use
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.graph.resolution.paths import shared_depth
 from ctxdeck.engine.graph.tools.formatting import shortened, some
-from ctxdeck.engine.graph.tools.likelihood import Judge, Judgement, Subject, family_of
+from ctxdeck.engine.graph.tools.likelihood import Judgement, Subject, family_of, is_distinctive
 from ctxdeck.engine.graph.tools.meanings import Meanings
 from ctxdeck.engine.graph.tools.mentions import Mention, files_with, mentions_in
 from ctxdeck.engine.graph.tools.nodes import CALLABLES, PLACES, Node, sql_list
+from ctxdeck.engine.graph.tools.possible_uses import PossibleUses
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
 from ctxdeck.engine.index.records import Role
 from ctxdeck.engine.index.roles import role_of
@@ -34,6 +36,11 @@ _PHRASES: dict[Judgement, str] = {
     "other_files": "in other languages",
 }
 
+_EDGE_LINES = (
+    "SELECT n.file_path, e.line, e.target FROM edges e CROSS JOIN nodes n ON n.id = e.source"
+    f" WHERE e.target IN {EACH} AND e.line AND e.type IN ('CALLS', 'CALL_REFERENCE', 'REFERENCES')"
+)
+
 Line = tuple[str, int]
 
 
@@ -47,6 +54,8 @@ class Account:
     likely: list[Mention] = field(default_factory=list)
     """Nearest to the symbol's file first, tests last."""
     others: dict[Judgement, list[Line]] = field(default_factory=dict)
+    quoted: list[Line] = field(default_factory=list)
+    """Those among the strings that hold nothing but names."""
     unread: int = 0
     """Files that may hold the name, and that there was no time for."""
 
@@ -55,6 +64,8 @@ class Account:
             self.likely.append(mention)
         else:
             self.others.setdefault(judgement, []).append((mention.path, mention.line))
+        if judgement == "strings" and mention.has("quoted") and is_distinctive(self.name):
+            self.quoted.append((mention.path, mention.line))
 
     @property
     def counts(self) -> dict[str, int]:
@@ -66,9 +77,10 @@ class Account:
         parts = []
         for judgement, phrase in _PHRASES.items():
             if lines := self.others.get(judgement):
-                places = ", ".join(f"{path}:{line}" for path, line in lines[:MAX_EXAMPLES])
-                more = ", …" * (len(lines) > MAX_EXAMPLES)
-                parts.append(f"{len(lines):,} {phrase}" + f" ({places}{more})" * (judgement in examples))
+                shown = lines if judgement in examples else self.quoted if judgement == "strings" else []
+                places = ", ".join(f"{path}:{line}" for path, line in shown[:MAX_EXAMPLES])
+                more = ", …" * (len(lines) > len(shown[:MAX_EXAMPLES]))
+                parts.append(f"{len(lines):,} {phrase}" + f" ({places}{more})" * bool(shown))
         parts += [f"{counted(self.unread, 'file')} not examined in time"] * bool(self.unread)
         if not parts:
             return f"`{self.name}` occurs nowhere else."
@@ -99,36 +111,52 @@ class Accountant:
         subject, own = self._subject(nodes[0]), {node.id for node in nodes}
         namesakes = self.namesakes(subject.name)
         rivals = [node for node in namesakes if node.id not in own]
-        skipped = {*known, *self.edge_lines(own, sure=False), *((one.file_path, one.line) for one in nodes)}
-        explained = self.edge_lines({node.id for node in rivals}, sure=True)
-        explained.update((node.file_path, node.line) for node in rivals)
-        account, judge = Account(subject.name), Judge(view, subject, rivals, choosy=True)
+        own_lines = self.edge_lines(own)
+        judge = PossibleUses(view, self.meanings, subject, nodes, rivals, is_used=bool(own_lines))
+        skipped = {*known, *own_lines, *(one.site for one in nodes)}
+        resolved = self._resolved_lines([node.id for node in namesakes])
+        # What defines a member of an object, as `options.retry = () => {}` does, may use a type's as well.
+        defined = Counter(node.site for node in rivals if f".{node.name} =" not in (node.signature or ""))
+        account, left = Account(subject.name), []
         for path, mentions in self.mentions(account, subject.path):
-            mentions = [one for one in mentions if (path, one.line) not in skipped]
             is_parsed = self.is_parsed(path, subject.language)
             whole_file = judge.by_file(path, is_parsed=is_parsed)
-            meanings = None
             for one in mentions:
+                targets = resolved.get((path, one.line), [])
+                judge.receivers.learn(one, targets)
+                explained = defined[path, one.line] + sum(each not in judge.replaced for each in targets)
+                if (path, one.line) in skipped:
+                    continue
                 if whole_file or not is_parsed:
                     account.add(one, whole_file or judge.unparsed(one))
-                elif explained[path, one.line] >= len(one.occurrences):
+                elif explained >= len(one.occurrences):
                     account.add(one, "other_symbols")
-                elif not one.has("bare", "member", "key"):
-                    account.add(one, judge.parsed(one, (), is_imported=False))
+                elif all(each.form == "comment" for each in one.occurrences):
+                    account.add(one, "comments")
                 else:
-                    meanings = self.meanings.by_line(path, subject.name) if meanings is None else meanings
-                    here = meanings.get(one.line, [])
-                    imported = any(each.is_import for found in meanings.values() for each in found)
-                    ours = next(
-                        (each for each in here if own.intersection(each.nodes) and each.kind != facts.KEY),
-                        None,
-                    )
-                    if ours and ours.status == "resolved":
-                        use, kind = as_use(view, path, one.line), ours.kind
-                        account.resolved.append(replace(use, kind=kind, text="", confidence="resolved"))
-                    else:
-                        account.add(one, judge.parsed(one, here, is_imported=imported))
+                    left.append(one)
+        # These come last, since what is resolved anywhere helps to judge them.
+        for path, lines in itertools.groupby(left, lambda one: one.path):
+            if self.is_late:
+                account.unread += 1
+            else:
+                self._judge_lines(account, judge, own, path, lines)
         return account
+
+    def _judge_lines(
+        self, account: Account, judge: PossibleUses, own: set[int], path: str, lines: Iterable[Mention]
+    ) -> None:
+        meanings = self.meanings.by_line(path, account.name)
+        is_imported = any(each.is_import for found in meanings.values() for each in found)
+        for one in lines:
+            here = meanings.get(one.line, [])
+            sure = (each for each in here if each.status == "resolved" and each.kind != facts.KEY)
+            ours = next((each.kind for each in sure if own.intersection(each.nodes)), "")
+            if ours or (judgement := judge.line(one, here, is_imported=is_imported)) == "sure":
+                use = as_use(self._view, path, one.line)
+                account.resolved.append(replace(use, kind=ours or facts.READ, text="", confidence="resolved"))
+            else:
+                account.add(one, judgement)
 
     def mentions(self, account: Account, home: str) -> Iterator[tuple[str, list[Mention]]]:
         """By file, the nearest to `home` first. Those that there is no time for are counted in the account."""
@@ -155,12 +183,16 @@ class Accountant:
         query = "SELECT 1 FROM nodes WHERE file_path = ? AND +label = 'Module' LIMIT 1"
         return bool(self._view.rows(query, path)) and self._view.is_current(path)
 
-    def edge_lines(self, targets: Collection[int], *, sure: bool) -> Counter[Line]:
-        query = (
-            "SELECT n.file_path, e.line FROM edges e CROSS JOIN nodes n ON n.id = e.source"
-            f" WHERE e.target IN {EACH} AND e.line AND e.type IN ('CALLS', 'CALL_REFERENCE', 'REFERENCES')"
-        )
-        return Counter(self._view.rows(query + " AND e.confidence = 'resolved'" * sure, listed(targets)))
+    def edge_lines(self, targets: Collection[int]) -> set[Line]:
+        return {(path, line) for path, line, _ in self._view.rows(_EDGE_LINES, listed(targets))}
+
+    def _resolved_lines(self, targets: Collection[int]) -> dict[Line, list[int]]:
+        lines: dict[Line, list[int]] = {}
+        for path, line, target in self._view.rows(
+            _EDGE_LINES + " AND e.confidence = 'resolved'", listed(targets)
+        ):
+            lines.setdefault((path, line), []).append(target)
+        return lines
 
     def _subject(self, node: Node) -> Subject:
         parent = self._view.by_id([node.parent_id or 0]).get(node.parent_id or 0)

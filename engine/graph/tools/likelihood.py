@@ -2,11 +2,11 @@
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ctxdeck.engine.graph.resolution.builtins import COMMON_FIELDS, COMMON_METHODS
+from ctxdeck.engine.graph.resolution.builtins import COMMON_METHODS
 from ctxdeck.engine.graph.resolution.languages import rules_of
 from ctxdeck.engine.graph.tools.meanings import Meaning, Status
 from ctxdeck.engine.graph.tools.mentions import Mention, Occurrence
@@ -27,7 +27,7 @@ _REFLECTION = re.compile(
     r"attr\b|patch|spyOn|stub|__all__|\bsend\b|Reflect|ByName|[gG]et(?:Method|Field)|url_for"
 )
 _TEMPLATE_TAG = re.compile(r"\{[{%]|<%")
-_OWN_OBJECT = ("self", "this", "cls", "super")
+OWN_OBJECT = ("self", "this", "cls", "super")
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,9 @@ def is_distinctive(name: str) -> bool:
     return is_compound and name not in COMMON_METHODS and not name.endswith("__")
 
 
-def _is_key(name: str, text: str) -> bool:
-    """Whether a line of JavaScript has it as an object's key, a shorthand or a JSX attribute."""
-    word = re.escape(name)
-    return bool(re.search(rf"(?:^|[{{,])\s*(?:async )?{word}\s*(?:[,:}}(]|$)|\s{word}=[{{\"']", text))
+def strongest(found: Collection[Judgement]) -> Judgement:
+    ranked: tuple[Judgement, ...] = ("likely", "unknown_receivers", "other_symbols", "strings")
+    return next((one for one in ranked if one in found), "comments")
 
 
 def family_of(language: str) -> str:
@@ -62,15 +61,8 @@ def family_of(language: str) -> str:
 
 
 class Judge:
-    def __init__(
-        self, view: View, subject: Subject, namesakes: Sequence[Node], *, choosy: bool = False
-    ) -> None:
-        """`namesakes` are the other symbols of the subject's name.
-
-        Where the subject's edges have found most uses already, little that is left is real. With `choosy`, a line
-        is likely only if nothing else near it could be meant.
-        """
-        self._choosy = choosy
+    def __init__(self, view: View, subject: Subject, namesakes: Sequence[Node]) -> None:
+        """`namesakes` are the other symbols of the subject's name."""
         self._view = view
         self._subject = subject
         self._family = family_of(subject.language)
@@ -82,8 +74,6 @@ class Judge:
         self._is_only_member = subject.name not in COMMON_METHODS and not any(
             one.parent_class and not one.is_test for one in rivals
         )
-        self._rival_members = [one for one in rivals if one.parent_class]
-        self._is_contested = functools.cache(self._find_whether_contested)
         self._is_near = functools.cache(self._find_whether_near)
 
     def by_file(self, path: str, *, is_parsed: bool) -> Judgement | None:
@@ -119,12 +109,8 @@ class Judge:
         if within and not within[0] <= mention.line <= within[1]:
             return "other_symbols"
         statuses = {one.status for one in meanings}
-        if self._choosy and meanings and all(one.nodes for one in meanings):
-            # It is one of several namesakes, and the subject is not among them.
-            return "other_symbols"
         found = {self._occurrence(mention, one, statuses, is_imported) for one in mention.occurrences}
-        ranked: tuple[Judgement, ...] = ("likely", "unknown_receivers", "other_symbols", "strings")
-        return next((one for one in ranked if one in found), "comments")
+        return strongest(found)
 
     def _occurrence(
         self, mention: Mention, one: Occurrence, statuses: set[Status], imported: bool
@@ -139,13 +125,12 @@ class Judge:
         if statuses == {"resolved"}:
             return "other_symbols"
         if subject.is_fixture and one.form != "member" and path.startswith(parent_of(subject.path)):
-            is_local = self._choosy and self._is_shadowed(mention)
-            return "other_symbols" if path in self._rival_files or is_local else "likely"
+            return "other_symbols" if path in self._rival_files else "likely"
         if subject.owner:
             return self._of_member(mention, one, statuses)
         if one.form == "member":
             is_likely = self._names_holder(one.receiver) or (
-                self._is_distinctive and self._is_only_member and one.receiver not in _OWN_OBJECT
+                self._is_distinctive and self._is_only_member and one.receiver not in OWN_OBJECT
             )
         elif "unknown" in statuses:
             is_likely = True
@@ -153,9 +138,7 @@ class Judge:
             # The resolver takes for another package's whatever it cannot find, as behind an unknown path alias.
             modules = self._view.index.outline(path).imports
             from_its_file = imported and any(self._stem in re.findall(r"[\w-]+", each) for each in modules)
-            # Only a script sees the names of other files without importing them.
-            is_module = self._choosy and self._has_objects and bool(modules)
-            is_likely = from_its_file or (self._is_distinctive and not imported and not is_module)
+            is_likely = from_its_file or (self._is_distinctive and not imported)
         else:
             in_sight = path == subject.path or imported or self._is_distinctive or self._shares_names(path)
             is_likely = in_sight and one.form != "key" and not self._is_shadowed(mention)
@@ -177,11 +160,7 @@ class Judge:
             is_outside = one.receiver == "super" or any(
                 each.rpartition("/")[2] == one.receiver for each in modules
             )
-            if not is_unique or one.form != "member" or is_outside:
-                return "other_symbols"
-            return "unknown_receivers" if self._choosy else "likely"
-        if self._choosy and (one.form in ("member", "key") or self._has_objects):
-            return self._of_unknown_member(mention, one, statuses)
+            return "likely" if is_unique and one.form == "member" and not is_outside else "other_symbols"
         if one.form == "member":
             is_likely = self._is_only_member or self._names_holder(one.receiver) or self._is_near(path)
             return "likely" if is_likely else "unknown_receivers"
@@ -200,29 +179,6 @@ class Judge:
             return "likely" if is_unique or self._is_near(path) else "unknown_receivers"
         in_sight = language.implicit_this and (is_unique or self._is_near(path))
         return "likely" if in_sight and not self._is_shadowed(mention) else "other_symbols"
-
-    def _of_unknown_member(self, mention: Mention, one: Occurrence, statuses: set[Status]) -> Judgement:
-        path = mention.path
-        if one.form != "member" and not statuses:
-            # A key, a shorthand or a local variable, which only a name of its own tells from any other.
-            if self._subject.is_callable and not self._has_objects:
-                return "other_symbols"
-            if self._has_objects and not _is_key(self._subject.name, mention.text):
-                return "other_symbols"
-            is_likely = self._is_distinctive and (self._is_only_member or self._is_near(path))
-        elif self._is_only_member and not self._rival_members:
-            is_likely = self._subject.name not in COMMON_FIELDS or self._is_near(path)
-        else:
-            is_likely = self._names_holder(one.receiver) or (
-                self._is_near(path) and not self._is_contested(path)
-            )
-        return "likely" if is_likely else "unknown_receivers"
-
-    def _find_whether_contested(self, path: str) -> bool:
-        """Whether another type with such a member is in the file, or is named in it."""
-        words = set(re.findall(r"\w+", self._view.index.text(path) or ""))
-        owners = (one for one in self._rival_members if one.parent_class != self._subject.owner)
-        return any(one.file_path == path or one.parent_class in words for one in owners)
 
     def _is_named_in_string(self, mention: Mention, one: Occurrence) -> bool:
         if self._names_holder(one.receiver):

@@ -1,17 +1,34 @@
 """What a name means on each line of a file. Edges say only what was found; this also says what was not."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from ctxdeck.engine.graph.resolution.project import Project, TimeLimitError
 from ctxdeck.engine.graph.resolution.units import Def, Unit
-from ctxdeck.engine.graph.resolution.values import Choice, Outside, Package, Returns, Space, Value, defs_of
+from ctxdeck.engine.graph.resolution.values import (
+    OUTSIDE,
+    Choice,
+    Either,
+    Instance,
+    Outside,
+    Package,
+    Record,
+    Returns,
+    Space,
+    Super,
+    Value,
+    defs_of,
+)
 from ctxdeck.engine.graph.resolving import FileResolver
 from ctxdeck.engine.graph.tools.nodes import Node
 from ctxdeck.engine.graph.tools.view import View
-from ctxdeck.engine.syntax.facts import Call, Expr, Link, Reference
+from ctxdeck.engine.syntax.facts import CALL, THIS, Call, Expr, Link, Reference
+from ctxdeck.engine.syntax.links import spelled_modules
 
 Status = Literal["resolved", "outside", "unknown"]
+
+MAX_TYPES = 64
 
 
 class Meaning(NamedTuple):
@@ -22,6 +39,19 @@ class Meaning(NamedTuple):
     """The files of the symbols or the module that it means."""
     kind: str = ""
     is_import: bool = False
+    use: Call | Reference | Link | None = None
+
+    @property
+    def expr(self) -> Expr:
+        return _expression(self.use) if isinstance(self.use, Call | Reference) else ()
+
+
+class Receiver(NamedTuple):
+    """What is known of the value before the dot."""
+
+    state: Literal["unknown", "ours", "outside", "outside_result", "module"]
+    types: frozenset[int] = frozenset()
+    """The project's types that it may have, with their bases."""
 
 
 def file_ids(view: View) -> dict[str, int]:
@@ -35,6 +65,7 @@ class Meanings:
         self.project = project or Project(view.db, view.index.project.name, file_ids(view), view.index.text)
         self._files = FileResolver(view.db, self.project)
         self._resolver = self._files.resolver
+        self._cut_short: set[str] = set()
 
     def by_line(self, path: str, name: str) -> dict[int, list[Meaning]]:
         """Of the calls, references and imports that are written with this name. Local variables have none."""
@@ -56,10 +87,86 @@ class Meanings:
 
     def bases(self, node: Node) -> list[Def | Outside]:
         """All of them, in the order in which members are looked for."""
+        found = self._definition(node)
+        return self._resolver.members.lineage(found)[1:] if found else []
+
+    def owner(self, member: Node) -> Def | None:
+        found = self._definition(member)
+        return found and self._resolver.members.holder(found)
+
+    def lineage(self, holder: Def) -> list[int]:
+        return [one.id for one in self._resolver.members.lineage(holder) if isinstance(one, Def)]
+
+    def has_member(self, holder: Def, name: str) -> bool | None:
+        """None if a base from outside the project may have it."""
+        found = self._resolver.member(Instance(holder), name)
+        return None if isinstance(found, Outside) else found is not None
+
+    def receiver(self, path: str, meaning: Meaning) -> Receiver:
+        resolver, unit, expr = self._resolver, self.project.unit(path), meaning.expr[:-1]
+        if not (unit and expr and meaning.use):
+            return Receiver("unknown")
+        self.project.start_file()
+        scope = unit.scope(meaning.use.scope)
+        value = resolver.settle(resolver.evaluate(expr, unit, scope))
+        if isinstance(value, Unit | Package | Space):
+            return Receiver("module")
+        if isinstance(value, Outside | Returns):
+            return Receiver("outside_result" if value == OUTSIDE and CALL in expr else "outside")
+        values: list[Value] = [value]
+        types, is_open = set[int](), value is None
+        for each in itertools.islice(values, MAX_TYPES):
+            if isinstance(each, Record) and meaning.expr[-1] in each.names:
+                return Receiver("outside")
+            if isinstance(each, Either):
+                values += each.values
+            elif holder := each.of if isinstance(each, Instance | Super) else next(iter(defs_of(each)), None):
+                is_open |= holder.kind not in ("class", "interface", "enum")
+                types.update(self.lineage(holder))
+                values += [resolver.types.unaliased(each)] * (holder.kind in ("alias", "type_parameter"))
+        return Receiver("unknown" if is_open else "ours", frozenset(types))
+
+    def source_of(self, path: str, meaning: Meaning) -> str | None:
+        """The module, as the file spells it, that the first name of a use is imported from."""
+        unit, link = self.project.unit(path), meaning.use
+        if unit and not isinstance(link, Link):
+            link = next(iter(unit.links.get(meaning.expr[0], ())), None)
+        return "".join(spelled_modules([link], unit.language)) if unit and isinstance(link, Link) else None
+
+    def is_read(self, path: str, line: int, *, is_in_string: bool) -> bool:
+        """Whether each use on the line is sure to have a meaning. After an error, code may look like a string."""
+        unit = self.project.unit(path)
+        if unit is None or path in self._cut_short:
+            return False
+        if any(is_in_string or first <= line <= last for first, last in unit.outline.errors):
+            return False
+        return not (unit.language.embedded or unit.language.bare_strings or unit.language.grammar[0] == ".")
+
+    def of_path(self, path: str, scope: Node | None, names: Sequence[str], *, from_root: bool) -> Meaning:
+        """What a dotted name would mean if it were code. With `from_root`, it starts with a module's full name."""
+        unit, around = self.project.unit(path), scope and self._definition(scope)
+        assert unit
+        resolver = self._resolver
+        if from_root:
+            modules = (
+                (resolver.rules(unit).module(".".join(names[:at]), unit), at)
+                for at in range(len(names) - 1, 0, -1)
+            )
+            module, length = next((each for each in modules if isinstance(each[0], Unit)), (None, 0))
+            start, names = module and resolver.walk(module, names[length:-1], unit), names[-1:]
+        else:
+            root = THIS if around and names[0] in ("self", "this", "cls") else names[0]
+            is_declared = root in unit.links or root in unit.children
+            if root != THIS and (not is_declared or (scope and root in scope.parameters)):
+                return Meaning(0, "unknown")
+            start, names = resolver.evaluate((root, *names[1:-1]), unit, around), names[1:][-1:]
+        value = resolver.select(start, names[0], unit)[1] if names else start
+        return self._meaning(0, value, unit)
+
+    def _definition(self, node: Node) -> Def | None:
         self.project.start_file()
         unit = self.project.unit(node.file_path)
-        found = unit.by_id.get(node.id) if unit else None
-        return self._resolver.members.lineage(found)[1:] if found else []
+        return unit.by_id.get(node.id) if unit else None
 
     def has_outside_base(self, node: Node) -> bool:
         return any(isinstance(one, Outside) for one in self.bases(node))
@@ -70,13 +177,14 @@ class Meanings:
             sites = self._files.sites(path, (name,)) if unit else []
         except TimeLimitError:
             sites = []
+            self._cut_short.add(path)
         for site in sites:
             use = site.use
             # A local variable stands for its value, so a call of one may bear another name.
             is_written_so = isinstance(use, Link) or name == site.name == _expression(use)[-1]
             if unit and site.line and is_written_so:
                 meaning = self._meaning(site.line, site.value, unit)
-                yield meaning._replace(kind=site.kind, is_import=isinstance(use, Link))
+                yield meaning._replace(kind=site.kind, is_import=isinstance(use, Link), use=use)
 
     def _meaning(self, line: int, value: Value, user: Unit) -> Meaning:
         if defs := defs_of(value):

@@ -38,11 +38,12 @@ def _doubt(view: View, accountant: Accountant, node: Node) -> str:
     if node.is_constructor and any(view.sources(one, *USES) for one in view.sources(node, "DEFINES_METHOD")):
         return "its class is used"
     account = accountant.account([node])
-    lines = sorted(accountant.edge_lines([node.id], sure=False))
+    lines = sorted(accountant.edge_lines([node.id]))
     lines += [(use.path, use.line) for use in account.resolved]
     doubts = [
         _places("use", lines),
         _places("possible use", [(one.path, one.line) for one in account.likely]),
+        _places("its name in a string", account.quoted),
     ]
     if unknown := account.others.get("unknown_receivers"):
         doubts.append(f"{counted(len(unknown), 'line')} with that name on a value of unknown type")

@@ -1,0 +1,229 @@
+"""Which of the lines that a symbol's edges leave over are worth listing.
+
+The edges have found most uses, so little that is left is real. A line is taken at the resolver's word wherever its
+file was read whole.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from ctxdeck.engine.graph.resolution.languages import rules_of
+from ctxdeck.engine.graph.tools.likelihood import Judge, Judgement, Subject, strongest
+from ctxdeck.engine.graph.tools.meanings import Meaning, Meanings, Receiver
+from ctxdeck.engine.graph.tools.mentions import Mention, Occurrence
+from ctxdeck.engine.graph.tools.nodes import TYPES, VALUES, Node
+from ctxdeck.engine.graph.tools.receivers import Access, Receivers
+from ctxdeck.engine.graph.tools.view import View
+from ctxdeck.engine.index.terms import parts_of
+from ctxdeck.engine.syntax import facts
+from ctxdeck.engine.syntax.facts import Call
+from ctxdeck.engine.syntax.languages import LANGUAGES
+from ctxdeck.engine.workspace.listing import parent_of
+
+_LONG_QUOTES = ('"""', "'''", "`")
+_BY_NAME = (
+    r"(?:attr|patch\.object|spyOn|stub|public_send|ByName|[gG]et(?:Declared)?(?:Method|Field|Property)|url_for"
+    r"|ForeignKey|To(?:One|Many)Field|relationship|Reflect\.\w+)"
+)
+_QUOTED_TYPE = r"(?:\b(?!Literal)(?:[A-Z][a-z]\w*|list|dict|set|tuple|type)\[[^=(]*|bound=|\bcast\()"
+
+
+class PossibleUses(Judge):
+    def __init__(
+        self,
+        view: View,
+        meanings: Meanings,
+        subject: Subject,
+        nodes: Sequence[Node],
+        rivals: Sequence[Node],
+        *,
+        is_used: bool,
+    ) -> None:
+        super().__init__(view, subject, rivals)
+        self._meanings = meanings
+        self._node = nodes[0]
+        self._own = {one.id for one in nodes}
+        self._is_used = is_used
+        self._rules = rules_of(subject.language)
+        self._wants_calls = nodes[-1].is_constructor
+        self._word = re.escape(subject.name)
+        self.receivers = Receivers(
+            view, meanings, nodes[0], [one for one in rivals if one.file_path in self._rival_files]
+        )
+        is_field = self._node.label in VALUES and bool(subject.owner)
+        self.replaced = {one.id for one in view.targets(self._node, "OVERRIDE")} if is_field else set()
+        """The members of its bases that a field stands in for."""
+
+    def line(
+        self, mention: Mention, meanings: Sequence[Meaning], *, is_imported: bool
+    ) -> Judgement | Literal["sure"]:
+        within = self._subject.within
+        if within and not within[0] <= mention.line <= within[1]:
+            return "other_symbols"
+        if meanings:
+            return strongest({self._of_use(mention, one) for one in meanings})
+        before = [
+            *self._view.index.lines(mention.path)[: mention.line - 1],
+            mention.text.partition(self._subject.name)[0],
+        ]
+        is_in_string = any("".join(before).count(quotes) % 2 for quotes in _LONG_QUOTES)
+        if not self._meanings.is_read(mention.path, mention.line, is_in_string=is_in_string):
+            return self.parsed(mention, (), is_imported=is_imported)
+        if self._wants_calls:
+            return "strings" if is_in_string or mention.has("quoted", "string") else "other_symbols"
+        if (
+            re.search(rf"""["'`].*\{{[{{%][^}}]*\b{self._word}\b""", "`" * is_in_string + mention.text)
+            and self.unparsed(mention) == "likely"
+        ):
+            return "likely"
+        if is_in_string:
+            # Such a string may be a template or a script.
+            is_called = not mention.has("string") and re.search(rf"\b{self._word}\(", mention.text)
+            is_telling = self._is_distinctive or mention.path == self._subject.path
+            return "likely" if is_called and is_telling and not self._is_used else "strings"
+        if mention.has("quoted") and (meant := self._meant_by_string(mention)):
+            return "sure" if self._own.intersection(meant.nodes) else "strings"
+        return strongest({self._of_word(mention, one) for one in mention.occurrences})
+
+    def _of_use(self, mention: Mention, meaning: Meaning) -> Judgement:
+        subject = self._subject
+        if self._wants_calls and not isinstance(meaning.use, Call):
+            return "other_symbols"
+        if meaning.kind == facts.INJECTED:
+            # The resolver looks where pytest does, but for plugins.
+            in_reach = self._stem != "conftest" or mention.path.startswith(parent_of(subject.path))
+            is_likely = subject.is_fixture and not subject.owner and in_reach and meaning.status == "unknown"
+        elif subject.owner:
+            return self._of_access(mention, meaning)
+        elif meaning.nodes or meaning.status == "resolved" or meaning.kind == facts.KEY:
+            is_likely = not self._own.isdisjoint(meaning.nodes)
+        elif meaning.status == "outside" and (module := self._meanings.source_of(mention.path, meaning)):
+            is_likely = self._may_lead_here(module)
+        elif len(meaning.expr) > 1:
+            is_likely = self._is_of_module(mention, meaning)
+        else:
+            # Only a script sees the names of other files without importing them.
+            is_module = self._has_objects and bool(self._view.index.outline(mention.path).imports)
+            is_likely = meaning.status == "unknown" or (self._is_distinctive and not is_module)
+        return "likely" if is_likely else "other_symbols"
+
+    def _may_lead_here(self, module: str) -> bool:
+        """The resolver takes for another package's whatever it cannot find, as behind an unknown path alias."""
+        if re.fullmatch(rf"(?:{self._rules.standard_packages})(?:[./].*)?", module):
+            return False
+        words = re.findall(r"[\w-]+", re.sub(r"^[@~#$][\w-]*/", "", module))
+        is_file = self._has_objects and self._stem in words[1:]
+        return is_file or {*words} <= {*re.findall(r"[\w-]+", self._subject.path)}
+
+    def _is_of_module(self, mention: Mention, meaning: Meaning) -> bool:
+        """Whether `value.name` may be the subject, which is no member of a type."""
+        if self._subject.within or meaning.expr[0] in (facts.THIS, facts.THIS_TYPE, facts.SUPER):
+            return False
+        is_telling = self._names_holder(meaning.expr[-2]) or (self._is_distinctive and self._is_only_member)
+        return is_telling and self._meanings.receiver(mention.path, meaning).state not in ("ours", "outside")
+
+    def _of_access(self, mention: Mention, meaning: Meaning) -> Judgement:
+        if meaning.kind == facts.KEY:
+            is_open = (
+                meaning.status == "unknown"
+                and self._meanings.receiver(mention.path, meaning).state == "unknown"
+            )
+            return self._of_key(mention) if is_open else "other_symbols"
+        if len(meaning.expr) < 2:
+            is_own = meaning.status == "unknown" and LANGUAGES[self._subject.language].implicit_this
+            is_unique = self._is_distinctive and self._is_only_member
+            return "likely" if is_own and (is_unique or self._is_near(mention.path)) else "other_symbols"
+        is_type = meaning.kind in (facts.TYPE, facts.BASE) and self._node.label not in TYPES
+        is_other = meaning.status == "resolved" and self.replaced.isdisjoint(meaning.nodes)
+        if is_type or is_other or meaning.expr[-2] == facts.SUPER:
+            return "other_symbols"
+        receiver = self._meanings.receiver(mention.path, meaning)
+        word = next((one.receiver for one in mention.occurrences if one.form == "member"), "")
+        access = Access(mention, word, receiver, isinstance(meaning.use, Call), meaning.nodes)
+        is_foreign = receiver.state == "outside_result" and not self._rules.libraries_return_ours
+        if receiver.state == "module" or (is_foreign and not self._is_distinctive):
+            is_likely = False
+        elif meaning.status == "resolved" or receiver.state == "outside":
+            is_likely = self._node.parent_id in receiver.types or self.receivers.is_narrowed(access)
+        elif meaning.expr[:-1] == (facts.THIS,) and self._is_subtype(receiver):
+            # A base or a mixin may use what only its subclasses have.
+            is_likely = True
+        elif meaning.nodes and receiver.types:
+            is_likely = self._own.intersection(meaning.nodes) != set() and not self.receivers.is_ruled_out(
+                access
+            )
+        else:
+            return "likely" if self.receivers.is_likely(access) else "unknown_receivers"
+        return "likely" if is_likely else "other_symbols"
+
+    def _is_subtype(self, receiver: Receiver) -> bool:
+        owner = self._meanings.owner(self._node)
+        return (
+            owner is not None and bool(receiver.types) and receiver.types <= {*self._meanings.lineage(owner)}
+        )
+
+    def _of_word(self, mention: Mention, one: Occurrence) -> Judgement:
+        """The name is no use of any symbol here, but a local variable, a named argument or text."""
+        subject = self._subject
+        if one.form in ("comment", "string", "quoted"):
+            is_named = one.form == "quoted" and self._is_named(mention, one)
+            return "likely" if is_named else "comments" if one.form == "comment" else "strings"
+        if one.form != "key" or not subject.owner or subject.is_callable or self._has_objects:
+            return "other_symbols"
+        # Only some languages put spaces around the `=` of a named argument, and there a comma follows.
+        if re.search(rf"{self._word} :?= (?!.*[,)]$)", mention.text) or (
+            LANGUAGES[subject.language].explicit_this and f"{subject.name}=" not in mention.text
+        ):
+            return "other_symbols"
+        is_parameter = any(
+            subject.name in each.parameters for each in self._view.around(mention.path, mention.line)
+        )
+        return "other_symbols" if is_parameter and len(mention.occurrences) == 1 else self._of_key(mention)
+
+    def _of_key(self, mention: Mention) -> Judgement:
+        """Only a name of its own tells a key from any other."""
+        is_declared = self._subject.owner == self._node.parent_class and not self._node.is_test
+        is_likely = (
+            is_declared and self._is_distinctive and (self._is_only_member or self._is_near(mention.path))
+        )
+        return "likely" if is_likely else "unknown_receivers"
+
+    def _meant_by_string(self, mention: Mention) -> Meaning | None:
+        """For `getattr(self, "name")`, `patch("a.b.name")` and `list["Name"]`, if the resolver can tell."""
+        text, quoted = mention.text, rf"""["']{self._word}["']"""
+        around = [node for node in self._view.around(mention.path, mention.line) if node.label not in VALUES]
+        if found := re.search(rf"(?:attr|patch\.object|spyOn)\(([\w.]+), {quoted}", text):
+            names = [*found[1].split("."), self._subject.name]
+        elif re.search(rf"__slots__ = .*{quoted}", text):
+            names = ["self", self._subject.name]
+        elif self._node.label in TYPES and not self._has_objects and re.search(_QUOTED_TYPE + quoted, text):
+            names = [self._subject.name]
+        elif found := re.search(rf"""["']((?:\w+\.)+{self._word})[."']""", text):
+            meant = self._meanings.of_path(mention.path, None, found[1].split("."), from_root=True)
+            return meant if meant.status == "resolved" else None
+        else:
+            return None
+        meant = self._meanings.of_path(mention.path, next(iter(around), None), names, from_root=False)
+        return None if meant.status == "unknown" else meant
+
+    def _is_named(self, mention: Mention, one: Occurrence) -> bool:
+        """Whether a string, or one of Ruby's symbols, names the subject and is not just the same word."""
+        subject, text = self._subject, mention.text
+        if one.receiver == subject.owner if subject.owner else self._names_holder(one.receiver):
+            return True
+        is_symbol = LANGUAGES[subject.language].bare_calls and f":{subject.name}" in text
+        is_whole = re.search(rf"""["'](?:\w+\.)?{self._word}["']""", text)
+        lookup = re.search(rf"""{_BY_NAME}\((?:([\w.]+), )?["'](?:\w+\.)?{self._word}["']""", text)
+        if lookup and lookup[1] and subject.owner:
+            word = lookup[1].rpartition(".")[2]
+            return self.receivers.is_likely(Access(mention, word, Receiver("unknown"), subject.is_callable))
+        if is_symbol or lookup:
+            return self._is_near(mention.path) if self._rival_files or not self._is_distinctive else True
+        around = [node for node in self._view.around(mention.path, mention.line) if node.label not in VALUES]
+        # As in `list_display = ["full_name"]`, a class's body may list its own members.
+        if subject.owner and around and around[0].label == "Class" and around[0].id == self._node.parent_id:
+            return True
+        # A name of several words that no code uses is likely to be reached through a string.
+        is_unique = self._is_distinctive and not (self._rival_files or self._node.is_test or subject.within)
+        return bool(is_whole) and is_unique and not self._is_used and len(parts_of(subject.name)) > 1
