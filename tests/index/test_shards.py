@@ -166,7 +166,8 @@ def test_postings_stay_in_memory_when_they_cannot_be_saved(indexed, monkeypatch)
 def test_an_engine_saves_when_quiet_and_a_reset_deletes_the_files(repo, client, home):
     words = map("".join, itertools.product("bcdfghjklmnpqrtvwxz", repeat=3))
     text = "\n".join(words)
-    for number in range(20):
+    # Enough that the largest shard is worth saving, however the files fall into batches.
+    for number in range(26):
         repo.write(f"{number}.txt", f"{text}\nmarker{'ab'[number == 7]}\n")
     client.call("reindex")
     wait_until(lambda: list(home.rglob("postings-*")))

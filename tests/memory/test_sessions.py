@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from ctxdeck.engine.agents.deliveries import Deliveries
 from ctxdeck.engine.agents.tool_calls import ToolCall
 from ctxdeck.engine.api.context import ToolUse
 from ctxdeck.engine.client import EngineError
@@ -69,16 +70,16 @@ def test_a_report_of_the_engines_own_call_is_not_shown_twice(engine, tool, own_i
 
 
 def test_deliveries_are_copied_to_a_fork_and_cleared_by_compaction(engine):
-    delivered = engine.memory.delivered
-    assert delivered.claim("s", "file", ["a", "b"]) == ["a", "b"]
-    assert delivered.claim("s", "file", ["b", "c"]) == ["c"]
+    own, fork, subagent = (Deliveries(engine.memory.store, name, []) for name in ("s", "fork", "subagent"))
+    assert own.note("file", ["a", "b"]) == ["a", "b"]
+    assert own.note("file", ["b", "c"]) == ["c"]
 
     engine.call("report_session_start", session="fork", parent="s", fork=True)
     engine.call("report_session_start", session="subagent", parent="s")
     engine.call("report_compaction", session="s")
 
-    assert delivered.keys("s", "file") == delivered.keys("subagent", "file") == set()
-    assert delivered.keys("fork", "file") == {"a", "b", "c"}
+    assert own.held("file") == subagent.held("file") == set()
+    assert fork.held("file") == {"a", "b", "c"}
 
 
 def test_a_session_is_live_until_it_ends_or_its_process_goes(engine):
