@@ -20,7 +20,7 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.breakage.checkers import checker_for
-from benchmarks.breakage.edits import applied, draw_edits
+from benchmarks.breakage.edits import applied, draw_edits, draw_typos
 from benchmarks.harness import print_table, scratch_home
 from ctxdeck.engine.client import Client
 
@@ -30,11 +30,14 @@ MIN_HARMLESS_CLEARED = 0.9
 
 def judged_edits(root, count, options):
     """Each edit with the files that it breaks."""
-    cache = options.cache and options.cache / f"{root.name}-{options.seed}-{count}.json"
+    cache = (
+        options.cache and options.cache / f"{root.name}-{options.seed}-{count}{'-typos' * options.typos}.json"
+    )
     if cache and cache.exists():
         return json.loads(cache.read_text(encoding="utf-8"))
     with contextlib.closing(checker_for(root, options)) as checker:
-        edits = draw_edits(root, checker.definitions(), count, random.Random(options.seed))
+        draw = draw_typos if options.typos else draw_edits
+        edits = draw(root, checker.definitions(), count, random.Random(options.seed))
         before = checker.errors()
         for edit in edits:
             edit["blind"] = checker.is_blind_to(edit)
@@ -96,6 +99,7 @@ def main():
     parser.add_argument("checkouts", type=Path, nargs="+")
     parser.add_argument("--edits", type=int, default=200, help="shared among the checkouts")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--typos", action="store_true", help="misspell uses instead; this has no targets")
     parser.add_argument("--typescript", type=Path, help="the folder of the typescript package")
     parser.add_argument("--go", default="go")
     parser.add_argument("--python", default=sys.executable, help="one that has the checkouts' dependencies")
@@ -122,6 +126,8 @@ def main():
     print_table(header, [row(name, counts) for name, counts in {**results, "All": total}.items()])
     cleared, harmless = total["harmless clear"] + total["benign clear"], total["harmless"] + total["benign"]
     print(f"Of all edits that break nothing, {share(cleared, harmless)} were cleared.")
+    if options.typos:
+        return
     sys.exit(
         total["named"] < MIN_FILES_NAMED * total["files"]
         or total["breaking clear"] > 0

@@ -21,6 +21,23 @@ def draw_edits(root, definitions, count, random):
     ]
 
 
+def draw_typos(root, definitions, count, random):
+    """Each doubles a letter of a defined name, at a place where that is not defined. It may be in a comment."""
+    names, defined = {one["name"] for one in definitions}, {(one["path"], one["at"]) for one in definitions}
+    places = [
+        (path, word)
+        for path in sorted({one["path"] for one in definitions})
+        for word in re.finditer(rb"\w{4,}", (root / path).read_bytes())
+        if word[0].decode() in names and (path, word.start()) not in defined
+    ]
+    edits = []
+    for path, word in random.sample(places, count):
+        at = random.randrange(word.start() + 1, word.end())
+        texts = _replaced(root, path, at, at, chr(word.string[at]))
+        edits.append({"path": path, "owner": "", "name": word[0].decode(), "kind": "typo", "texts": texts})
+    return edits
+
+
 def rename(root, one):
     end = one["at"] + len(one["name"].encode())
     return _replaced(root, one["path"], end, end, SUFFIX)

@@ -20,12 +20,13 @@ from ctxdeck.engine.graph.changes.fitting import (
     wrong_literal,
 )
 from ctxdeck.engine.graph.changes.versions import Definition, FileChange, Source, title_of
+from ctxdeck.engine.graph.tools.accounting import Line
 from ctxdeck.engine.graph.tools.formatting import shortened
 from ctxdeck.engine.graph.tools.mentions import mentions_in
 from ctxdeck.engine.graph.tools.nodes import Node
 from ctxdeck.engine.graph.tools.walking import Hop, Walk
 from ctxdeck.engine.syntax import facts
-from ctxdeck.engine.syntax.languages import LANGUAGES, Language
+from ctxdeck.engine.syntax.languages import LANGUAGES, Language, language_of
 from ctxdeck.engine.syntax.model import Parameter, Signature
 
 
@@ -60,74 +61,105 @@ def callee_of(
 
 
 def check_calls(findings: Findings, callee: Callee) -> None:
-    nodes, source, header, before, after = callee
-    view, language = findings.view, LANGUAGES[nodes[0].language or ""]
-    reordered = _what_changed(before, after)
-    retyped = [old for old in before if all(_other_types(old, new, language) for new in after)]
-    is_narrower = any(all(_is_narrower(one, other, language) for other in after) for one in before)
-    if not (reordered or retyped or is_narrower):
-        return
-    # An overload that went matters only to the calls that it fitted.
-    is_lost = len(after) < len(before) and all(_shape(one) in map(_shape, before) for one in after)
-    old_names = [] if reordered or retyped else _renamed_parameters(before, after)
+    change = _SignatureChange(findings, callee)
+    if change.matters:
+        change.check()
 
-    def add(path: str, line: int, problem: str, *, certain: bool = False) -> None:
-        shows_header = len(after) == 1 and not is_lost and not problem.startswith(("now ", "is n"))
-        now = f"; it is now `{shortened(header)}`" * shows_header
-        findings.add([(path, line)], f"{source.title} {problem}{now}", source, certain=certain)
 
-    def doubt(arguments: list[str] | None) -> str:
-        for old in retyped:
-            if arguments is None or misfit(old, arguments, language) == "":
-                seen = arguments and {one.name for one, _ in given(old, arguments, language)}
-                changes = _other_types(old, after[-1], language)
-                if is_lost:
+class _SignatureChange:
+    def __init__(self, findings: Findings, callee: Callee) -> None:
+        self._findings = findings
+        self._callee = callee
+        self._language = language = LANGUAGES[callee.nodes[0].language or ""]
+        self._before, self._after = before, after = callee.before, callee.after
+        self._reordered = _what_changed(before, after)
+        self._retyped = [old for old in before if all(_other_types(old, new, language) for new in after)]
+        is_narrower = any(all(_is_narrower(old, new, language) for new in after) for old in before)
+        self.matters = bool(self._reordered or self._retyped or is_narrower)
+        self._lost_overloads = len(after) < len(before) and all(
+            _shape(one) in map(_shape, before) for one in after
+        )
+        self._old_names = [] if self._reordered or self._retyped else _renamed_parameters(before, after)
+
+    def check(self) -> None:
+        findings, nodes = self._findings, self._callee.nodes
+        hops = Walk(findings.view, True).run_once(nodes)
+        for hop in hops:
+            # Declared overloads are nothing to code that no checker reads.
+            is_read = LANGUAGES[language_of(hop.path)].checks_arity or not self._language.checks_arity
+            for line, arguments in (
+                _calls(findings, hop, nodes[0]) if is_read or not self._lost_overloads else ()
+            ):
+                if arguments is None:
+                    self._check_unseen((hop.path, line))
+                else:
+                    self._check_call((hop.path, line), arguments, is_resolved=hop.confidence == "resolved")
+        account = findings.accountant.account(nodes, {site for hop in hops for site in hop.sites})
+        for mention in account.likely:
+            self._check_unseen((mention.path, mention.line))
+        lines = list(filter(self._is_at_risk, account.others.get("unknown_receivers", ())))
+        findings.skip_unknown_receivers(account.name, self._callee.source.title, lines)
+        if account.unread:
+            findings.is_late()
+
+    def _check_call(self, line: Line, arguments: list[str], *, is_resolved: bool) -> None:
+        language, after = self._language, self._after
+        problems = [misfit(one, arguments, language) for one in after]
+        is_sure = is_resolved and language.checks_arity
+        if all(problems):
+            fitted = any(misfit(one, arguments, language) == "" for one in self._before)
+            problem = f"{problems[0]}{self._header}" if len(after) == 1 else "has no such overload any more"
+            # A guess that never fitted was a call of something else.
+            if fitted or is_resolved:
+                self._add(line, problem, certain=fitted and is_sure)
+        elif self._retyped and (problem := wrong_literal(after, arguments, language)):
+            self._add(line, problem, certain=is_sure and language.checks_types)
+        elif not self._findings.was_rewritten(*line):
+            # A spread goes to an overload that collects it, if one is left.
+            is_collected = self._lost_overloads and _collects(after) and not _collects(self._retyped)
+            self._add(line, self._doubt(arguments) if "" in problems or is_collected else self._unseen)
+
+    def _check_unseen(self, line: Line) -> None:
+        if self._is_at_risk(line):
+            self._add(line, self._unseen)
+
+    def _doubt(self, arguments: list[str] | None) -> str:
+        """Why a call that still fits in number may be wrong."""
+        for old in self._retyped:
+            if arguments is None or misfit(old, arguments, self._language) == "":
+                if self._lost_overloads:
                     return "has lost an overload that may have fitted"
-                if kept := [text for name, text in changes.items() if seen is None or name in ("", *seen)]:
-                    return kept[0]
-        return reordered
+                filled = {"", *(one.name for one, _ in given(old, arguments or [], self._language))}
+                for name, text in _other_types(old, self._after[-1], self._language).items():
+                    if arguments is None or name in filled:
+                        return text
+        return self._reordered
 
-    def is_at_risk(path: str, line: int) -> bool:
+    def _is_at_risk(self, line: Line) -> bool:
         """A use whose arguments we cannot see. If only names changed, its file must still have one of them."""
-        mentions = (one for name in old_names for one in mentions_in(view.index, path, name))
-        is_spelt = not old_names or any(one.has("key", "quoted") for one in mentions)
-        is_called = re.search(rf"{re.escape(nodes[0].name)}[(<]", view.source_line(path, line))
+        view = self._findings.view
+        mentions = (one for name in self._old_names for one in mentions_in(view.index, line[0], name))
+        is_spelt = not self._old_names or any(one.has("key", "quoted") for one in mentions)
+        is_called = re.search(rf"{re.escape(self._callee.nodes[0].name)}[(<]", view.source_line(*line))
         # As a value, a function stands for its last overload.
-        is_same_value = is_lost and not is_called and _shape(before[-1]) == _shape(after[-1])
-        return is_spelt and not is_same_value and not findings.was_rewritten(path, line)
+        keeps_last = self._lost_overloads and _shape(self._before[-1]) == _shape(self._after[-1])
+        return is_spelt and bool(is_called or not keeps_last) and not self._findings.was_rewritten(*line)
 
-    unchecked = doubt(None) or "takes other arguments, and these uses were not checked"
-    hops = Walk(view, True).run_once(nodes)
-    for hop in hops:
-        caller = LANGUAGES[view.index.files[hop.path].language] if hop.path in view.index.files else language
-        if is_lost and language.checks_arity and not caller.checks_arity:
-            continue
-        for line, arguments in _calls(findings, hop, nodes[0]):
-            fits = [misfit(one, arguments, language) for one in after] if arguments is not None else [None]
-            is_sure = hop.confidence == "resolved" and language.checks_arity
-            if arguments is None:
-                add(hop.path, line, unchecked) if is_at_risk(hop.path, line) else None
-            elif all(fits):
-                fitted = any(misfit(one, arguments, language) == "" for one in before)
-                problem = fits[0] if len(after) == 1 else "has no overload for these arguments any more"
-                # A guess that never fitted was a call of something else.
-                if fitted or hop.confidence == "resolved":
-                    add(hop.path, line, problem or "", certain=fitted and is_sure)
-            elif (problem := wrong_literal(after, arguments, language)) and retyped:
-                add(hop.path, line, problem, certain=is_sure and language.checks_types)
-            elif not findings.was_rewritten(hop.path, line):
-                takes_spread = is_lost and not any(p.collects for one in retyped for p in one.parameters)
-                takes_spread = takes_spread and any(p.collects for one in after for p in one.parameters)
-                if problem := doubt(arguments) if "" in fits or takes_spread else unchecked:
-                    add(hop.path, line, problem)
-    account = findings.accountant.account(nodes, {site for hop in hops for site in hop.sites})
-    for mention in account.likely:
-        if is_at_risk(mention.path, mention.line):
-            add(mention.path, mention.line, unchecked)
-    lines = [one for one in account.others.get("unknown_receivers", ()) if is_at_risk(*one)]
-    findings.skip_unknown_receivers(account.name, source.title, lines)
-    if account.unread:
-        findings.is_late()
+    @property
+    def _unseen(self) -> str:
+        return self._doubt(None) or f"takes other arguments, and these uses were not checked{self._header}"
+
+    @property
+    def _header(self) -> str:
+        return f"; it is now `{shortened(self._callee.header)}`" * (not self._lost_overloads)
+
+    def _add(self, line: Line, problem: str, *, certain: bool = False) -> None:
+        source = self._callee.source
+        self._findings.add([line] * bool(problem), f"{source.title} {problem}", source, certain=certain)
+
+
+def _collects(signatures: list[Signature]) -> bool:
+    return any(each.collects for one in signatures for each in one.parameters)
 
 
 def _shape(signature: Signature) -> object:
@@ -176,8 +208,11 @@ def _is_narrower(old: Signature, new: Signature, language: Language) -> bool:
         call([one for one in parameters if not one.optional], by_name=False),
         call(parameters, by_name=False),
     ]
+    # A default before a required parameter must be given too.
+    required = [place for place, one in enumerate(parameters) if not one.optional and one.by_position]
+    calls += [call(parameters[: place + 1], by_name=False) for place in required[-1:]]
     calls += [call(parameters, by_name=True)] * language.named_arguments
-    return any(misfit(new, arguments, language) for arguments in calls)
+    return any(misfit(new, one, language) and not misfit(old, one, language) for one in calls)
 
 
 def _what_changed(before: list[Signature], after: list[Signature]) -> str:

@@ -9,15 +9,13 @@ from ctxdeck.engine.graph.changes.contracts import check_contracts
 from ctxdeck.engine.graph.changes.definitions import check_definition
 from ctxdeck.engine.graph.changes.findings import Findings
 from ctxdeck.engine.graph.changes.imports import check_imports
-from ctxdeck.engine.graph.changes.new_calls import check_new_calls
-from ctxdeck.engine.graph.changes.new_uses import new_uses
+from ctxdeck.engine.graph.changes.new_code.checking import check_new_code
 from ctxdeck.engine.graph.changes.records import check_records
 from ctxdeck.engine.graph.changes.removals import Removals
 from ctxdeck.engine.graph.changes.restoring import RestoredProject
-from ctxdeck.engine.graph.changes.unresolved import Unresolved
 from ctxdeck.engine.graph.changes.users import check_broken_types
 from ctxdeck.engine.graph.changes.versions import FileChange, Source, current_version
-from ctxdeck.engine.graph.changes.visibility import check_lost_visibility, check_new_access
+from ctxdeck.engine.graph.changes.visibility import check_lost_visibility
 from ctxdeck.engine.graph.tools.meanings import Meanings
 from ctxdeck.engine.index.records import Role
 from ctxdeck.engine.index.roles import role_of
@@ -53,12 +51,7 @@ def find_breakage(findings: Findings, changes: Sequence[SymbolChange]) -> None:
             check_lost_visibility(findings, change)
             check_definition(findings, change, renames)
     _check_parsing(findings, files)
-    unresolved = Unresolved(findings)
-    for uses in new_uses(findings):
-        unresolved.check(uses)
-        check_new_calls(findings, uses)
-        check_new_access(findings, uses)
-    unresolved.finish()
+    check_new_code(findings)
 
 
 def _check_parsing(findings: Findings, files: Sequence[FileChange]) -> None:

@@ -17,6 +17,16 @@ from ctxdeck.engine.syntax.languages import LANGUAGES
 from ctxdeck.engine.workspace.listing import parent_of
 
 _BASES = ("INHERITS", "IMPLEMENTS")
+_HAVE_DEFAULTS = (
+    "__eq__",
+    "__ne__",
+    "__repr__",
+    "__str__",
+    "__bool__",
+    "__getstate__",
+    "__setstate__",
+    "__del__",
+)
 _ABSTRACT = re.compile(r"\babstract|= 0$")
 _OVERRIDES = re.compile(r"\b[oO]verride\b")
 
@@ -76,7 +86,8 @@ class Contracts:
             if name.startswith("__") and name.endswith("__"):
                 cause = f"{title} went, which the language uses without naming it"
                 self._add(owner, cause)
-                self._add_users(owner, cause, with_values=True)
+                if name not in _HAVE_DEFAULTS:
+                    self._add_users(owner, cause, with_values=True)
             elif self._may_be_used_from_outside():
                 self._findings.skip("Members that a base outside the project may use", title)
             for other in filter(None, map(self._member, self._subtypes(owner))):

@@ -62,8 +62,10 @@ def _check_setter(findings: Findings, change: SymbolChange) -> None:
         possible = findings.accountant.account(nodes) if nodes else None
         for one in possible.likely if possible else ():
             findings.add([(one.path, one.line)] * bool(assigns.search(one.text)), cause, change.source)
-        # A base may promise that it can.
-        inherited = [one.site for one in nodes if findings.meanings.bases(view.node(one.parent_id))]
+        # A base may promise that it can, and a renamed setter still hangs on it.
+        inherited = [
+            one.site for one in nodes if change.successor or findings.meanings.bases(view.node(one.parent_id))
+        ]
         findings.add(inherited, cause, change.source)
 
 

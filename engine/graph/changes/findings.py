@@ -20,6 +20,7 @@ class Findings:
         self.files = files
         self.accountant = Accountant(view, SECONDS)
         self.meanings = self.accountant.meanings
+        self.namesakes = functools.cache(self.accountant.namesakes)
         self._unchecked: dict[str, list[str]] = {}
         self.unjudged: set[str] = set()
         """The languages in which a new name that leads nowhere may have been a library's."""

@@ -14,7 +14,7 @@ from ctxdeck.engine.syntax.model import Parameter, Signature
 
 TYPE_CHARS = 60
 
-_NAMED = re.compile(r"\$?(\w+)\s*(?:=(?![=>~])|:(?!:))\s*")
+_NAMED = re.compile(r"(?!lambda:)\$?(\w+)\s*(?:=(?![=>~])|:(?![:=]))\s*")
 _SPREAD = re.compile(r"\*\*|\.\.\.|.*\.\.\.\Z")
 _PAIR = re.compile(r"""(?:[\w:.]+|"[^"]*"|'[^']*') *=>|["'][^"']*["']: """)
 _UNNAMED_REST = re.compile(r"[(,] ?(?:\.\.\.|\*)\)")

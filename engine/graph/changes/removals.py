@@ -9,7 +9,7 @@ from ctxdeck.engine.graph.changes.comparing import SymbolChange
 from ctxdeck.engine.graph.changes.findings import Findings
 from ctxdeck.engine.graph.changes.keys import check_key
 from ctxdeck.engine.graph.changes.restoring import RestoredProject
-from ctxdeck.engine.graph.changes.users import files_within_reach
+from ctxdeck.engine.graph.changes.users import files_within_reach, may_hold
 from ctxdeck.engine.graph.changes.versions import TOP_LEVEL, FileChange, Key, Source, title_of
 from ctxdeck.engine.graph.resolution.languages import rules_of
 from ctxdeck.engine.graph.resolution.units import Def
@@ -259,6 +259,8 @@ class Removals:
         findings.add([one for one in lines if one[0] in reached], removal.cause, removal.source)
         if lines := [one for one in lines if one[0] not in reached]:
             account.others["unknown_receivers"] = lines
+        if owners and any(one.parent_class for one in findings.namesakes(account.name)):
+            lines = [one for one in lines if any(may_hold(self._view, owner, one[0]) for owner in owners)]
         findings.skip_unknown_receivers(account.name, removal.subject.owner, lines)
         if skipped := unsearched_files(self._view, removal.subject.language, minified=False):
             findings.skip(f"Too large or unreadable, so not searched: {skipped}.")

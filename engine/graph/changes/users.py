@@ -7,9 +7,10 @@ from ctxdeck.engine.graph.changes.findings import Findings
 from ctxdeck.engine.graph.changes.versions import Source
 from ctxdeck.engine.graph.resolution.languages import rules_of
 from ctxdeck.engine.graph.tools.formatting import some
-from ctxdeck.engine.graph.tools.nodes import TYPES, USES, VALUES, Node, sql_list
+from ctxdeck.engine.graph.tools.nodes import CALLABLES, TYPES, USES, VALUES, Node, sql_list
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
-from ctxdeck.engine.graph.tools.walking import closure
+from ctxdeck.engine.graph.tools.walking import MAX_RELATIVES, closure
+from ctxdeck.engine.syntax.languages import LANGUAGES
 
 MAX_NAMED_TYPES = 3
 _SHAPES = ("Interface", "Type")
@@ -48,6 +49,24 @@ def files_within_reach(view: View, node: Node) -> set[str]:
         return [one for one in (*users, *parents.values()) if one.label in _SHAPES]
 
     return {path for path, _ in first_uses(view, [node, *closure(node, shapes_with)])}
+
+
+def may_hold(view: View, node: Node, path: str) -> bool:
+    """Where all signatures are typed, a file must name the type, or something that is declared with it."""
+    language = LANGUAGES[node.language or ""]
+    if (
+        not (language.checks_types and rules_of(language.name).predeclared)
+        or rules_of(language.name).has_objects
+    ):
+        return True
+
+    def declared_with(one: Node) -> list[Node]:
+        users = view.sources(one, *USES) if one.label in (*TYPES, "Variable") else []
+        return [each for each in users if each.label not in CALLABLES or one.name in (each.signature or "")]
+
+    reached = view.memo.get(f"declared with {node.id}", lambda: [node, *closure(node, declared_with)])
+    words = set(re.findall(r"\w+", "\n".join(view.index.lines(path))))
+    return len(reached) > MAX_RELATIVES or any(one.name in words for one in reached)
 
 
 def check_broken_types(findings: Findings) -> None:

@@ -12,7 +12,7 @@ from ctxdeck.engine.graph.resolution.units import plain_name
 from ctxdeck.engine.graph.tools.formatting import grouped
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.syntax import facts
-from ctxdeck.engine.syntax.facts import Call, Detail, Facts, Link, Outline, Reference, Symbol, Uses
+from ctxdeck.engine.syntax.facts import Call, Detail, Expr, Facts, Link, Outline, Reference, Symbol, Uses
 from ctxdeck.engine.syntax.model import Signature
 from ctxdeck.engine.syntax.parse import parse_source
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS
@@ -24,6 +24,7 @@ REMEMBERED_TEXTS = 128
 
 _COMMENT = re.compile(r"\s*(?:#|//|/\*|\*)")
 
+Use = Call | Reference | Link
 Key = tuple[str, ...]
 """The names from the top of the file down to a definition."""
 
@@ -68,11 +69,22 @@ class Version:
     encoded_uses: bytes = b""
 
     @functools.cached_property
-    def uses(self) -> list[Call | Reference | Link]:
+    def uses(self) -> list[Use]:
         if not self.outline:
             return []
         stored = msgpack.decode(self.encoded_uses, type=Uses)
         return [*self.outline.links, *stored.calls, *stored.references]
+
+    @functools.cached_property
+    def used_names(self) -> set[str]:
+        return {expression_of(one)[-1] for one in self.uses}
+
+    @functools.cached_property
+    def unbound_names(self) -> set[str]:
+        """Those that it uses bare, and neither defines nor imports."""
+        parts = (self.outline.symbols, self.outline.links) if self.outline else ()
+        bound = {one.name for part in parts for one in part}
+        return {expr[0] for expr in map(expression_of, self.uses) if len(expr) == 1} - bound
 
     @functools.cached_property
     def by_key(self) -> dict[Key, list[Definition]]:
@@ -90,6 +102,10 @@ class FileChange:
     @property
     def path(self) -> str:
         return self.new.path
+
+
+def expression_of(use: Use) -> Expr:
+    return use.callee if isinstance(use, Call) else use.value if isinstance(use, Link) else use.expr
 
 
 def title_of(key: Key) -> str:

@@ -1,10 +1,8 @@
 """Uses of what is out of their reach. The resolver finds a private member as readily as a public one."""
 
-from collections.abc import Sequence
-
 from ctxdeck.engine.graph.changes.comparing import SymbolChange, nodes_of
 from ctxdeck.engine.graph.changes.findings import Findings
-from ctxdeck.engine.graph.changes.new_uses import NewUse
+from ctxdeck.engine.graph.changes.new_code.uses import NewUse
 from ctxdeck.engine.graph.resolution.units import Def, Unit
 from ctxdeck.engine.graph.tools.nodes import Node
 from ctxdeck.engine.graph.tools.walking import Walk
@@ -24,15 +22,16 @@ def check_lost_visibility(findings: Findings, change: SymbolChange) -> None:
             findings.add(hop.sites, cause, change.source, certain=hop.confidence == "resolved")
 
 
-def check_new_access(findings: Findings, uses: Sequence[NewUse]) -> None:
-    for use in uses:
-        used = use.site.value
-        is_elsewhere = isinstance(used, Def) and used.unit is not use.unit and used.name == use.site.name
-        if isinstance(used, Def) and is_elsewhere and not used.flags & facts.HIDDEN and use.rules.predeclared:
-            node = findings.view.node(used.id)
-            if limit := _limit(node, used.unit, use.unit):
-                is_sure = use.unit.language.checks_arity and len(use.expr) <= 2
-                use.report(findings, f"{node.title} is {limit}", certain=is_sure)
+def check_access(use: NewUse) -> None:
+    used = use.site.value
+    if not isinstance(used, Def) or used.unit is use.unit or used.flags & facts.HIDDEN:
+        return
+    if used.name == use.site.name and use.rules.predeclared:
+        node = use.findings.view.node(used.id)
+        if limit := _limit(node, used.unit, use.unit):
+            use.report(
+                f"{node.title} is {limit}", certain=use.unit.language.checks_arity and len(use.expr) <= 2
+            )
 
 
 def _limit(node: Node, home: Unit, user: Unit) -> str:

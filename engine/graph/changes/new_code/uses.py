@@ -1,33 +1,53 @@
 """The imports, calls and references that a diff wrote, with what each of them leads to now."""
 
+import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
 from ctxdeck.engine.graph.changes.findings import Findings
-from ctxdeck.engine.graph.changes.versions import FileChange, Source, Version, current_version
+from ctxdeck.engine.graph.changes.versions import (
+    FileChange,
+    Source,
+    Use,
+    Version,
+    current_version,
+    expression_of,
+)
 from ctxdeck.engine.graph.resolution.project import TimeLimitError
 from ctxdeck.engine.graph.resolution.rules import Evaluator, Rules
 from ctxdeck.engine.graph.resolution.units import Unit
-from ctxdeck.engine.graph.resolution.values import Value
+from ctxdeck.engine.graph.resolution.values import Outside, Space, Value
 from ctxdeck.engine.graph.resolving import FileResolver, Site
-from ctxdeck.engine.syntax.facts import Call, Expr, Link, Reference
+from ctxdeck.engine.index.terms import definition_key
+from ctxdeck.engine.syntax.facts import Call, Expr
 
 NEARBY_LINES = 3
+MIN_TYPO_CHARS = 4
+CHARS_FOR_EACH_SLIP = 5
+WORD = re.compile(r"[\w$]+")
 _EXPECTS_AN_ERROR = re.compile(
-    r"[rR]aises?(?:Message|Regex|_error)?[ (]|[tT]hrows?\w*\(|@ts-(?:expect-error|ignore)|: ?ignore\b|\bnoqa\b"
+    r"(?:\braises|assert_?[rR]aises\w*|raise_error|toThrow\w*|[tT]hrows(?:Async)?) ?\("
+    r"|@ts-(?:expect-error|ignore)|: ?ignore\b|\bnoqa\b"
     r"|(?:except|suppress)\W.*(?:Import|ModuleNotFound|Name|Attribute|Type)Error"
 )
 _SKIPPED = r"""//.*|'\\?.'|"(?:[^"\\]|\\[\s\S])*\""""
 
-Use = Call | Reference | Link
-
 
 class NewUse(NamedTuple):
+    findings: Findings
     file: FileChange
     unit: Unit
     site: Site
     resolver: Evaluator
+    doubts: "list[tuple[NewUse, str]]"
+
+    @property
+    def line(self) -> tuple[str, int]:
+        return self.unit.path, self.site.line
 
     @property
     def expr(self) -> Expr:
@@ -41,23 +61,38 @@ class NewUse(NamedTuple):
         """Of a part of its expression."""
         return self.resolver.evaluate(expr, self.unit, self.unit.scope(self.site.use.scope))
 
-    def report(self, findings: Findings, cause: str, *, certain: bool) -> None:
+    def text_of(self, path: str) -> str:
+        return "\n".join(self.findings.view.index.lines(path))
+
+    def report(self, cause: str, *, certain: bool) -> None:
         """Tests and fallbacks make errors on purpose, and say so nearby."""
-        path, line = self.unit.path, self.site.line
-        nearby = findings.view.index.lines(path)[max(0, line - 1 - NEARBY_LINES) : line + NEARBY_LINES]
-        if not any(
-            _EXPECTS_AN_ERROR.search(text) for text in nearby if not text.lstrip().startswith("raise ")
-        ):
-            source = Source(path, *(node.title for node in findings.view.around(path, line)[:1]))
-            findings.add([(path, line)], cause, source, certain=certain)
+        view, (path, line) = self.findings.view, self.line
+        nearby = view.index.lines(path)[max(0, line - 1 - NEARBY_LINES) : line + NEARBY_LINES]
+        if not any(_EXPECTS_AN_ERROR.search(text) for text in nearby):
+            source = Source(path, *(node.title for node in view.around(path, line)[:1]))
+            self.findings.add([self.line], cause, source, certain=certain)
+
+    def doubt(self, cause: str) -> None:
+        """It may be a library's. `cause`, if any, is for when nothing else has its name."""
+        self.doubts.append((self, cause))
 
 
-def expression_of(use: Use) -> Expr:
-    return use.callee if isinstance(use, Call) else use.value if isinstance(use, Link) else use.expr
+def is_found(value: Value) -> bool:
+    return value is not None and not isinstance(value, Outside | Space)
 
 
-def new_uses(findings: Findings) -> Iterator[list[NewUse]]:
-    """By file. They are told by their facts and not by their lines, since a use is also new if its local went."""
+def closest(name: str, known: Iterable[str]) -> str:
+    """One that a slip of the keys or of the case would turn into the name."""
+    most = min(2, len(name) // CHARS_FOR_EACH_SLIP or 1)
+    choices = sorted(set(known) - {name}) if len(name) >= MIN_TYPO_CHARS else []
+    found = process.extractOne(
+        name, choices, scorer=OSA.distance, processor=definition_key, score_cutoff=most
+    )
+    return found[0] if found else ""
+
+
+def new_uses(findings: Findings, doubts: list[tuple[NewUse, str]]) -> Iterator[NewUse]:
+    """They are told by their facts and not by their lines, since a use is also new if its local went."""
     view, project = findings.view, findings.meanings.project
     files = FileResolver(view.db, project)
     for file in findings.files:
@@ -80,7 +115,8 @@ def new_uses(findings: Findings) -> Iterator[list[NewUse]]:
             fresh = [
                 site for site in sites if site.line not in skipped and _key(current, site.use) in written
             ]
-            yield [NewUse(file, unit, site, files.resolver) for site in fresh]
+            for site in itertools.takewhile(lambda _: not findings.is_late(), fresh):
+                yield NewUse(findings, file, unit, site, files.resolver, doubts)
         elif written and file.old.error_line:
             findings.skip(f"The new code of {file.path}, which does not parse at line {current.error_line}.")
 

@@ -1,13 +1,11 @@
 """Calls that a diff wrote, and that do not fit what they call."""
 
 import re
-from collections.abc import Sequence
 
 import msgspec
 
-from ctxdeck.engine.graph.changes.findings import Findings
 from ctxdeck.engine.graph.changes.fitting import misfit, signatures_of, wrong_literal
-from ctxdeck.engine.graph.changes.new_uses import NewUse
+from ctxdeck.engine.graph.changes.new_code.uses import NewUse
 from ctxdeck.engine.graph.changes.records import record_constructor
 from ctxdeck.engine.graph.changes.versions import Definition, current_version
 from ctxdeck.engine.graph.resolution.units import Def
@@ -26,17 +24,12 @@ _KEEPS_PARAMETERS = re.compile(
 _OTHER_FIELDS = re.compile(r"alias|extra\b|validator|init=False|\b_\w+: ")
 
 
-def check_new_calls(findings: Findings, uses: Sequence[NewUse]) -> None:
-    for use in uses:
-        call, value = use.site.use, use.site.value
-        is_sure = isinstance(value, Def) or (isinstance(value, Choice) and value.sure)
-        if is_sure and isinstance(call, Call) and not call.is_reference and call.name == call.callee[-1]:
-            _check_call(findings, use, call)
-
-
-def _check_call(findings: Findings, use: NewUse, call: Call) -> None:
-    view, value = findings.view, use.site.value
-    assert isinstance(value, Def | Choice)
+def check_call(use: NewUse) -> None:
+    view, call, value = use.findings.view, use.site.use, use.site.value
+    if not isinstance(value, Def | Choice) or (isinstance(value, Choice) and not value.sure):
+        return
+    if not isinstance(call, Call) or call.is_reference or call.name != call.callee[-1]:
+        return
     callee, language = callee_of(value), use.unit.language
     nodes = _functions(view, use, callee)
     definitions = [one for node in nodes for one in _definitions(view, node)]
@@ -64,9 +57,9 @@ def _check_call(findings: Findings, use: NewUse, call: Call) -> None:
             problem = (
                 problems[0] if len(signatures) == 1 else f"has no overload for these {call.count} arguments"
             )
-            use.report(findings, f"{call.name} {problem}; it is `{shortened(header)}`", certain=is_sure)
+            use.report(f"{call.name} {problem}; it is `{shortened(header)}`", certain=is_sure)
     elif len(readings) == 1 and (problem := wrong_literal(signatures, arguments, language)):
-        use.report(findings, f"{call.name} {problem}", certain=is_strict and language.checks_types)
+        use.report(f"{call.name} {problem}", certain=is_strict and language.checks_types)
 
 
 def _functions(view: View, use: NewUse, callee: Def) -> list[Node]:
