@@ -8,6 +8,7 @@ from ctxdeck.engine.graph.changes.fitting import misfit, signatures_of, wrong_li
 from ctxdeck.engine.graph.changes.new_code.uses import NewUse
 from ctxdeck.engine.graph.changes.records import record_constructor
 from ctxdeck.engine.graph.changes.versions import Definition, current_version
+from ctxdeck.engine.graph.resolution.paths import is_test
 from ctxdeck.engine.graph.resolution.units import Def
 from ctxdeck.engine.graph.resolution.values import Choice, Outside, callee_of, defs_of
 from ctxdeck.engine.graph.tools.formatting import shortened
@@ -43,7 +44,7 @@ def check_call(use: NewUse) -> None:
     arguments = msgspec.json.decode(call.arguments, type=list[str])
     if not signatures or not _shows_its_arguments(view, use, call, arguments):
         return
-    if use.rules.decorators_wrap and not all(map(_keeps_parameters, nodes)):
+    if any(_takes_others(use, one) for one in nodes) or not (is_strict or use.rules.predeclared):
         return
     # A method that is taken from its type may be given its object by hand.
     by_type = len(call.callee) > 1 and any(
@@ -84,7 +85,8 @@ def _functions(view: View, use: NewUse, callee: Def) -> list[Node]:
         return []
     holder = members.holder(callee) if callee.unit.language.overloads else None
     is_universal = re.fullmatch(use.rules.predeclared or "|".join(use.rules.common_methods), callee.name)
-    if holder and (is_universal or members.has_outside_base(holder)):
+    may_inherit = holder and not use.rules.predeclared and holder.symbol.bases
+    if holder and (is_universal or may_inherit or members.has_outside_base(holder)):
         return []
     overloads = [
         one for each in defs for one in view.nodes("qualified_name = ?", view.node(each.id).qualified_name)
@@ -108,8 +110,13 @@ def _definitions(view: View, node: Node) -> list[Definition]:
     return [one for one in found if one.symbol.name == node.name and one.detail.start == node.start_line]
 
 
-def _keeps_parameters(node: Node) -> bool:
-    return all(map(_KEEPS_PARAMETERS.match, node.value_of("decorators") or ()))
+def _takes_others(use: NewUse, node: Node) -> bool:
+    """Whether its parameters may not be those written: it is decorated, has a declared type, or is a stand-in."""
+    decorators = (node.value_of("decorators") or ()) if use.rules.decorators_wrap else ()
+    before, _, after = (node.signature or "").partition(node.name)
+    is_declared_apart = "let " in before or re.match(r"[?!]?: |.*\)\(", after)
+    is_stand_in = node.is_test and not is_test(use.unit.path) and node.file_path != use.unit.path
+    return not all(map(_KEEPS_PARAMETERS.match, decorators)) or bool(is_declared_apart or is_stand_in)
 
 
 def _shows_its_arguments(view: View, use: NewUse, call: Call, arguments: list[str]) -> bool:

@@ -49,8 +49,14 @@ def _check_in_type(use: NewUse, holder: Def, name: str) -> None:
     is_closed = bool(rules.predeclared) and not rules.extends_outside_types
     if not is_closed:
         findings.unjudged.add(use.unit.language.name)
-    # Of a union, only our own types are seen.
-    if not is_closed or "|" in use.expr[0] or not all(_shows_its_members(use, one) for one in lineage):
+    # Of a union, only our own types are seen, and an empty class is there to be filled from outside.
+    is_empty = _takes_any_field(use) and not any(isinstance(one, Def) and one.children for one in lineage)
+    if (
+        not is_closed
+        or is_empty
+        or "|" in use.expr[0]
+        or not all(_shows_its_members(use, one) for one in lineage)
+    ):
         use.doubt(cause * bool(similar))
         return
     # An embedded type is a member too.

@@ -7,7 +7,7 @@ from ctxdeck.engine.graph.changes.new_code.uses import WORD, NewUse, closest, is
 from ctxdeck.engine.graph.resolution.units import Def, Unit
 from ctxdeck.engine.graph.tools.likelihood import family_of, is_distinctive
 from ctxdeck.engine.graph.tools.mentions import files_with, mentions_in
-from ctxdeck.engine.graph.tools.nodes import Node
+from ctxdeck.engine.graph.tools.nodes import CALLABLES, Node
 from ctxdeck.engine.syntax import facts
 
 MAX_FILES_READ = 8
@@ -21,6 +21,7 @@ _DECLARES_A_GLOBAL = (
 )
 # Strings in these are not the names of types.
 _TYPE_OF_VALUES = re.compile(r"\b(?:Literal|Annotated)\[")
+_IS_A_MODULE = re.compile(r"^\s*(?:import|export)\b|\brequire\(|\bmodule\.exports\b", re.MULTILINE)
 
 
 def check_name(use: NewUse, name: str) -> None:
@@ -41,7 +42,8 @@ def check_name(use: NewUse, name: str) -> None:
     cause = f"`{name}` is not " + (f"imported; it is in {homes[0]}" if homes else "defined or imported")
     if not rules.predeclared or _sees_unknown_names(use, name, around):
         use.findings.unjudged.add(unit.language.name)
-        if homes and name[0].isupper() and unit.language.namespaces == "declared":
+        home = use.resolver.project.unit(homes[0]) if homes and name[0].isupper() else None
+        if home and unit.language.namespaces == "declared" and not _names_package(use, home):
             use.report(cause, certain=False)
         elif use.site.kind != facts.WRITE and not name.isupper():
             similar = closest(name, (one.name for one in unit.defs if one.name[:1] == name[0]))
@@ -49,7 +51,9 @@ def check_name(use: NewUse, name: str) -> None:
     elif not _is_no_use(use, name) and not _is_global(use, name):
         similar = "" if homes else closest(name, WORD.findall(use.text_of(unit.path)))
         # A host's types resemble each other.
-        is_typo = similar and (similar[0].islower() or similar in unit.children or similar in unit.links)
+        is_typo = similar and (
+            (similar[0] + name[0]).islower() or similar in unit.children or similar in unit.links
+        )
         is_sure = not rules.open_globals or bool(homes or is_typo) or _is_imported_elsewhere(use, name)
         use.report(
             cause + f", but `{similar}` occurs" * bool(similar), certain=is_sure and not is_predeclared
@@ -61,6 +65,11 @@ def _is_bound(use: NewUse, name: str, around: list[Def]) -> bool:
     unit = use.unit
     if name in unit.links or name in unit.children or any(name in (one.links or ()) for one in around):
         return True
+    if use.rules.class_body_scope and any(one.kind == "class" and name in one.children for one in around):
+        # A method's header is read in the body of its class.
+        inner = use.findings.view.around(*use.line)[0]
+        if inner.label not in CALLABLES or name in f"{inner.signature} {inner.decorators}":
+            return True
     is_nested = unit.language.implicit_this and any(one.name == name for one in unit.defs)
     is_descriptor = bool(unit.language.namespaces) and not unit.defs
     return is_nested or is_descriptor or is_found(use.site.value) or is_found(use.value_of((name,)))
@@ -77,11 +86,20 @@ def _is_no_use(use: NewUse, name: str) -> bool:
 
 
 def _sees_unknown_names(use: NewUse, name: str, around: list[Def]) -> bool:
+    # A script sees those of the other scripts on its page.
+    if use.rules.open_globals and not _IS_A_MODULE.search(use.text_of(use.unit.path)):
+        return True
     if use.unit.language.implicit_this and any(map(use.resolver.members.has_outside_base, around)):
         return True
     tables = (use.unit.links, *(one.links or {} for one in around))
     modules = (use.rules.follow(link, use.unit) for one in tables for link in one.get(facts.WILDCARD, ()))
     return any(not isinstance(one, Unit) or is_open(use, one) or binds(use, one, name) for one in modules)
+
+
+def _names_package(use: NewUse, home: Unit) -> bool:
+    """Then it may well be in sight, in a way that the resolver does not know."""
+    package = re.escape(home.package).replace(r"\.", r"\W")
+    return not package or bool(re.search(rf"\b{package}\b(?!\W[A-Z])", use.text_of(use.unit.path)))
 
 
 def _is_importable(use: NewUse, node: Node) -> bool:
@@ -96,7 +114,7 @@ def _is_global(use: NewUse, name: str) -> bool:
     findings, index = use.findings, use.findings.view.index
     for node in findings.namesakes(name) if use.rules.open_globals else ():
         text = use.text_of(node.file_path)
-        if "declare global" in text or not re.search(r"\b(?:import|exports?|require)\b", text):
+        if "declare global" in text or not _IS_A_MODULE.search(text):
             return True
     if any(key[-1:] == (name,) for file in findings.files for key in file.old.keys):
         return False

@@ -48,7 +48,7 @@ class TypeScript(FileModules):
         r"|postMessage|NodeJS|Deno|Bun|(?:HTML|SVG|CSS|DOM|XML|URL|IDB|RTC|Web|Abort|Media|Canvas|Audio|Crypto)\w*"
         r"|\w*(?:Event|Observer|Stream|Element|Worker)\w*|Text(?:Encoder|Decoder)?|Node(?:List\w*)?|Window|Blob"
         r"|(?:Request|Response|Headers|Body)(?:Init|Info)?|Document\w*|File(?:List|Reader)?|FormData\w*|Image\w*"
-        r"|Message(?:Channel|Port)|BroadcastChannel|BufferSource|BufferEncoding|Storage|ShadowRoot"
+        r"|Message(?:Channel|Port)|BroadcastChannel|BufferSource|BufferEncoding|Storage|ShadowRoot|\w+(?:Node|View)"
         # Test runners, and the compilers of components
         r"|[xf]?(?:describe|it|test)|expect|jest|vi|(?:before|after)(?:Each|All)?|\$\w*|\$\$\w+|Astro|cy|Cypress"
         r"|define(?:Props|Emits|Expose|Options|Slots|Model)|withDefaults"
