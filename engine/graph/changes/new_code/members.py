@@ -32,7 +32,8 @@ def check_member(use: NewUse, receiver: Value, name: str) -> None:
     elif isinstance(receiver, Unit | Package) or (
         isinstance(receiver, Space) and use.rules.files_of(receiver)
     ):
-        check_in_module(use, receiver, name)
+        if not _is_assigned(use, name):
+            check_in_module(use, receiver, name)
     elif re.fullmatch(use.rules.predeclared, name):
         return
     elif isinstance(holder, Def) and holder.kind in ("class", "interface", "enum"):

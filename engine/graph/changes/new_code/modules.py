@@ -58,7 +58,9 @@ def check_in_module(use: NewUse, module: Unit | Package | Space, name: str) -> N
         use.doubt(cause * bool(similar))
     elif isinstance(module, Unit) and name in module.children and name not in module.exports:
         use.report(f"{title} does not export `{name}`", certain=True)
-    elif any((one.signature or "").startswith("macro") for one in use.findings.namesakes(name)):
+    elif (use.unit.language.relative_paths and name in use.unit.children) or any(
+        (one.signature or "").startswith("macro") for one in use.findings.namesakes(name)
+    ):
         return
     elif not any(binds(use, one, name) for one in units):
         # A file that was built or skipped may have it.

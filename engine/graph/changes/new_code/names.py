@@ -3,12 +3,13 @@
 import re
 
 from ctxdeck.engine.graph.changes.new_code.modules import binds, is_open
-from ctxdeck.engine.graph.changes.new_code.uses import WORD, NewUse, closest, is_found
+from ctxdeck.engine.graph.changes.new_code.uses import WORD, NewUse, closest, is_found, macro_lines
 from ctxdeck.engine.graph.resolution.units import Def, Unit
 from ctxdeck.engine.graph.tools.likelihood import family_of, is_distinctive
 from ctxdeck.engine.graph.tools.mentions import files_with, mentions_in
 from ctxdeck.engine.graph.tools.nodes import CALLABLES, Node
 from ctxdeck.engine.syntax import facts
+from ctxdeck.engine.syntax.scopes import TYPE_KINDS
 
 MAX_FILES_READ = 8
 _BINDS_A_TYPE = (
@@ -16,7 +17,7 @@ _BINDS_A_TYPE = (
     r"|(?:(?<![\w>])<|\Afunc \(.*\[)(?:[^<>()]*,)?\s*NAME\b"
 )
 _DECLARES_A_GLOBAL = (
-    r"\b(?:global|nonlocal|declare \w+|struct|enum|trait|static(?: ref)?) (?:\w+, *)*NAME\b"
+    r"\b(?:global|nonlocal|declare \w+|using|type|struct|enum|trait|static(?: ref)?) (?:\w+, *)*NAME\b"
     r"|\btypeof NAME *[!=]="
 )
 # Strings in these are not the names of types.
@@ -70,7 +71,12 @@ def _is_bound(use: NewUse, name: str, around: list[Def]) -> bool:
         inner = use.findings.view.around(*use.line)[0]
         if inner.label not in CALLABLES or name in f"{inner.signature} {inner.decorators}":
             return True
-    is_nested = unit.language.implicit_this and any(one.name == name for one in unit.defs)
+    is_nested = any(
+        unit.language.implicit_this
+        or (one.outer in around and one.outer and one.outer.kind not in TYPE_KINDS)
+        for one in unit.defs
+        if one.name == name and not one.flags & facts.ASSIGNED
+    )
     is_descriptor = bool(unit.language.namespaces) and not unit.defs
     return is_nested or is_descriptor or is_found(use.site.value) or is_found(use.value_of((name,)))
 
@@ -79,6 +85,11 @@ def _is_no_use(use: NewUse, name: str) -> bool:
     """The queries take every name for a use, and do not know every way to bind or to label one."""
     view, word = use.findings.view, re.escape(name)
     line, around = view.source_line(*use.line), view.source_of(view.around(*use.line)[-2:][0])
+    # A macro may make a type of that name.
+    if name[0].isupper() and not use.findings.namesakes(name):
+        in_macros = set(macro_lines(use.text_of(use.unit.path), use.rules.macro_start))
+        if in_macros and any(one.line in in_macros for one in mentions_in(view.index, use.unit.path, name)):
+            return True
     if re.search(rf"""["'][^"']*\b{word}\b[^"']*["']""", line) and _TYPE_OF_VALUES.search(around):
         return True
     texts = {use.rules.non_uses: line, _BINDS_A_TYPE: around, _DECLARES_A_GLOBAL: use.text_of(use.unit.path)}

@@ -111,7 +111,7 @@ def new_uses(findings: Findings, doubts: list[tuple[NewUse, str]]) -> Iterator[N
             findings.skip(f"The new code of {file.path} took too long to resolve.")
             continue
         if unit and not current.error_line:
-            skipped = {0, *_macro_lines("\n".join(current.lines), files.resolver.rules(unit).macro_start)}
+            skipped = {0, *macro_lines("\n".join(current.lines), files.resolver.rules(unit).macro_start)}
             fresh = [
                 site for site in sites if site.line not in skipped and _key(current, site.use) in written
             ]
@@ -126,7 +126,7 @@ def _key(version: Version, use: Use) -> tuple[Expr, object, str]:
     return expression_of(use), outermost, use.arguments if isinstance(use, Call) else ""
 
 
-def _macro_lines(text: str, start: str) -> Iterator[int]:
+def macro_lines(text: str, start: str) -> Iterator[int]:
     """The names in a macro's brackets mean whatever the macro makes of them."""
     depth, line = 0, 1
     for token in re.finditer(rf"""{_SKIPPED}|(?P<start>{start})|[()\[\]{{}}\n]""", text) if start else ():

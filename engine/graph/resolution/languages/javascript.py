@@ -50,7 +50,7 @@ class TypeScript(FileModules):
         r"|(?:Request|Response|Headers|Body)(?:Init|Info)?|Document\w*|File(?:List|Reader)?|FormData\w*|Image\w*"
         r"|Message(?:Channel|Port)|BroadcastChannel|BufferSource|BufferEncoding|Storage|ShadowRoot|\w+(?:Node|View)"
         # Test runners, and the compilers of components
-        r"|[xf]?(?:describe|it|test)|expect|jest|vi|(?:before|after)(?:Each|All)?|\$\w*|\$\$\w+|Astro|cy|Cypress"
+        r"|[xf]?(?:describe|it|test)|expect\w*|assert|suite|jest|vi|(?:before|after)(?:Each|All)?|\$\w*|\$\$\w+|Astro|cy|Cypress"
         r"|define(?:Props|Emits|Expose|Options|Slots|Model)|withDefaults"
     )
     standard_packages = (
