@@ -2,11 +2,9 @@
 
 from ctxdeck.engine.graph.changes.comparing import SymbolChange, nodes_of
 from ctxdeck.engine.graph.changes.findings import Findings
-from ctxdeck.engine.graph.changes.new_code.uses import NewUse
-from ctxdeck.engine.graph.resolution.units import Def, Unit
+from ctxdeck.engine.graph.resolution.units import Unit
 from ctxdeck.engine.graph.tools.nodes import Node
 from ctxdeck.engine.graph.tools.walking import Walk
-from ctxdeck.engine.syntax import facts
 
 
 def check_lost_visibility(findings: Findings, change: SymbolChange) -> None:
@@ -17,24 +15,12 @@ def check_lost_visibility(findings: Findings, change: SymbolChange) -> None:
     types = ("CALLS", *("CALL_REFERENCE", "REFERENCES") * (not any(one.is_constructor for one in nodes)))
     for hop in Walk(findings.view, True, types).run_once(nodes):
         home, user = project.unit(change.file.path), project.unit(hop.path)
-        if home and user and (limit := _limit(hop.origin, home, user)):
+        if home and user and (limit := limit_of(hop.origin, home, user)):
             cause = f"{change.title} is now {limit}"
             findings.add(hop.sites, cause, change.source, certain=hop.confidence == "resolved")
 
 
-def check_access(use: NewUse) -> None:
-    used = use.site.value
-    if not isinstance(used, Def) or used.unit is use.unit or used.flags & facts.HIDDEN:
-        return
-    if used.name == use.site.name and use.rules.predeclared:
-        node = use.findings.view.node(used.id)
-        if limit := _limit(node, used.unit, use.unit):
-            use.report(
-                f"{node.title} is {limit}", certain=use.unit.language.checks_arity and len(use.expr) <= 2
-            )
-
-
-def _limit(node: Node, home: Unit, user: Unit) -> str:
+def limit_of(node: Node, home: Unit, user: Unit) -> str:
     """What keeps it from the user's file, if anything does."""
     if node.visibility == "private" and "private" in (node.signature or "").split():
         return "private" * (user is not home)

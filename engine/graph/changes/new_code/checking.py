@@ -4,11 +4,10 @@ from collections.abc import Collection
 
 from ctxdeck.engine.graph.changes.findings import Findings
 from ctxdeck.engine.graph.changes.new_code.calls import check_call
-from ctxdeck.engine.graph.changes.new_code.members import check_member
+from ctxdeck.engine.graph.changes.new_code.members import check_access, check_member
 from ctxdeck.engine.graph.changes.new_code.modules import check_import
 from ctxdeck.engine.graph.changes.new_code.names import check_name
 from ctxdeck.engine.graph.changes.new_code.uses import WORD, NewUse, closest, is_found, new_uses
-from ctxdeck.engine.graph.changes.visibility import check_access
 from ctxdeck.engine.graph.resolution.builtins import COMMON_FIELDS
 from ctxdeck.engine.graph.resolution.values import Choice
 from ctxdeck.engine.graph.tools.accounting import Line

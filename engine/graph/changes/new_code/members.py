@@ -1,9 +1,10 @@
-"""New uses of a member that its type lacks."""
+"""New uses of a member that its type lacks, or keeps private."""
 
 import re
 
 from ctxdeck.engine.graph.changes.new_code.modules import check_in_module
 from ctxdeck.engine.graph.changes.new_code.uses import NewUse, closest
+from ctxdeck.engine.graph.changes.visibility import limit_of
 from ctxdeck.engine.graph.resolution.builtins import NEUTRAL_BASES
 from ctxdeck.engine.graph.resolution.units import Def, Unit, plain_name
 from ctxdeck.engine.graph.resolution.values import Instance, Outside, Package, Space, Super, Value
@@ -16,6 +17,7 @@ _MAKES_MEMBERS = re.compile(
     r"__get(?:_|attr)|\bsetattr\(|__dict__|__slots__|metaclass=(?!(?:abc\.)?ABCMeta)|\bvars\(|\[\w+: \w+\]\??:"
     r"|Object\.(?:assign|defineProp)\w*\(this|method_missing|define_method|__(?:get|call)\("
 )
+_OF_ANY_TAG = ("key", "ref", "children")
 _ASSIGNS = (
     r"""(?<!\bself)(?<!\bthis)\.NAME\b(?::[^=(\n]*| *)=(?!=)|(?:attr|patch|defineProp).*["'.]NAME["']"""
 )
@@ -23,7 +25,7 @@ _ASSIGNS = (
 
 def check_member(use: NewUse, receiver: Value, name: str) -> None:
     language, is_key = use.unit.language, use.site.kind == facts.KEY
-    is_argument = is_key and (language.named_arguments or not use.rules.predeclared)
+    is_argument = is_key and (language.named_arguments or not use.rules.predeclared or name in _OF_ANY_TAG)
     if name.endswith("__") or is_argument or (use.site.kind == facts.WRITE and _takes_any_field(use)):
         return
     holder = receiver.of if isinstance(receiver, Instance | Super) else receiver
@@ -40,6 +42,18 @@ def check_member(use: NewUse, receiver: Value, name: str) -> None:
         _check_in_type(use, holder, name)
     elif not isinstance(receiver, Outside | Space) and not is_key:
         use.doubt("")
+
+
+def check_access(use: NewUse) -> None:
+    used = use.site.value
+    if not isinstance(used, Def) or used.unit is use.unit or used.flags & facts.HIDDEN:
+        return
+    if used.name == use.site.name and use.rules.predeclared:
+        node = use.findings.view.node(used.id)
+        if limit := limit_of(node, used.unit, use.unit):
+            use.report(
+                f"{node.title} is {limit}", certain=use.unit.language.checks_arity and len(use.expr) <= 2
+            )
 
 
 def _check_in_type(use: NewUse, holder: Def, name: str) -> None:
