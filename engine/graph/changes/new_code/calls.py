@@ -46,6 +46,10 @@ def check_call(use: NewUse) -> None:
         return
     if any(_takes_others(use, one) for one in nodes) or not (is_strict or use.rules.predeclared):
         return
+    # Where parameters need types, a function without them has those of the place where it is written.
+    is_typed_apart = any(not (each.type or each.optional) for one in signatures for each in one.parameters)
+    if is_typed_apart and is_strict and use.rules.has_objects and callee.kind == "method":
+        return
     # A method that is taken from its type may be given its object by hand.
     by_type = len(call.callee) > 1 and any(
         one.kind != "variable" for one in defs_of(use.value_of(call.callee[:-1]))
