@@ -1,5 +1,10 @@
 """Storing what resolution found, and removing it again."""
 
+from collections.abc import Mapping
+
+from msgspec import json, msgpack
+
+from ctxdeck.engine.graph.resolution.blocks import Resolved
 from ctxdeck.engine.graph.resolution.units import FIRST_ROUTE_SLOT, id_range
 from ctxdeck.engine.graph.resolving import Resolution
 from ctxdeck.engine.graph.routes import complete_paths, store_routes
@@ -9,6 +14,10 @@ INSERT_CONTAINMENT = "INSERT INTO edges (source, target, type) VALUES (?, ?, ?)"
 _INSERT_EDGE = (
     "INSERT INTO edges VALUES (?, ?, ?, nullif(?, 0), ?, nullif(?, ''), nullif(?, ''), nullif(?, 0))"
 )
+_EACH = "(SELECT value FROM json_each(?))"
+_DELETE_EDGES = f"""DELETE FROM edges WHERE source BETWEEN ? AND ? AND made_by IS NULL AND NOT (
+    type IN ('CALLS', 'CALL_REFERENCE', 'REFERENCES', 'TESTS') AND line IS NOT NULL AND kind IS NOT 'import'
+    AND +source IN {_EACH})"""
 _HANDLERS = "SELECT source FROM edges WHERE type = 'HANDLES' AND target IN (SELECT node FROM routes)"
 
 
@@ -26,6 +35,7 @@ class Edges:
             run("INSERT INTO unresolved VALUES (?, ?, ?, ?, ?)", one.unresolved)
             run("INSERT INTO external_imports VALUES (?, ?, ?, ?)", one.external_imports)
             self._db.execute("INSERT INTO lookups (rowid, keys) VALUES (?, ?)", (one.file, one.lookups))
+            self._db.execute("REPLACE INTO blocks VALUES (?, ?)", (one.file, one.blocks))
             if one.aliases:
                 run("INSERT INTO aliases VALUES (?, ?, ?, ?)", one.aliases)
             if one.failure:
@@ -34,12 +44,26 @@ class Edges:
                 self._routes_changed = True
                 store_routes(self._db, one.routes)
 
-    def forget(self, file_id: int) -> None:
-        """Removes all that resolving a file has stored."""
+    def forget(self, file_id: int, kept: Mapping[int, Resolved], moves: Mapping[int, int]) -> None:
+        """Removes all that resolving a file has stored, but for the blocks that are kept, which may have moved."""
         db, nodes = self._db, id_range(file_id)
-        db.execute("DELETE FROM edges WHERE source BETWEEN ? AND ? AND made_by IS NULL", nodes)
+        sources = json.encode([source for block in kept.values() for source in block.sources]).decode()
+        db.execute(_DELETE_EDGES, (*nodes, sources))
         db.execute("DELETE FROM edges WHERE made_by = ?", (file_id,))
-        db.execute("DELETE FROM unresolved WHERE source BETWEEN ? AND ?", nodes)
+        db.execute(
+            f"DELETE FROM unresolved WHERE source BETWEEN ? AND ? AND source NOT IN {_EACH}",
+            (*nodes, sources),
+        )
+        if moved := [
+            (moves[slot], source) for slot in kept if moves.get(slot) for source in kept[slot].sources
+        ]:
+            db.executemany("UPDATE edges SET line = line + ? WHERE source = ? AND made_by IS NULL", moved)
+            # In two steps, since the line is a part of the key.
+            db.executemany("UPDATE unresolved SET line = -line - ? WHERE source = ?", moved)
+            db.execute("UPDATE unresolved SET line = -line WHERE source BETWEEN ? AND ? AND line < 0", nodes)
+        db.execute("DELETE FROM blocks WHERE file = ?", (file_id,))
+        if kept:
+            db.execute("INSERT INTO blocks VALUES (?, ?)", (file_id, msgpack.encode(kept)))
         db.execute("DELETE FROM external_imports WHERE source BETWEEN ? AND ?", nodes)
         db.execute("DELETE FROM aliases WHERE file = ?", (file_id,))
         db.execute("DELETE FROM incomplete WHERE file = ?", (file_id,))

@@ -1,18 +1,20 @@
 """Resolving one file into rows. It only reads the graph, so any process can do it."""
 
 import logging
-from collections.abc import Container, Iterable
+from array import array
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 from zlib import crc32
 
 from msgspec import Struct, msgpack
 
 from ctxdeck.engine.graph.nodes import containment
+from ctxdeck.engine.graph.resolution.blocks import Resolved
 from ctxdeck.engine.graph.resolution.linker import Edge, Linker
 from ctxdeck.engine.graph.resolution.project import Project, TimeLimitError
 from ctxdeck.engine.graph.resolution.references import References
 from ctxdeck.engine.graph.resolution.resolver import Resolver
-from ctxdeck.engine.graph.resolution.units import SLOT_BITS, Unit
+from ctxdeck.engine.graph.resolution.units import SLOT_BITS, Unit, id_range
 from ctxdeck.engine.graph.resolution.values import Value
 from ctxdeck.engine.graph.routes import RouteRows, link_routes
 from ctxdeck.engine.storage.driver import sqlite3
@@ -24,6 +26,7 @@ log = logging.getLogger(__name__)
 CALL = "call"
 
 _USES = msgpack.Decoder(Uses)
+_BLOCKS = msgpack.Decoder(dict[int, Resolved])
 
 
 class Resolution(Struct, frozen=True, array_like=True, gc=False):
@@ -35,6 +38,7 @@ class Resolution(Struct, frozen=True, array_like=True, gc=False):
     aliases: list[tuple[str, int, int, int]]
     routes: RouteRows | None
     lookups: str
+    blocks: bytes
     failure: str
     """Why some of its edges are missing, if any are."""
 
@@ -48,9 +52,22 @@ class Site(NamedTuple):
     use: Call | Reference | Link
 
 
-def lookup_tokens(keys: Iterable[str]) -> list[str]:
+def read_uses(db: sqlite3.Connection, file_id: int) -> Uses:
+    return _USES.decode(db.execute("SELECT uses FROM uses WHERE file = ?", (file_id,)).fetchone()[0])
+
+
+def read_blocks(db: sqlite3.Connection, file_id: int) -> dict[int, Resolved]:
+    row = db.execute("SELECT blocks FROM blocks WHERE file = ?", (file_id,)).fetchone()
+    return _BLOCKS.decode(row[0]) if row else {}
+
+
+def hashes(block: Resolved) -> Sequence[int]:
+    return memoryview(block.lookups).cast("I")
+
+
+def hashed(keys: Iterable[str]) -> Iterator[int]:
     """A collision only makes a file be resolved again without need."""
-    return list(map(str, map(crc32, "\0".join(keys).encode(errors="replace").split(b"\0"))))
+    return map(crc32, "\0".join(keys).encode(errors="replace").split(b"\0"))
 
 
 class FileResolver:
@@ -63,8 +80,7 @@ class FileResolver:
         self._project.start_file(timed=True)
         unit = self._project.unit(path)
         assert unit
-        row = self._db.execute("SELECT uses FROM uses WHERE file = ?", (unit.base >> SLOT_BITS,)).fetchone()
-        return unit, _USES.decode(row[0])
+        return unit, read_uses(self._db, unit.base >> SLOT_BITS)
 
     def sites(self, path: str, names: Container[str]) -> list[Site]:
         """What each use of these names in a file with an outline leads to now. It may raise `TimeLimitError`."""
@@ -88,7 +104,9 @@ class FileResolver:
     def resolve(self, path: str) -> Resolution:
         """For a file that has an outline."""
         unit, uses = self._start(path)
-        linker, routes, failure = Linker(self.resolver, unit), None, ""
+        file_id, routes, failure = unit.base >> SLOT_BITS, None, ""
+        blocks = read_blocks(self._db, file_id)
+        linker = Linker(self.resolver, unit, blocks, lambda: self._targets(file_id) if blocks else set())
         try:
             linker.link(uses)
             if uses.routes or uses.mounts:
@@ -102,14 +120,23 @@ class FileResolver:
             failure = f"resolving failed ({type(error).__name__})"
             # Code that defeats the resolver must cost the rest of one file's edges, not the whole graph.
             log.exception("Could not resolve all of %s", path)
+        for slot, (sources, keys) in linker.blocks.items():
+            blocks[slot] = Resolved(sources, array("I", hashed(keys)).tobytes())
+        lookups = set(hashed(self._project.keys)).union(*map(hashes, blocks.values()))
         return Resolution(
-            unit.base >> SLOT_BITS,
+            file_id,
             list(containment(unit)),
             linker.edges,
             [(*call, count) for call, count in linker.unresolved.items()],
             list(linker.external_imports.values()),
             linker.aliases,
             routes,
-            " ".join(lookup_tokens(self._project.keys)),
+            " ".join(map(str, lookups)),
+            msgpack.encode(blocks),
             failure,
         )
+
+    def _targets(self, file_id: int) -> set[int]:
+        query = "SELECT DISTINCT target FROM edges WHERE source BETWEEN ? AND ? AND made_by IS NULL"
+        query += " AND confidence = 'resolved'"
+        return {target for (target,) in self._db.execute(query, id_range(file_id))}

@@ -5,7 +5,7 @@ line. The nodes of one file have neighbouring ids.
 """
 
 # Raise this when the tables change, or when resolution would give other edges for the same facts.
-FORMAT = 6
+FORMAT = 7
 
 LABELS = {
     "Project": "the root folder",
@@ -129,6 +129,9 @@ CREATE TABLE names (
 
 -- For each file, the hashes of all that its resolution looked up, whether found or not.
 CREATE VIRTUAL TABLE lookups USING fts5(keys, content='', contentless_delete=1, detail=none, tokenize=ascii);
+
+-- The same for each outermost function whose edges are in the graph, so that an edit can keep those edges.
+CREATE TABLE blocks (file INTEGER PRIMARY KEY, blocks BLOB NOT NULL);
 
 -- A route's path on its own router, and the prefixes under which routers are mounted on each other.
 CREATE TABLE routes (node INTEGER PRIMARY KEY, router TEXT NOT NULL, path TEXT NOT NULL);

@@ -7,6 +7,7 @@ from msgspec import msgpack
 
 from ctxdeck.engine.graph.edges import INSERT_CONTAINMENT, Edges
 from ctxdeck.engine.graph.nodes import INSERT_NODE, assign_slots, dotted, node_rows
+from ctxdeck.engine.graph.resolution.blocks import IMPORTED_FILES, IMPORTS, unchanged_blocks
 from ctxdeck.engine.graph.resolution.languages import rules_of
 from ctxdeck.engine.graph.resolution.paths import is_test
 from ctxdeck.engine.graph.resolution.project import (
@@ -19,7 +20,7 @@ from ctxdeck.engine.graph.resolution.project import (
     read_unit,
 )
 from ctxdeck.engine.graph.resolution.units import SLOT_BITS, Unit, id_range
-from ctxdeck.engine.graph.resolving import lookup_tokens
+from ctxdeck.engine.graph.resolving import hashed, hashes, read_blocks, read_uses
 from ctxdeck.engine.storage.driver import sqlite3
 from ctxdeck.engine.syntax.facts import Facts, Outline
 from ctxdeck.engine.syntax.languages import LANGUAGES, language_of
@@ -29,6 +30,7 @@ _OUTLINE = msgpack.Decoder(Outline)
 
 _MANIFESTS = tuple({ending for row in LANGUAGES.values() for ending in row.manifests.split()})
 _KEYS_PER_QUERY = 200
+_PENDING_WITH_BLOCKS = "SELECT file FROM pending CROSS JOIN blocks USING (file)"
 _INSERT_PLACE = """INSERT INTO nodes (id, label, name, qualified_name, file_path, language, parent_id, is_test)
     VALUES (?, ?, ?, ?, ?, ?, ?, ?)"""
 
@@ -43,6 +45,10 @@ def _published(unit: Unit | None) -> set[tuple[str, str, int]]:
         return set()
     rules = rules_of(unit.language.name)
     return set(unit.published(rules.may_be_guessed, rules.is_global, rules.guesses_fields))
+
+
+def _is_same_kind(old: Unit, new: Unit) -> bool:
+    return (old.package, old.language) == (new.package, new.language)
 
 
 class Update:
@@ -61,6 +67,8 @@ class Update:
         self._file_ids = file_ids
         self._is_first = is_first
         self._changed_keys: set[str] = set()
+        self._moves: dict[int, dict[int, int]] = {}
+        """For each edited file, its unchanged blocks."""
         self.project = Project(db, name, file_ids, text)
         self.edges = Edges(db, name)
 
@@ -133,10 +141,11 @@ class Update:
 
     def _replace_symbols(self, path: str, parsed: Facts | None) -> None:
         db, file_id = self._db, self._file_ids[path]
-        old = read_unit(db, path, file_id)
+        old, earlier = read_unit(db, path, file_id), None
         if old:
-            if not self._is_first:
-                self.edges.forget(file_id)
+            earlier = read_uses(db, file_id) if parsed and not self._is_first else None
+            if not parsed and not self._is_first:
+                self.edges.forget(file_id, {}, {})
             db.execute("DELETE FROM pending WHERE file = ?", (file_id,))
             db.execute("DELETE FROM nodes WHERE id BETWEEN ? AND ?", id_range(file_id, 1))
             db.execute("DELETE FROM handlers WHERE node BETWEEN ? AND ?", id_range(file_id))
@@ -152,6 +161,13 @@ class Update:
             db.execute("INSERT INTO uses VALUES (?, ?)", (file_id, parsed.uses))
             db.executemany(INSERT_NODE, node_rows(self._name, new, parsed))
             db.execute("INSERT INTO pending VALUES (?)", (file_id,))
+            if old and earlier:
+                moves = (
+                    unchanged_blocks(old, earlier, new, read_uses(db, file_id))
+                    if _is_same_kind(old, new)
+                    else {}
+                )
+                self._moves[file_id] = moves
         self._republish(old, new)
         if not self._is_first:
             self._note_changes(path, old, new)
@@ -173,7 +189,7 @@ class Update:
     def _note_changes(self, path: str, old: Unit | None, new: Unit | None) -> None:
         if old is None and new is None:
             return
-        same_kind = old and new and (old.package, old.language) == (new.package, new.language)
+        same_kind = old and new and _is_same_kind(old, new)
         before, after = (
             unit.interface(rules_of(unit.language.name).structural_interfaces) if unit else {}
             for unit in (old, new)
@@ -188,13 +204,26 @@ class Update:
             )
 
     def _find_affected(self) -> None:
-        """A file that is pending already has no look-ups, so it is not found."""
-        tokens = lookup_tokens(self._changed_keys)
-        affected: set[int] = set()
+        """A file that was left pending has no look-ups, but may have kept blocks."""
+        changed = set(hashed(self._changed_keys))
+        tokens = list(map(str, changed))
+        affected = {*self._moves, *(file_id for (file_id,) in self._db.execute(_PENDING_WITH_BLOCKS))}
         for start in range(0, len(tokens), _KEYS_PER_QUERY):
             expression = " OR ".join(tokens[start : start + _KEYS_PER_QUERY])
             found = self._db.execute("SELECT rowid FROM lookups WHERE lookups MATCH ?", (expression,))
             affected.update(file_id for (file_id,) in found)
         for file_id in sorted(affected):
-            self.edges.forget(file_id)
-            self._db.execute("INSERT INTO pending VALUES (?)", (file_id,))
+            self._reopen(file_id, changed)
+
+    def _reopen(self, file_id: int, changed: set[int]) -> None:
+        moves, blocks = self._moves.get(file_id), read_blocks(self._db, file_id)
+        kept = {
+            slot: block
+            for slot, block in blocks.items()
+            if (moves is None or slot in moves) and changed.isdisjoint(hashes(block))
+        }
+        if IMPORTS not in kept:
+            imported = set(hashed([IMPORTED_FILES]))
+            kept = {slot: block for slot, block in kept.items() if imported.isdisjoint(hashes(block))}
+        self.edges.forget(file_id, kept, moves or {})
+        self._db.execute("INSERT OR IGNORE INTO pending VALUES (?)", (file_id,))

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ctxdeck.engine.graph.resolution.blocks import IMPORTED_FILES
 from ctxdeck.engine.graph.resolution.builtins import ELEMENT_METHODS, WRAPPING_FUNCTIONS
 from ctxdeck.engine.graph.resolution.overloads import Overloads
 from ctxdeck.engine.graph.resolution.paths import is_test, shared_depth
@@ -52,7 +53,6 @@ class Calls:
         self._unit = unit
         self._rules = resolver.rules(unit)
         self._imported = imported
-        self._guesses: dict[tuple[str, int], Targets] = {}
         # By identity, since hashing a choice takes as long as it is. Keeping it keeps its id unique.
         self._overloads: dict[int, tuple[Choice, Overloads]] = {}
         self._own_methods: dict[str, list[Def]] = {}
@@ -75,9 +75,7 @@ class Calls:
         is_member = len(call.callee) > 1 and call.callee[-1] == call.name
         if is_member or (call.callee == (call.name,) and self._rules.hidden_receivers):
             key = call.name, call.count if self._rules.exact_arity else 0
-            if key not in self._guesses:
-                self._guesses[key] = self._guess(*key)
-            return self._guesses[key]
+            return self._project.remember(("guesses", self._unit, key), self._guess, *key) or _NONE
         return _NONE
 
     def _of_value(self, value: Value, call: Call, scope: Def | None, depth: int) -> Targets:
@@ -117,6 +115,8 @@ class Calls:
             return Targets((value,), True)
         rivals, sure = value.functions or [chosen], value.sure
         if len(rivals) > 1 and self._unit.language.overloads:
+            # They look each type up only once, for whichever call comes first.
+            self._project.cuts += 1
             if id(value) not in self._overloads:
                 self._overloads[id(value)] = value, Overloads(self._resolver, rivals)
             rivals = self._overloads[id(value)][1].best(call, self._unit, scope)
@@ -177,6 +177,7 @@ class Calls:
         found = [*(each for each in in_scope if each not in found), *found]
         # Helpers among the tests are candidates only within their own file, as are very common names.
         if not found or is_test(self._unit.path):
+            self._project.keys.add(f"{self._unit.path}:{name}")
             found = list(dict.fromkeys(found + self._own_methods.get(name, [])))
         found = [each for each in found if count <= each.symbol.allowed]
         return Targets(tuple(found if len(found) <= MAX_GUESSES else self._nearest(found)))
@@ -194,6 +195,7 @@ class Calls:
             other = each.unit.path
             return other == self._unit.path, other in self._imported, shared_depth(other, self._unit.path)
 
+        self._project.keys.add(IMPORTED_FILES)
         ranked = sorted(found, key=closeness, reverse=True)
         cut = closeness(ranked[MAX_GUESSES])
         return [each for each in ranked[:MAX_GUESSES] if closeness(each) > cut]

@@ -1,9 +1,12 @@
 """All the edges that one file's resolution makes."""
 
+import contextlib
+import itertools
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Iterator, Sequence
 
+from ctxdeck.engine.graph.resolution.blocks import IMPORTS, block_slots, blocks_of
 from ctxdeck.engine.graph.resolution.calls import Calls, Targets
 from ctxdeck.engine.graph.resolution.paths import is_test, stem_of
 from ctxdeck.engine.graph.resolution.project import TimeLimitError
@@ -51,7 +54,12 @@ def _edge_for(target: Def, kind: str) -> tuple[str, str]:
 
 
 class Linker:
-    def __init__(self, resolver: Resolver, unit: Unit) -> None:
+    def __init__(
+        self, resolver: Resolver, unit: Unit, kept: Container[int], kept_targets: Callable[[], set[int]]
+    ) -> None:
+        """The `kept` blocks have their edges already."""
+        self._kept = kept
+        self._kept_targets = kept_targets
         self._resolver = resolver
         self._project = resolver.project
         self._unit = unit
@@ -66,35 +74,65 @@ class Linker:
         self.calls = Calls(resolver, unit, self._imported)
         self.references = References(resolver, unit)
         self.edges: list[Edge] = []
+        self.blocks: dict[int, tuple[list[int], set[str]]] = {}
+        """The sources and the keys of those that may be kept next time. The project has all other keys."""
         self.aliases: list[tuple[str, int, int, int]] = []
         self.unresolved: Counter[tuple[int, str, int, int]] = Counter()
         self.external_imports: dict[str, tuple[int, str, str, int]] = {}
 
     def link(self, uses: Uses) -> None:
         """If it stops early, the edges so far stand, and the calls that it has not reached count as unresolved."""
-        calls = iter(uses.calls)
+        slots = block_slots(self._unit)
+        blocks = {slot: block for slot, block in blocks_of(slots, uses).items() if slot not in self._kept}
+        calls = {slot: iter(block.calls) for slot, block in blocks.items()}
         try:
-            self._link(uses, calls)
+            with self._block(IMPORTS, []):
+                for link in self._unit.outline.links:
+                    self._import(link)
+            for link in self._unit.outline.links:
+                self._named_link(link)
+            members = defaultdict(list)
+            for each in self._unit.defs:
+                members[slots[each.position]].append(each)
+            for slot, block in blocks.items():
+                with self._block(slot, members[slot]):
+                    self._link_block(calls[slot], block.references)
+            self._link_symbols(uses)
         except TimeLimitError:
-            for call in calls:
+            for call in itertools.chain(*calls.values()):
                 self.leave_unresolved(call)
             raise
         finally:
             self.edges += self._referred
 
-    def _link(self, uses: Uses, calls: Iterator[Call]) -> None:
-        resolver, unit = self._resolver, self._unit
-        for link in unit.outline.links:
-            self._import(link)
-            self._named_link(link)
+    @contextlib.contextmanager
+    def _block(self, slot: int, members: list[Def]) -> Iterator[None]:
+        project = self._project
+        outer, project.keys, cuts = project.keys, set(), project.cuts
+        self._called.clear()
+        try:
+            yield
+            if slot and project.cuts == cuts:
+                project.keys.update(
+                    each.key for each in (*members, *(members[0].outward() if members else ()))
+                )
+                self.blocks[slot], project.keys = ([each.id for each in members], project.keys), set()
+        finally:
+            outer |= project.keys
+            project.keys = outer
+
+    def _link_block(self, calls: Iterator[Call], references: list[Reference]) -> None:
         for call in calls:
             try:
                 self._call(call)
             except TimeLimitError:
                 self.leave_unresolved(call)
                 raise
-        for reference in uses.references:
+        for reference in references:
             self._reference(reference)
+
+    def _link_symbols(self, uses: Uses) -> None:
+        resolver, unit = self._resolver, self._unit
         for store in uses.stores:
             self._store(store)
         for each in unit.defs:
@@ -170,7 +208,9 @@ class Linker:
     def _imports_by_use(self) -> None:
         """Where a whole namespace is in sight, a file imports those that it turns out to use."""
         unit, project = self._unit, self._project
-        sure = {
+        if not (self._rules.imports_by_use or self._in_tests):
+            return
+        sure = self._kept_targets() | {
             edge[1]
             for edge in (*self.edges, *self._referred)
             if edge[4] == "resolved" and edge[2] != "OVERRIDE"
@@ -265,7 +305,7 @@ class Linker:
     def _named_link(self, link: Link) -> None:
         """The symbol that an import or export names, and the other name that it may give it."""
         rules, unit = self._rules, self._unit
-        kind = facts.EXPORT if link.exported else facts.IMPORT
+        kind = facts.EXPORT if link.exported and not caller_of(unit.scope(link.scope)) else facts.IMPORT
         is_alias = link.name not in ("", facts.WILDCARD, facts.DEFAULT) and rules.is_public(link, unit)
         if not (link.name_line or is_alias):
             return

@@ -84,7 +84,8 @@ class Project:
         self._answers: dict[Hashable, tuple[Any, tuple[str, ...]]] = {}
         self._partial: dict[Hashable, Any] = {}
         self._pending: set[Hashable] = set()
-        self._cuts = 0
+        self.cuts = 0
+        """How many answers so far have depended on what was asked before them."""
         self._held = 0
         self._steps = 0
         self._deadline = math.inf
@@ -124,10 +125,10 @@ class Project:
             self.keys.update(known[1])
             return known[0]  # type: ignore[no-any-return]
         if key in self._pending or key in self._partial or len(self._pending) > _MAX_DEPTH:
-            self._cuts += 1
+            self.cuts += 1
             return self._partial.get(key)
         self.step()
-        outer, cuts = self.keys, self._cuts
+        outer, cuts = self.keys, self.cuts
         inner = self.keys = set()
         self._pending.add(key)
         try:
@@ -137,7 +138,7 @@ class Project:
             outer |= inner
             self.keys = outer
         # An answer that met a cycle depends on where the question began, so other files must not see it.
-        if self._cuts == cuts:
+        if self.cuts == cuts:
             self._answers[key] = answer, tuple(inner)
         else:
             self._partial[key] = answer

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from ctxdeck.engine.graph.resolution.calls import Calls
 from ctxdeck.engine.graph.resolution.linker import Linker
 from ctxdeck.engine.graph.store import Graph
 from tests.graph.resolution.projects import CASES, Files, calls_by_line, contents, read_case, rows
@@ -99,6 +100,20 @@ def test_new_types_and_packages_spare_the_files_that_do_not_depend_on_them(build
     files["tools/__init__.py"] = ""
     assert graph.sync(files) == 3
     assert sorted(calls_by_line(graph)["chain.py", 3]) == ["lib.Job.run", "lib.used"]
+
+
+def test_an_edit_resolves_only_the_functions_that_it_can_affect(build, files, monkeypatch):
+    body = "def first():\n    used()\ndef second(x):\n    other()\n    x.gone()\n    x.gone()\n"
+    files["user.py"] = "from lib import used, other\n" + body
+    graph, resolved, targets = build(files), [], Calls.targets
+    monkeypatch.setattr(Calls, "targets", lambda *given: resolved.append(given[1].name) or targets(*given))
+    files["user.py"] = "\n" + files["user.py"] + "def third():\n    print()\n"
+    graph.sync(files)
+    assert resolved == ["print"]
+    files["lib.py"] = files["lib.py"].replace("used", "renamed")
+    graph.sync(files)
+    assert resolved == ["print", "used"]
+    assert contents(graph) == contents(build(files))
 
 
 def test_a_restart_with_no_change_reads_no_facts(build, files):
