@@ -132,7 +132,10 @@ class Expressions:
         if "type" in captures and (text := self.type_text(captures["type"][0])) not in _INFERRED_TYPES:
             expr: Expr = (facts.TYPED + text + "".join(map(self.type_text, captures.get("generic", ()))),)
         elif "value" in captures:
-            expr = self.of(captures["value"][0], scope)
+            expr = self.of(
+                captures["value"][0],
+                self._scope_of(captures["inner"][0], scope) if "inner" in captures else scope,
+            )
             if "otherwise" in captures and expr[0][0] in (facts.UNKNOWN, facts.LITERAL):
                 other = self.of(captures["otherwise"][0], scope)
                 expr = expr if other[0][0] == facts.LITERAL and expr != NULL else other
@@ -157,6 +160,12 @@ class Expressions:
         if "item" in captures:
             return _item(expr, captures["item"][0])
         return (*expr, self._scan.text(captures["key"][0])) if "key" in captures else expr
+
+    def _scope_of(self, body: Node, around: Scope) -> Scope:
+        """Of a callback, by its body."""
+        return next(
+            (one for one, found in self._callbacks.items() if found.captures["body"][0] == body), around
+        )
 
     def type_text(self, node: Node) -> str:
         """On one line, without comments or a struct's tags."""

@@ -1,6 +1,7 @@
 """What a name means on each line of a file. Edges say only what was found; this also says what was not."""
 
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -112,7 +113,13 @@ class Meanings:
         if isinstance(value, Unit | Package | Space):
             return Receiver("module")
         if isinstance(value, Outside | Returns):
-            return Receiver("outside_result" if value == OUTSIDE and CALL in expr else "outside")
+            # A result is named after its function, which says what it is only if that is a class.
+            is_untyped = (
+                expr[-1] == CALL and value == Outside(expr[-2]) and not re.match("[A-Z].*[a-z]", expr[-2])
+            )
+            return Receiver(
+                "outside_result" if is_untyped or (value == OUTSIDE and CALL in expr) else "outside"
+            )
         values: list[Value] = [value]
         types, is_open = set[int](), value is None
         for each in itertools.islice(values, MAX_TYPES):

@@ -63,11 +63,7 @@ class PossibleUses(Judge):
             return "other_symbols"
         if meanings:
             return strongest({self._of_use(mention, one) for one in meanings})
-        before = [
-            *self._view.index.lines(mention.path)[: mention.line - 1],
-            mention.text.partition(self._subject.name)[0],
-        ]
-        is_in_string = any("".join(before).count(quotes) % 2 for quotes in _LONG_QUOTES)
+        is_in_string = self._is_in_long_string(mention)
         if not self._meanings.is_read(mention.path, mention.line, is_in_string=is_in_string):
             return self.parsed(mention, (), is_imported=is_imported)
         if self._wants_calls:
@@ -79,12 +75,17 @@ class PossibleUses(Judge):
             return "likely"
         if is_in_string:
             # Such a string may be a template or a script.
-            is_called = not mention.has("string") and re.search(rf"\b{self._word}\(", mention.text)
+            is_called = re.search(rf"\b{self._word}\(", mention.text)
             is_telling = self._is_distinctive or mention.path == self._subject.path
             return "likely" if is_called and is_telling and not self._is_used else "strings"
         if mention.has("quoted") and (meant := self._meant_by_string(mention)):
             return "sure" if self._own.intersection(meant.nodes) else "strings"
         return strongest({self._of_word(mention, one) for one in mention.occurrences})
+
+    def _is_in_long_string(self, mention: Mention) -> bool:
+        before = "".join(self._view.index.lines(mention.path)[: mention.line - 1])
+        before += "" if mention.has("string") else mention.text.partition(self._subject.name)[0]
+        return any(before.count(quotes) % 2 for quotes in _LONG_QUOTES)
 
     def _of_use(self, mention: Mention, meaning: Meaning) -> Judgement:
         subject = self._subject
@@ -101,7 +102,7 @@ class PossibleUses(Judge):
         elif meaning.status == "outside" and (module := self._meanings.source_of(mention.path, meaning)):
             is_likely = self._may_lead_here(module)
         elif len(meaning.expr) > 1:
-            is_likely = self._is_of_module(mention, meaning)
+            return self._of_module_member(mention, meaning)
         else:
             # Only a script sees the names of other files without importing them.
             is_module = self._has_objects and bool(self._view.index.outline(mention.path).imports)
@@ -116,12 +117,15 @@ class PossibleUses(Judge):
         is_file = self._has_objects and self._stem in words[1:]
         return is_file or {*words} <= {*re.findall(r"[\w-]+", self._subject.path)}
 
-    def _is_of_module(self, mention: Mention, meaning: Meaning) -> bool:
-        """Whether `value.name` may be the subject, which is no member of a type."""
+    def _of_module_member(self, mention: Mention, meaning: Meaning) -> Judgement:
+        """`value.name`, where the subject is no member of a type."""
         if self._subject.within or meaning.expr[0] in (facts.THIS, facts.THIS_TYPE, facts.SUPER):
-            return False
+            return "other_symbols"
+        state = self._meanings.receiver(mention.path, meaning).state
         is_telling = self._names_holder(meaning.expr[-2]) or (self._is_distinctive and self._is_only_member)
-        return is_telling and self._meanings.receiver(mention.path, meaning).state not in ("ours", "outside")
+        if is_telling and state not in ("ours", "outside"):
+            return "likely"
+        return "unknown_receivers" if state == "unknown" else "other_symbols"
 
     def _of_access(self, mention: Mention, meaning: Meaning) -> Judgement:
         if meaning.kind == facts.KEY:

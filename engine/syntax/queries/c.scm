@@ -10,7 +10,8 @@
  (#match? @name "^[A-Z_]*TEST[A-Z_]*$"))
 ((function_definition type: (type_identifier) @name declarator: (parenthesized_declarator) @title body: (_) @body) @test
  (#match? @name "^[A-Z_]*TEST[A-Z_]*$"))
-; A macro that opens a function, such as COMMAND(name) { ... }
+; A macro that opens a function, such as COMMAND(name) { ... }. The grammar takes only one argument there.
+; mask ^(?:static )?(?![A-Z_]*TEST)[A-Z][A-Z0-9_]+\(\w+(,[^()\n]*)\)\s*\{
 ((function_definition type: (type_identifier) @_m declarator: (parenthesized_declarator (identifier) @name) body: (_) @body) @function @top
  (#match? @_m "^[A-Z][A-Z0-9_]+$") (#not-match? @_m "TEST"))
 (function_definition type: (_) @type

@@ -23,14 +23,18 @@
    value: (call_expression function: [(identifier) @_f (member_expression property: (_) @_f)]
                            arguments: (arguments . [(arrow_function body: (_) @body) (function_expression body: (_) @body)]))) @function
  (#any-of? @_f "memo" "forwardRef" "observer" "useCallback" "debounce" "throttle" "memoize" "once" "cache"))
+((export_statement
+   value: (call_expression function: [(identifier) @_f (member_expression property: (_) @_f)]
+                           arguments: (arguments . [(arrow_function body: (_) @body) (function_expression name: (_)? @name body: (_) @body)])) @function)
+ (#any-of? @_f "memo" "forwardRef" "observer"))
 
 (import_statement (import_clause (identifier) @as @default) source: (_) @module) @import
 (import_statement (import_clause (namespace_import (identifier) @as)) source: (_) @module) @import
-(import_statement (import_clause (named_imports (import_specifier name: (_) @name alias: (_)? @as)))
+(import_statement (import_clause (named_imports (import_specifier name: _ @name alias: _? @as)))
                   source: (_) @module) @import
 (import_statement . source: (_) @module) @import
-(export_statement (export_clause (export_specifier name: (_) @name alias: (_)? @as)) source: (_) @module) @export
-(export_statement (export_clause (export_specifier name: (_) @name alias: (_)? @as)) !source) @export
+(export_statement (export_clause (export_specifier name: _ @name alias: _? @as)) source: (_) @module) @export
+(export_statement (export_clause (export_specifier name: _ @name alias: _? @as)) !source) @export
 (export_statement (namespace_export (_) @as) source: (_) @module) @export
 (export_statement "*" @all source: (_) @module) @export
 (export_statement value: [(identifier) (call_expression) (new_expression) (member_expression)] @value) @export
@@ -39,7 +43,7 @@
 (export_statement declaration: (_ "," . (variable_declarator name: (identifier) @name))) @export
 (export_statement value: (object (shorthand_property_identifier) @name)) @export
 
-((call_expression function: [(identifier) (import)] @_f arguments: (arguments . (string) @module .)) @cast
+((call_expression function: [(identifier) (import)] @_f arguments: (arguments (string) @module)) @cast
  (#any-of? @_f "require" "import"))
 ((assignment_expression left: (member_expression) @_l right: (object (shorthand_property_identifier) @name)) @export
  (#eq? @_l "module.exports"))
@@ -90,7 +94,12 @@
 (binary_expression operator: ["||" "??"] right: (new_expression) @value) @cast
 (object . (_)) @cast @literal
 (object (spread_element (_) @value) .) @cast
-((call_expression function: (_) @_f arguments: (arguments . (arrow_function body: (call_expression function: (import)) @value))) @cast
+((call_expression function: (_) @_f arguments: (arguments . (arrow_function
+   body: [(call_expression function: (import)) @value (statement_block . (return_statement (call_expression function: (import)) @value))]))) @cast
+ (#match? @_f "(?i)lazy|dynamic|async|loadable"))
+((call_expression function: (_) @_f arguments: (arguments . (arrow_function
+   body: (call_expression function: (member_expression object: (call_expression function: (import))) arguments: (arguments . (arrow_function
+     body: [(member_expression) @value (parenthesized_expression (object . (pair value: (member_expression) @value) .))] @inner)))))) @cast
  (#match? @_f "(?i)lazy|dynamic|async|loadable"))
 (return_statement (_) @return)
 (arrow_function body: [(parenthesized_expression) (call_expression) (new_expression) (member_expression)] @return)

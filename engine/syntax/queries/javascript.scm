@@ -1,3 +1,5 @@
+(formal_parameters (object_pattern [(shorthand_property_identifier_pattern) @name @key @local
+                                    (pair_pattern key: (property_identifier) @key value: (identifier) @name @local)]) @pattern)
 ; include ecmascript
 
 (function_declaration name: (_) @name body: (_) @body) @function

@@ -51,6 +51,7 @@
 (extends_clause) @base
 (implements_clause (_) @base)
 (extends_type_clause type: (_) @base)
+(export_statement value: [(as_expression . [(identifier) (call_expression)] @value) (satisfies_expression . [(identifier) (call_expression)] @value)]) @export
 (import_require_clause (identifier) @as source: (_) @module) @import
 
 (required_parameter pattern: (this) @name @receiver) @parameter

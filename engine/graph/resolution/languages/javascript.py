@@ -143,6 +143,8 @@ class TypeScript(FileModules):
             return one_of(exported)
         if name == facts.DEFAULT:
             return one_of(own) or unit
+        if name == "then":
+            return _promise_of(unit)
         if found := self.from_wildcards(name, unit, unit.exports):
             return found
         # In CommonJS, the members of what is exported are the module's own.
@@ -195,6 +197,8 @@ class TypeScript(FileModules):
         ]
 
     def special_member(self, value: Def | Instance, name: str) -> Value:
+        if isinstance(value, Instance) and name == "then":
+            return _promise_of(value)
         if isinstance(value, Instance) or name not in ("prototype", "call", "apply", "bind"):
             return None
         built_in = Instance(value) if name == "prototype" else Returns(value) if name == "bind" else value
@@ -237,6 +241,11 @@ class TypeScript(FileModules):
             return "=>" in "".join(each.symbol.value[:1])
         is_function = each.kind == "function" and (each.outer is None or each.outer.kind not in TYPE_KINDS)
         return is_function or each.kind == "method"
+
+
+def _promise_of(value: Value) -> Returns:
+    """Its `then`, since a promise stands for what it gives."""
+    return Returns(None, (Returns(None, (value,)),))
 
 
 class JavaScript(TypeScript):

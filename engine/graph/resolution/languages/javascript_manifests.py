@@ -56,7 +56,13 @@ class Manifests:
         return self._project.remember(("json", path), lambda: _read_json(self._project.text(path))) or {}
 
     def _nearest_aliases(self, folder: str) -> PathAliases:
-        for name in ("tsconfig.json", "jsconfig.json", "tsconfig.app.json", "tsconfig.base.json"):
+        references = self.json(within(folder, "tsconfig.json")).get("references")
+        parts = [
+            name
+            for name in _strings(references)
+            if name.endswith(".json") and "/" not in name.removeprefix("./")
+        ]
+        for name in ("tsconfig.json", "jsconfig.json", "tsconfig.app.json", *parts, "tsconfig.base.json"):
             aliases = self._aliases_in(within(folder, name))
             if aliases.patterns or aliases.base_url is not None:
                 return aliases._replace(config_dir=folder)
