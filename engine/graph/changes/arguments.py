@@ -85,11 +85,7 @@ class _SignatureChange:
         findings, nodes = self._findings, self._callee.nodes
         hops = Walk(findings.view, True).run_once(nodes)
         for hop in hops:
-            # Declared overloads are nothing to code that no checker reads.
-            is_read = LANGUAGES[language_of(hop.path)].checks_arity or not self._language.checks_arity
-            for line, arguments in (
-                _calls(findings, hop, nodes[0]) if is_read or not self._lost_overloads else ()
-            ):
+            for line, arguments in _calls(findings, hop, nodes[0]) if self._concerns(hop.path) else ():
                 if arguments is None:
                     self._check_unseen((hop.path, line))
                 else:
@@ -140,10 +136,13 @@ class _SignatureChange:
         view = self._findings.view
         mentions = (one for name in self._old_names for one in mentions_in(view.index, line[0], name))
         is_spelt = not self._old_names or any(one.has("key", "quoted") for one in mentions)
-        is_called = re.search(rf"{re.escape(self._callee.nodes[0].name)}[(<]", view.source_line(*line))
-        # As a value, a function stands for its last overload.
-        keeps_last = self._lost_overloads and _shape(self._before[-1]) == _shape(self._after[-1])
-        return is_spelt and bool(is_called or not keeps_last) and not self._findings.was_rewritten(*line)
+        return is_spelt and self._concerns(line[0]) and not self._findings.was_rewritten(*line)
+
+    def _concerns(self, path: str) -> bool:
+        """Declared overloads are nothing to code that no checker reads."""
+        user = LANGUAGES[language_of(path)]
+        is_checked = bool(user.grammar) and (user.checks_arity or not self._language.checks_arity)
+        return is_checked or not self._lost_overloads
 
     @property
     def _unseen(self) -> str:

@@ -30,11 +30,12 @@ def find_breakage(findings: Findings, changes: Sequence[SymbolChange]) -> None:
     lost = list(lost_bases(findings, before, changes))
     Removals(findings, project, before).check(files, changes, lost)
     check_broken_types(findings)
+    predecessors = {id(one.successor): one for one in changes if one.successor}
     checked, renames = set(), new_names(changes)
     for change in changes:
         if findings.is_late():
             break
-        check_contracts(findings, change)
+        check_contracts(findings, change, predecessors.get(id(change)))
         if change.old and change.new and change.old.header == change.new.header:
             continue
         file, key = change.file, change.definition.key

@@ -9,7 +9,7 @@ from ctxdeck.engine.graph.changes.keys import is_required_key
 from ctxdeck.engine.graph.changes.users import first_uses, values_of
 from ctxdeck.engine.graph.resolution.languages import rules_of
 from ctxdeck.engine.graph.resolution.values import Outside
-from ctxdeck.engine.graph.tools.mentions import mentions_in
+from ctxdeck.engine.graph.tools.mentions import files_with, mentions_in
 from ctxdeck.engine.graph.tools.nodes import TYPES, Node, sql_list
 from ctxdeck.engine.graph.tools.walking import Walk, with_sources, with_targets
 from ctxdeck.engine.syntax import facts
@@ -34,7 +34,10 @@ _OVERRIDES = re.compile(r"\b[oO]verride\b")
 class Contracts:
     """For the change of one member."""
 
-    def __init__(self, findings: Findings, change: SymbolChange, owner: Node) -> None:
+    def __init__(
+        self, findings: Findings, change: SymbolChange, owner: Node, predecessor: SymbolChange | None
+    ) -> None:
+        self._predecessor = predecessor
         self._findings = findings
         self._view = findings.view
         self._change = change
@@ -49,6 +52,9 @@ class Contracts:
             self._name in LANGUAGES[owner.language or ""].constructors.split()
         )
         old, new, optional = change.old, change.new, f"{self._name}?"
+        is_field = change.definition.symbol.kind == "field" and self._is_structural
+        if is_field and not (old and new) and not change.successor and not self._predecessor:
+            self._check_positional_literals()
         if is_constructor:
             if change.change == "deleted" and not any(
                 one.is_constructor for one in self._view.members(owner)
@@ -73,15 +79,20 @@ class Contracts:
             self._add(
                 owner, cause, certain=not self._is_structural and not _ABSTRACT.search(owner.signature or "")
             )
-            self._add_users(owner, cause)
+            if tests := self._only_type_tests(required[0]):
+                self._findings.add(tests, cause, self._change.source)
+            else:
+                self._add_users(owner, cause)
         elif inherited and self._change.successor:
             self._add(owner, f"{title} was renamed, and no longer overrides {inherited[0].title}")
         elif inherited and self._differs_from(inherited[0]):
             cause = f"{title} went, and {inherited[0].title}, which takes over, is declared otherwise"
             self._add(owner, cause)
             self._add_users(owner, cause)
-        elif owner.label != "Interface" and re.fullmatch(self._rules.standard_methods, name):
-            self._add_users(owner, f"{title} went, and {owner.title} may be used as an interface that has it")
+        elif owner.label != "Interface" and self._is_structural and self._may_meet_outside_interface():
+            cause = f"{title} went, and {owner.title} may be used as an interface that has it"
+            self._add(owner, cause)
+            self._add_users(owner, cause)
         elif not inherited and not self._is_structural:
             if name.startswith("__") and name.endswith("__"):
                 cause = f"{title} went, which the language uses without naming it"
@@ -94,6 +105,50 @@ class Contracts:
                 is_marked = bool(_OVERRIDES.search(f"{other.signature} {other.decorators}"))
                 if is_marked or (self._change.successor and other.label == "Method"):
                     self._add(other, f"{title} went, and is still overridden", certain=is_marked)
+
+    def _only_type_tests(self, required: Node) -> list[tuple[str, int]]:
+        """The uses of its interface, if all of them ask at run time whether a value meets it."""
+        view, interface = self._view, self._view.node(required.parent_id)
+        uses = [one for hop in Walk(view, True, ("REFERENCES",)).run_once([interface]) for one in hop.sites]
+        is_test = re.compile(rf"\.\((?:\w+\.)?{re.escape(interface.name)}\)|^case ")
+        return (
+            uses
+            if self._is_structural and all(is_test.search(view.source_line(*one)) for one in uses)
+            else []
+        )
+
+    def _may_meet_outside_interface(self) -> bool:
+        """By a well-known name, through an interface of ours that embeds one, or by a line that asserts it."""
+        view, owner = self._view, self._owner
+        if (
+            self._change.definition.symbol.kind != "method"
+            or self._change.definition.detail.visibility != "public"
+        ):
+            return False
+        asserts = re.compile(rf"\b_ +\w+\.\w+ += .*\b{re.escape(owner.name)}\b")
+        lines = (
+            one for hop in Walk(view, True, ("CALLS", "REFERENCES")).run_once([owner]) for one in hop.sites
+        )
+        own = self._method_names(owner)
+        holders = {one for name in own for one in self._holders_of(name) if one.label == "Interface"}
+        return bool(
+            re.fullmatch(self._rules.standard_methods, self._name)
+            or any(asserts.search(view.source_line(*one)) for one in lines)
+            or any(
+                self._method_names(one) <= own and self._findings.meanings.has_outside_base(one)
+                for one in holders
+            )
+        )
+
+    def _check_positional_literals(self) -> None:
+        """They give every field, in order."""
+        view, change = self._view, self._change
+        by_position = re.compile(rf"""\b{re.escape(self._owner.name)}\{{(?:"[^"]*"|[^:"{{}}])+[,}}]""")
+        for hop in Walk(view, True, ("CALLS",)).run_once([self._owner]):
+            lines = [one for one in hop.sites if by_position.search(view.source_line(*one))]
+            lines = [one for one in lines if not self._findings.was_rewritten(*one)]
+            cause = f"{change.title} was {change.change}, and these give the fields by position"
+            self._findings.add(lines, cause, change.source, certain=hop.confidence == "resolved")
 
     def _differs_from(self, inherited: Node) -> bool:
         old = self._change.definition.detail
@@ -138,7 +193,7 @@ class Contracts:
                 is_concrete = not self._is_structural and not _ABSTRACT.search(subtype.signature or "")
                 self._add(subtype, cause, certain=is_concrete and not self._subtypes(subtype))
                 self._add_users(subtype, cause)
-        if self._rules.has_objects and owner.label != "Class":
+        if self._rules.has_objects and owner.label != "Class" and not self._was_renamed_everywhere():
             # Most uses of a type only receive its values.
             makes = r"\b(?:as|satisfies) NAME\b|: (?:\w+<)*NAME\b(?:<.*>|[\[\]>])* *[={]"
             self._add_literals(cause, "REFERENCES", written=makes)
@@ -146,6 +201,14 @@ class Contracts:
                 self._findings.skip(
                     "Required members that objects which are passed on may lack", member.title
                 )
+
+    def _was_renamed_everywhere(self) -> bool:
+        """Then the objects that had the old member have the new one."""
+        if not (old := self._predecessor):
+            return False
+        index, name = self._view.index, old.definition.key[-1]
+        paths = filter(self._findings.accountant.is_parsed, files_with(index, name))
+        return all(one.has("comment") for path in paths for one in mentions_in(index, path, name))
 
     def _add_literals(self, cause: str, *types: str, written: str = "") -> None:
         """Those in functions that do not name the new field."""
@@ -232,8 +295,8 @@ class Contracts:
         self._findings.add(first_uses(self._view, targets, *types), cause, self._change.source)
 
 
-def check_contracts(findings: Findings, change: SymbolChange) -> None:
-    """A member of a type that came or went as a whole has no contract to break."""
+def check_contracts(findings: Findings, change: SymbolChange, predecessor: SymbolChange | None) -> None:
+    """`predecessor` was renamed to it. A member of a type that came or went as a whole has no contract to break."""
     key, file = change.definition.key, change.file
     if len(key) < 2 or change.definition.symbol.kind not in ("method", "field", "constructor"):
         return
@@ -247,4 +310,4 @@ def check_contracts(findings: Findings, change: SymbolChange) -> None:
     for owner in owners:
         in_folder = is_declared_apart and parent_of(owner.file_path) == parent_of(file.path)
         if owner.file_path == file.path or in_folder:
-            Contracts(findings, change, owner).check()
+            Contracts(findings, change, owner, predecessor).check()

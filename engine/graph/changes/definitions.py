@@ -115,6 +115,14 @@ def _share_a_package(findings: Findings, one: Node, other: Node) -> bool:
 
 def _check_overloads(findings: Findings, change: SymbolChange) -> None:
     old, new, before = change.old, change.new, change.file.old
+    if (
+        old
+        and new
+        and len(old.signatures) > len(new.signatures) == 2
+        and any("@" in one and "overload" in one for one in new.own_lines)
+    ):
+        lines = [node.site for node in nodes_of(findings.view, change)]
+        findings.add(lines, f"{change.title} has one overload left, which checkers refuse", change.source)
     if not new or not before.outline or not _lacks_body(new) or (old and _lacks_body(old)):
         return
     # Among declarations, as in a stub or an interface, one more is no fault.

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ctxdeck.engine.graph.changes.findings import Findings
 from ctxdeck.engine.graph.changes.restoring import RestoredProject
 from ctxdeck.engine.graph.changes.versions import FileChange, Source
-from ctxdeck.engine.graph.tools.meanings import Meanings
+from ctxdeck.engine.graph.tools.meanings import Meaning, Meanings
 from ctxdeck.engine.graph.tools.mentions import Mention, files_with, mentions_in
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.index.records import Role
@@ -17,6 +17,7 @@ from ctxdeck.engine.syntax.facts import Link
 from ctxdeck.engine.syntax.languages import LANGUAGES
 from ctxdeck.engine.workspace.listing import parent_of
 
+ASSIGNS_EXPORTS = re.compile(r"\bexports\b|^export (?:=|default\b)", re.MULTILINE)
 _PATH = re.compile(r"[\w./@~-]+")
 
 
@@ -35,12 +36,13 @@ def check_imports(
         if findings.is_late():
             return
         for link in now.links(path):
-            if now.of_link(path, link).status != "resolved":
+            meaning = now.of_link(path, link)
+            if meaning.status != "resolved" or _lacks_default(view, link, meaning):
                 was = before.of_link(path, link)
                 # A name may have come through the file that went, from one that is still there.
                 through = before.of_link(path, Link("", link.value[:1], link.scope, link.line)).paths
                 cause = next((gone[one] for one in (*through, *was.paths) if one in gone), None)
-                if cause and was.status == "resolved":
+                if cause and was.status == "resolved" and not _lacks_default(view, link, was):
                     findings.add([(path, was.line)], _cause(cause), Source(cause.path), certain=True)
     for file in files:
         if findings.is_late():
@@ -50,6 +52,16 @@ def check_imports(
             _check_unused_imports(findings, file)
         if file.old.path not in view.index.files and file.change in ("deleted", "renamed"):
             _check_paths_in_text(findings, file)
+
+
+def _lacks_default(view: View, link: Link, meaning: Meaning) -> bool:
+    """The resolver then gives the module itself, which is right only for one that assigns its exports."""
+    is_module = any(one.label == "Module" for one in view.by_id(meaning.nodes).values())
+    return (
+        link.value[-1] == facts.DEFAULT
+        and is_module
+        and not ASSIGNS_EXPORTS.search(view.index.text(meaning.paths[0]) or "")
+    )
 
 
 def _cause(file: FileChange) -> str:

@@ -33,7 +33,8 @@ def check_key(
     if _is_mapping(view, owner):
         as_key = re.compile(rf"(?:\[|\.(?:get|pop|setdefault)\(){quoted}|{quoted}(?::| (?:not )?in )")
     elif rules_of(owner.language or "").has_objects:
-        as_key = re.compile(rf"[\w)\]]\[{quoted}\]")
+        # Also in a list of keys, as `Pick` takes one.
+        as_key = re.compile(rf"[\w)\]]\[{quoted}\]|{quoted} ?[|>]|\| ?{quoted}|^{quoted}$")
     else:
         return
     lines = [one for one in lines if as_key.search(view.source_line(*one))]

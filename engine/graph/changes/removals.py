@@ -12,12 +12,12 @@ from ctxdeck.engine.graph.changes.restoring import RestoredProject
 from ctxdeck.engine.graph.changes.users import files_within_reach, may_hold
 from ctxdeck.engine.graph.changes.versions import TOP_LEVEL, FileChange, Key, Source, title_of
 from ctxdeck.engine.graph.resolution.languages import rules_of
-from ctxdeck.engine.graph.resolution.units import Def
 from ctxdeck.engine.graph.tools.accounting import Account, unsearched_files
 from ctxdeck.engine.graph.tools.likelihood import Judge, Subject
 from ctxdeck.engine.graph.tools.meanings import Meaning, Meanings
 from ctxdeck.engine.graph.tools.mentions import Mention, mentions_in
 from ctxdeck.engine.graph.tools.nodes import TYPES, Node, sql_list
+from ctxdeck.engine.graph.tools.walking import with_targets
 from ctxdeck.engine.index.terms import telling_name
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Link
@@ -186,6 +186,8 @@ class Removals:
             and node.title == removal.source.title
             and (node.file_path, node.title) not in self._added
         }
+        # A base from another package, or the language, may have one of that name.
+        may_be_outside = subject.owner or re.fullmatch(rules_of(subject.language).predeclared, subject.name)
         is_declaration = any(one.label in ("Interface", "Type") for one in self._owners(subject))
         for path, mentions in accountant.mentions(account, subject.path):
             is_parsed = accountant.is_parsed(path, subject.language)
@@ -210,8 +212,7 @@ class Removals:
             for one in mentions:
                 meanings = now.get(one.line, [])
                 if lost := _lost(before.get(one.line, []), meanings):
-                    # A base from another package may have a member of that name.
-                    self._add(removal, one, certain=is_checked and not (subject.owner and "outside" in lost))
+                    self._add(removal, one, certain=is_checked and not (may_be_outside and "outside" in lost))
                 elif _fell_to_twin(before.get(one.line, []), meanings, twins):
                     self._add(removal, one, certain=False)
                 elif (path, one.line) in definitions and len(one.occurrences) == 1:
@@ -220,8 +221,10 @@ class Removals:
                     account.add(one, judge.parsed(one, meanings, is_imported=is_imported))
         if account.unread:
             findings.is_late()
-        bases = [base for owner in self._owners(subject) for base in self._now.bases(owner)]
-        if any(isinstance(one, Def) and subject.name in one.children for one in bases):
+        bases = [
+            base for one in self._owners(subject) for base in with_targets(self._view, one, "INHERITS")[1:]
+        ]
+        if any(one.name == subject.name for base in bases for one in self._view.members(base)):
             return
         if removal.is_gone:
             self._report_unresolved(removal, account)
@@ -254,9 +257,13 @@ class Removals:
         for owner in self._owners(removal.subject) if quoted and not removal.subject.is_callable else ():
             check_key(findings, owner, account.name, quoted, removal.cause, removal.source)
         lines = account.others.pop("unknown_receivers", [])
-        owners = self._owners(removal.subject) if lines else []
+        namesakes = findings.namesakes(account.name)
+        of_objects = [one.site for one in set(namesakes) - set(self._independent(removal.subject, namesakes))]
+        owners = self._owners(removal.subject) if lines or of_objects else []
         reached = {path for owner in owners for path in files_within_reach(self._view, owner)}
-        findings.add([one for one in lines if one[0] in reached], removal.cause, removal.source)
+        findings.add(
+            [one for one in (*lines, *of_objects) if one[0] in reached], removal.cause, removal.source
+        )
         if lines := [one for one in lines if one[0] not in reached]:
             account.others["unknown_receivers"] = lines
         if owners and any(one.parent_class for one in findings.namesakes(account.name)):

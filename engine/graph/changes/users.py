@@ -10,7 +10,7 @@ from ctxdeck.engine.graph.tools.formatting import some
 from ctxdeck.engine.graph.tools.nodes import CALLABLES, TYPES, USES, VALUES, Node, sql_list
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
 from ctxdeck.engine.graph.tools.walking import MAX_RELATIVES, closure
-from ctxdeck.engine.syntax.languages import LANGUAGES
+from ctxdeck.engine.syntax.languages import LANGUAGES, language_of
 
 MAX_NAMED_TYPES = 3
 _SHAPES = ("Interface", "Type")
@@ -70,7 +70,7 @@ def may_hold(view: View, node: Node, path: str) -> bool:
 
 
 def check_broken_types(findings: Findings) -> None:
-    """An alias or a class whose own definition is broken takes its users with it."""
+    """An alias, a class or a function whose own definition is broken takes its users with it."""
     view = findings.view
 
     def is_type(node: Node) -> bool:
@@ -87,10 +87,17 @@ def check_broken_types(findings: Findings) -> None:
         users = view.sources(node, "USES_TYPE", "REFERENCES")
         return [one for one in users if one.label in ("Type", "Variable") and is_type(one)]
 
+    def has_broken_header(node: Node, line: int) -> bool:
+        """Where the types of callbacks and results are inferred from it, its callers get other ones."""
+        language = LANGUAGES[node.language or ""]
+        if node.label not in CALLABLES or not (language.checks_arity and rules_of(language.name).has_objects):
+            return False
+        return view.source_line(node.file_path, line).rstrip("{} ,=>") in (node.signature or "")
+
     by_change: dict[Source, dict[Node, None]] = {}
     for one in findings.broken:
         node = next(iter(view.around(one.path, one.line)), None) if one.certain else None
-        if node and is_type(node):
+        if node and (is_type(node) or has_broken_header(node, one.line)):
             by_change.setdefault(Source(one.changed_path, one.changed_title), {})[node] = None
     named = {one.path for one in findings.broken}
     for source, broken in by_change.items():
@@ -98,4 +105,5 @@ def check_broken_types(findings: Findings) -> None:
             return
         types = {*broken, *(alias for node in broken for alias in closure(node, aliases_of))}
         cause = f"Through the broken definition of {some([one.title for one in broken], MAX_NAMED_TYPES)}"
-        findings.add([one for one in first_uses(view, types) if one[0] not in named], cause, source)
+        uses = [one for one in first_uses(view, types) if LANGUAGES[language_of(one[0])].checks_arity]
+        findings.add([one for one in uses if one[0] not in named], cause, source)

@@ -3,12 +3,14 @@
 from collections.abc import Collection
 
 from ctxdeck.engine.graph.changes.findings import Findings
+from ctxdeck.engine.graph.changes.imports import ASSIGNS_EXPORTS
 from ctxdeck.engine.graph.changes.new_code.calls import check_call
 from ctxdeck.engine.graph.changes.new_code.members import check_access, check_member
 from ctxdeck.engine.graph.changes.new_code.modules import check_import
 from ctxdeck.engine.graph.changes.new_code.names import check_name
 from ctxdeck.engine.graph.changes.new_code.uses import WORD, NewUse, closest, is_found, new_uses
 from ctxdeck.engine.graph.resolution.builtins import COMMON_FIELDS
+from ctxdeck.engine.graph.resolution.units import Unit
 from ctxdeck.engine.graph.resolution.values import Choice
 from ctxdeck.engine.graph.tools.accounting import Line
 from ctxdeck.engine.graph.tools.formatting import grouped
@@ -42,9 +44,12 @@ def check_new_code(findings: Findings) -> None:
 def _check_resolution(use: NewUse) -> None:
     site, (*owner, name) = use.site, use.expr
     is_guess = isinstance(site.value, Choice) and not site.value.sure
-    if is_found(site.value) and not is_guess:
+    if isinstance(site.value, Unit) and isinstance(site.use, Link) and name == facts.DEFAULT:
+        if not ASSIGNS_EXPORTS.search(use.text_of(site.value.path)):
+            use.report(f"{site.value.path} has no default export", certain=True)
+    elif is_found(site.value) and not is_guess:
         return
-    if isinstance(site.use, Link):
+    elif isinstance(site.use, Link):
         if site.use.exported and not owner and name.isidentifier() and not use.unit.language.relative_paths:
             check_name(use, name)
         elif not is_guess:

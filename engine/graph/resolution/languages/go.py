@@ -28,6 +28,7 @@ class Go(SharedNamespaces):
     standard_methods = (
         r"Error|String|Unwrap|Is|As|Read\w*|Write\w*|Close|Seek|Flush|Hijack|Header|ServeHTTP|RoundTrip|Len|Less"
         r"|Swap|Push|Pop|Deadline|Done|Err|Value|Scan|Set|Get|Open|Format|Lock|Unlock|(?:Unm|M)arshal\w+"
+        r"|GoString|Timeout|Temporary|LogValue|Stat"
     )
 
     def find_module(self, name: str, importer: Unit) -> Value:
