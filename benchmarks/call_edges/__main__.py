@@ -4,7 +4,7 @@
 
 A site is a name that the oracle traces to a symbol of the project. It is found if its line has an edge to that symbol.
 Precision is the share of right ones among the edges of one confidence that the oracle can judge.
-A missed target exits 1.
+A listed line on which the oracle sees no such name, as in a string, counts as false. A missed target exits 1.
 """
 
 import argparse
@@ -80,7 +80,7 @@ def measure(root: Path, options: argparse.Namespace) -> tuple[list[list], bool]:
         judged = (
             f"{listed['real'] + listed['false']} of {listed['real'] + listed['false'] + listed['unknown']}"
         )
-        rows.append([root.name, kind, f"{counts['sites']:,}", *shares, judged])
+        rows.append([root.name, kind, f"{counts['sites']:,}", *shares, judged, listed["text"]])
     return rows, passed
 
 
@@ -100,7 +100,10 @@ def main() -> int:
     options = parser.parse_args()
     results = [measure(root.resolve(), options) for root in options.checkouts]
     header = ["Project", "Of", "Sites", "Right, resolved", "Right, guessed", "Found", "Found or listed"]
-    print_table([*header, "Listed, real", "Listed, judged"], [row for rows, _ in results for row in rows])
+    print_table(
+        [*header, "Listed, real", "Listed, judged", "False, in text"],
+        [row for rows, _ in results for row in rows],
+    )
     return 0 if all(passed for _, passed in results) else 1
 
 

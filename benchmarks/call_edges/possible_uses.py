@@ -9,7 +9,7 @@ from benchmarks.call_edges.scoring import Symbol, by_line, kind_of
 from benchmarks.harness import scratch_home
 from ctxdeck.engine.client import Client
 
-SAMPLE = 300
+SAMPLE = 1000
 
 
 def score_listed(
@@ -53,8 +53,9 @@ def score_listed(
                     is_real = any(symbol.is_among(site["targets"]) for site in here)
                     is_unknown = not is_real and any(site["targets"] is None for site in here)
                     counts["unknown" if is_unknown else "real" if is_real else "false"] += 1
+                    counts["text"] += not here
                     if verbose and not is_real and not is_unknown:
-                        print("false", "{}:{}".format(*place), symbol[:3])
+                        print("false" if here else "text", "{}:{}".format(*place), symbol[:3])
         finally:
             client.stop()
     return counts

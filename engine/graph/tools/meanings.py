@@ -1,7 +1,6 @@
 """What a name means on each line of a file. Edges say only what was found; this also says what was not."""
 
 import itertools
-import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -113,10 +112,9 @@ class Meanings:
         if isinstance(value, Unit | Package | Space):
             return Receiver("module")
         if isinstance(value, Outside | Returns):
-            # A result is named after its function, which says what it is only if that is a class.
-            is_untyped = (
-                expr[-1] == CALL and value == Outside(expr[-2]) and not re.match("[A-Z].*[a-z]", expr[-2])
-            )
+            # A result is named after its function, which says what it is only if that is a class and no macro.
+            is_class = len(expr) == 2 and expr[0][0].isupper() and not unit.language.headers
+            is_untyped = expr[-1] == CALL and value == Outside(expr[-2]) and not is_class
             return Receiver(
                 "outside_result" if is_untyped or (value == OUTSIDE and CALL in expr) else "outside"
             )

@@ -145,8 +145,11 @@ class PossibleUses(Judge):
         receiver = self._meanings.receiver(mention.path, meaning)
         word = next((one.receiver for one in mention.occurrences if one.form == "member"), "")
         access = Access(mention, word, receiver, isinstance(meaning.use, Call), meaning.nodes)
-        is_foreign = receiver.state == "outside_result" and not self._rules.libraries_return_ours
-        if receiver.state == "module" or (is_foreign and not self._is_distinctive):
+        if meaning.status == "outside" and not self._rules.libraries_return_ours:
+            # But for a generic function.
+            is_open = receiver.state == "outside_result" and self._is_distinctive
+            return "unknown_receivers" if is_open else "other_symbols"
+        if receiver.state == "module":
             is_likely = False
         elif meaning.status == "resolved" or receiver.state == "outside":
             is_likely = self._node.parent_id in receiver.types or self.receivers.is_narrowed(access)
