@@ -125,6 +125,8 @@ class Expressions:
             return (facts.OBJECT,)
         if "spread" in captures:
             return (facts.TYPED + self.type_text(captures["spread"][0]),)
+        if "gives" in captures:
+            return (f"{facts.TYPED}() => {self.type_text(captures['gives'][0])}",)
         if "each" in captures:
             return (f"{facts.TYPED}({self.type_text(captures['each'][0])})[]",)
         if "rest" in captures or "literal" in captures:

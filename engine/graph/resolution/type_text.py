@@ -17,6 +17,7 @@ _INDEXED = re.compile(r"(.+)\[number\]|(typeof .+|.+[\])>])\[['\"]([\w$]+)['\"]\
 _SAME_KEYS = re.compile(r"\{ ?(?:-?readonly )?\[\w+ in keyof (\w+)\]")
 _LABEL = re.compile(r"^\w+\??: ")
 _RESULT_NAME = re.compile(r"^(?!typeof|keyof)[a-z]\w* (?=[\w*\[])")
+_GO_FUNCTION = re.compile(r"func\((?:[^()]|\([^()]*\))*\) (.+)")
 _GO_ELEMENT = re.compile(r"(?:map)?\[[^\]]*\]\s*(?=[\w*\[])|\.\.\.")
 
 
@@ -42,6 +43,8 @@ def read_type(text: str) -> TypeText:
     for arrow in ("=>", "->"):
         if text.startswith(("(", "<", "new ")) and len(sides := _split(text, arrow)) > 1:
             return TypeText("function", (), (arrow.join(sides[1:]), *_parameters(sides[0])))
+    if function := _GO_FUNCTION.fullmatch(text):
+        return TypeText("function", (), (function[1],))
     if " ? " in text and len(members := _split(text, " : ")) > 1:
         # A conditional type may be any of its branches.
         return TypeText("union", (), not_null([_split(each, " ? ")[-1] for each in members]))

@@ -25,6 +25,7 @@ from ctxdeck.engine.graph.tools.nodes import Node
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.syntax.facts import CALL, THIS, Call, Expr, Link, Reference
 from ctxdeck.engine.syntax.links import spelled_modules
+from ctxdeck.engine.syntax.scopes import TYPE_KINDS
 
 Status = Literal["resolved", "outside", "unknown"]
 
@@ -52,6 +53,7 @@ class Receiver(NamedTuple):
     state: Literal["unknown", "ours", "outside", "outside_result", "module"]
     types: frozenset[int] = frozenset()
     """The project's types that it may have, with their bases."""
+    outside_type: Outside | None = None
 
 
 def file_ids(view: View) -> dict[str, int]:
@@ -115,18 +117,19 @@ class Meanings:
             # A result is named after its function, which says what it is only if that is a class and no macro.
             is_class = len(expr) == 2 and expr[0][0].isupper() and not unit.language.headers
             is_untyped = expr[-1] == CALL and value == Outside(expr[-2]) and not is_class
-            return Receiver(
-                "outside_result" if is_untyped or (value == OUTSIDE and CALL in expr) else "outside"
-            )
+            if is_untyped or (value == OUTSIDE and CALL in expr):
+                return Receiver("outside_result")
+            return Receiver("outside", outside_type=value if isinstance(value, Outside) else None)
         values: list[Value] = [value]
-        types, is_open = set[int](), value is None
+        types, is_open = set[int](), False
         for each in itertools.islice(values, MAX_TYPES):
             if isinstance(each, Record) and meaning.expr[-1] in each.names:
                 return Receiver("outside")
+            is_open |= each is None
             if isinstance(each, Either):
                 values += each.values
             elif holder := each.of if isinstance(each, Instance | Super) else next(iter(defs_of(each)), None):
-                is_open |= holder.kind not in ("class", "interface", "enum")
+                is_open |= holder.kind not in TYPE_KINDS
                 types.update(self.lineage(holder))
                 values += [resolver.types.unaliased(each)] * (holder.kind in ("alias", "type_parameter"))
         return Receiver("unknown" if is_open else "ours", frozenset(types))

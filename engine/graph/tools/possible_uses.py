@@ -153,6 +153,11 @@ class PossibleUses(Judge):
             is_likely = False
         elif meaning.status == "resolved" or receiver.state == "outside":
             is_likely = self._node.parent_id in receiver.types or self.receivers.is_narrowed(access)
+            # An `Error` may be one of ours.
+            if not is_likely and receiver.outside_type in self._meanings.bases(
+                self._view.node(self._node.parent_id)
+            ):
+                return "unknown_receivers"
         elif meaning.expr[:-1] == (facts.THIS,) and self._is_subtype(receiver):
             # A base or a mixin may use what only its subclasses have.
             is_likely = True

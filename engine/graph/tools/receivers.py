@@ -111,6 +111,7 @@ class Receivers:
         word, owner = re.escape(access.word), re.escape(self.candidates[0].parent_class or " ")
         test = re.compile(
             rf"(?:isinstance\({word}, .*|{word}\)?[ .](?:instanceof|is|is_a\?|toBeInstanceOf)[ (]\S*)\b{owner}\b"
+            rf"|\bis{owner}\({word}\)"
         )
         return bool(access.word and test.search(self._before(access)))
 

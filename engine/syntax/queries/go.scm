@@ -44,6 +44,7 @@
 (call_expression function: (_) @callee arguments: (_) @arguments) @call
 (composite_literal type: [(type_identifier) (qualified_type) (generic_type)] @callee) @new
 (composite_literal type: [(slice_type) (array_type) (map_type)] @type) @cast
+(func_literal result: (_) @gives) @cast
 (type_assertion_expression type: (_) @type) @cast
 ((call_expression function: (identifier) @_f arguments: (argument_list . (_) @type)) @cast (#any-of? @_f "new" "make"))
 

@@ -42,6 +42,7 @@
 (method_signature name: (_) @name return_type: (_)? @type) @method @signature
 (abstract_method_signature name: (_) @name return_type: (_)? @type) @method @signature
 (interface_body (call_signature return_type: (_)? @type) @method @signature @invoked)
+(object_type (call_signature return_type: (_)? @type) @method @signature @invoked @aliased)
 (interface_body (property_signature name: (_) @name type: (_)? @type) @field)
 (object_type (property_signature name: (_) @name type: (_)? @type) @field @aliased)
 (variable_declarator value: [(as_expression . (object (pair key: (property_identifier) @name value: (_) @value) @entry))
@@ -70,7 +71,7 @@
 (arrow_function body: [(arrow_function body: (_) @body) @expected (parenthesized_expression (object) @expected)]) @returned
 (object [(pair key: (property_identifier) @key value: [(arrow_function body: (_) @body) (function_expression body: (_) @body) (object) (array)] @expected)
          (method_definition name: (property_identifier) @key body: (_) @body) @expected]) @within
-(array (object) @expected @element) @within
+(array [(arrow_function body: (_) @body) (function_expression body: (_) @body) (object)] @expected @element) @within
 ((lookup_type . (_) @type (literal_type (string (string_fragment) @member @key))) (#match? @key "^[A-Za-z_$][A-Za-z0-9_$]*$"))
 [(function_type) (constructor_type) (construct_signature)] @closure
 
