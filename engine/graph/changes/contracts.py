@@ -125,7 +125,9 @@ class Contracts:
             or self._change.definition.detail.visibility != "public"
         ):
             return False
-        asserts = re.compile(rf"\b_ +\w+\.\w+ += .*\b{re.escape(owner.name)}\b")
+        asserts = re.compile(
+            rf"\b_ +(?!(?:{self._rules.standard_interfaces})\b)\w+\.\w+ += .*\b{re.escape(owner.name)}\b"
+        )
         lines = (
             one for hop in Walk(view, True, ("CALLS", "REFERENCES")).run_once([owner]) for one in hop.sites
         )

@@ -97,6 +97,8 @@ class Rules(ABC):
     """A regex for the decorators and bases that make a constructor from a class's fields."""
     standard_methods = ""
     """A regex for the methods by which a type meets the standard library's interfaces without saying so."""
+    standard_interfaces = ""
+    """A regex for the interfaces all of whose methods are among those."""
     mapping_marker = ""
     """A regex for the bases that make a type's fields the keys of a mapping."""
     decorators_wrap = False

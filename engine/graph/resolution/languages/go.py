@@ -25,6 +25,9 @@ class Go(SharedNamespaces):
     )
     libraries_return_ours = False
     standard_packages = r"[^./]*(/.*)?"
+    standard_interfaces = (
+        r"context\.Context|io\.\w+er|fmt\.\w*Stringer|http\.(?:Handler|ResponseWriter|Flusher)"
+    )
     standard_methods = (
         r"Error|String|Unwrap|Is|As|Read\w*|Write\w*|Close|Seek|Flush|Hijack|Header|ServeHTTP|RoundTrip|Len|Less"
         r"|Swap|Push|Pop|Deadline|Done|Err|Value|Scan|Set|Get|Open|Format|Lock|Unlock|(?:Unm|M)arshal\w+"
