@@ -67,7 +67,7 @@ def find(view: View, query: SymbolQuery) -> Lookup:
         raise bad_argument("Give a `name`, a `qualified_name` or a `route_path`.")
     asked = shortened(name or f"{query.route_method} {query.route_path}".strip())
     named = _named(view, name) if name else view.nodes("label = 'Route'")
-    in_scope = view.text.path_matcher(query.file_path)
+    in_scope = view.text.path_matcher(query.file_path) if query.file_path else lambda path: True
     nodes = [node for node in named if in_scope(node.file_path) and label in ("", node.label)]
     if query.parent_class:
         owner = _SEPARATOR.split(query.parent_class)[-1]

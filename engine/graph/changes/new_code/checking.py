@@ -36,7 +36,7 @@ def check_new_code(findings: Findings) -> None:
         if causes := [(use, cause) for use, cause in found if cause]:
             for use, cause in causes:
                 use.report(cause, certain=False)
-        elif len(first.expr) == 1 or is_distinctive(name) or _is_misspelt(findings, name):
+        elif len(first.expr) == 1 or is_distinctive(name) or _is_misspelt(first, name):
             reason = "New names that no other code has, so a library's or mistakes"
             findings.skip(reason, f"`{name}` ({lines[0][0]}:{lines[0][1]})")
 
@@ -70,7 +70,7 @@ def _occurs_elsewhere(findings: Findings, name: str, lines: Collection[Line]) ->
     return any((one.path, one.line) not in lines and not one.has("comment") for one in mentions)
 
 
-def _is_misspelt(findings: Findings, name: str) -> bool:
+def _is_misspelt(use: NewUse, name: str) -> bool:
     query = "SELECT DISTINCT name FROM nodes WHERE name >= ? AND name < ? AND +label IN ('Method', 'Field')"
-    rows = findings.view.rows(query, name[0], f"{name[0]}\U0010ffff")
-    return bool(closest(name, (one for (one,) in rows)))
+    rows = use.findings.view.rows(query, name[0], f"{name[0]}\U0010ffff")
+    return bool(closest(name, [*(one for (one,) in rows), *use.file.old.used_names]))

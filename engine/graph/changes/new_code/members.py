@@ -40,7 +40,7 @@ def check_member(use: NewUse, receiver: Value, name: str) -> None:
         return
     elif isinstance(holder, Def) and holder.kind in ("class", "interface", "enum"):
         _check_in_type(use, holder, name)
-    elif not isinstance(receiver, Outside | Space) and not is_key:
+    elif not is_key and (not isinstance(receiver, Outside | Space) or closest(name, use.file.old.used_names)):
         use.doubt("")
 
 

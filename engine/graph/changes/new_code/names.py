@@ -17,7 +17,8 @@ _BINDS_A_TYPE = (
     r"|(?:(?<![\w>])<|\Afunc \(.*\[)(?:[^<>()]*,)?\s*NAME\b"
 )
 _DECLARES_A_GLOBAL = (
-    r"\b(?:global|nonlocal|declare \w+|using|type|struct|enum|trait|static(?: ref)?) (?:\w+, *)*NAME\b"
+    r"(?m)(?:^|[;/]\*?)\s*(?:(?:pub\S*|export|await) )?"
+    r"(?:global|nonlocal|declare \w+|using|type|struct|enum|trait|static(?: ref)?) (?:\w+, *)*NAME\b"
     r"|\btypeof NAME *[!=]="
 )
 # Strings in these are not the names of types.

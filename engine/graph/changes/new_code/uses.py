@@ -28,12 +28,12 @@ from ctxdeck.engine.syntax.facts import Call, Expr
 NEARBY_LINES = 3
 MIN_TYPO_CHARS = 4
 CHARS_FOR_EACH_SLIP = 5
-WORD = re.compile(r"[\w$]+")
+WORD = re.compile(r"#?[\w$]+")
 _EXPECTS_AN_ERROR = re.compile(
-    r"(?:\braises|assert_?[rR]aises\w*|raise_error|toThrow\w*|[tT]hrows(?:Async)?) ?\("
-    r"|@ts-(?:expect-error|ignore)|: ?ignore\b|\bnoqa\b"
-    r"|(?:except|suppress)\W.*(?:Import|ModuleNotFound|Name|Attribute|Type)Error"
+    r"(?:[rR]aises\w*|raise_error|except|suppress)\W.*(?:Import|ModuleNotFound|Name|Attribute|Type|Argument|NoMethod)Error"
+    r"|\.toThrow\w*\(|\.throws(?:Async)?\("
 )
+_SILENCES_A_CHECKER = re.compile(r"@ts-(?:expect-error|ignore)|: ?ignore\b|\bnoqa\b")
 _SKIPPED = r"""//.*|'\\?.'|"(?:[^"\\]|\\[\s\S])*\""""
 
 
@@ -68,7 +68,8 @@ class NewUse(NamedTuple):
         """Tests and fallbacks make errors on purpose, and say so nearby."""
         view, (path, line) = self.findings.view, self.line
         nearby = view.index.lines(path)[max(0, line - 1 - NEARBY_LINES) : line + NEARBY_LINES]
-        if not any(_EXPECTS_AN_ERROR.search(text) for text in nearby):
+        is_silenced = any(_SILENCES_A_CHECKER.search(view.source_line(path, at)) for at in (line - 1, line))
+        if not is_silenced and not any(map(_EXPECTS_AN_ERROR.search, nearby)):
             source = Source(path, *(node.title for node in view.around(path, line)[:1]))
             self.findings.add([self.line], cause, source, certain=certain)
 
