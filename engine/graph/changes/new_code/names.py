@@ -49,7 +49,9 @@ def check_name(use: NewUse, name: str) -> None:
             use.report(cause, certain=False)
         elif use.site.kind != facts.WRITE and not name.isupper():
             similar = closest(name, (one.name for one in unit.defs if one.name[:1] == name[0]))
-            use.doubt(f"{cause}, but `{similar}` is" * bool(similar))
+            # Where any word may be a program, one that is new says nothing.
+            if similar or not unit.language.bare_strings:
+                use.doubt(f"{cause}, but `{similar}` is" * bool(similar))
     elif not _is_no_use(use, name) and not _is_global(use, name):
         similar = "" if homes else closest(name, WORD.findall(use.text_of(unit.path)))
         # A host's types resemble each other.
