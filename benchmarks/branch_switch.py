@@ -10,6 +10,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import psutil
+
 from benchmarks.harness import print_table, scratch_home, timed
 from ctxdeck.engine.client import Client
 
@@ -18,16 +20,23 @@ def git(root, *arguments):
     return subprocess.run(["git", "-C", root, *arguments], check=True, capture_output=True, text=True).stdout
 
 
+def cpu_seconds(engine):
+    """Of the engine and all the workers that it has had."""
+    return sum(sum(each.cpu_times()[:4]) for each in (engine, *engine.children(recursive=True)))
+
+
 def build(root, then=None):
-    """The seconds of a first build, or of catching up with a checkout that follows it."""
+    """The seconds and the CPU seconds of a first build, or of catching up with a checkout that follows it."""
     with scratch_home():
         client = Client(root)
         try:
-            seconds = timed(client.call, "reindex")[0]
+            seconds, before = timed(client.call, "reindex")[0], 0
+            engine = psutil.Process(client.call("index_status").data["pid"])
             if then:
+                before = cpu_seconds(engine)
                 git(root, "checkout", "--quiet", then)
                 seconds = timed(client.call, "reindex")[0]
-            return seconds
+            return seconds, cpu_seconds(engine) - before
         finally:
             client.stop()
 
@@ -50,9 +59,13 @@ def main():
         sizes = {path: (root / path).lstat().st_size for path in git(root, "ls-files", "-z").split("\0")[:-1]}
         changed = git(root, "diff", "--name-only", "-z", old, new).split("\0")[:-1]
     shares = len(changed) / len(sizes), sum(sizes.get(path, 0) for path in changed) / sum(sizes.values())
+    print(f"{shares[0]:.0%} of the files changed, and they hold {shares[1]:.0%} of the bytes.")
     print_table(
-        ["Files changed", "Their share of the bytes", "Switch", "Full build", "Switch's share"],
-        [[*(f"{share:.0%}" for share in shares), f"{switch:.1f} s", f"{full:.1f} s", f"{switch / full:.0%}"]],
+        ["", "Switch", "Full build", "Switch's share"],
+        [
+            [name, f"{part:.1f} s", f"{whole:.1f} s", f"{part / whole:.0%}"]
+            for name, part, whole in zip(("Time", "CPU time"), switch, full, strict=True)
+        ],
     )
 
 
