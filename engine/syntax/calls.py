@@ -66,7 +66,10 @@ class CallReader:
             callee = (*callee, name) if is_member else callee
         arguments, count, values = self._arguments(found)
         line, is_passed, is_new = named.end_point[0] + 1, "passed" in captures, found.role == "new"
-        return Call(callee, name, scope.position, line, arguments, count, values, is_passed, raises, is_new)
+        is_bare = text == name and start == found.node.start_byte
+        return Call(
+            callee, name, scope.position, line, arguments, count, values, is_passed, raises, is_new, is_bare
+        )
 
     def _arguments(self, call: Occurrence) -> tuple[str, int, tuple[Expr, ...]]:
         if self._overloads:

@@ -159,6 +159,8 @@ class Call(msgspec.Struct, frozen=True, array_like=True, gc=False):
     raises: bool = False
     is_new: bool = False
     """The syntax shows that it constructs a type."""
+    is_bare: bool = False
+    """No receiver is written. If `callee` has one, a local variable holds the member."""
 
 
 class Reference(msgspec.Struct, frozen=True, array_like=True, gc=False):

@@ -66,6 +66,7 @@ class Calls:
         found = _NONE if value is None else self._of_value(value, call, scope, 0)
         if found.defs:
             is_local = callee[-1] != call.name and callee[-1].isidentifier()
+            is_local |= call.is_bare and len(callee) > 1 and found.defs[0].kind == "field"
             is_passed_on = call.name in self._rules.forwarding and found.defs[0].name != call.name
             return found._replace(indirect=True) if is_local or is_passed_on else found
         if table := self._table(callee, scope):

@@ -23,7 +23,7 @@ from ctxdeck.engine.workspace.listing import parent_of
 
 _LONG_QUOTES = ('"""', "'''", "`")
 _BY_NAME = (
-    r"(?:attr|patch\.object|spyOn|stub|public_send|ByName|[gG]et(?:Declared)?(?:Method|Field|Property)|url_for"
+    r"(?:(?:get|set|has|del)attr|patch\.object|spyOn|stub|public_send|ByName|[gG]et(?:Declared)?(?:Method|Field|Property)|url_for"
     r"|ForeignKey|To(?:One|Many)Field|relationship|Reflect\.\w+)"
 )
 _QUOTED_TYPE = r"(?:\b(?!Literal)(?:[A-Z][a-z]\w*|list|dict|set|tuple|type)\[[^=(]*|bound=|\bcast\()"
@@ -205,7 +205,7 @@ class PossibleUses(Judge):
         """For `getattr(self, "name")`, `patch("a.b.name")` and `list["Name"]`, if the resolver can tell."""
         text, quoted = mention.text, rf"""["']{self._word}["']"""
         around = [node for node in self._view.around(mention.path, mention.line) if node.label not in VALUES]
-        if found := re.search(rf"(?:attr|patch\.object|spyOn)\(([\w.]+), {quoted}", text):
+        if found := re.search(rf"(?:(?:get|set|has|del)attr|patch\.object|spyOn)\(([\w.]+), {quoted}", text):
             names = [*found[1].split("."), self._subject.name]
         elif re.search(rf"__slots__ = .*{quoted}", text):
             names = ["self", self._subject.name]
