@@ -121,6 +121,8 @@ class Expressions:
 
     def declared(self, captures: Captures, scope: Scope) -> Expr:
         """The value of a variable, parameter or cast: by its declared type if it has one."""
+        if len(captures) == 1 and "parameter" in captures:
+            return NOTHING_KNOWN
         if "literal" in captures and scope.function:
             return (facts.OBJECT,)
         if "spread" in captures:
@@ -217,7 +219,7 @@ class Expressions:
 
     def named(self, name: str, scope: Scope, at: int) -> tuple[Expr, bool]:
         """What a name stands for, and whether it is a local or a keyword rather than a symbol's name."""
-        binding = self.binding(name, scope, at)
+        binding = self.binding(name, scope, at) if name in self._scan.bound else None
         if binding is not None and not binding.definition:
             return binding.value or self._value(binding), True
         if name in self._words:

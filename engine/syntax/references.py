@@ -14,7 +14,7 @@ from ctxdeck.engine.syntax.expressions import NULL, Expressions
 from ctxdeck.engine.syntax.facts import Expr, Reference, Store
 from ctxdeck.engine.syntax.languages import Language
 from ctxdeck.engine.syntax.scan import Occurrence, Scan
-from ctxdeck.engine.syntax.scopes import Definition, Scope
+from ctxdeck.engine.syntax.scopes import Scope
 
 DECORATOR_NAME = re.compile(rb"@([\w.]+)")
 
@@ -118,7 +118,8 @@ class ReferenceReader:
             elif kind == facts.TYPE:
                 expr, is_reference = (name,), True
             else:
-                expr, is_local = expressions.named(name, self._bindings_from(scope, start), start)
+                around = scope if start >= scope.body_start else self._bindings_from(scope)
+                expr, is_local = expressions.named(name, around, start)
                 is_reference = not is_local
             previous_end = end
             if is_reference:
@@ -126,11 +127,9 @@ class ReferenceReader:
                 self._starts.append(start)
                 self._exprs.append(expr)
 
-    def _bindings_from(self, scope: Scope, at: int) -> Scope:
+    def _bindings_from(self, scope: Scope) -> Scope:
         """Where locals hold all over a function, they still do not hide what its own signature names."""
-        if self._language.explicit_this and isinstance(scope, Definition) and at < scope.body_start:
-            return scope.parent or scope
-        return scope
+        return (scope.parent or scope) if self._language.explicit_this else scope
 
     def _receiver(self, node: Node, selector: int, scope: Scope, previous: Expr, previous_end: int) -> Expr:
         source, end = self._source, selector

@@ -83,6 +83,8 @@ class Scan:
         self.leading: dict[int, tuple[int, str, Node]] = {}
         """Comments and decorators on lines of their own: last line -> first line, role and node."""
         self._sweep(matches)
+        self.bound = set[str]().union(*(scope.bindings for scope in (*self._scopes, *self.definitions)))
+        """Every name that some scope binds. No other needs to be looked for."""
         self.exported = {self.text(f.captures["name"][0]) for f in self.exports if "name" in f.captures}
 
     def text(self, node: Node) -> str:

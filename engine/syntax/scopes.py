@@ -29,8 +29,13 @@ class Binding(Struct, eq=False):
 
 
 class Scope:
+    __slots__ = (
+        "arity", "bindings", "body_start", "definition", "end", "function", "in_closure", "is_closure",
+        "parent", "start",
+    )  # fmt: skip
+
     def __init__(self, end: int, parent: "Scope | None", *, is_function: bool = False) -> None:
-        self.start = -1
+        self.start = self.body_start = -1
         """Known only for a definition."""
         self.end = end
         self.parent = parent
@@ -51,6 +56,12 @@ class Scope:
 
 
 class Definition(Scope):
+    __slots__ = (
+        "bases", "body_end", "branches", "captures", "children", "decorators", "depth", "doc",
+        "first", "kind", "last", "line", "name", "name_start", "node", "outer", "owner", "parameters",
+        "returns", "sections", "symbol",
+    )  # fmt: skip
+
     def __init__(self, kind: str, name: str, node: Node, captures: Captures, parent: Scope) -> None:
         super().__init__(node.end_byte, parent)
         self.symbol = -1

@@ -186,7 +186,7 @@ class Symbols:
         if "value" in function.captures:
             return expressions.of(function.captures["value"][0], function)
         # Any other place, such as an argument's, says less than the function's own body.
-        if (expected := expressions.expected_result(function))[1:] == (facts.CALL,):
+        if self._scan.expected and (expected := expressions.expected_result(function))[1:] == (facts.CALL,):
             return expected
         if len(function.returns) > _MAX_RETURNS:
             return ()

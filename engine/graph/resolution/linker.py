@@ -24,6 +24,8 @@ Edge = tuple[int, int, str, int, str, str, str, int]
 
 INDIRECT = "indirect"
 PROPERTY = "property"
+MIN_BLOCK_USES = 16
+"""A function with fewer is resolved again sooner than its look-ups are stored."""
 
 _CONFIDENCE = ("guessed", "resolved")
 _TEST_AFFIX = re.compile(r"^(?:test|spec)[_-]?|[_-]?(?:tests?|spec)$", re.IGNORECASE)
@@ -89,13 +91,15 @@ class Linker:
             with self._block(IMPORTS, []):
                 for link in self._unit.outline.links:
                     self._import(link)
-            for link in self._unit.outline.links:
-                self._named_link(link)
+                    self._named_link(link)
             members = defaultdict(list)
-            for each in self._unit.defs:
-                members[slots[each.position]].append(each)
+            for each, slot in zip(self._unit.defs, slots, strict=False):
+                members[slot].append(each)
             for slot, block in blocks.items():
-                with self._block(slot, members[slot]):
+                if slot and len(block.calls) + len(block.references) >= MIN_BLOCK_USES:
+                    with self._block(slot, members[slot]):
+                        self._link_block(calls[slot], block.references)
+                else:
                     self._link_block(calls[slot], block.references)
             self._link_symbols(uses)
         except TimeLimitError:
@@ -109,10 +113,9 @@ class Linker:
     def _block(self, slot: int, members: list[Def]) -> Iterator[None]:
         project = self._project
         outer, project.keys, cuts = project.keys, set(), project.cuts
-        self._called.clear()
         try:
             yield
-            if slot and project.cuts == cuts:
+            if project.cuts == cuts:
                 project.keys.update(
                     each.key for each in (*members, *(members[0].outward() if members else ()))
                 )
@@ -122,6 +125,7 @@ class Linker:
             project.keys = outer
 
     def _link_block(self, calls: Iterator[Call], references: list[Reference]) -> None:
+        self._called.clear()
         for call in calls:
             try:
                 self._call(call)

@@ -50,20 +50,24 @@ class Members:
         rules = self._resolver.rules(holder.unit)
         gathers = holder.unit.language.overloads or rules.gathers_members
         for each in self.lineage(holder)[inherited_only:]:
-            if isinstance(each, Def):
-                found += self.own(each, name)
+            if isinstance(each, Def) and (own := self.own(each, name)):
+                found += own
                 # `self.x = ...` in a subclass says less than a property or method of a base.
-                if found and not gathers and not all(member.flags & _UNDECLARED for member in found):
+                if not gathers and not all(member.flags & _UNDECLARED for member in found):
                     break
+        if len(found) < 2:
+            return rules.among_members(found)
         shown = [each for each in found if not (each.flags & facts.HIDDEN and each.kind in CALLABLE_KINDS)]
         return rules.among_members(shown or found)
 
     def own(self, holder: Def, name: str) -> list[Def]:
         unit = holder.unit
         self._project.keys.add(f"{unit.path}:{name}")
-        found = [each for each in holder.children.get(name, ()) if each.kind != "type_parameter"]
-        if holder.kind in CALLABLE_KINDS:
+        found = holder.children.get(name) or []
+        if found and holder.kind in CALLABLE_KINDS:
             found = [each for each in found if each.kind == "field"]
+        elif found:
+            found = [each for each in found if each.kind != "type_parameter"]
         if self._resolver.rules(unit).closed_types:
             return found
         return list(dict.fromkeys(found + self._elsewhere(holder, name)))

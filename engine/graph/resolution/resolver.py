@@ -48,7 +48,9 @@ class Resolver:
         return self._rules.get(language) or self._rules.setdefault(language, rules_of(language)(self))
 
     def evaluate(self, expr: Expr, unit: Unit, scope: Def | None, is_callee: bool = False) -> Value:
-        return self.rules(unit).evaluate(self._root(expr[0], unit, scope), expr, unit, scope, is_callee)
+        rules, root = self.rules(unit), expr[0]
+        value = rules.find(root, unit, scope) if root.isidentifier() else self._root(root, unit, scope)
+        return rules.evaluate(value, expr, unit, scope, is_callee)
 
     def _root(self, root: str, unit: Unit, scope: Def | None) -> Value:
         match root[0]:

@@ -138,6 +138,8 @@ class Types:
 
     def specialised(self, value: Value, receiver: Value) -> Value:
         """A member's value, given what it was reached through: `Self` and type parameters are filled in."""
+        if value is None:
+            return None
         if isinstance(value, Instance):
             if value.own:
                 if isinstance(receiver, Def) and receiver.kind in TYPE_KINDS:

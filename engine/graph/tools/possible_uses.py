@@ -4,6 +4,7 @@ The edges have found most uses, so little that is left is real. A line is taken 
 file was read whole.
 """
 
+import functools
 import re
 from collections.abc import Sequence
 from typing import Literal
@@ -45,6 +46,7 @@ class PossibleUses(Judge):
         self._node = nodes[0]
         self._own = {one.id for one in nodes}
         self._is_used = is_used
+        self._long_quotes = functools.cache(self._find_long_quotes)
         self._rules = rules_of(subject.language)
         self._wants_calls = nodes[-1].is_constructor
         self._word = re.escape(subject.name)
@@ -83,9 +85,18 @@ class PossibleUses(Judge):
         return strongest({self._of_word(mention, one) for one in mention.occurrences})
 
     def _is_in_long_string(self, mention: Mention) -> bool:
-        before = "".join(self._view.index.lines(mention.path)[: mention.line - 1])
+        marks = self._long_quotes(mention.path)
+        before = "".join(text for number, text in marks if number < mention.line)
         before += "" if mention.has("string") else mention.text.partition(self._subject.name)[0]
         return any(before.count(quotes) % 2 for quotes in _LONG_QUOTES)
+
+    def _find_long_quotes(self, path: str) -> list[tuple[int, str]]:
+        """The lines that open or close a string of several lines."""
+        lines = enumerate(self._view.index.lines(path), 1)
+        marked = [(number, text) for number, text in lines if "`" in text or '"""' in text or "'''" in text]
+        return [
+            (number, quotes) for number, text in marked for quotes in _LONG_QUOTES if text.count(quotes) % 2
+        ]
 
     def _of_use(self, mention: Mention, meaning: Meaning) -> Judgement:
         subject = self._subject

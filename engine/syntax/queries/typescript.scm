@@ -42,7 +42,7 @@
 (method_signature name: (_) @name return_type: (_)? @type) @method @signature
 (abstract_method_signature name: (_) @name return_type: (_)? @type) @method @signature
 (interface_body (call_signature return_type: (_)? @type) @method @signature @invoked)
-(object_type (call_signature return_type: (_)? @type) @method @signature @invoked @aliased)
+(object_type (call_signature return_type: (_)? @type) @method @signature @invoked) @aliased
 (interface_body (property_signature name: (_) @name type: (_)? @type) @field)
 (object_type (property_signature name: (_) @name type: (_)? @type) @field @aliased)
 (variable_declarator value: [(as_expression . (object (pair key: (property_identifier) @name value: (_) @value) @entry))

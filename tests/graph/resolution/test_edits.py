@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from ctxdeck.engine.graph.resolution import linker
 from ctxdeck.engine.graph.resolution.calls import Calls
 from ctxdeck.engine.graph.resolution.linker import Linker
 from ctxdeck.engine.graph.store import Graph
@@ -12,6 +13,11 @@ from tests.graph.resolution.projects import CASES, Files, calls_by_line, content
 
 NAMES = sorted(path.stem for path in CASES.glob("*.txt"))
 STEPS = 20
+
+
+@pytest.fixture(autouse=True)
+def small_functions_are_kept_too(monkeypatch):
+    monkeypatch.setattr(linker, "MIN_BLOCK_USES", 2)
 
 
 def edit(files, original, chance):
@@ -103,11 +109,11 @@ def test_new_types_and_packages_spare_the_files_that_do_not_depend_on_them(build
 
 
 def test_an_edit_resolves_only_the_functions_that_it_can_affect(build, files, monkeypatch):
-    body = "def first():\n    used()\ndef second(x):\n    other()\n    x.gone()\n    x.gone()\n"
+    body = "def first():\n    used(other)\ndef second(x):\n    other()\n    x.gone()\n    x.gone()\n"
     files["user.py"] = "from lib import used, other\n" + body
     graph, resolved, targets = build(files), [], Calls.targets
     monkeypatch.setattr(Calls, "targets", lambda *given: resolved.append(given[1].name) or targets(*given))
-    files["user.py"] = "\n" + files["user.py"] + "def third():\n    print()\n"
+    files["user.py"] = "\n" + files["user.py"] + "def third():\n    print(other)\n"
     graph.sync(files)
     assert resolved == ["print"]
     files["lib.py"] = files["lib.py"].replace("used", "renamed")
