@@ -27,7 +27,7 @@ def read_extents(encoded_facts: bytes) -> list[Extent]:
     for symbol, detail in zip(
         msgspec.msgpack.decode(facts.outline, type=Outline).symbols, facts.details, strict=True
     ):
-        owner = names[symbol.parent] if 0 <= symbol.parent < len(names) else symbol.owner
+        owner = names[symbol.parent] if 0 <= symbol.parent < len(names) else symbol.owner.lstrip("*")
         if symbol.kind == "namespace":
             names.append("")
             continue

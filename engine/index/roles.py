@@ -10,6 +10,7 @@ _TEST = re.compile(
     r"|(?:^|/)(?:\w+Test|[\w.]+\.Tests?\.[\w.]+)/"
     r"|(?:^|/)(?:(?:test|spec)[-_][^/]*|conftest|tests?)\.\w+$"
     r"|[-_.](?:test|tests|spec|test-d|unittest)\.\w+$"
+    r"|\.(?:e2e|unit|integration|cy|e2e-spec)\.[cm]?[jt]sx?$"
     r"|[a-z0-9](?:Tests?|TestCase|IT)\.\w+$"
 )
 _EXAMPLE = re.compile(
