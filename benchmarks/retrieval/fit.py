@@ -46,7 +46,7 @@ def main():
     add_state_arguments(parser)
     parser.add_argument("exams", nargs="+", metavar="EXAM", help="a folder with repos.json and annotations/")
     parser.add_argument(
-        "--tasks", action="append", default=[], metavar="FILE", help="tasks, fitted by words alone"
+        "--tasks", action="append", default=[], metavar="FILE", help="tasks, which teach what to quote"
     )
     parser.add_argument(
         "--reports", metavar="DIR", help="bug reports; without them, the shipped weights serve for those"
@@ -59,14 +59,15 @@ def main():
     use_state(options)
     repositories = [one for exam in options.exams for one in load_exam(exam, options.checkouts, options.only)]
     samples = collect(repositories, vectors=not options.no_model)
+    tasks = [one for file in options.tasks for one in load_tasks(file, options, symptoms=True)]
+    samples += collect(tasks, vectors=not options.no_model)
     options.no_model = True
     use_state(options)
-    samples += collect([one for file in options.tasks for one in load_tasks(file, options)], vectors=False)
     samples += collect_reports(load_fixes(options.reports), options) if options.reports else []
     held_out, scores = held_out_weights(samples, options.folds), defaultdict(list)
     for one in samples:
         if not one.is_stranger:
-            way = "with vectors" if one.measured and one.measured.has_vectors else "words only"
+            way = "with vectors" if one.is_embedded else "words only"
             scores[f"{one.exam}, {way}"].append((one.repository, ndcg(one, held_out[one.repository])))
     for name, pairs in scores.items():
         print(f"{name}: NDCG@10 {mean_by_repository(pairs):.3f} held out")

@@ -16,7 +16,9 @@ from ctxdeck.engine.search.signals import (
 
 # How strongly each kind of weight is pulled back to its prior. There are only a few hundred questions.
 FILE_PULL, DEFINITION_PULL, REPORT_PULL, FORM_PULL, CONFIDENCE_PULL = 6.0, 2.0, 4.0, 0.3, 0.7
-DESCRIBED_PULL = 20.0
+DESCRIBED_PULL, NEED_PULL = 20.0, 3.0
+# Where a file's and a chunk's signals are fitted together, many say the same, so each starts low.
+_START = {name: kind.prior / 3 for name, kind in (FILE_SIGNALS | CHUNK_SIGNALS).items() if not kind.fixed}
 _SIDELINED = ("test", "example", "docs", "ancillary", "changelog")
 # A report names paths and quotes messages in passing, so there these start low and are fitted like the rest.
 _REPORT_PRIORS = {"named_path": 1.0, "named_line": 1.0, "quotation": 0.0, "chunk_quotation": 0.0}
@@ -32,8 +34,8 @@ def fit_weights(samples):
     reports = [sample for sample in usable if sample.measured.report]
     short = [sample for sample in usable if not sample.measured.report]
     words = [sample for sample in short if not sample.measured.has_vectors]
-    # Tasks only teach confidence. They made ranking no better, and an agent's search blurs the two forms.
-    own = [sample for sample in words if not sample.is_stranger and not sample.is_task]
+    # A task's search that spells out no names reads like a topic, and would blur the two forms.
+    own = [one for one in words if not one.is_stranger and (not one.is_task or one.form["names"] > 1)]
     form = _logistic([sample.form for sample in own], [sample.wants_lines for sample in own], FORM_PULL)
     words_only = _fit_profile(words, form, Profile({}, {}, {}))
     # Fewer repositories may have vectors, so that fit starts from the one without them.
@@ -44,15 +46,14 @@ def fit_weights(samples):
 
 def _fit_profile(samples, form, start):
     usable = [one for one in samples if not one.is_stranger and not one.is_task and one.right_files.any()]
-    firmness = 3 if start.file else 1
-    files = _fit_signals(FILE_SIGNALS, _file_groups(usable), start.file, firmness * FILE_PULL, every=True)
+    files = _fit_signals(FILE_SIGNALS, _file_groups(usable), start.file, FILE_PULL, every=True)
     described = [sample for sample in usable if sample.wants_lines and sample.right_chunks.any()]
     groups = [
         (sample.measured.chunks.values.T[inside], sample.right_chunks[inside])
         for sample in described
         if (inside := sample.right_files[sample.measured.candidates.owners]).any()
     ]
-    chunks = _fit_signals(CHUNK_SIGNALS, groups, start.chunk, firmness * DEFINITION_PULL, every=False)
+    chunks = _fit_signals(CHUNK_SIGNALS, groups, start.chunk, DEFINITION_PULL, every=False)
     # For a description the files are weighed again, now that it is known how good their definitions are.
     draft = Profile(files, chunks, {})
     weights, kinds = (
@@ -64,16 +65,19 @@ def _fit_profile(samples, form, start):
     )
     chunks |= _fit_signals(kinds, groups, files, DESCRIBED_PULL, every=False)
     definitions = chunks.pop("definitions")
-    return _with_confidence(Profile(files, chunks, {}, definitions), samples, form, ANSWERED_WEIGHT)
+    profile = Profile(files, chunks, {}, definitions, _fit_needs(samples, start.needs))
+    return _with_confidence(profile, samples, form, ANSWERED_WEIGHT)
+
+
+def _fit_needs(samples, start):
+    """Only tasks say what a fix needs. A commit's subject has the words of the code as it was after the fix."""
+    tasks = [one for one in samples if one.is_task and not one.is_stranger]
+    groups = _chunk_groups(tasks, Profile({}, start or _START, {}))
+    return _fit_signals(FILE_SIGNALS | CHUNK_SIGNALS, groups, start or _START, NEED_PULL, every=True)
 
 
 def _fit_reports(samples, form):
-    start = Profile(
-        {},
-        {name: kind.prior / 3 for name, kind in (FILE_SIGNALS | CHUNK_SIGNALS).items() if not kind.fixed}
-        | _REPORT_PRIORS,
-        {},
-    )
+    start = Profile({}, _START | _REPORT_PRIORS, {})
     groups = _chunk_groups([sample for sample in samples if not sample.is_stranger], start)
     chunks = _fit_signals(ALL_SIGNALS, groups, start.chunk, REPORT_PULL, every=True, free=_REPORT_PRIORS)
     return _with_confidence(Profile({}, chunks, {}, 1.0), samples, form, ANSWERED_REPORT_WEIGHT)

@@ -21,6 +21,8 @@ class Sample:
     is_stranger: bool
     """The question is about another repository."""
     is_identifier: bool
+    is_embedded: bool
+    """The model was on, although an identifier or a path does not use it."""
     form: dict[str, float]
     indicators: dict[str, float]
     measured: Measured | None
@@ -100,6 +102,7 @@ def measured_sample(exam, repository, index, question, is_stranger, embed):
         question,
         is_stranger,
         bool(evidence.query.identifier),
+        embed is not no_vector,
         evidence.query.form(),
         query_indicators(evidence),
         measured,

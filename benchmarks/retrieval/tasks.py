@@ -30,13 +30,15 @@ class Outcome:
     seconds: float
 
 
-def load_tasks(file, options):
-    """A `Repository` for each revision. Each search of a task is a question of its own."""
+def load_tasks(file, options, *, symptoms=False):
+    """A `Repository` for each revision. Each search of a task is a question, and with `symptoms` so is every second
+    task's own text: people ask like that, but agents seldom do."""
     questions = defaultdict(list)
-    for task in json.loads(Path(file).read_bytes()):
+    for number, task in enumerate(json.loads(Path(file).read_bytes())):
         needs = tuple(Target(*need) for need in task["needs"])
+        told = [{"query": task["task"]}] if symptoms and "task" in task and number % 2 == 0 else []
         questions[task["repo"], task["revision"]] += [
-            Question(search["query"], "task", needs, search.get("kind")) for search in task["searches"]
+            Question(search["query"], "task", needs, search.get("kind")) for search in task["searches"] + told
         ]
     repositories = []
     for (repository, revision), own in questions.items():

@@ -40,6 +40,9 @@ class SearchParams(Params, frozen=True):
     language: str = ""
     kind: FileKind | None = None
     also: Annotated[Handle, Meta(description="Greps and reads to add, as for expand_chunk.")] = ""
+    imports: Annotated[bool, Meta(description="Set it if you will edit: names what the file imports.")] = (
+        False
+    )
     compression: CompressionLevel | None = None
     ranking: RankingMode | None = None
     rerank: RerankMode | None = None

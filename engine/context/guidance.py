@@ -11,15 +11,16 @@ FIRST_LINE = (
 _ADVICE = (
     (
         "context_search",
-        "Give context_search what the code does, in words that it may use, and every name that you may want to "
-        "see: each is quoted, with the call path between them. Or paste a whole bug report or stack trace. "
-        'Put the grep that you would run next in the same call: also="/retry_count/".',
+        "Give context_search the names that you expect, the surest first, then words that the code may use. "
+        "Several names bring the call path between them. Or paste a whole bug report or stack trace. "
+        "If you will edit, set imports=true. Put any grep that you would run next in the same call: "
+        'also="/retry_count/".',
     ),
     (
         "context_search expand_chunk",
         "Code comes whole and current unless marked (cut), with its helpers, constants and callers: edit from it, "
-        "and do not read it again. If anything is missing, get all of it in one expand_chunk call, which mixes "
-        'ranges, names and greps: "a.py:10-80 Class.method /retry_\\w+/ src:/timeout/i".',
+        "and do not read it again. If the fix needs more, get all that it may need in one expand_chunk call, "
+        'which mixes ranges, names and greps: "a.py:10-80 Class.method /retry_\\w+/ src:/timeout/i".',
     ),
     ("search_code", "search_code lists every occurrence of a string, as a rename needs."),
     ("code_map read_symbol", "code_map outlines a large file or a folder; read_symbol reads one definition."),

@@ -1,7 +1,7 @@
 """The text that an agent reads: the slice as code, who uses it, and pointers to the rest, within a budget."""
 
 import itertools
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.search import Part, PartForm, PartRole
@@ -9,23 +9,24 @@ from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.index.index import Index
 from ctxdeck.engine.search.blocks import Block, BlockWriter, Style, cost_of, heading
 from ctxdeck.engine.search.excerpts import CUT
+from ctxdeck.engine.search.imports import import_lines
 from ctxdeck.engine.search.mentions import Mentions
 from ctxdeck.engine.search.neighbours import MAX_EDGES, Symbol, Use
 from ctxdeck.engine.search.slicing import Slice, Wanted
 
 WHOLE_NOTE = "The code above is whole and current"
-MORE_NOTE = (
-    'If anything is missing, get all of it in one expand_chunk call: "path:10-40 Class.method /regex/"'
-)
+CUT_NOTE = ", except where marked (cut): expand_chunk reads any range"
 # The share of the budget that code leaves for the lines around it, and the most that they get.
 MARGIN_SHARE, MAX_MARGIN_TOKENS = 0.2, 300
-CLOSING_TOKENS = 56
-MAX_MENTIONS = 4
+CLOSING_TOKENS, POINTER_TOKENS = 36, 90
+MAX_MENTIONS, MAX_IMPORTING = 5, 2
 MIN_BUDGET_FOR_NOTE = 180
 ORDER_EXPONENT = 0.05
+FIRST_HIT_LEAD = 1.2
+SMALL_LINES, SMALL_NEED = 15, 0.08
 MIN_LINE_TOKENS = 7
 MAX_CALLERS, MAX_TESTS, MAX_UNQUOTED = 3, 2, 4
-MIN_ANNOTATED_NEED = 0.25
+MIN_ANNOTATED_NEED, SHORT_SHARE = 0.25, 0.5
 MAX_CALL_CHARS = 110
 _ORDER: tuple[PartRole, ...] = ("hit", "path", "related", "helper", "caller", "state")
 
@@ -56,15 +57,22 @@ class Answer:
         self._left = budget - cost_of("\n".join(opening)) - min(CLOSING_TOKENS, budget // 3)
         paths = [line for path in self._slice.paths if (line := self._path_line(path))]
         blocks = self._choose_blocks(min(int(self._left * MARGIN_SHARE), MAX_MARGIN_TOKENS))
-        notes = {block.wanted: self._users(block.wanted) for block in blocks if self._is_annotated(block)}
+        imports = self._imports(blocks) if self._style.imports else []
+        # What is said about the code must leave room to name the next best hits.
+        self._left -= (kept := min(POINTER_TOKENS, self._left // 3))
+        annotated = sorted(filter(self._is_annotated, blocks), key=lambda block: -block.wanted.need)
+        notes = {
+            block.wanted: self._users(block.wanted, MAX_TESTS * (not position))
+            for position, block in enumerate(annotated)
+        }
         mentions = [line for one in self._slice.mentions for line in self._mention_lines(one)]
+        self._left += kept
         pointers, unnamed = self._pointers({block.wanted for block in blocks})
         for wanted, lines in notes.items():
             lines[:0] = self._unquoted(wanted)
         closing = []
         if blocks and self._style.level != "minimal" and budget >= MIN_BUDGET_FOR_NOTE:
-            but = ", except where marked (cut)" * any(block.form == "cut" for block in blocks)
-            closing.append(f"[{WHOLE_NOTE}{but}. {MORE_NOTE}]")
+            closing.append(f"[{WHOLE_NOTE}{CUT_NOTE * any(block.form == 'cut' for block in blocks)}]")
         weak += (
             len(self._hits)
             - len({block.wanted for block in blocks} & set(self._hits))
@@ -77,15 +85,19 @@ class Answer:
         elif weak:
             closing.append(f"[{counted(weak, 'weak hit')} not shown]")
         closing += [hint] if hint and self._spend(hint) else []
-        sections = [[*opening, *paths], *self._sections(blocks, notes), mentions, pointers + closing]
+        sections = [[*opening, *paths], *self._sections(blocks, notes), imports, mentions, pointers + closing]
         return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
     def _choose_blocks(self, margin: int) -> list[Block]:
-        """The top hit, then whatever gives the most need for its tokens."""
-        top = self._hits[0] if self._hits else None
+        """The likeliest hit, then whatever gives the most need for its tokens."""
         waiting = [one for one in self._slice.wanted.values() if one.may_quote]
+        # The order of hits is for finding a file. One further down may be far likelier to need the change.
+        leaders = [hit for hit in self._hits if hit.may_quote]
+        top = max(
+            leaders, key=lambda hit: hit.need * (FIRST_HIT_LEAD if hit is leaders[0] else 1), default=None
+        )
         waiting.sort(key=lambda one: -one.need / (one.definition.lines + 3) ** ORDER_EXPONENT)
-        # Values come last, since a type that is quoted has its fields. They are small, and may use the margin.
+        # Values come last, since a type that is quoted has its fields. What is small may use the margin.
         waiting.sort(key=lambda one: (one is not top, one.role == "state"))
         blocks: list[Block] = []
         for wanted in waiting:
@@ -94,9 +106,10 @@ class Answer:
             is_orphan = wanted.role == "state" and not self._is_quoted(wanted.anchor)
             if wanted is not top and (is_orphan or not self._style.affords(wanted.need, least)):
                 continue
-            room = self._left - (margin // 2 if wanted.role == "state" else margin)
-            writer = BlockWriter(self._index, self._style, wanted)
-            if block := writer.block(room, self._taken[own.path], is_top=wanted is top):
+            is_small = wanted.role == "state" or (own.lines <= SMALL_LINES and wanted.need >= SMALL_NEED)
+            room = self._left - (margin // 2 if is_small else margin)
+            writer = BlockWriter(self._index, self._style, wanted, self._taken[own.path])
+            if block := writer.block(room, is_top=wanted is top):
                 blocks.append(block)
                 self._left -= block.cost
                 for span in block.spans:
@@ -130,9 +143,21 @@ class Answer:
         return (own.head or own.start) in self._taken[own.path] or own.end in self._taken[own.path]
 
     def _is_annotated(self, block: Block) -> bool:
-        return block.wanted is self._hits[0] or block.wanted.need >= MIN_ANNOTATED_NEED
+        """Where the code is short, there is room for the users of lesser hits."""
+        wanted, is_short = block.wanted, self._left > self._style.max_tokens * SHORT_SHARE
+        least = MIN_ANNOTATED_NEED / 3 if is_short and wanted.role == "hit" else MIN_ANNOTATED_NEED
+        return wanted is self._hits[0] or wanted.need >= least
 
-    def _users(self, wanted: Wanted) -> list[str]:
+    def _imports(self, blocks: list[Block]) -> list[str]:
+        """Of the files in which an edit is likely."""
+        needs = Counter[str]()
+        for block in blocks:
+            needs[block.wanted.definition.path] += round(100 * block.wanted.need)
+        likely = [path for path, need in needs.most_common(MAX_IMPORTING) if 3 * need >= max(needs.values())]
+        listed = (import_lines(self._index, path) for path in likely)
+        return [line for lines in listed if self._spend("\n".join(lines)) for line in lines]
+
+    def _users(self, wanted: Wanted, tests: int) -> list[str]:
         """A line each for its first callers and tests. Those that the search also found come first."""
         needs = {(one.path, one.head): other.need for one, other in self._slice.wanted.items()}
         firsts = {use.symbol: use for use in reversed(wanted.users)}.values()
@@ -146,15 +171,20 @@ class Answer:
                 use.line,
             ),
         )
-        lines, left_out = [], 0
-        groups: tuple[tuple[PartRole, int], ...] = (("caller", MAX_CALLERS), ("test", MAX_TESTS))
+        quoted = [use for use in users if use.line in self._taken[use.symbol.path] and not use.is_guess]
+        names = (
+            f"line {use.line}" if use.symbol.label == "Module" else use.symbol.title[:80] for use in quoted
+        )
+        in_view = f"  used by {', '.join(names)} (quoted)"
+        lines, left_out = [in_view] if quoted and self._spend(in_view) else [], 0
+        groups: tuple[tuple[PartRole, int], ...] = (("caller", MAX_CALLERS), ("test", tests))
         for role, most in groups:
-            own = [use for use in users if bool(use.symbol.is_test) == (role == "test")]
+            own = [use for use in users if bool(use.symbol.is_test) == (role == "test") and use not in quoted]
             shown = [line for use in own[:most] if (line := self._user_line(role, use))]
             lines += shown
             left_out += len(own) - len(shown)
         if left_out:
-            more = f"  and {'over ' * (len(wanted.users) >= MAX_EDGES)}{left_out} more users"
+            more = f"  and {'over ' * (len(wanted.users) >= MAX_EDGES)}{counted(left_out, 'more user')}"
             lines += [more] if lines and self._spend(more) else []
         return lines
 
@@ -179,17 +209,17 @@ class Answer:
         return code[:MAX_CALL_CHARS] + CUT * (len(code) > MAX_CALL_CHARS)
 
     def _mention_lines(self, mentions: Mentions) -> list[str]:
+        """What a grep for the name would add. If that is much, the first few lines would say little."""
         others = [(path, line) for path, line in mentions.places if line not in self._taken[path]]
-        rest = len(others[MAX_MENTIONS:])
+        rest = f" ({mentions.outside_code} in tests, docs or data)" * bool(mentions.outside_code)
+        count = counted(len(others), "more line") if others else "no other line"
         lines = [
-            f"{mentions.name} is also in:",
-            *(f"  {path}:{line}: {self._code(path, line)}" for path, line in others[:MAX_MENTIONS]),
-            *[f"  and {rest} more" if mentions.is_all else "  and more"]
-            * (bool(rest) or not mentions.is_all),
+            f"{mentions.name} is on {count} of indexed code{rest}",
+            *(f"  {path}:{line}: {self._code(path, line)}" for path, line in others),
         ]
-        if not others or not self._spend("\n".join(lines)):
+        if len(others) > MAX_MENTIONS or not self._spend("\n".join(lines)):
             return []
-        self.parts += [Part("mention", path, line, line, "", "line") for path, line in others[:MAX_MENTIONS]]
+        self.parts += [Part("mention", path, line, line, "", "line") for path, line in others]
         return lines
 
     def _unquoted(self, wanted: Wanted) -> list[str]:
@@ -212,7 +242,12 @@ class Answer:
         return [line]
 
     def _path_line(self, path: list[Symbol]) -> str:
-        line = "call path: " + " → ".join(f"{one.title[:80]} ({_place(_span(one))})" for one in path)
+        # The ends are what was asked for, so they have headings or pointers of their own.
+        steps = (
+            one.title[:80] + f" ({_place(_span(one))})" * (0 < position < len(path) - 1)
+            for position, one in enumerate(path)
+        )
+        line = "call path: " + " → ".join(steps)
         if cost_of(line) > self._left // 4 or not self._spend(line):
             return ""
         self.parts += [Part("path", one.path, one.start, one.end, one.title, "pointer") for one in path]
@@ -220,10 +255,10 @@ class Answer:
 
     def _pointers(self, quoted: set[Wanted]) -> tuple[list[str], int]:
         """The lines, and the number of hits for which there was no room."""
-        waiting, lines = (
-            [hit for hit in self._hits if hit not in quoted][: self._style.max_pointers],
-            list[str](),
-        )
+        waiting, lines = [hit for hit in self._hits if hit not in quoted], list[str]()
+        if self._style.max_pointers < len(self._hits):
+            is_telling = [hit for hit in waiting if hit.definition.kind != "imports" or not quoted]
+            waiting = sorted(is_telling, key=lambda hit: -hit.need)[: self._style.max_pointers]
         for hit in waiting:
             summary = self._style.summarise(hit.definition)
             line = heading(self._index, hit.definition, hit.label) + f" summary: {summary}" * bool(summary)

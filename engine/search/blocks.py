@@ -1,7 +1,7 @@
 """One definition as quoted code under its heading, at the length that its need is worth."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.search import PartForm
@@ -26,10 +26,11 @@ MAX_REPEATED_LINES = 12
 SIZE_EXPONENT = 0.8
 ALWAYS_WHOLE_TOKENS = 1100
 MAX_WHOLE_TYPE_TOKENS = 700
-MIN_CUT_LINES = 70
+MIN_CUT_LINES = 110
 TOP_CUT_TOKENS, CUT_TOKENS = 1000, 560
 MIN_CALLER_LINES, CALLER_TOKENS = 40, 380
 CUT_WORTH = 0.9
+PIECE_MARGIN, MAX_CUT_TOKENS = 1.5, 1700
 MAX_SYMBOL_CHARS = 80
 MAX_SIBLING_HEADINGS = 8
 
@@ -43,6 +44,7 @@ class Style:
     max_pointers: int
     expand_context: bool
     headers: bool
+    imports: bool
     focus: Focus
     summarise: Callable[[Definition], str]
     is_held: Callable[[Span], bool]
@@ -73,23 +75,22 @@ def heading(index: Index, definition: Definition, label: str) -> str:
 
 
 class BlockWriter:
-    def __init__(self, index: Index, style: Style, wanted: Wanted) -> None:
+    def __init__(self, index: Index, style: Style, wanted: Wanted, taken: set[int]) -> None:
+        """`taken` are the lines of its file that the answer has already."""
         self._index = index
         self._style = style
         self._wanted = wanted
+        self._taken = taken
         self._own = own = wanted.definition
         self._outline = index.outline(own.path)
-        focus = Focus(style.focus.words, style.focus.lines | {(own.path, line) for line in wanted.calls})
+        focus = replace(style.focus, lines=style.focus.lines | {(own.path, line) for line in wanted.calls})
         self._excerpt = Excerpt(index.lines(own.path), self._outline, own, focus)
 
-    def block(self, room: int, taken: set[int], *, is_top: bool) -> Block | None:
-        """Whole if that is worth its tokens. Only the top hit, long callers and very long definitions are ever cut.
-
-        `taken` are the lines of its file that the answer has already.
-        """
+    def block(self, room: int, *, is_top: bool) -> Block | None:
+        """Whole if that is worth its tokens. Only the top hit, long callers and very long definitions are ever cut."""
         style, excerpt, need = self._style, self._excerpt, self._wanted.need
         numbers = self._at_level()
-        new = [number for number in numbers if number not in taken]
+        new = [number for number in numbers if number not in self._taken]
         if not new:
             return None
         # A few lines twice are better than a hole in a definition.
@@ -100,14 +101,33 @@ class BlockWriter:
             is_due = is_top and (whole.cost <= ALWAYS_WHOLE_TOKENS or style.level == "full")
             if whole.cost <= room and (is_due or style.affords(need, whole.cost)):
                 return whole
+        likely = self._likely_tokens()
         if is_top:
-            return self._cut(numbers, min(room, TOP_CUT_TOKENS) if style.level == "standard" else room)
+            tokens = min(room, max(likely, TOP_CUT_TOKENS)) if style.level == "standard" else room
+            return self._cut(numbers, tokens)
         # Of a caller, the lines around its call are enough.
         least, tokens = (
             (MIN_CALLER_LINES, CALLER_TOKENS) if self._wanted.calls else (MIN_CUT_LINES, CUT_TOKENS)
         )
-        is_long = len(numbers) >= least and style.level == "standard" and room >= tokens
-        return self._cut(numbers, tokens) if is_long and style.affords(CUT_WORTH * need, tokens) else None
+        # A large type's members are candidates in their own right.
+        is_long = (
+            len(numbers) >= least
+            and self._own.kind != "type"
+            and style.level == "standard"
+            and room >= tokens
+        )
+        if is_long and (likely or style.affords(CUT_WORTH * need, tokens)):
+            return self._cut(numbers, min(room, max(likely, tokens)))
+        return None
+
+    def _likely_tokens(self) -> int:
+        """The size of those of its chunks that would be worth quoting if each stood alone."""
+        sizes = (
+            (share, self._excerpt.size(range(first, last + 1)) // CHARS_PER_TOKEN)
+            for (first, last), share in self._wanted.pieces.items()
+        )
+        worth = sum(size for share, size in sizes if self._style.affords(share * self._wanted.need, size))
+        return min(int(PIECE_MARGIN * worth), MAX_CUT_TOKENS)
 
     def _at_level(self) -> list[int]:
         excerpt, level = self._excerpt, self._style.level
@@ -134,14 +154,14 @@ class BlockWriter:
 
     def _written(self, numbers: list[int], *, summarised: bool = False) -> Block:
         style, wanted = self._style, self._wanted
-        is_whole = self._excerpt.has_all_code(numbers)
+        is_whole = self._excerpt.has_all_code(self._taken.union(numbers))
         summary = (
             style.summarise(self._own) if not is_whole and (summarised or style.level == "minimal") else ""
         )
-        context = style.expand_context and wanted.role == "hit"
+        context = style.expand_context and wanted.role == "hit" and not self._taken
         body = [*[f"summary: {summary}"] * bool(summary), *self._surroundings()]
         body += self._excerpt.render(numbers, context=context)
-        title = heading(self._index, self._own, wanted.label)
+        title = heading(self._index, self._own, "" if wanted.role == "hit" else wanted.label)
         spans = [Span(self._own.path, first, last) for first, last in runs(numbers)]
         # Code that is held counts in full, or ever weaker hits would take its place.
         cost = cost_of("\n".join([title, *body]))

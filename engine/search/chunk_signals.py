@@ -1,22 +1,30 @@
 """Measuring the signals that place the answer within a file."""
 
 import functools
-import itertools
 import math
 import re
+from collections.abc import Mapping
 
 import numpy as np
 
 from ctxdeck.engine.index.contents import Contents
-from ctxdeck.engine.index.records import CHUNK_KINDS, FileRecord, Role
+from ctxdeck.engine.index.postings import Field
+from ctxdeck.engine.index.records import CHUNK_KINDS, Role
+from ctxdeck.engine.index.terms import definition_key, stem, term_hash, words_of
 from ctxdeck.engine.search.candidates import Candidates, Evidence, relative
 from ctxdeck.engine.search.lexical import TermScores, saturate, totals
+from ctxdeck.engine.search.query import MAX_WORDS
 from ctxdeck.engine.search.signals import CHUNK_SIGNALS, SignalTable, Values
+from ctxdeck.engine.search.traits import first_test_line
 from ctxdeck.engine.syntax.languages import LANGUAGES
 
 MAX_DEFINITIONS_READ = 12
 MAX_IMPORTS_READ = 40
-_FUNCTION, _IMPORTS = CHUNK_KINDS.index("function"), CHUNK_KINDS.index("imports")
+MAX_NAMES = 400
+OPENING_WORDS = 3
+_FUNCTION, _VARIABLE, _IMPORTS = map(CHUNK_KINDS.index, ("function", "variable", "imports"))
+_PROSE = [CHUNK_KINDS.index("section"), CHUNK_KINDS.index("text")]
+_BRANCH_WORDS = "if elif unless for while match switch case catch except"
 
 
 class DefinitionTerms:
@@ -38,17 +46,19 @@ class DefinitionTerms:
         counts = totals(cells, lexical.chunks.counts[inside].astype(np.float64), math.prod(self._shape))
         lengths = np.bincount(self._definitions, table["body_terms"][candidates.chunks])
         self._saturated = saturate(counts.reshape(self._shape), lengths[:, None], table.mean("body_terms"))
-        # What a definition's class and file are called need not be said in it again.
-        self._held = self._saturated > 0
-        owners, positions, _ = self.among_candidates(lexical.in_owners)
-        self._held[self._definitions[positions], owners] = True
+        self._named = np.zeros(self._shape, np.bool_)
+        for in_names in (lexical.in_symbols, lexical.in_owners):
+            terms, positions, _ = self.among_candidates(in_names)
+            self._named[self._definitions[positions], terms] = True
         files = table["file"][candidates.openers]
         for terms, slots, _ in (lexical.in_names, lexical.in_folders):
             in_path = np.zeros((len(candidates.files) + 1, self._shape[1]), np.bool_)
             row = np.full(evidence.contents.corpus.files.size, -1)
             row[candidates.files] = np.arange(len(candidates.files))
             in_path[row[slots], terms] = True
-            self._held |= in_path[row[files]]
+            self._named |= in_path[row[files]]
+        # What a definition's class and file are called need not be said in it again.
+        self._held = self._named | (self._saturated > 0)
 
     def among_candidates(self, postings: TermScores) -> TermScores:
         terms, slots, counts = postings
@@ -59,9 +69,26 @@ class DefinitionTerms:
         scores: Values = (self._saturated @ importance)[self._definitions]
         return scores
 
-    def coverage(self, importance: Values) -> Values:
-        shares: Values = (self._held @ importance / (importance.sum() or 1))[self._definitions]
+    def coverage(self, importance: Values, *, names_only: bool = False) -> Values:
+        held = self._named if names_only else self._held
+        shares: Values = (held @ importance / (importance.sum() or 1))[self._definitions]
         return shares
+
+
+def defining(evidence: Evidence, candidates: Candidates, names: Mapping[str, float]) -> Values:
+    """By candidate, the worth of the name that its definition has; less when many definitions have it."""
+    chunks = evidence.contents.corpus.chunks
+    keys = {definition_key(name): names[name] for name in sorted(names)[:MAX_NAMES] if len(name) > 1}
+    found, slots, _ = chunks.postings.find(
+        [term_hash(key) ^ Field.DEFINED for key in keys], chunks.alive_filter
+    )
+    worth = np.array(list(keys.values())) / (
+        1 + np.log(np.maximum(np.bincount(found, minlength=len(keys)), 1))
+    )
+    by_slot = np.zeros(chunks.size)
+    np.maximum.at(by_slot, slots - chunks["from_opener"][slots], worth[found])
+    values: Values = by_slot[candidates.openers[candidates.definitions]]
+    return values
 
 
 def measure_chunks(evidence: Evidence, candidates: Candidates, terms: DefinitionTerms) -> SignalTable:
@@ -79,6 +106,8 @@ def measure_chunks(evidence: Evidence, candidates: Candidates, terms: Definition
     signals["chunk_size"] = np.log(np.maximum(body_terms - comment_terms, 1)) / 5
     signals["chunk_comment_share"] = comment_terms / body_terms
     signals["function"] = kinds == _FUNCTION
+    signals["branches"] = _branches(evidence.contents, evidence.contents.revision)[slots]
+    signals["variable"] = kinds == _VARIABLE
     signals["imports"] = kinds == _IMPORTS
     signals["continuation"] = table["continues"][slots]
     _measure_definitions(evidence, candidates, terms, signals)
@@ -115,23 +144,30 @@ def _measure_definitions(
     signals["symbol_coverage"] = totals(positions, core[found], len(slots)) / (core.sum() or 1)
     found, positions, _ = terms.among_candidates(lexical.in_owners)
     signals["owner_words"] = relative(totals(positions, importance[found], len(slots)))
+    signals["names_coverage"] = terms.coverage(core, names_only=True)
+    is_opening = (core > 0) & (np.arange(len(core)) < OPENING_WORDS)
+    signals["opening_words"] = terms.coverage(is_opening.astype(np.float64))
+    if not evidence.query.identifier:
+        # People and agents begin with the name that they are surest of.
+        words = list(enumerate(words_of(evidence.query.text)[:MAX_WORDS]))
+        named = defining(evidence, candidates, {word: 2 / (2 + place) for place, word in reversed(words)})
+        signals["named_early"] = named * signals["function"]
+        signals["named_with_owner"] = (named > 0) * signals["owner_words"]
     if evidence.query.sidelined_roles()[Role.TEST]:
         records = [corpus.records[slot] for slot in candidates.files.tolist()]
         if any(LANGUAGES[record.language].test_module for record in records):
-            firsts = np.array([_first_test_line(evidence.contents, record) for record in records])
+            firsts = np.array([first_test_line(evidence.contents, record) for record in records])
             signals["inline_test"] = corpus.chunks["end"][slots] >= firsts[candidates.owners]
 
 
-@functools.lru_cache(4096)
-def _first_test_line(contents: Contents, record: FileRecord) -> float:
-    marker = LANGUAGES[record.language].test_module
-    lines = contents.lines(record.path) if marker else []
-    opens_tests = (
-        number
-        for number, (line, following) in enumerate(itertools.pairwise(lines), 1)
-        if line == marker and following.startswith("mod ") and following.endswith("{")
-    )
-    return next(opens_tests, math.inf)
+@functools.lru_cache(1)
+def _branches(contents: Contents, revision: int) -> Values:
+    """By chunk slot. Fixes are made where the code decides something, and seldom in accessors or declarations."""
+    chunks = contents.corpus.chunks
+    keys = [term_hash(stem(word)) ^ Field.BODY for word in _BRANCH_WORDS.split()]
+    _, slots, counts = chunks.postings.find(keys, None)
+    is_code = np.isin(chunks["kind"], _PROSE, invert=True)
+    return np.log1p(totals(slots, counts.astype(np.float64), chunks.size) * is_code) / 2
 
 
 def _within_file(candidates: Candidates, values: Values) -> Values:

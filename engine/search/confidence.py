@@ -59,7 +59,8 @@ def query_indicators(evidence: Evidence) -> dict[str, float]:
         "unknown_share": sum(query.weights[term] * lack for term, lack in missing.items()) / total,
         "any_unknown": min(1.0, sum(missing.values())),
         "unknown_name": max((missing.get(term, 0.0) for term in proper), default=0.0),
-        "unknown_identifier": any(not spread[term] for term in query.compounds),
+        # An agent guesses at several names, and is not on the wrong track because some do not exist.
+        "unknown_identifier": bool(query.compounds) and not any(spread[term] for term in query.compounds),
         "known_identifier": any(spread[term] for term in query.compounds),
         "length": math.log(1 + total),
         "project_size": math.log(1 + min(evidence.contents.corpus.chunks.live, 20_000)) / 5,

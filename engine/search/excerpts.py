@@ -26,7 +26,8 @@ SKELETON_SHARE = 0.12
 # What a line is worth: for a match, which its neighbours share in; for lying in a likely chunk; for being named.
 MATCH_WORTH, MATCH_REACH, PIECE_WORTH, NAMED_WORTH = 20.0, 8, 60.0, 200.0
 COMMENT_WORTH = 0.3
-SECOND_PIECE = 0.25
+LIKELY_PIECE, STRETCH_CHARS = 0.1, 1400
+SPREAD_EXPONENT = 0.5
 _LICENCE = re.compile(r"(?i)copyright|spdx-|@license|licensed under")
 
 
@@ -48,9 +49,8 @@ class Excerpt:
         self.whole = list(range(definition.start, definition.end + 1))
 
     def size(self, numbers: Iterable[int]) -> int:
-        lengths = [len(self._lines[number - 1].lstrip()) for number in numbers]
-        clipped = sum(length - MAX_LINE_CHARS for length in lengths if length > MAX_LINE_CHARS)
-        return sum(lengths) - clipped + LINE_OVERHEAD_CHARS * len(lengths)
+        lengths = [len(self._lines[number - 1].lstrip()[:MAX_LINE_CHARS]) for number in numbers]
+        return sum(lengths) + LINE_OVERHEAD_CHARS * len(lengths)
 
     def code(self) -> list[int]:
         """All but licences, and what follows the opening of a long doc comment."""
@@ -88,16 +88,18 @@ class Excerpt:
         return [number for number in numbers if number not in folded] or numbers
 
     def within(self, size: float, pieces: Mapping[tuple[int, int], float], among: list[int]) -> list[int]:
-        """The essentials, the best stretch or two, and the skeleton: scattered lines cannot be read as code."""
+        """The essentials, the best few stretches, and the skeleton: scattered lines cannot be read as code."""
         kept: set[int] = set()
         for number in self._essentials():
             size -= self.size([number])
             if size < 0 and kept:
                 return sorted(kept)
             kept.add(number)
-        has_second = sum(share >= SECOND_PIECE for share in pieces.values()) > 1
-        for share in (0.55, 0.45) if has_second else (1.0,):
-            kept.update(self._best_stretch(share * (1 - SKELETON_SHARE) * size, pieces, among, kept))
+        stretches = max(
+            1, min(round(size / STRETCH_CHARS), sum(one >= LIKELY_PIECE for one in pieces.values()))
+        )
+        for _ in range(stretches):
+            kept.update(self._best_stretch((1 - SKELETON_SHARE) * size / stretches, pieces, among, kept))
         size *= SKELETON_SHARE
         for number in self._skeleton(kept):
             if (size := size - self.size([number])) < 0:
@@ -159,10 +161,18 @@ class Excerpt:
 
     @functools.cached_property
     def _matches(self) -> dict[int, float]:
-        """By line, its share of the query."""
+        """By line, how well it matches the query, as a share of the best line."""
         own = self._definition
-        shares = shares_by_line("\n".join(self._lines[own.start - 1 : own.end]), self._focus.words)
-        return {own.start + offset: share for offset, share in shares.items()}
+        text = "\n".join(self._lines[own.start - 1 : own.end]).lower()
+        # A word that is all over the definition does not say where to look in it.
+        words = {
+            word: share / count**SPREAD_EXPONENT
+            for word, share in self._focus.words.items()
+            if (count := text.count(word))
+        }
+        shares = shares_by_line(text, words)
+        best = max(shares.values(), default=0.0) or 1.0
+        return {own.start + offset: share / best for offset, share in shares.items()}
 
     @functools.cached_property
     def _named(self) -> list[int]:

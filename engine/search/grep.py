@@ -1,6 +1,5 @@
 """Exhaustive search for a literal or a regex, with a true total."""
 
-import bisect
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -10,6 +9,7 @@ from ctxdeck.engine.api.search import FileMatches, GrepParams, GrepResult, Match
 from ctxdeck.engine.index.definitions import Extent
 from ctxdeck.engine.index.explaining import why
 from ctxdeck.engine.index.index import Index
+from ctxdeck.engine.search.definitions import definition_at
 from ctxdeck.engine.search.filters import path_matcher
 from ctxdeck.engine.workspace.patterns import compile_pattern
 
@@ -100,11 +100,10 @@ def _describe(index: Index, path: str, text: str, line: int, start: int, end: in
 
 
 def enclosing_extent(index: Index, path: str, line: int) -> Extent:
-    """The innermost definition that holds a line; failing that, its section or chunk."""
+    """The innermost definition that holds a line; failing that, its section, or the one whose comment it is."""
     if extent := index.contents.innermost_extent(path, line):
         return extent
-    chunks = index.outline(path).chunks
-    position = bisect.bisect_left(chunks, line, key=lambda chunk: chunk.end)
-    if position == len(chunks) or chunks[position].start > line:
+    around = definition_at(index.contents, path, line)
+    if around is None or around.start > line:
         return Extent(line, line, "")
-    return Extent(chunks[position].start, chunks[position].end, chunks[position].symbol)
+    return Extent(around.start, around.end, around.symbol)

@@ -8,13 +8,17 @@ from ctxdeck.engine.api.search import GrepParams, GrepResult, Match
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.graph.tools.formatting import most_that_fit
 from ctxdeck.engine.index.index import Index
+from ctxdeck.engine.index.records import Role
+from ctxdeck.engine.search.excerpts import CUT
 from ctxdeck.engine.search.grep import DEADLINE_SECONDS, MAX_LINE_CHARS, enclosing_extent
 from ctxdeck.engine.search.quoting import cells_of
+from ctxdeck.engine.search.traits import role_at
 
 MAX_READ_CHARS = 24_000
 MAX_LISTED_MATCHES = 2000
 MAX_SYMBOL_LINES = 500
 MAX_NAMED_SKIPS = 4
+MAX_SYMBOL_CHARS = 80
 
 
 @dataclass
@@ -26,6 +30,10 @@ class GrepText:
     max_chars: int = MAX_READ_CHARS
     advice: str = ""
     """How to get the rest, if not by paging."""
+    quoted_above: int = 0
+    """Matches that were taken out of the result, since the same answer quotes their lines."""
+    whole_lines: int = 0
+    """A match in code comes with its whole definition, if that is no longer."""
     lines: list[str] = field(default_factory=list)
     served: list[Span] = field(default_factory=list)
     _heading: str = ""
@@ -34,6 +42,7 @@ class GrepText:
         found = f"{counted(result.total, 'matching line')} in {counted(len(result.files), 'file')}"
         if not result.complete:
             found = f"At least {found}: stopped after {DEADLINE_SECONDS:g} s. Simplify or narrow the pattern"
+        found += f", {self.quoted_above:,} quoted above" * bool(self.quoted_above)
         found = f"{found}." if result.total or not result.complete else "No matches."
         offset = self.params.offset
         if self.params.mode == "files":
@@ -47,11 +56,13 @@ class GrepText:
             matches = result.matches[:MAX_LISTED_MATCHES]
             shown = most_that_fit(len(matches), lambda count: self._listing(matches[:count]), self.max_chars)
             self._listing(matches[:shown])
-            rest, is_full = result.total - offset - shown, shown < len(result.matches)
+            rest, is_full = result.total - self.quoted_above - offset - shown, shown < len(result.matches)
         if rest > 0:
             paging = f"pass offset={offset + shown}{'' if is_full else ', or a higher limit'}"
             self.lines.append(f"[{rest:,} more: {self.advice or paging}]")
-        return "\n".join([found + _unsearched_note(result), *self.lines])
+        return "\n".join(
+            [found + _unsearched_note(result, named=not (self.advice and result.total)), *self.lines]
+        )
 
     def _listing(self, matches: list[Match]) -> str:
         self.lines, self.served = [], []
@@ -88,7 +99,10 @@ class GrepText:
             shown_to = max(shown_to, last)
 
     def _name_place(self, match: Match) -> None:
-        place = f"{match.symbol}{cells_of(self.index, Span(match.path, match.line, match.line))}".strip()
+        cells = cells_of(self.index, Span(match.path, match.line, match.line))
+        place = (
+            f"{CUT * (len(match.symbol) > MAX_SYMBOL_CHARS)}{match.symbol[-MAX_SYMBOL_CHARS:]}{cells}".strip()
+        )
         if match.symbol:
             first, last, _ = enclosing_extent(self.index, match.path, match.line)
             place += f" :{first}-{last}" * (last > first)
@@ -99,6 +113,10 @@ class GrepText:
     def _extent(self, match: Match, total: int) -> tuple[int, int, str]:
         """The lines to show around a match, and a marker if its symbol had to be cut."""
         params = self.params
+        if self.whole_lines and role_at(self.index.contents, match.path, match.line) == Role.CODE:
+            extent = self.index.contents.innermost_extent(match.path, match.line)
+            if extent and 0 < extent.end - extent.start < self.whole_lines:
+                return extent.start, extent.end, ""
         if params.mode != "full":
             return max(1, match.line - params.context), min(total, match.line + params.context), ""
         first, last, _ = enclosing_extent(self.index, match.path, match.line)
@@ -114,13 +132,15 @@ class GrepText:
         return start, start + most - 1, f"[cut from lines {first}-{last}: {advice}]"
 
 
-def _unsearched_note(result: GrepResult) -> str:
+def _unsearched_note(result: GrepResult, *, named: bool) -> str:
     """Beside matches, binary files go unmentioned: nobody takes a count of lines to cover them."""
-    named = [(path, reason) for path, reason in result.unsearched.items() if reason != "binary"]
-    binary = len(result.unsearched) - len(named)
-    others = result.unsearched_total - len(named[:MAX_NAMED_SKIPS])
-    if not named and (result.total or not binary):
+    texts = [(path, reason) for path, reason in result.unsearched.items() if reason != "binary"]
+    if texts and not named:
+        return f" Not searched: {counted(result.unsearched_total, 'skipped file')}."
+    binary = len(result.unsearched) - len(texts)
+    others = result.unsearched_total - len(texts[:MAX_NAMED_SKIPS])
+    if not texts and (result.total or not binary):
         return ""
-    parts = [f"{path} ({reason.partition(':')[0].rstrip('.')})" for path, reason in named[:MAX_NAMED_SKIPS]]
-    parts += [counted(others, "other skipped file" if named else "binary file")] * bool(others)
+    parts = [f"{path} ({reason.partition(':')[0].rstrip('.')})" for path, reason in texts[:MAX_NAMED_SKIPS]]
+    parts += [counted(others, "other skipped file" if texts else "binary file")] * bool(others)
     return f" Not searched: {', '.join(parts)}."

@@ -40,7 +40,7 @@ def gather_evidence(
     if fixes := {} if query.report else corrections(contents, query, lexical):
         query = read_query(text, fixes, _own_names(index.project.root))
         lexical = _look_up(contents, query)
-    named = find_places(contents, query.places)
+    named = find_places(contents, query)
     is_path = bool(named.files) and len(text.split()) == 1
     is_plain_word = query.identifier == [text.strip().lower()] and len(query.words) == 1
     if is_path or (is_plain_word and not lexical.defines.any()):

@@ -6,7 +6,7 @@ import re
 import numpy as np
 
 from ctxdeck.engine.index.postings import Field
-from ctxdeck.engine.index.terms import term_hash
+from ctxdeck.engine.index.terms import parts_of, term_hash
 from ctxdeck.engine.search.candidates import Evidence
 from ctxdeck.engine.search.definitions import Definition, definition_of, hit_span
 from ctxdeck.engine.search.ranking import Ranked, SignalRanking
@@ -16,9 +16,10 @@ RELATED = 8
 MIN_RELATED_NEED = 0.01
 # A hit's place in the list says something too, above all for a question about a topic.
 PLACE_WEIGHT = 0.3
-USUAL_BEST_NEED, GAP_EXPONENT, MAX_RIVALRY = 0.3, 1.0, 1.8
+# The chunk by which a long hit ranks gets at least this share of its need.
+RANKED_PIECE = 0.3
 MIN_PIECED_LINES = 40
-MAX_NAMED = 6
+MAX_NAMED, SURE_NAMES, NAMES_EXPONENT = 6, 2, 1.5
 _FLOW = re.compile(
     r"(?i)\b(?:flows?|reach(?:es)?|leads? to|ends? up|gets? (?:to|from)"
     r"|call (?:path|chain)|from .{3,60} to|lifecycle|pipeline)\b"
@@ -30,48 +31,41 @@ class Needs:
         """Without a `ranking`, as under rank fusion, only the hits' points count."""
         self._evidence = evidence
         self._ranking = ranking
-        self._rivalry = 1.0
         self._listed: set[int] = set()
 
     def of_hits(self, ranked: list[Ranked]) -> list[Wanted]:
         contents = self._evidence.contents
         odds = [math.exp(one.points - ranked[0].points) for one in ranked]
+        trust = PLACE_WEIGHT if self._ranking else 1
         hits = []
         for one, own in zip(ranked, odds, strict=True):
             hit = self._wanted(one.slot)
-            hit.role, hit.need = (
-                "hit",
-                max(hit.need, own / sum(odds) * (PLACE_WEIGHT if self._ranking else 1)),
-            )
+            hit.role, hit.need = "hit", max(hit.need, trust * own / sum(odds))
             span = hit_span(contents, one.slot)
             lines = span.start_line, span.end_line
             hit.label = "" if span == hit.definition.span else f"(match {lines[0]}-{lines[1]})"
-            hit.pieces = hit.pieces or {lines: 1.0}
+            if not hit.pieces:
+                hit.pieces = {lines: 1.0}
+            elif hit.label:
+                hit.pieces = {**hit.pieces, lines: max(hit.pieces.get(lines, 0.0), RANKED_PIECE)}
             hits.append(hit)
             self._listed.add(one.slot - int(contents.corpus.chunks["from_opener"][one.slot]))
-        # The clearer the best hit is, the less its rivals are worth; when it is unclear, they are worth more.
-        best = max((hit.need for hit in hits), default=1.0)
-        self._rivalry = min((USUAL_BEST_NEED / best) ** GAP_EXPONENT, MAX_RIVALRY)
-        for hit in hits:
-            hit.need = hit.need if hit.need == best else min(best, hit.need * self._rivalry)
         return hits
 
     def related(self, hits: list[Wanted]) -> list[Wanted]:
-        """Likely definitions in the hits' files, which a list that favours new files has no place for."""
+        """Likely definitions that a list that favours new files has no place for."""
         if self._ranking is None:
             return []
         chances, candidates = self._ranking.chances, self._ranking.measured.candidates
         best = np.argsort(-chances, kind="stable")[:RELATED]
         likely = best[chances[best] >= MIN_RELATED_NEED]
-        listed, files = {hit.definition for hit in hits}, {hit.definition.path for hit in hits}
+        listed = {hit.definition for hit in hits}
         found = [
             self._wanted(slot) for slot in candidates.openers[likely].tolist() if slot not in self._listed
         ]
-        for one in found:
-            one.need *= self._rivalry
-        return [one for one in found if one.definition.path in files and one.definition not in listed]
+        return [one for one in found if one.definition not in listed]
 
-    def named(self) -> list[Wanted]:
+    def named(self, hits: list[Wanted]) -> list[Wanted]:
         """For each name that the query spells out among other words, its likeliest definition."""
         query, chunks = self._evidence.query, self._evidence.contents.corpus.chunks
         if self._ranking is None or query.report or query.identifier:
@@ -84,9 +78,18 @@ class Needs:
                 wanted = self._wanted(
                     int(candidates[positions[self._ranking.chunk_chances[positions].argmax()]])
                 )
-                wanted.need = NAMED_NEED
-                found.append(wanted)
-        return found
+                # `requests.post` does not mean the project's `_post`, unless more speaks for that.
+                if (
+                    len(parts_of(wanted.definition.symbol.rpartition(".")[2])) > 1
+                    or wanted.need > MIN_RELATED_NEED
+                ):
+                    found.append(wanted)
+        # One or two names are what the asker wants to see. Many are guesses at where to look.
+        for wanted in found:
+            wanted.need = NAMED_NEED * min(1.0, SURE_NAMES / len(keys)) ** NAMES_EXPONENT
+        # In `Order.cancel` the class only says which `cancel` is meant.
+        owners = {owner for one in (*found, *hits[:1]) for owner in one.definition.symbol.split(".")[:-1]}
+        return [one for one in found if one.definition.symbol.rpartition(".")[2] not in owners]
 
     def path_ends(self, named: list[Wanted], hits: list[Wanted]) -> list[Definition]:
         """The symbols that the query names; or, if it asks how something flows, the best hits as well."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from ctxdeck.engine.index.contents import Contents
 from ctxdeck.engine.index.postings import Mask
+from ctxdeck.engine.index.terms import parts_of, words_of
 from ctxdeck.engine.search.lexical import Lexical
 from ctxdeck.engine.search.query import Query
 from ctxdeck.engine.search.vocabulary import STOP_WORDS
@@ -17,6 +18,7 @@ QUOTATION_WORDS = 4
 MAX_PHRASE_WORDS = 60
 CHUNKS_READ = 14
 MAX_SHARED_WORDS = 24
+NAME_SHARE = 0.5
 _PLAIN = bytes(b if b > 127 else ord(chr(b).lower()) if chr(b).isalnum() else 32 for b in range(256))
 
 
@@ -56,6 +58,12 @@ def word_shares(query: Query, lexical: Lexical) -> dict[str, float]:
     kept = np.sort(np.argsort(-importance, kind="stable")[:MAX_SHARED_WORDS])
     shares, words = (importance[kept] / (importance[kept].sum() or 1)).tolist(), query.highlights
     return {words[position]: share for position, share in zip(kept.tolist(), shares, strict=True)}
+
+
+def whole_names(query: Query) -> dict[str, float]:
+    """The query's identifiers of several words, in lower case, the earlier ones counting more."""
+    names = [word.lower() for word in words_of(query.text)[:MAX_PHRASE_WORDS] if len(parts_of(word)) > 1]
+    return {name: NAME_SHARE / (2 + place) for place, name in enumerate(dict.fromkeys(names))}
 
 
 def shares_by_line(text: str, shares: Mapping[str, float]) -> dict[int, float]:

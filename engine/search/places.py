@@ -4,10 +4,13 @@ import functools
 from dataclasses import dataclass, field
 
 from ctxdeck.engine.index.contents import Contents
-from ctxdeck.engine.search.query import Place
+from ctxdeck.engine.index.records import Role
+from ctxdeck.engine.search.query import Query
 
 # Each outer frame of a trace counts this much of the one inside it.
 FRAME_DECAY = 0.7
+# Among so many other words, `package.json` or `AGENTS.md` is usually what the wanted code deals with.
+MIN_WORDS_AROUND, PASSING_SHARE = 4, 0.12
 _OUTSIDE = ("site-packages/", "node_modules/", "/usr/lib/")
 
 
@@ -19,13 +22,17 @@ class Named:
     """File slot, line and strength."""
 
 
-def find_places(contents: Contents, places: list[Place]) -> Named:
+def find_places(contents: Contents, query: Query) -> Named:
     named, strength = Named(), 1.0
-    for place in places:
+    is_wordy = len(query.text.split(None, MIN_WORDS_AROUND)) > MIN_WORDS_AROUND and not query.report
+    for place in query.places:
         paths, certainty = matching_paths(contents, place.path)
         for path in paths:
             slot = contents.corpus.slot_of[path]
-            named.files[slot] = max(named.files.get(slot, 0.0), strength * certainty)
+            is_spelt_out = place.line or ("/" in place.path and path == place.path)
+            in_passing = is_wordy and not is_spelt_out and contents.corpus.files["role"][slot] != Role.CODE
+            share = strength * certainty * (PASSING_SHARE if in_passing else 1)
+            named.files[slot] = max(named.files.get(slot, 0.0), share)
             if place.line:
                 named.lines.append((slot, place.line, strength))
         if paths and place.line:

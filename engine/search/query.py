@@ -136,6 +136,7 @@ class Query:
             "quotes": not self.identifier and any(mark in self.text for mark in "`'\"(#"),
             "length": math.log(1 + min(len(self.words), 20)) - 2,
             "topics": "and" in self.words,
+            "names": math.log1p(len(self.compounds)) * (not self.identifier),
             "condition": not {"when", "if", "not", "instead", "should", "only", "after"}.isdisjoint(
                 self.words[1:]
             ),
@@ -169,7 +170,10 @@ def _read_question(text: str, fixes: Mapping[str, str], fillers: Collection[str]
     _add_joined_terms(query, split)
     _add_names(query, raw, split)
     query.places = list(_places(text))[:MAX_WORDS] if "." in text or "/" in text else []
-    query.mentioned_roles = {_ROLE_BY_WORD[word] for word in query.words if word in _ROLE_BY_WORD}
+    # `package.json` and `JsonFormatter` ask for no data file, but `test_refund` does ask for a test.
+    apart = [word.strip("`'\"()?!.,:;").lower() for word in text.split(None, MAX_WORDS)]
+    mentions = [*apart, *(parts[0] for parts in split if parts and parts[0] == "test")]
+    query.mentioned_roles = {_ROLE_BY_WORD[word] for word in mentions if word in _ROLE_BY_WORD}
     if query.mentioned_roles and not query.identifier and not _is_change_verb(query.words[0]):
         query.wanted_roles = {role for role, request in _ROLE_REQUESTS.items() if request.search(text)}
     return query

@@ -1,5 +1,6 @@
 """From signals to an order of definitions."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -14,8 +15,6 @@ from ctxdeck.engine.search.signals import SignalTable, Values, Weights, probabil
 # Keeps a file's other chunks in the running whatever the query looks like, and other files likewise.
 MIN_SPECIFICITY, MAX_SPECIFICITY = 0.01, 0.99
 REPEAT_CAUTION = 3.0
-# An agent searches for a symptom, and the fix lies beside the best match more often than a commit's subject does.
-SHARPNESS_IN_FILE = 0.85
 REPORT_SPECIFICITY = 0.9
 MIN_SHOWN_CONTRIBUTION = 0.0005
 
@@ -66,15 +65,6 @@ class SignalRanking:
         self.file_points: Values = (
             summed if measured.report else self._profile.for_files @ measured.files.values
         )
-        by_file, by_chunk = (
-            np.exp(summed - summed.max()),
-            odds ** (1 if measured.report else SHARPNESS_IN_FILE),
-        )
-        by_file /= by_file.sum() * np.add.reduceat(by_chunk, candidates.starts)
-        self.chunk_chances: Values = by_chunk * by_file[owners]
-        """By chunk, the chance that a description of particular lines is about it."""
-        self.chances: Values = totals(candidates.definitions, self.chunk_chances, 0)
-        """The same by definition."""
         whole = totals(candidates.definitions, odds, 0)[candidates.definitions]
         self.best_pieces: Ints = _best_in_groups(candidates.definitions, points)
         """By definition, the position of the chunk that stands for it."""
@@ -93,6 +83,22 @@ class SignalRanking:
         scale = np.logaddexp.reduce(self.file_points) - np.logaddexp.reduce(summed)
         self._as_lines = summed[owners] + np.log(specificity * whole + 1e-300) + scale
         self.points: Values = np.logaddexp(self._as_topic, self._as_lines)
+
+    @functools.cached_property
+    def chunk_chances(self) -> Values:
+        """By chunk, the chance that it is the code to be changed."""
+        measured, (of_files, of_chunks, of_report) = self.measured, self._profile.for_needs
+        points = (of_files @ measured.files.values)[measured.candidates.owners]
+        points += of_chunks @ measured.chunks.values
+        if measured.report:
+            points += of_report @ measured.report.values
+        odds: Values = np.exp(points - points.max())
+        return odds / float(odds.sum())
+
+    @functools.cached_property
+    def chances(self) -> Values:
+        """The same by definition."""
+        return totals(self.measured.candidates.definitions, self.chunk_chances, 0)
 
     def best(self, count: int, *, explain: bool = False) -> list[Ranked]:
         eligible = self.measured.matching() & self._is_piece

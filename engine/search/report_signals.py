@@ -3,15 +3,13 @@
 import functools
 import itertools
 import re
-from collections.abc import Mapping
 
 import numpy as np
 
-from ctxdeck.engine.index.postings import Field
 from ctxdeck.engine.index.records import Role
-from ctxdeck.engine.index.terms import definition_key, joined, term_hash, words_of
+from ctxdeck.engine.index.terms import definition_key, joined, words_of
 from ctxdeck.engine.search.candidates import Candidates, Evidence, relative
-from ctxdeck.engine.search.chunk_signals import DefinitionTerms
+from ctxdeck.engine.search.chunk_signals import MAX_NAMES, DefinitionTerms, defining
 from ctxdeck.engine.search.file_signals import against_the_best
 from ctxdeck.engine.search.lexical import totals
 from ctxdeck.engine.search.phrases import plain_words
@@ -25,7 +23,6 @@ CHUNKS_READ = 60
 CALLERS_READ = 8
 TESTS_READ = 12
 QUOTED_WORDS = 5
-MAX_NAMES = 400
 _CALLED = re.compile(r"(?<!\w)(\w++)\(|\.(\w++)")
 _DOTTED = re.compile(r"(?<![\w./])\w++(?:(?:\.|::|#|/)\w++)++")
 _CODE_SPAN = re.compile(r"`([^`\n]++)`")
@@ -62,6 +59,7 @@ def _measure_parts(
     signals["report_symbol"] = scaled(lexical.symbol[slots])
     signals["title_words"] = scaled(terms.words(title * rarity))
     signals["title_coverage"] = terms.coverage(title * rarity)
+    signals["title_in_names"] = terms.coverage(title * rarity, names_only=True)
     signals["prose_words"] = scaled(terms.words(prose * lexical.weights * rarity))
     signals["code_words"] = scaled(terms.words(code * lexical.weights * rarity))
     in_files = title * lexical.files.rarity
@@ -83,7 +81,7 @@ def _measure_names(evidence: Evidence, report: Report, candidates: Candidates, s
         word for word in words_of(prose) if "_" in word or not word[1:].islower()
     ]
     for name, names in (("title_name", words_of(report.title)), ("prose_name", spelt), ("code_name", called)):
-        signals[name] = _defining(evidence, candidates, dict.fromkeys(names, 1.0))
+        signals[name] = defining(evidence, candidates, dict.fromkeys(names, 1.0))
     dotted = [re.split(r"\.|::|#|/", one) for one in dict.fromkeys(_DOTTED.findall(report.text))][:MAX_NAMES]
     pairs = {pair for parts in dotted for pair in itertools.pairwise(map(definition_key, parts))}
     contents = evidence.contents
@@ -97,22 +95,6 @@ def _measure_names(evidence: Evidence, report: Report, candidates: Candidates, s
     signals["named_module"] = named[candidates.owners]
 
 
-def _defining(evidence: Evidence, candidates: Candidates, names: Mapping[str, float]) -> Values:
-    """By candidate, whether its definition has one of the names; less when many definitions do."""
-    chunks = evidence.contents.corpus.chunks
-    keys = {definition_key(name): names[name] for name in sorted(names)[:MAX_NAMES] if len(name) > 1}
-    found, slots, _ = chunks.postings.find(
-        [term_hash(key) ^ Field.DEFINED for key in keys], chunks.alive_filter
-    )
-    worth = np.array(list(keys.values())) / (
-        1 + np.log(np.maximum(np.bincount(found, minlength=len(keys)), 1))
-    )
-    by_slot = np.zeros(chunks.size)
-    np.maximum.at(by_slot, slots - chunks["from_opener"][slots], worth[found])
-    values: Values = by_slot[candidates.openers[candidates.definitions]]
-    return values
-
-
 def _measure_frames(evidence: Evidence, report: Report, candidates: Candidates, signals: SignalTable) -> None:
     """A frame goes by its function's name, since its line number is often another version's."""
     corpus, depth = evidence.contents.corpus, 0
@@ -120,7 +102,7 @@ def _measure_frames(evidence: Evidence, report: Report, candidates: Candidates, 
     for frame in report.frames:
         if paths := matching_paths(evidence.contents, frame.path)[0]:
             inside = np.isin(files, [corpus.slot_of[path] for path in paths])
-            named = inside & (_defining(evidence, candidates, {frame.function: 1.0}) > 0)
+            named = inside & (defining(evidence, candidates, {frame.function: 1.0}) > 0)
             signals["frame"] = np.maximum(signals["frame"], named * FRAME_DECAY**depth)
             signals["any_frame"] = np.maximum(signals["any_frame"], named)
             signals["frame_file"] = np.maximum(signals["frame_file"], inside * FRAME_DECAY**depth)
@@ -140,7 +122,7 @@ def _measure_texts(
         own = evidence.contents.chunk_at(candidates.chunks[position])[1].symbol.rpartition(".")[2]
         for name in {name for pair in _CALLED.findall(text) for name in pair} - {own}:
             called[name] = called.get(name, 0.0) + 1 / (rank + 2)
-    signals["called_by_a_match"] = _defining(evidence, candidates, called)
+    signals["called_by_a_match"] = defining(evidence, candidates, called)
 
 
 def _passages(text: str) -> set[tuple[bytes, ...]]:

@@ -28,7 +28,7 @@ from ctxdeck.engine.search.measuring import elaborated, gather_evidence, measure
 from ctxdeck.engine.search.mentions import find_mentions
 from ctxdeck.engine.search.needs import Needs
 from ctxdeck.engine.search.neighbours import Neighbours
-from ctxdeck.engine.search.phrases import word_shares
+from ctxdeck.engine.search.phrases import whole_names, word_shares
 from ctxdeck.engine.search.ranking import Ranked, SignalRanking
 from ctxdeck.engine.search.reranker import Reranker
 from ctxdeck.engine.search.signals import load_weights
@@ -47,7 +47,8 @@ PRICE_EXPONENT = 3.2
 IDENTIFIER_PRICE = 3.0
 # A report spreads its chances over many definitions, and is worth a full answer.
 REPORT_PRICE = 0.2
-MAX_POINTERS = 5
+# Beside a hit with this need, the others are seldom followed. Without one they are the map for the next call.
+CLEAR_NEED, FEW_POINTERS, MAX_POINTERS = 0.4, 3, 7
 ELABORATION_HITS = 3
 LOW_POINTERS = 3
 # Below this share of `confidence_low` no code is shown at all; above it, a glimpse of the closest hit.
@@ -205,24 +206,26 @@ class Searcher:
                 program.add(hit)
         words = word_shares(query, evidence.lexical)
         if with_code and not is_low and retrieval.expand_context and level != "minimal":
-            named = needs.named()
+            named = needs.named(listed)
             for wanted in (*needs.related(listed), *named):
                 program.add(wanted)
             program.connect(needs.path_ends(named, listed))
             program.widen(words)
-            program.mentions = find_mentions(evidence)
+            program.mentions = [one for one in find_mentions(evidence) if one.name not in params.also]
         lines = frozenset(
             (contents.corpus.records[file].path, line) for file, line, _ in evidence.named.lines
         )
+        pointers = FEW_POINTERS if any(hit.need >= CLEAR_NEED for hit in hits) else MAX_POINTERS
         style = Style(
             budget,
             level,
             retrieval.marginal_ratio**PRICE_EXPONENT
             * (IDENTIFIER_PRICE if query.identifier else REPORT_PRICE if query.report else 1),
-            MAX_POINTERS if retrieval.confidence_threshold and not params.top_k else len(hits),
+            pointers if retrieval.confidence_threshold and not params.top_k else len(hits),
             retrieval.expand_context,
             settings.indexer.context_headers,
-            Focus(words, lines) if settings.compression.query_aware else Focus({}),
+            params.imports,
+            Focus(words | whole_names(query), lines) if settings.compression.query_aware else Focus({}),
             functools.partial(self._summary, settings),
             surroundings.holds,
         )

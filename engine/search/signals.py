@@ -85,7 +85,13 @@ CHUNK_SIGNALS = {
     "symbol_share": SignalKind("share of the symbol's name in the query"),
     "symbol_coverage": SignalKind("share of the query in the symbol's name"),
     "owner_words": SignalKind("words in its class's name"),
+    "names_coverage": SignalKind("share of the query in its name, its class's and its path"),
+    "opening_words": SignalKind("holds the query's first words"),
+    "named_early": SignalKind("the query names it, and early"),
+    "named_with_owner": SignalKind("the query names it and its class"),
     "function": SignalKind("a function", 0.5),
+    "branches": SignalKind("branches and loops"),
+    "variable": SignalKind("a constant or variable"),
     "imports": SignalKind("only imports", -1.0),
     "continuation": SignalKind("a later piece of a definition"),
     "inline_test": SignalKind("a test among the code, not asked for", -4.5, fixed=True),
@@ -100,6 +106,7 @@ REPORT_SIGNALS = {
     "title_coverage": SignalKind("share of the title in the definition"),
     "prose_words": SignalKind("the description's words in the definition", 0.5),
     "code_words": SignalKind("the reproduction's words in the definition", 0.5),
+    "title_in_names": SignalKind("share of the title in its name, its class's and its path"),
     "title_file": SignalKind("the title's words in the file", 1.0),
     "title_file_name": SignalKind("the title's words in the file name", 0.5),
     "title_folder": SignalKind("the title's words in the folder"),
@@ -151,6 +158,8 @@ class Profile(msgspec.Struct, frozen=True, dict=True):
     confidence: dict[str, float]
     definitions: float = 0.0
     """How far its definitions' own points count for a file, when the query is a description."""
+    needs: dict[str, float] = {}
+    """For the chunk that a fix will change, which decides what is quoted. Without them, `chunk` decides."""
 
     @functools.cached_property
     def for_files(self) -> Values:
@@ -159,11 +168,18 @@ class Profile(msgspec.Struct, frozen=True, dict=True):
     @functools.cached_property
     def for_definitions(self) -> list[Values]:
         """For the file's, the chunk's and the report's signals."""
-        weights = self.file | self.chunk
-        return [
-            np.array([weights.get(name, kind.prior) for name, kind in kinds.items()])
-            for kinds in (FILE_SIGNALS, CHUNK_SIGNALS, REPORT_SIGNALS)
-        ]
+        return _rows(self.file | self.chunk)
+
+    @functools.cached_property
+    def for_needs(self) -> list[Values]:
+        return _rows(self.needs) if self.needs else self.for_definitions
+
+
+def _rows(weights: Mapping[str, float]) -> list[Values]:
+    return [
+        np.array([weights.get(name, kind.prior) for name, kind in kinds.items()])
+        for kinds in (FILE_SIGNALS, CHUNK_SIGNALS, REPORT_SIGNALS)
+    ]
 
 
 class Weights(msgspec.Struct, frozen=True):

@@ -1,6 +1,7 @@
 """The slice of the program around the best hits: what a reader would fetch next, and how likely they are to."""
 
 import itertools
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -19,12 +20,12 @@ WRAPPER_DEPTH = 2
 SMALL_HIT_LINES = 8
 # The share of a definition's need that passes to what it uses in the same file. What it uses from other files is
 # mostly general, such as a logger, and counts only as far as the query's words are in its name.
-SHARES = {"function": 0.16, "variable": 0.12, "type": 0.04}
+SHARES = {"function": 0.16, "variable": 0.12, "type": 0.07}
 NAME_SHARE, FAR_SHARE = 0.5, 0.005
 # So many uses share that in full. A definition that uses more needs each of them less.
 FULL_SHARES = 4
 WRAPPED_SHARE = 0.7
-CALLER_SHARE = 0.2
+CALLER_SHARE = 0.14
 FOLLOWING_SHARE = 0.05
 NAMED_NEED, ON_PATH_NEED = 0.5, 0.2
 MAX_PATH_ENDS = 4
@@ -41,7 +42,7 @@ class Wanted:
     pieces: Mapping[tuple[int, int], float] = field(default_factory=dict)
     """By the range of each of its chunks, that chunk's share of the need."""
     label: str = ""
-    """What its heading ends with: where a long hit matches, or why it is there."""
+    """Why it is there; or, for the pointer to a long hit, where it matches."""
     anchor: "Wanted | None" = None
     """What it was reached from."""
     may_quote: bool = True
@@ -116,11 +117,13 @@ class Slice:
         user.uses = list({use.symbol: use for use in reversed(uses)}.values())[::-1]
         calls = sum(use.symbol.kind == "function" for use in user.uses)
         wraps = own.kind == "function" and own.end - own.head < WRAPPER_LINES and calls <= WRAPPER_CALLS
+        peers = Counter(use.symbol.kind for use in user.uses if use.symbol.path == own.path)
         for use in user.uses:
             symbol, is_far = use.symbol, use.symbol.path != own.path
-            peers = sum(one.symbol.kind == symbol.kind and one.symbol.path == own.path for one in user.uses)
             is_own = not is_far and (symbol.label != "Field" or f"{symbol.owner}." in own.symbol)
-            share = SHARES[symbol.kind] * FULL_SHARES / max(peers, FULL_SHARES) if is_own else 0.0
+            share = (
+                SHARES[symbol.kind] * FULL_SHARES / max(peers[symbol.kind], FULL_SHARES) if is_own else 0.0
+            )
             share *= 1 + 3 * _overlap(words, lines[use.line - 1])
             share += NAME_SHARE * _overlap(words, symbol.name) ** 2 + FAR_SHARE
             if is_wrapped := wraps and symbol.kind == "function":

@@ -9,7 +9,7 @@ from ctxdeck.engine.search.lexical import Lexical
 from ctxdeck.engine.search.query import Query
 
 MIN_WORD_CHARS = 4
-TWO_EDITS_FROM = 9
+TWO_EDITS_FROM, MAX_WORDS_FOR_TWO_EDITS = 9, 4
 MAX_CORRECTIONS = 6
 MIN_SHARED_CHARS = 5
 MAX_ALIKE = 24
@@ -50,15 +50,19 @@ def corrections(contents: Contents, query: Query, lexical: Lexical) -> dict[str,
         for word, spread in zip(query.core.values(), lexical.files.spread.tolist(), strict=False)
         if not spread and len(word) >= MIN_WORD_CHARS and word.isalpha() and word.isascii()
     ]
-    closest = {word: _closest(contents, word) for word in unknown[:MAX_CORRECTIONS]}
+    # Among many words, one that is two edits from the project's is likelier to be plain English than a slip.
+    is_short = len(query.core) <= MAX_WORDS_FOR_TWO_EDITS
+    closest = {
+        word: _closest(contents, word, 1 + (is_short and len(word) >= TWO_EDITS_FROM))
+        for word in unknown[:MAX_CORRECTIONS]
+    }
     return {word: correction for word, correction in closest.items() if correction}
 
 
-def _closest(contents: Contents, word: str) -> str:
+def _closest(contents: Contents, word: str, edits: int) -> str:
     from rapidfuzz import process
     from rapidfuzz.distance import OSA
 
-    edits = 2 if len(word) >= TWO_EDITS_FROM else 1
     # The second letter covers a slip at the very start.
     near = [
         (match, distance)

@@ -1,10 +1,15 @@
 """What ranking knows about a file whatever the query, worked out when it is first a candidate."""
 
 import functools
+import itertools
+import math
 import re
 from dataclasses import dataclass
 
+from ctxdeck.engine.index.contents import Contents
+from ctxdeck.engine.index.records import FileRecord, Role
 from ctxdeck.engine.index.terms import joined, parts_of, stem, telling_name, term_hash, words_of
+from ctxdeck.engine.syntax.languages import LANGUAGES
 
 _DECLARATIONS = re.compile(r"\.(?:h|hpp|hh|pyi|d\.[cm]?ts)$|(?:^|/)(?:package-info|module-info)\.java$")
 _ERA = re.compile(r"(?:^|/)_?(?:legacy|deprecated|compat|old|obsolete|v(\d{1,3}))/", re.IGNORECASE)
@@ -35,3 +40,21 @@ def traits_of(path: str) -> Traits:
         era[0].strip("/_").lower() if era else "",
         int(era[1] or 0) if era else 0,
     )
+
+
+@functools.lru_cache(4096)
+def first_test_line(contents: Contents, record: FileRecord) -> float:
+    marker = LANGUAGES[record.language].test_module
+    lines = contents.lines(record.path) if marker else []
+    opens_tests = (
+        number
+        for number, (line, following) in enumerate(itertools.pairwise(lines), 1)
+        if line == marker and following.startswith("mod ") and following.endswith("{")
+    )
+    return next(opens_tests, math.inf)
+
+
+def role_at(contents: Contents, path: str, line: int) -> int:
+    """The file's, unless the line is among the tests that some languages keep at a file's end."""
+    record = contents.records[path]
+    return Role.TEST if line >= first_test_line(contents, record) else record.role

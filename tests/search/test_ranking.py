@@ -47,6 +47,8 @@ AttributeError: 'NoneType' object has no attribute 'frob'"""
         ("where is the refund tested", "tests/test_refunds.py", "test_refund"),
         ("make_sample_order", "tests/test_refunds.py", "make_sample_order"),
         ("documentation on issuing a refund", "docs/refunds.md", "Refunds > Issuing"),
+        ("issue a refund above the order total in many.txt", "shop/payments/refunds.py", "Refund"),
+        ("issue_refund issue_money RefundLedger amount exceeds total", "shop/payments/refunds.py", "Refund"),
         ("cooling-off period under consumer law", "docs/refunds.md", "Refunds > Legal"),
     ],
     ids=lambda value: value[:24],
@@ -56,6 +58,12 @@ def test_the_first_hit_is_the_right_one(shop, query, path, symbol):
     top = answer["hits"][0]
     assert (top["path"], top["symbol"][: len(symbol)]) == (path, symbol)
     assert answer["confidence"] != "low"
+
+
+def test_a_plain_word_among_many_is_not_corrected_to_a_distant_one(shop):
+    assert "read proccesser as processor" in shop.call("context_search", query="refund proccesser").text
+    wordy = "issue a refund through the payment gateway for an order, as its proccesser does"
+    assert "[read " not in shop.call("context_search", query=wordy).text
 
 
 def test_a_trace_lists_its_frames_innermost_first_and_not_a_librarys_namesake(shop):

@@ -73,6 +73,12 @@ def tariff_for(parcel):
         def test_one_copy(parcel):
             assert print_shipping_label(parcel, 1)
         """,
+    "yard/scales.rs": "fn weigh_lorry() -> u32 {\n    7\n}\n\n#[cfg(test)]\nmod tests {\n    fn heavy() {\n"
+    + "        assert_eq!(weigh_lorry(), 7);\n" * 12
+    + "    }\n}\n",
+    "yard/gate.go": "package yard\n\ntype Gate struct{}\n\n// Lift raises the barrier.\nfunc (g *Gate) Lift() {\n"
+    + "\tstep()\n" * 60
+    + "}\n",
     "my notes/a, b.txt": "one\ntwo\n",
     "big.py": "".join(f"value_{number} = {number}\n" for number in range(20_000)),
     "poetry.lock": 'name = "leftpad"\n',
@@ -169,6 +175,7 @@ def test_a_report_is_read_by_its_frames_and_not_its_tests_or_versions(depot, pad
         (["depot/desk.py:4-5", "bystander"], ["depot/desk.py:4-5", "depot/labels.py:24-25"]),
         ("depot/printing.py:1-2,5-7", ["depot/printing.py:1-2", "depot/printing.py:5-7"]),
         ("depot/printing.py:spool_job, labels.bystander", ["depot/printing.py:1-2", "depot/labels.py:24-25"]),
+        ("Gate.Lift", ["yard/gate.go:5-67"]),
         ("depot/desk.py:4-5 check_in", ["depot/desk.py:4-5"]),
         ("my notes/a, b.txt:2 depot/desk.py", ["my notes/a, b.txt:2-2", "depot/desk.py:1-5"]),
         ("depot/desk.py#L4-L900", ["depot/desk.py:4-5"]),
@@ -195,7 +202,41 @@ def test_one_call_mixes_reads_with_searches_for_exact_text(depot):
     ]
     for part in ("return value * 2", "device.write(data)", "4 def check_in(", "is not a valid regex"):
         assert part in answer.text
-    assert "19,985 more: search_code" in depot.call("expand_chunk", id="/^value_/").text
+    assert "19,980 more: search_code" in depot.call("expand_chunk", id="/^value_/").text
+
+
+def test_imports_are_named_only_when_asked_for(depot):
+    query = "print the shipping label of a parcel"
+    assert " imports " not in depot.call("context_search", query=query).text
+    text = depot.call("context_search", query=query, imports=True).text
+    assert "depot/labels.py:2-2 imports spool_job\n2 from depot.printing import spool_job" in text
+    text = depot.call("context_search", query="_write_device", imports=True).text
+    assert "depot/printing.py has no imports at its top level" in text
+
+
+def test_what_a_search_quotes_is_not_repeated_by_its_greps_and_reads(depot):
+    text = depot.call("context_search", query="print_shipping_label", also="_squeezed /copies > /").text
+    assert text.count('return " ".join(value.split())') == text.count("if copies > MAX_COPIES") == 1
+    assert "depot/labels.py:20-21 is quoted above" in text
+    assert "/copies > / 1 matching line in 1 file, 1 quoted above." in text
+
+
+def test_a_pattern_with_few_matches_brings_short_functions_whole_and_code_before_tests(depot):
+    assert "8- def print_shipping_label(" in depot.call("expand_chunk", id="/parcel.printed/").text
+    text = depot.call("expand_chunk", id="/weigh_lorry/").text
+    assert text.index("yard/scales.rs") < text.index("fn weigh_lorry") < text.index("assert_eq!")
+    assert text.count("assert_eq!") < 8
+
+
+def test_a_match_in_a_doc_comment_gives_the_whole_range_of_its_definition(depot):
+    assert " in Gate.Lift :5-67" in depot.call("search_code", pattern="raises the barrier").text
+
+
+def test_a_rare_name_is_said_to_be_nowhere_else_only_if_it_is_not(depot):
+    alone = depot.call("context_search", query="copies above MAX_COPIES are refused").text
+    assert "MAX_COPIES is on no other line of indexed code" in alone
+    unquoted = depot.call("context_search", query="spool_job weigh_4", max_tokens=500).text
+    assert "weigh_4 is on no other" not in unquoted
 
 
 def test_a_name_that_nothing_defines_is_answered_with_its_lines(depot):

@@ -41,7 +41,7 @@ def context_search(call: Call, params: SearchParams) -> Reply[SearchResult]:
     cited = {*(hit.path for hit in result.hits), *(part.path for part in result.parts)}
     if params.also.strip():
         try:
-            sources, more, spans = read(index, params.also)
+            sources, more, spans = read(index, params.also, served, cited)
         except EngineError as error:
             more = f"[{error.message}]"
         else:
