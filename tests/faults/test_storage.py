@@ -8,6 +8,7 @@ from ctxdeck.engine.client import EngineError
 from ctxdeck.engine.storage.database import empty_journal
 from ctxdeck.engine.storage.sqlite import connect
 from tests.faults.support import SOURCE, fill, index_dir, stored
+from tests.support.running import wait_until
 from tests.support.searching import hit_paths, lines_with, status, vectors_settled
 
 PAGE = 4096
@@ -27,7 +28,8 @@ def scramble_pages(file, chance):
 
 def checkpointed(folder):
     files = sorted(folder.rglob("*.db"))
-    assert all(map(empty_journal, files))
+    # A running engine may still be writing its graph.
+    wait_until(lambda: all(map(empty_journal, files)))
     return {file.name.partition("-")[0].removesuffix(".db"): file for file in files}
 
 
