@@ -9,6 +9,7 @@ from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.graph.tools.formatting import most_that_fit
 from ctxdeck.engine.index.index import Index
 from ctxdeck.engine.index.records import Role
+from ctxdeck.engine.search.blocks import MAX_SYMBOL_CHARS
 from ctxdeck.engine.search.excerpts import CUT
 from ctxdeck.engine.search.grep import DEADLINE_SECONDS, MAX_LINE_CHARS, enclosing_extent
 from ctxdeck.engine.search.quoting import cells_of
@@ -18,7 +19,6 @@ MAX_READ_CHARS = 24_000
 MAX_LISTED_MATCHES = 2000
 MAX_SYMBOL_LINES = 500
 MAX_NAMED_SKIPS = 4
-MAX_SYMBOL_CHARS = 80
 
 
 @dataclass

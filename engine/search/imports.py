@@ -17,19 +17,18 @@ def import_lines(index: Index, path: str) -> list[str]:
     if not encoded:
         return []
     outline = msgspec.msgpack.decode(msgspec.msgpack.decode(encoded[0], type=Facts).outline, type=Outline)
-    blocks = [chunk for chunk in index.outline(path).chunks if chunk.kind == "imports"]
+    indexed = index.outline(path)
+    blocks = [chunk for chunk in indexed.chunks if chunk.kind == "imports"]
     links = [link for link in outline.links if link.scope < 0 and not link.exported]
     names = list(dict.fromkeys(link.name for link in links))
     if not links:
-        return [f"{path} has no imports at its top level"] * (not blocks and not index.outline(path).imports)
+        return [f"{path} has no imports at its top level"] * (not blocks and not indexed.imports)
     if "" in names or WILDCARD in names:
-        names = index.outline(path).imports or names
+        names = indexed.imports or names
     lines = sorted(max(link.line, link.name_line) for link in links)
     # One at the foot of a file would stretch the range over all its code.
-    opening = [line for line in lines if any(chunk.start <= line <= chunk.end for chunk in blocks)] or lines[
-        :1
-    ]
-    first, last = min(link.line for link in links), opening[-1]
+    opening = [line for line in lines if any(chunk.start <= line <= chunk.end for chunk in blocks)]
+    first, last = min(link.line for link in links), opening[-1] if opening else lines[0]
     listed = ", ".join(names[:MAX_NAMES]) + f" and {len(names) - MAX_NAMES} more" * (len(names) > MAX_NAMES)
     anchor = [line for line in numbered(index.lines(path), [first]) if len(line) <= MAX_LINE_CHARS]
     return [f"{location(index, Span(path, first, last))} imports {listed}", *anchor]

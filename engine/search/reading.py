@@ -98,8 +98,14 @@ def _search(
     # Tests and docs repeat what code says, so beside code a few of them are enough.
     matches = new[: min(code + OTHER_MATCHES, MATCHES_SHOWN) if code else MATCHES_SHOWN]
     params = replace(params, context=CONTEXT_LINES * (len(matches) <= FEW_MATCHES))
-    writer = GrepText(index, params, room, "search_code lists them all", len(result.matches) - len(new))
-    writer.whole_lines = WHOLE_LINES * (code <= FEW_MATCHES)
+    writer = GrepText(
+        index,
+        params,
+        room,
+        advice="search_code lists them all",
+        quoted_above=len(result.matches) - len(new),
+        whole_lines=WHOLE_LINES * (code <= FEW_MATCHES),
+    )
     return matches, f"/{params.pattern}/ {writer.render(replace(result, matches=matches))}"
 
 
