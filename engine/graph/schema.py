@@ -5,7 +5,7 @@ line. The nodes of one file have neighbouring ids.
 """
 
 # Raise this when the tables change, or when resolution would give other edges for the same facts.
-FORMAT = 7
+FORMAT = 8
 
 LABELS = {
     "Project": "the root folder",

@@ -11,7 +11,7 @@ from ctxdeck.engine.index.records import Analysis, FileRecord, Outline
 from ctxdeck.engine.storage.database import Database
 from ctxdeck.engine.storage.sqlite import Connection
 
-FORMAT = 5
+FORMAT = 6
 """Raise it when the schema changes, or the way in which chunks, terms or graph facts are made."""
 
 _CONTENT_TABLES = ("texts", "outlines", "facts", "chunks", "postings")

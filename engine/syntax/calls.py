@@ -15,6 +15,7 @@ from ctxdeck.engine.syntax.scan import Occurrence, Scan
 _MAX_ARGUMENT_CHARS = 60
 MAX_ARGUMENTS = 24
 _LAST_NAME = re.compile(r"([\w$#]+[?!]?)\s*(?:(?:::)?<.*>|\[.*\])?\s*$", re.DOTALL)
+_LOCAL_RECEIVER = re.compile(rb"\$?(\w++)[?!&]?(?:[.:]|->)\w+[?!]?")
 _LABEL = re.compile(rb"\w+\s*(?::(?!:)|=(?![=>]))\s*")
 # Most argument lists can be split at their commas without visiting their nodes.
 _PLAIN_ARGUMENTS = re.compile(rb"""\((?:[\w .,=*&+-]++|"[^"\\,\n]*+"|'[^'\\,\n]*+'|(?<=-)>)*+\)""")
@@ -66,10 +67,12 @@ class CallReader:
             callee = (*callee, name) if is_member else callee
         arguments, count, values = self._arguments(found)
         line, is_passed, is_new = named.end_point[0] + 1, "passed" in captures, found.role == "new"
-        is_bare = text == name and start == found.node.start_byte
-        return Call(
-            callee, name, scope.position, line, arguments, count, values, is_passed, raises, is_new, is_bare
-        )
+        first, receiver = found.node.start_byte, ""
+        flags = is_passed, raises, is_new, text == name and start == first
+        if len(callee) > 1 and callee[-2] != facts.THIS and not callee[-2].isidentifier():
+            local = _LOCAL_RECEIVER.fullmatch(self._source, first, name_end)
+            receiver = local[1].decode() if local else ""
+        return Call(callee, name, scope.position, line, arguments, count, values, *flags, receiver)
 
     def _arguments(self, call: Occurrence) -> tuple[str, int, tuple[Expr, ...]]:
         if self._overloads:

@@ -6,7 +6,7 @@ casts inside them, and those are stepped over as wholes.
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
 from tree_sitter import Node
@@ -15,6 +15,7 @@ from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import NOTHING_KNOWN, Expr
 from ctxdeck.engine.syntax.grammar import Captures
 from ctxdeck.engine.syntax.languages import Language
+from ctxdeck.engine.syntax.narrowing import TypeTest, called_test, marked_tests, ranges_of
 from ctxdeck.engine.syntax.scan import Occurrence, Scan
 from ctxdeck.engine.syntax.scopes import Binding, Definition, Scope
 
@@ -23,6 +24,7 @@ _MAX_DEPTH = 50
 _MAX_WRAPPERS = 5
 _MAX_TYPE_CHARS = 1200
 _MAX_ITEMS = 8
+_MAX_TESTS = 64
 _MAX_PATH_BYTES = 100
 
 _NAME = rb"(?:[A-Za-z_$#\x80-\xff]|@@?)[\w$\x80-\xff]*+"
@@ -30,6 +32,11 @@ _DOTTED = re.compile(rb"[A-Za-z_]\w*+(?:\.[A-Za-z_]\w*+)*+")
 _PATH_BACKWARDS = re.compile(rb"(?:(?:\.|::)\w*)*")
 _ROOT = rb"(\\|::)?(%s)"
 _PREFIX = re.compile(rb"(?:await|try[?!]?|new|mut|typename)\s+|[&*(]\s*")
+_AWAITS = (b"await ", b"(await ")
+_MEMBER_FOLLOWS = re.compile(rb"\s*[?!]?\.")
+# A member that no dot can reach, as in `schema["~standard"]`.
+_QUOTED_MEMBER = re.compile(rb"""["'](~\w+|[A-Za-z]\w*-[\w-]+)["']\]""")
+_CHARACTER = re.compile(rb"'(?:[^'\\]|\\\w+|\\.)'")
 _STEP = (
     rb"(?:\s|//.*|#\s.*|/\*.*?\*/)*+(?:(?:[?&]?\.|\??->|::%s|\\)\s*(?:<[^()]*>)?(%s)|(\[|(?:::)?<)|[)?!]|\Z)"
 )
@@ -67,6 +74,8 @@ class Expressions:
         self._root_pattern = re.compile(_ROOT % name)
         self._step_pattern = re.compile(_STEP % (b"?" * (":" in language.selectors.split()), name))
         self._bare_calls = language.bare_calls
+        self._has_objects = language.family == "js"
+        self._has_characters = language.overloads
         self._depth = 0
         self._has_fixtures = language.fixtures
         self._callees: dict[int, Expr] = {}
@@ -89,10 +98,29 @@ class Expressions:
         self._places = {found.node.byte_range: found for found in scan.expected}
         self._callbacks = {found.scope: found for found in scan.expected if "body" in found.captures}
         self._expected: dict[tuple[int, int], Expr] = {}
+        for test in (*marked_tests(scan), *self._called_tests(language.type_test.encode())):
+            self._narrow(test)
         # Inner calls first, so that a long chain never recurses far.
         for found in found_in_order:
             if found.role != "cast":
                 self.callee(found)
+
+    def _called_tests(self, function: bytes) -> Iterator[TypeTest]:
+        """Found in the text, since a query would have to compare the name of every call."""
+        for found in re.finditer(function + rb"\(", self._source) if function else ():
+            for call in self._wholes.get(found.start(), ((), ()))[1][:1]:
+                if call.role == "call" and (test := called_test(self._scan, call)):
+                    yield test
+
+    def _narrow(self, test: TypeTest) -> None:
+        scope, at = test.scope, test.node.start_byte
+        # A type that a local variable holds is not known.
+        types = (self.binding(each.partition(".")[0], scope, at) for each in test.types)
+        if all(each is None or each.definition for each in types) and (
+            binding := self.binding(test.name, scope, at)
+        ):
+            ranges = [(*each, facts.NARROWED + test.text) for each in ranges_of(test)]
+            binding.narrowed = (*binding.narrowed, *ranges)[-_MAX_TESTS:]
 
     def of(self, node: Node, scope: Scope) -> Expr:
         end = node.end_byte
@@ -110,6 +138,9 @@ class Expressions:
                 expr = (self._scan.text(callee),)
             else:
                 expr = self.between(start, callee.end_byte, call.scope, call.node.end_byte - 1)
+                # The TypeScript grammar reads `await load<T>()` as a call of `await load`.
+                if expr[-1] == facts.AWAIT:
+                    expr = expr[:-1]
             self._callees[id(call)] = expr
         return expr
 
@@ -191,7 +222,8 @@ class Expressions:
         self._depth += 1
         root, at = self._root(start, end, scope, limit)
         self._depth -= 1
-        expr = self._steps(root, at, end)
+        awaits = source.startswith(_AWAITS, start) and not self.whole(start, min(end, limit))
+        expr = self._steps(root, at, end, awaits)
         return expr if len(expr) <= _MAX_STEPS else (facts.UNKNOWN, expr[-1])
 
     def wrapped(self, value: Node, scope: Scope) -> Expr:
@@ -221,7 +253,8 @@ class Expressions:
         """What a name stands for, and whether it is a local or a keyword rather than a symbol's name."""
         binding = self.binding(name, scope, at) if name in self._scan.bound else None
         if binding is not None and not binding.definition:
-            return binding.value or self._value(binding), True
+            value = binding.value or self._value(binding)
+            return _narrowed(value, binding, at) if binding.narrowed else value, True
         if name in self._words:
             return self._words[name], True
         return (facts.THIS, name) if name[0] == "@" else (name,), False
@@ -355,6 +388,8 @@ class Expressions:
             if prefix is None:
                 break
             at = prefix.end()
+        if self._has_characters and _CHARACTER.fullmatch(source, at, end):
+            return (facts.LITERAL + "char",), -1
         if literal := _LITERAL.match(source, at, end):
             return (f"{facts.LITERAL}{literal.lastgroup}",), -1
         root = self._root_pattern.match(source, at, end)
@@ -371,7 +406,12 @@ class Expressions:
             start, end = whole.captures["arguments"][0].byte_range
             if (value := self.between(start + 1, end - 1, whole.scope, end - 1))[0] != facts.UNKNOWN:
                 return (*value, *self._copiers[callee])
-        return callee if callee == (facts.SUPER,) or self.is_variable(whole) else (*callee, facts.CALL)
+        if callee == (facts.SUPER,) or self.is_variable(whole):
+            return callee
+        is_awaited = self._has_objects and self._source.startswith(b"await ", whole.node.start_byte)
+        if is_awaited and not _MEMBER_FOLLOWS.match(self._source, whole.node.end_byte):
+            return (*callee, facts.CALL, facts.AWAIT)
+        return (*callee, facts.CALL)
 
     def is_variable(self, call: Occurrence) -> bool:
         """In Ruby a bare name is a call, unless it is a local variable."""
@@ -380,7 +420,8 @@ class Expressions:
         binding = self.binding(self._scan.text(call.node), call.scope, call.node.start_byte)
         return binding is not None and binding.definition is None
 
-    def _steps(self, root: Expr, at: int, end: int) -> Expr:
+    def _steps(self, root: Expr, at: int, end: int, awaits: bool) -> Expr:
+        """`awaits`: all up to the first closing bracket is awaited."""
         if at < 0:
             return root
         steps = list(root)
@@ -392,13 +433,18 @@ class Expressions:
             if step[1]:
                 if step[1] != b"await":
                     steps.append(step[1].decode("utf-8", "replace"))
+            elif step[2] == b"[" and self._has_objects and (key := _QUOTED_MEMBER.match(self._source, at)):
+                steps.append(key[1].decode())
+                at = key.end()
             elif step[2]:
                 at = self._after_brackets(at, end, step[2][-1:])
                 if at < 0:
                     return NOTHING_KNOWN
                 if step[2] == b"[":
                     steps.append(facts.INDEX)
-        return tuple(steps)
+            elif awaits and step[0].endswith(b")"):
+                steps, awaits = _awaited(steps), False
+        return tuple(_awaited(steps) if awaits else steps)
 
     def _after_brackets(self, at: int, end: int, opening: bytes) -> int:
         closing = b"]" if opening == b"[" else b">"
@@ -413,6 +459,18 @@ class Expressions:
 def _then(expr: Expr, *steps: str) -> Expr:
     is_known = expr[0][0] not in (facts.UNKNOWN, facts.LITERAL) and len(expr) < _MAX_STEPS
     return (*expr, *steps) if is_known else NOTHING_KNOWN
+
+
+def _awaited(steps: list[str]) -> list[str]:
+    return steps if steps[0][0] in (facts.UNKNOWN, facts.LITERAL, facts.MODULE) else [*steps, facts.AWAIT]
+
+
+def _narrowed(value: Expr, binding: Binding, at: int) -> Expr:
+    tests = [test for start, end, test in binding.narrowed if start <= at < end][-_MAX_WRAPPERS:]
+    if not tests or value == (facts.THIS,):
+        return value
+    is_unknown = value[0][0] in (facts.UNKNOWN, facts.LITERAL)
+    return (facts.TYPED + "any", *tests) if is_unknown else (*value, *tests)
 
 
 def _item(unpacked: Expr, name: Node) -> Expr:

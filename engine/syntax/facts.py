@@ -33,6 +33,9 @@ PARAMETER = "%"
 """A prefix: what a function is given as the parameter whose position follows."""
 ITEM = "|"
 """A prefix: what unpacking gives at the position that follows."""
+NARROWED = ":"
+"""A prefix: the value where the test that follows has passed. See `refining.narrowed`."""
+AWAIT = ">"
 
 ELEMENT_TYPE = "[number]"
 """After the text of a container's type: the type of its elements."""
@@ -161,6 +164,8 @@ class Call(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """The syntax shows that it constructs a type."""
     is_bare: bool = False
     """No receiver is written. If `callee` has one, a local variable holds the member."""
+    receiver: str = ""
+    """The local variable that it is called on, whose name `callee` has lost."""
 
 
 class Reference(msgspec.Struct, frozen=True, array_like=True, gc=False):

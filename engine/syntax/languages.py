@@ -66,6 +66,8 @@ class Language(NamedTuple):
 
     With `=method`, what that method of the argument gives.
     """
+    type_test: str = ""
+    """The built-in function that tells whether a value has a type."""
     separator: str = "."
     """Between the parts of an imported path."""
     visibility: str = "public"
@@ -134,7 +136,8 @@ _ROWS = (
              main_guard="if __name__ ==", constructors="__init__ __new__", visibility="underscore",
              interpreters="python pypy uv", explicit_this=True, fixtures=True, named_tests=True, indented=True,
              comment="#", named_arguments=True, star_spreads=True, checks_types=False, package_file="__init__",
-             copiers="list tuple set sorted reversed iter copy.copy copy.deepcopy deepcopy"),
+             copiers="list tuple set sorted reversed iter copy.copy copy.deepcopy deepcopy closing contextlib.closing "
+                     "next=__next__ anext=__next__", type_test="isinstance"),
     _JAVASCRIPT,
     _TYPESCRIPT,
     _TSX,
@@ -142,7 +145,8 @@ _ROWS = (
     _COMPONENT._replace(name="svelte", suffixes="svelte", embedded="svelte", rules="components:Svelte"),
     _COMPONENT._replace(name="astro", suffixes="astro", embedded="astro"),
     Language("go", "go", "tree_sitter_go", "go:Go", "folder", routes="go", manifests="go.mod", base="",
-             visibility="capital", unused_imports_fail=True, named_tests=True, aliases="golang"),
+             visibility="capital", unused_imports_fail=True, named_tests=True, aliases="golang",
+             copiers="sync.OnceValue slices.Clone maps.Clone"),
     Language("rust", "rs", "tree_sitter_rust", "rust:Rust", routes="axum", manifests="Cargo.toml", this="self Self",
              base="", selectors=". ::", separator="::", visibility="private", relative_paths=True,
              test_module="#[cfg(test)]"),

@@ -31,6 +31,7 @@ _COLLECTED = {
     "words": "words",
     "store": "stores",
     "expected": "expected",
+    "narrowing": "narrowings",
 }
 _MARKS = {
     "written": facts.WRITE,
@@ -75,6 +76,7 @@ class Scan:
         self.words: list[Occurrence] = []
         self.stores: list[Occurrence] = []
         self.expected: list[Occurrence] = []
+        self.narrowings: list[Occurrence] = []
         self.opened: list[tuple[int, Scope]] = []
         """Each scope with its first byte, in order."""
         self.packages: list[Node] = []

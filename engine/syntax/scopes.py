@@ -26,6 +26,8 @@ class Binding(Struct, eq=False):
     position: int = -1
     """Its place among a function's parameters, if it is one."""
     value: tuple[str, ...] | None = None
+    narrowed: tuple[tuple[int, int, str], ...] = ()
+    """The ranges of bytes in which a test of its type has passed, each with that test."""
 
 
 class Scope:

@@ -101,8 +101,8 @@ class Symbols:
             bases = tuple(expressions.type_text(node) for node in definition.bases)
             if "anonymous" in captures:
                 bases = (definition.name,)
-            if "value" in captures and kind == "variable" and value[-1] == facts.INDEX:
-                value = self._subscripted_type(definition) or value
+            if "value" in captures and kind == "variable" and value[-1] in (facts.INDEX, facts.UNKNOWN):
+                value = self._aliased_type(definition) or value
             wraps = (
                 self._wrapped(captures, definition.parent or definition) if value[-1] == facts.CALL else ()
             )
@@ -140,11 +140,13 @@ class Symbols:
         spread = captures.get("spread")
         return f"({self._expressions.type_text(spread[0])}){facts.ELEMENT_TYPE}" if spread else ""
 
-    def _subscripted_type(self, definition: Definition) -> Expr:
-        """In Python, `Name = Optional[Other]` is an alias of a type."""
-        text = self._expressions.type_text(definition.captures["value"][0])
-        is_type = "subscriptable" in definition.captures and definition.name.lstrip("_")[:1].isupper()
-        return (f"{facts.TYPED}type[{text}]",) if is_type and not definition.name.isupper() else ()
+    def _aliased_type(self, definition: Definition) -> Expr:
+        """In Python, `Name = Optional[Other]` and `Name = One | Other` are aliases of types."""
+        name, captures = definition.name, definition.captures
+        if "subscriptable" not in captures or not name.lstrip("_")[:1].isupper() or name.isupper():
+            return ()
+        text = self._expressions.type_text(captures["value"][0])
+        return (f"{facts.TYPED}type[{text}]",) if text.endswith("]") or " | " in text else ()
 
     def _flags(self, definition: Definition, header: Header, parent: int) -> int:
         captures, kind = definition.captures, definition.kind

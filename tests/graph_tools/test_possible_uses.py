@@ -48,7 +48,7 @@ FILES = {
 
         def check(found, error: OSError):
             if isinstance(found, Invoice):  # !Invoice
-                print(found.name)  # ?Invoice.name
+                print(found.name)  # !Invoice.name
             print(os.name, error.name, "Invoice", "due_date")
 
         def late(query, due_date):
@@ -66,7 +66,7 @@ FILES = {
         function area(shape: Ring | Bar | Dot | Star, pointCount: number) {
           switch (shape.kind) {
             case "bar": return shape.size
-            case "star": return shape.size // ?Star.size
+            case "star": return shape.size // !Star.size
           }
           return { pointCount: 5 } // ?Star.pointCount
         }

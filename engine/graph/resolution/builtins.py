@@ -24,7 +24,7 @@ UNWRAPPING_METHODS = words(
 )
 ELEMENT_METHODS = words(
     "get pop popleft first last next shift at find peek poll remove setdefault front back getFirst getLast "
-    "First Last Single FirstOrDefault get_mut"
+    "First Last Single FirstOrDefault get_mut __next__"
 )
 SAME_ELEMENT_METHODS = words(
     "values iter iter_mut into_iter iterator filter slice copy reverse sort stream Where ToList"
@@ -34,11 +34,17 @@ CALLBACK_METHODS = words(
     "map forEach filter find findIndex findLast some every flatMap sort anyMatch allMatch noneMatch removeIf "
     "Select SelectMany Where Any All First FirstOrDefault OrderBy"
 )
-PAIR_METHODS = words("items entries")
+PAIR_METHODS = words("items entries entrySet")
+TEXT_METHODS = words("toString ToString")
+PAIR_ITEMS = ("getKey", "getValue")
 GENERATORS = words("Iterator Generator AsyncIterator AsyncGenerator")
 MAPPINGS = words(
     "dict Dict Mapping MutableMapping defaultdict DefaultDict OrderedDict Map Record HashMap BTreeMap"
 )
+CONTAINERS = (
+    MAPPINGS | GENERATORS | words("Array Collection List Set Sequence Iterable Vec list set tuple deque")
+)
+PACKAGE_FILES = words("__init__ index mod lib init")
 
 # Outside functions that hand back things of ours.
 UNTRACEABLE = words(

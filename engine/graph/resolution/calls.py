@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from ctxdeck.engine.graph.resolution.blocks import IMPORTED_FILES
 from ctxdeck.engine.graph.resolution.builtins import ELEMENT_METHODS, WRAPPING_FUNCTIONS
+from ctxdeck.engine.graph.resolution.guessing import MAX_GUESSES, Guesses
 from ctxdeck.engine.graph.resolution.overloads import Overloads
-from ctxdeck.engine.graph.resolution.paths import is_test, shared_depth
 from ctxdeck.engine.graph.resolution.project import MAX_NAMESAKES
 from ctxdeck.engine.graph.resolution.resolver import Resolver
 from ctxdeck.engine.graph.resolution.units import HOLDS_VALUE, Def, Unit
@@ -23,9 +22,6 @@ from ctxdeck.engine.graph.resolution.values import (
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Call, Expr
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
-
-MAX_GUESSES = 3
-_NEVER_GUESSED = facts.HIDDEN | facts.PROPERTY | facts.UNBOUND
 
 
 class Targets(NamedTuple):
@@ -52,13 +48,9 @@ class Calls:
         self._project = resolver.project
         self._unit = unit
         self._rules = resolver.rules(unit)
-        self._imported = imported
         # By identity, since hashing a choice takes as long as it is. Keeping it keeps its id unique.
         self._overloads: dict[int, tuple[Choice, Overloads]] = {}
-        self._own_methods: dict[str, list[Def]] = {}
-        for each in unit.defs:
-            if each.kind == "method" and not each.flags & _NEVER_GUESSED:
-                self._own_methods.setdefault(each.name, []).append(each)
+        self._guesses = Guesses(resolver, unit, imported)
 
     def targets(self, call: Call, scope: Def | None) -> Targets:
         callee = call.callee
@@ -75,8 +67,7 @@ class Calls:
             return found
         is_member = len(call.callee) > 1 and call.callee[-1] == call.name
         if is_member or (call.callee == (call.name,) and self._rules.hidden_receivers):
-            key = call.name, call.count if self._rules.exact_arity else 0
-            return self._project.remember(("guesses", self._unit, key), self._guess, *key) or _NONE
+            return Targets(tuple(self._guesses.targets(call, scope)))
         return _NONE
 
     def _of_value(self, value: Value, call: Call, scope: Def | None, depth: int) -> Targets:
@@ -167,41 +158,3 @@ class Calls:
             return None
         self._project.keys.add(found.key)
         return found if found.kind in HOLDS_VALUE else None
-
-    def _guess(self, name: str, count: int) -> Targets:
-        """The few methods of that name; or if there are many, those in the nearest files."""
-        family = self._unit.family
-        if name in self._rules.common_methods:
-            return _NONE
-        found = self._project.remember(("guess", family, name), self._candidates, name, family) or []
-        in_scope = self._rules.namesakes_in_scope(name, self._unit)
-        found = [*(each for each in in_scope if each not in found), *found]
-        # Helpers among the tests are candidates only within their own file, as are very common names.
-        if not found or is_test(self._unit.path):
-            self._project.keys.add(f"{self._unit.path}:{name}")
-            found = list(dict.fromkeys(found + self._own_methods.get(name, [])))
-        found = [each for each in found if count <= each.symbol.allowed]
-        return Targets(tuple(found if len(found) <= MAX_GUESSES else self._nearest(found)))
-
-    def _candidates(self, name: str, family: str) -> list[Def]:
-        found = [each for each in self._rules.namesakes(name, family) if _may_be_meant(each)]
-        found = [each for each in found if each.kind != "function"] or found
-        if len(found) <= MAX_GUESSES:
-            return found
-        # A call through an unknown receiver is best described by the method that the others override.
-        return [each for each in found if not self._rules.is_override(each)] or found
-
-    def _nearest(self, found: list[Def]) -> list[Def]:
-        def closeness(each: Def) -> tuple[bool, bool, int]:
-            other = each.unit.path
-            return other == self._unit.path, other in self._imported, shared_depth(other, self._unit.path)
-
-        self._project.keys.add(IMPORTED_FILES)
-        ranked = sorted(found, key=closeness, reverse=True)
-        cut = closeness(ranked[MAX_GUESSES])
-        return [each for each in ranked[:MAX_GUESSES] if closeness(each) > cut]
-
-
-def _may_be_meant(definition: Def) -> bool:
-    is_callable = definition.kind in CALLABLE_KINDS or definition.kind == "field"
-    return is_callable and not definition.flags & (_NEVER_GUESSED | facts.TEST)

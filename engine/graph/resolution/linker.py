@@ -47,7 +47,8 @@ def _edge_for(target: Def, kind: str) -> tuple[str, str]:
     if kind in (facts.READ, facts.CALLED, facts.WRITE, facts.KEY):
         if target.flags & facts.PROPERTY:
             return "CALLS", PROPERTY
-        if target.kind in CALLABLE_KINDS and kind != facts.WRITE:
+        # An annotation's element is declared as a method.
+        if target.kind in CALLABLE_KINDS and kind not in (facts.WRITE, facts.KEY):
             return ("CALLS", "") if kind == facts.CALLED else ("CALL_REFERENCE", "")
         if kind in (facts.WRITE, facts.KEY):
             return "REFERENCES", facts.WRITE
@@ -232,7 +233,7 @@ class Linker:
     def _call(self, call: Call) -> None:
         scope = self._unit.scope(call.scope)
         overloads = (call.values, call.is_reference) if self._unit.language.overloads else None
-        key = call.callee, call.scope, call.name, call.is_new, overloads
+        key = call.callee, call.scope, call.name, call.is_new, call.receiver, overloads
         targets = self._known_calls.get(key)
         if targets is None:
             self._project.step()

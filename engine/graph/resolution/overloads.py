@@ -10,13 +10,16 @@ from ctxdeck.engine.graph.resolution.values import LAMBDA, Instance, Outside, Re
 from ctxdeck.engine.syntax.facts import Call
 
 _LITERAL_TYPES = {
-    "string": {"string", "charsequence", "char", "string_view"},
+    "string": {"string", "charsequence", "string_view"},
+    "char": {"char", "character"},
     "number": {"int", "long", "short", "double", "float", "integer", "decimal", "size_t", "byte", "number"},
     "bool": {"boolean", "bool"},
 }
+_FINAL_TYPES = set[str]().union(*_LITERAL_TYPES.values(), ("class",)) - {"charsequence", "number"}
 _SUPERTYPES = {
     **dict.fromkeys(("list", "set"), ("collection", "iterable")),
     "collection": ("iterable",),
+    "class": ("type",),
 }
 _MAX_SCORED = 32
 _EXACT, _RELATED, _UNKNOWN, _WRONG = 3, 2, 0, -4
@@ -139,7 +142,9 @@ def _fit(resolver: Resolver, wanted: Value, given: Value) -> int:
         return _UNKNOWN
     if isinstance(given, Instance):
         outside = [each.name for each in resolver.members.lineage(given.of) if isinstance(each, Outside)]
-        return _RELATED if wanted.name in outside else _UNKNOWN if outside else _WRONG
+        if wanted.name in outside:
+            return _RELATED
+        return _UNKNOWN if outside and wanted.name.lower() not in _FINAL_TYPES else _WRONG
     if not isinstance(given, Outside):
         return _UNKNOWN
     wanted_name, given_name = wanted.name.lower(), given.name.lower()

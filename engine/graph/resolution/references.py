@@ -1,7 +1,8 @@
 """Decides which symbol a name refers to, where it is not called."""
 
 from ctxdeck.engine.graph.resolution.builtins import COMMON_FIELDS
-from ctxdeck.engine.graph.resolution.calls import MAX_GUESSES, Targets
+from ctxdeck.engine.graph.resolution.calls import Targets
+from ctxdeck.engine.graph.resolution.guessing import MAX_GUESSES
 from ctxdeck.engine.graph.resolution.resolver import Resolver
 from ctxdeck.engine.graph.resolution.units import FIELDS, Def, Unit
 from ctxdeck.engine.graph.resolution.values import Choice, Outside, Returns, Space, Value, defs_of, one_of
@@ -84,7 +85,8 @@ class References:
 
     def _suits(self, target: Def, kind: str) -> bool:
         if kind == facts.KEY:
-            return target.is_read and not target.flags & facts.ASSIGNED
+            is_element = target.kind == "method" and not self._rules.functions_are_values
+            return is_element or (target.is_read and not target.flags & facts.ASSIGNED)
         if target.kind in CALLABLE_KINDS and kind != facts.IMPORT and not target.flags & facts.PROPERTY:
             return self._rules.functions_are_values and kind != facts.TYPE
         return target.kind not in ("type_parameter", "namespace")

@@ -6,6 +6,7 @@ from ctxdeck.engine.graph.resolution import builtins
 from ctxdeck.engine.graph.resolution.languages import rules_of
 from ctxdeck.engine.graph.resolution.members import Members
 from ctxdeck.engine.graph.resolution.project import Project
+from ctxdeck.engine.graph.resolution.refining import awaited, narrowed
 from ctxdeck.engine.graph.resolution.rules import MemberLookup, Rules, TypeLookup
 from ctxdeck.engine.graph.resolution.types import Types
 from ctxdeck.engine.graph.resolution.units import HOLDS_VALUE, Def, Unit, joined
@@ -30,7 +31,9 @@ from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Expr
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
 
+_ABSENT = ((facts.TYPED + "never",), (facts.TYPED + "undefined",))
 _STAND_INS = ("alias", "type_parameter")
+_REFINING = facts.NARROWED + facts.AWAIT
 _OBJECT = Outside("Collection")
 
 
@@ -79,17 +82,28 @@ class Resolver:
                 return Super(this) if root == facts.SUPER else Instance(this, own=True)
         return self.rules(unit).find(root, unit, scope)
 
-    def walk(self, value: Value, steps: Sequence[str], unit: Unit, is_callee: bool = False) -> Value:
+    def walk(
+        self,
+        value: Value,
+        steps: Sequence[str],
+        unit: Unit,
+        is_callee: bool = False,
+        scope: Def | None = None,
+    ) -> Value:
         if steps and steps[-1] == self.rules(unit).class_literal:
             return Outside("Class")
         receiver: Value = None
         callee: Value = None
         for step in steps:
-            if step[0] == facts.ITEM:
+            if step[0] in _REFINING:
+                value, receiver = self.types.specialised(self.settle(value), receiver), None
+                is_awaited = step == facts.AWAIT
+                value = awaited(self, value) if is_awaited else narrowed(self, value, step[1:], unit, scope)
+            elif step[0] == facts.ITEM:
                 unpacked = self.types.unaliased(self.types.specialised(self.settle(value), receiver))
                 value = self.rules(unit).item(unpacked, int(step[1:]), callee)
             elif value is None and not callee:
-                return None
+                continue
             elif step == facts.CALL:
                 value, callee = self.types.specialised(self.result(value, receiver), receiver), value
                 continue
@@ -181,8 +195,7 @@ class Resolver:
             case Either():
                 return self._of_either(value, name, user)
             case Record() if name in value.names:
-                held = self.types.of(value.types[value.names.index(name)], value.unit, value.scope)
-                return None if isinstance(held, Returns) else held
+                return self.types.of(value.types[value.names.index(name)], value.unit, value.scope)
             case Written():
                 return self._of_written(value, name)
         return None
@@ -242,20 +255,12 @@ class Resolver:
         family = user.family if user and value.name and self.rules(user).extends_outside_types else ""
         if family and (added := self.members.extensions(family, value.name, name)):
             return added
-        if value.arguments:
-            element = _element(value)
-            callback = (Returns(None, (element,)),) if name in builtins.CALLBACK_METHODS else ()
-            if name in builtins.ELEMENT_METHODS:
-                return Returns(element, callback)
-            if name in builtins.SAME_ELEMENT_METHODS:
-                return Returns(Outside("Array", (element,)), callback)
-            if name == "reduce":
-                return Returns(None, (Returns(None, (None, element)),))
-            if name in builtins.PAIR_METHODS and len(value.arguments) == 2:
-                return Returns(Outside("Array", (Outside("Array", value.arguments),)))
-            if callback:
-                return Returns(OUTSIDE, callback)
-        return Outside(name) if name in builtins.UNTRACEABLE or name in builtins.ELEMENT_METHODS else OUTSIDE
+        if value.arguments and (found := _of_container(value, name, user)):
+            return found
+        if name in builtins.TEXT_METHODS:
+            return Returns(Outside("String"))
+        is_open = name in builtins.UNTRACEABLE or name in builtins.ELEMENT_METHODS
+        return Outside(name) if is_open and (not user or self.rules(user).libraries_return_ours) else OUTSIDE
 
     def _of_either(self, value: Either, name: str, user: Unit | None) -> Value:
         found = [self.member(each, name, user) for each in value.values]
@@ -265,9 +270,13 @@ class Resolver:
         firsts = list(dict.fromkeys(each for defs in options for each in defs))
         if not firsts:
             records = (self.member(each, name) for each in value.values if isinstance(each, Record))
-            return next(filter(None, records), None)
+            return next(filter(None, records), None if value.is_union or OUTSIDE not in found else OUTSIDE)
         if not value.is_union:
             firsts = list(next(filter(None, options)))
+        elif len(firsts) > 1:
+            # Some of a union's types declare a field only to say that they lack it.
+            self.project.keys.update(each.value_key for each in firsts)
+            firsts = [each for each in firsts if each.symbol.value not in _ABSENT] or firsts
         return one_of(firsts, len(firsts) == 1)
 
     def result(self, callee: Value, receiver: Value = None) -> Value:
@@ -366,6 +375,26 @@ _PROTOCOLS = {
     facts.ELEMENT: ("__iter__", "__aiter__", "iterator", "GetEnumerator"),
     facts.ENTER: ("__enter__", "__aenter__"),
 }
+
+
+def _of_container(value: Outside, name: str, user: Unit | None) -> Value:
+    element, is_pair = _element(value), len(value.arguments) == 2
+    if is_pair and name == "forEach" and user and user.family == "jvm":
+        return Returns(None, (Returns(None, value.arguments),))
+    callback = (Returns(None, (element,)),) if name in builtins.CALLBACK_METHODS else ()
+    if name in builtins.ELEMENT_METHODS or (name == "send" and value.name in builtins.GENERATORS):
+        return Returns(element, callback)
+    if name in builtins.SAME_ELEMENT_METHODS:
+        return Returns(Outside("Array", (element,)), callback)
+    if name == "reduce":
+        return Returns(None, (Returns(None, (None, element)),))
+    if is_pair and name in builtins.PAIR_METHODS:
+        return Returns(Outside("Array", (Outside("Array", value.arguments),)))
+    if is_pair and name in builtins.PAIR_ITEMS:
+        return Returns(value.arguments[builtins.PAIR_ITEMS.index(name)])
+    if callback:
+        return Returns(OUTSIDE, callback)
+    return element if "-" in name or "~" in name else None
 
 
 def _element(container: Outside) -> Value:

@@ -56,7 +56,14 @@ class Evaluator(Protocol):
 
     def rules(self, unit: Unit) -> "Rules": ...
     def evaluate(self, expr: Expr, unit: Unit, scope: Def | None, is_callee: bool = False) -> Value: ...
-    def walk(self, value: Value, steps: Sequence[str], unit: Unit, is_callee: bool = False) -> Value: ...
+    def walk(
+        self,
+        value: Value,
+        steps: Sequence[str],
+        unit: Unit,
+        is_callee: bool = False,
+        scope: Def | None = None,
+    ) -> Value: ...
     def select(self, value: Value, name: str, unit: Unit) -> tuple[Value, Value]: ...
     def member(self, value: Value, name: str, user: Unit | None = None) -> Value: ...
     def value_of(self, definition: Def) -> Value: ...
@@ -126,6 +133,8 @@ class Rules(ABC):
     class_types: tuple[str, ...] = ()
     """The types that describe a class itself, as `type[Store]` does."""
     common_methods = builtins.COMMON_METHODS
+    library_methods: frozenset[str] = frozenset()
+    """Those that the platform's objects have too, so that the name alone says nothing."""
     standard_packages = ""
     """A regex for the packages that come with the language."""
 
@@ -213,7 +222,9 @@ class Rules(ABC):
             or (is_innermost and self.class_body_scope and not own[0].flags & facts.ASSIGNED)
         ):
             return own[0]
-        if language.implicit_this and (scope.kind in _HAS_MEMBERS or scope.symbol.owner):
+        if language.implicit_this and (
+            scope.kind in _HAS_MEMBERS or scope.symbol.owner or is_variant_body(scope)
+        ):
             holder = self.resolver.members.this(scope)
             if holder and (found := self.resolver.members.find(holder, name)):
                 return found
@@ -280,12 +291,12 @@ class Rules(ABC):
 
     def evaluate(self, root: Value, expr: Expr, unit: Unit, scope: Def | None, is_callee: bool) -> Value:
         """`root` is what the start of the expression means."""
-        return self.resolver.walk(root, expr[1:], unit, is_callee) if len(expr) > 1 else root
+        return self.resolver.walk(root, expr[1:], unit, is_callee, scope) if len(expr) > 1 else root
 
     def this(self, scope: Def) -> Def | None:
         """The type that the current object has in a scope."""
         for around in scope.outward():
-            if around.kind in TYPE_KINDS:
+            if around.kind in TYPE_KINDS or (around.kind == "field" and is_variant_body(around)):
                 return around
             if around.kind == "extension" or around.owner:
                 return self.resolver.members.holder(around)
@@ -293,7 +304,7 @@ class Rules(ABC):
 
     def parts(self, holder: Def) -> list[Def]:
         """The declarations in its own scope that make up one type."""
-        return [holder]
+        return [holder, holder.outer] if holder.outer and is_variant_body(holder) else [holder]
 
     def among_members(self, found: list[Def]) -> Value:
         """What a name means that a type and its bases have several members of, the nearest first."""
@@ -389,6 +400,12 @@ class Rules(ABC):
     def is_override(self, method: Def) -> bool:
         holder = self.resolver.members.holder(method)
         return holder is not None and bool(self.resolver.members.find(holder, method.name, True))
+
+
+def is_variant_body(scope: Def) -> bool:
+    """Whether it is an enum's constant with members of its own, and so a subclass of the enum."""
+    outer = scope.outer
+    return scope.kind == "field" and bool(scope.children) and outer is not None and outer.kind == "enum"
 
 
 def first_of_ours(values: list[Value]) -> Value:

@@ -60,7 +60,7 @@ class Types:
 
     def _either(self, parts: tuple[str, ...], is_union: bool, unit: Unit, scope: Def | None) -> Value:
         values = list(dict.fromkeys(self.of(part, unit, scope) for part in parts[:_MAX_ALTERNATIVES]))
-        ours = [value for value in values if value and not isinstance(value, Outside)]
+        ours: list[Value] = [value for value in values if value and not isinstance(value, Outside)]
         if (
             not ours
             and len(values) > 1
@@ -69,6 +69,9 @@ class Types:
             # Tuples that differ in which item they have, as a result and an error do.
             columns = zip_longest(*(each.arguments for each in values if isinstance(each, Outside)))
             return Outside("Array", tuple(first_of_ours(list(column)) for column in columns))
+        if ours and not is_union and None not in values:
+            # What the project's parts lack, a library's may have.
+            ours += [each for each in values if isinstance(each, Outside) and each.name[:1].isupper()][:1]
         if len(ours) > 1:
             return Either(tuple(ours), is_union)
         return ours[0] if ours else None if None in values or not values else values[0]
@@ -118,7 +121,7 @@ class Types:
     def instance(self, found: Value, arguments: tuple[Value, ...] = ()) -> Value:
         defs = defs_of(found)
         if not defs:
-            return found if isinstance(found, Outside | Either) else None
+            return found if isinstance(found, Outside | Either | Returns) else None
         types = [each for each in defs if each.kind in TYPE_KINDS or each.kind == "type_parameter"]
         if not types:
             if defs[0].kind == "function":

@@ -23,7 +23,7 @@ from ctxdeck.engine.graph.resolution.values import (
 from ctxdeck.engine.graph.resolving import FileResolver
 from ctxdeck.engine.graph.tools.nodes import Node
 from ctxdeck.engine.graph.tools.view import View
-from ctxdeck.engine.syntax.facts import CALL, THIS, Call, Expr, Link, Reference
+from ctxdeck.engine.syntax.facts import AWAIT, CALL, THIS, Call, Expr, Link, Reference
 from ctxdeck.engine.syntax.links import spelled_modules
 from ctxdeck.engine.syntax.scopes import TYPE_KINDS
 
@@ -115,6 +115,7 @@ class Meanings:
             return Receiver("module")
         if isinstance(value, Outside | Returns):
             # A result is named after its function, which says what it is only if that is a class and no macro.
+            expr = expr[:-1] if expr[-1] == AWAIT else expr
             is_class = len(expr) == 2 and expr[0][0].isupper() and not unit.language.headers
             is_untyped = expr[-1] == CALL and value == Outside(expr[-2]) and not is_class
             if is_untyped or (value == OUTSIDE and CALL in expr):

@@ -8,6 +8,8 @@ from ctxdeck.engine.graph.tools.formatting import grouped
 from ctxdeck.engine.graph.tools.http import requests_in
 from ctxdeck.engine.graph.tools.nodes import TYPES, VALUES, Node
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
+from ctxdeck.engine.syntax import lombok
+from ctxdeck.engine.syntax.languages import LANGUAGES
 
 CALL_EDGES = ("CALLS", "CALL_REFERENCE")
 HTTP_EDGE = "HTTP_CALLS"
@@ -159,7 +161,7 @@ class Walk:
         )
 
     def _ends(self, frontier: list[Node], *, at_root: bool) -> Iterator[_End]:
-        """Constructing a class runs its constructor, and a call to a method may land in an override."""
+        """Constructing a class runs its constructor, a call may land in an override, and an accessor uses its field."""
         yield from (_End(node, node) for node in frontier)
         if "CALLS" not in self.types:
             return
@@ -179,6 +181,9 @@ class Walk:
             elif node.id in overriding:
                 bases = with_targets(view, node, "OVERRIDE")[1:]
                 yield from (_End(node, base, overridden=True, certain=False) for base in bases)
+            elif node.label == "Field" and LANGUAGES[node.language or ""].generator:
+                users = view.sources(node, "REFERENCES")
+                yield from (_End(node, one) for one in users if one.docstring == lombok.DOC)
 
     def _constructed_by(self, constructor: Node) -> list[Node]:
         view = self.view

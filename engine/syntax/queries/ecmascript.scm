@@ -92,6 +92,8 @@
 (binary_expression left: (_) @value operator: ["||" "??"] right: (_) @otherwise) @cast
 (ternary_expression consequence: (_) @value alternative: (_) @otherwise) @cast
 (binary_expression operator: ["||" "??"] right: (new_expression) @value) @cast
+(parenthesized_expression (assignment_expression right: (_) @value)) @cast
+(binary_expression left: (identifier) @name operator: "instanceof" right: [(identifier) (member_expression)] @type) @narrowing
 (object . (_)) @cast @literal
 (object (spread_element (_) @value) .) @cast
 ((call_expression function: (_) @_f arguments: (arguments . (arrow_function

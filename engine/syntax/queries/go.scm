@@ -37,6 +37,7 @@
 (range_clause left: (expression_list (identifier) @local))
 (receive_statement left: (expression_list (identifier) @local))
 (type_switch_statement alias: (expression_list (identifier) @local))
+(type_switch_statement alias: (expression_list (identifier) @name) (type_case type: (_) @type) @narrowing)
 
 [(func_literal) (function_type)] @closure
 [(block) (if_statement) (for_statement)] @scope

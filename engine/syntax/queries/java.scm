@@ -40,6 +40,10 @@
 (explicit_constructor_invocation constructor: (_) @callee arguments: (_) @arguments) @call
 (method_reference (identifier) @callee .) @call @passed
 (cast_expression type: (_) @type) @cast
+(ternary_expression consequence: (_) @value alternative: (_) @otherwise) @cast
+(binary_expression operator: "+" right: (string_literal) @value) @cast
+(binary_expression left: (binary_expression operator: "+" right: (string_literal) @value) operator: "+") @cast
+(parenthesized_expression (assignment_expression right: (_) @value)) @cast
 
 [(line_comment) (block_comment)] @comment
 [(annotation) (marker_annotation)] @decorator
@@ -51,7 +55,8 @@
 [(identifier) (this) (super)] @reference
 (type_identifier) @reference @typed
 (switch_expression condition: (_) @value body: (switch_block (_ (switch_label (identifier) @member @key @shared))))
-[(element_value_pair key: (_) @label) (labeled_statement . (identifier) @label) (break_statement (identifier) @label)
+(annotation name: (_) @type arguments: (annotation_argument_list (element_value_pair key: (_) @initialised @key)))
+[(labeled_statement . (identifier) @label) (break_statement (identifier) @label)
  (continue_statement (identifier) @label)]
 [(assignment_expression left: (_) @written) (update_expression (_) @written)]
 (throw_statement (object_creation_expression type: (_) @raised))

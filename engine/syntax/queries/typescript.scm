@@ -81,6 +81,12 @@
  (#eq? @_f "map"))
 (new_expression constructor: (identifier) @type type_arguments: (_) @generic) @cast
 
+((call_expression function: (identifier) @guard arguments: (arguments . (identifier) @name .)) @narrowing (#match? @guard "^is[A-Z]"))
+(binary_expression left: (member_expression object: (identifier) @name property: (_) @key)
+                   operator: ["===" "==" "!==" @negated "!=" @negated] right: (string) @value) @narrowing
+(switch_statement value: (parenthesized_expression (member_expression object: (identifier) @name property: (_) @key))
+                  body: (switch_body (switch_case value: (string) @value) @narrowing))
+
 (type_identifier) @reference @typed
 [(index_signature name: (_) @label) (mapped_type_clause name: (_) @label)]
 (variable_declarator type: (_) @type value: (object (pair key: (property_identifier) @initialised @key value: (_) @stored)))

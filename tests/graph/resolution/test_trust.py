@@ -31,8 +31,8 @@ def test_a_method_of_a_literal_is_not_ours(build):
 
 
 def test_an_unknown_receiver_gives_a_guess_unless_the_name_is_a_builtin_one(build):
-    graph = build({"cache.py": CACHE, "use.py": "def f(thing):\n    thing.evict()\n    thing.get(1)\n"})
-    assert calls_by_line(graph) == {("use.py", 2): ["cache.Cache.evict?"]}
+    graph = build({"cache.py": CACHE, "use.py": "import cache\ndef f(x):\n    x.evict()\n    x.get(1)\n"})
+    assert calls_by_line(graph) == {("use.py", 3): ["cache.Cache.evict?"]}
     assert unresolved(graph) == [("get", 0, 1)]
 
 

@@ -2,9 +2,10 @@
 
 import re
 
+from ctxdeck.engine.graph.resolution.builtins import words
 from ctxdeck.engine.graph.resolution.languages.namespaces import SharedNamespaces
 from ctxdeck.engine.graph.resolution.paths import within
-from ctxdeck.engine.graph.resolution.type_text import results
+from ctxdeck.engine.graph.resolution.type_text import read_type, results
 from ctxdeck.engine.graph.resolution.units import ANY_OWNER, Def, Unit
 from ctxdeck.engine.graph.resolution.values import OUTSIDE, Instance, Outside, Space, Value, defs_of
 
@@ -24,6 +25,9 @@ class Go(SharedNamespaces):
         "|append|cap|clear|close|copy|delete|imag|len|make|max|min|new|panic|print(?:ln)?|real|recover"
     )
     libraries_return_ours = False
+    library_methods = words(
+        "Close Read Write Len Get Set Name Type Value Next Run Wait Done Err Lock Unlock Header"
+    )
     standard_packages = r"[^./]*(/.*)?"
     standard_interfaces = (
         r"context\.Context|io\.\w+er|fmt\.\w*Stringer|http\.(?:Handler|ResponseWriter|Flusher)"
@@ -53,6 +57,14 @@ class Go(SharedNamespaces):
 
     def undeclared(self, name: str, space: Space, is_type: bool) -> Value:
         return Outside(name)
+
+    def find(self, name: str, unit: Unit, scope: Def | None, is_type: bool = False) -> Value:
+        """A method's receiver names the parameters of its type anew, by their order."""
+        method = next((each for each in scope.outward() if "[" in each.owner), None) if scope else None
+        if method and name in (names := read_type(method.owner).parts):
+            holder = self.resolver.members.holder(method)
+            return dict(zip(names, self.type_parameters(holder) if holder else (), strict=False)).get(name)
+        return super().find(name, unit, scope, is_type)
 
     def special_member(self, value: Def | Instance, name: str) -> Value:
         """An embedded type is a field of its own name."""

@@ -2,6 +2,7 @@
 
 import re
 
+from ctxdeck.engine.graph.resolution.builtins import words
 from ctxdeck.engine.graph.resolution.languages.javascript_manifests import (
     Manifests,
     entry_points,
@@ -28,6 +29,13 @@ _ERROR_MEMBERS = ("name", "message", "stack", "cause", "toString", "toJSON")
 class TypeScript(FileModules):
     has_objects = aliases_have_members = guesses_fields = True
     forwarding = frozenset({"call", "apply"})
+    library_methods = words(
+        "addEventListener removeEventListener dispatchEvent on once off emit send post end pipe listen abort "
+        "json text blob formData arrayBuffer enqueue error warn log info debug cancel getReader releaseLock "
+        "resolve reject finally next return throw match search toUpperCase toLowerCase toJSON valueOf entries "
+        "flatMap findIndex unshift reverse fill substring focus click preventDefault getAttribute setAttribute "
+        "throwIfAborted postMessage destroy status"
+    )
     open_globals = True
     non_uses = r"(?:^|[\[,(] ?)(?:\.\.\.)?NAME\??: "
     predeclared = (

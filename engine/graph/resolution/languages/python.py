@@ -28,6 +28,12 @@ class Python(FileModules):
     forwarding = builtins.words(
         "delay apply_async apply delay_on_commit s si send remote spawn enqueue defer"
     )
+    library_methods = builtins.words(
+        "send sendall recv connect accept listen seek tell flush readline readlines open load loads dump dumps "
+        "run start wait cancel result acquire release match search sub exists mkdir resolve execute commit "
+        "debug info warning error exception request post json discard union isoformat strftime getvalue "
+        "add_argument parse_args read_text write_text"
+    )
     standard_packages = "|".join(sys.stdlib_module_names)
     record_marker = r"\b(?:dataclass|define|frozen|attrs?\.s|NamedTuple|BaseModel|Struct)\b"
     mapping_marker = r"\bTypedDict\b"
