@@ -1,6 +1,8 @@
 """Storing what resolution found, and removing it again."""
 
 from collections.abc import Mapping
+from itertools import chain
+from operator import attrgetter
 
 from msgspec import json, msgpack
 
@@ -13,6 +15,13 @@ from ctxdeck.engine.storage.driver import sqlite3
 INSERT_CONTAINMENT = "INSERT INTO edges (source, target, type) VALUES (?, ?, ?)"
 _INSERT_EDGE = (
     "INSERT INTO edges VALUES (?, ?, ?, nullif(?, 0), ?, nullif(?, ''), nullif(?, ''), nullif(?, 0))"
+)
+_INSERTS = (
+    (INSERT_CONTAINMENT, "containment"),
+    (_INSERT_EDGE, "edges"),
+    ("INSERT INTO unresolved VALUES (?, ?, ?, ?, ?)", "unresolved"),
+    ("INSERT INTO external_imports VALUES (?, ?, ?, ?)", "external_imports"),
+    ("INSERT INTO aliases VALUES (?, ?, ?, ?)", "aliases"),
 )
 _EACH = "(SELECT value FROM json_each(?))"
 _DELETE_EDGES = f"""DELETE FROM edges WHERE source BETWEEN ? AND ? AND made_by IS NULL AND NOT (
@@ -28,16 +37,16 @@ class Edges:
         self._routes_changed = False
 
     def store(self, resolutions: list[Resolution]) -> None:
+        # FTS5 writes a segment whenever a row is out of order.
+        resolutions = sorted(resolutions, key=attrgetter("file"))
         run = self._db.executemany
+        for statement, rows_of in _INSERTS:
+            run(statement, chain.from_iterable(map(attrgetter(rows_of), resolutions)))
+        run(
+            "INSERT INTO lookups (rowid, keys) VALUES (?, ?)", map(attrgetter("file", "lookups"), resolutions)
+        )
+        run("REPLACE INTO blocks VALUES (?, ?)", map(attrgetter("file", "blocks"), resolutions))
         for one in resolutions:
-            run(INSERT_CONTAINMENT, one.containment)
-            run(_INSERT_EDGE, one.edges)
-            run("INSERT INTO unresolved VALUES (?, ?, ?, ?, ?)", one.unresolved)
-            run("INSERT INTO external_imports VALUES (?, ?, ?, ?)", one.external_imports)
-            self._db.execute("INSERT INTO lookups (rowid, keys) VALUES (?, ?)", (one.file, one.lookups))
-            self._db.execute("REPLACE INTO blocks VALUES (?, ?)", (one.file, one.blocks))
-            if one.aliases:
-                run("INSERT INTO aliases VALUES (?, ?, ?, ?)", one.aliases)
             if one.failure:
                 self._db.execute("INSERT INTO incomplete VALUES (?, ?)", (one.file, one.failure))
             if one.routes:

@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 WORKER_MODULE = "ctxdeck.engine.graph.resolve_worker"
 BATCH_FILES = 32
 BATCH_SECONDS = 60.0
+STORED_TOGETHER = 64
 
 _MESSAGE: Any = bool | str | list[Resolution]
 """That it has started, a path whose text it needs, or a batch's results."""
@@ -39,17 +40,23 @@ class ResolvePool:
                 self._selector.register(worker, selectors.EVENT_READ, worker)
 
     def resolutions(self, resolve: Callable[[str], Resolution]) -> Iterator[list[Resolution]]:
+        """Several files' at a time, since they are stored faster together."""
+        done: list[Resolution] = []
         while self._waiting or any(self._batches.values()):
+            if len(done) >= STORED_TOGETHER:
+                yield done
+                done = []
             # Windows refuses to wait on nothing.
             if ready := self._batches and self._selector.select(0 if self._waiting else BATCH_SECONDS):
-                yield [result for key, _ in ready for result in self._serve(key.data)]
+                done += [result for key, _ in ready for result in self._serve(key.data)]
             elif self._waiting:
                 # From the other end, since neighbouring files look up the same things.
-                yield [resolve(self._waiting.pop())]
+                done.append(resolve(self._waiting.pop()))
             else:
                 log.warning("The processes that resolve the graph do not answer")
                 for worker in list(self._batches):
                     self._dismiss(worker)
+        yield done
 
     def close(self) -> None:
         for worker in list(self._batches):

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 from zlib import crc32
 
-from msgspec import Struct, msgpack
+from msgspec import Struct, json, msgpack
 
 from ctxdeck.engine.graph.nodes import containment
 from ctxdeck.engine.graph.resolution.blocks import Resolved
@@ -38,6 +38,7 @@ class Resolution(Struct, frozen=True, array_like=True, gc=False):
     aliases: list[tuple[str, int, int, int]]
     routes: RouteRows | None
     lookups: str
+    """The hashes of its keys. The full-text index reads only the numbers of this JSON list."""
     blocks: bytes
     failure: str
     """Why some of its edges are missing, if any are."""
@@ -131,7 +132,7 @@ class FileResolver:
             list(linker.external_imports.values()),
             linker.aliases,
             routes,
-            " ".join(map(str, lookups)),
+            json.encode(lookups).decode(),
             msgpack.encode(blocks),
             failure,
         )

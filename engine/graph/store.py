@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -114,8 +115,12 @@ class Graph:
         for resolutions in pool.resolutions(FileResolver(db, update.project).resolve):
             update.edges.store(resolutions)
         db.execute("DELETE FROM pending")
-        for statement in schema.EDGE_INDEXES if is_first else ():
-            db.execute(statement)
+        if is_first:
+            # SQLite sorts without the interpreter, which meanwhile frees what resolution held.
+            with ThreadPoolExecutor(1, "release") as aside:
+                aside.submit(update.project.release)
+                for statement in schema.EDGE_INDEXES:
+                    db.execute(statement)
         update.edges.settle_routes()
 
     def _known(self) -> dict[str, str]:

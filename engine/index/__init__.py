@@ -1,0 +1,1 @@
+PARSE_WORKER = "ctxdeck.engine.index.parse_worker"

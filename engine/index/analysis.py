@@ -4,17 +4,18 @@ import bisect
 import hashlib
 import zlib
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
+from ctxdeck.engine.index.chunk_rows import CHUNK_ROW
 from ctxdeck.engine.index.definitions import distances_from_openers
 from ctxdeck.engine.index.postings import Field, pack
 from ctxdeck.engine.index.records import (
     CHUNK_ID_BYTES,
     CHUNK_KINDS,
-    CHUNK_ROW,
     Analysis,
     Content,
     Definition,
@@ -42,7 +43,16 @@ MAX_TERM_COUNT = 0xFFFF
 Run = tuple[Field, int, bytes]
 
 
-def analyse(root: str, task: Task, hasher: TermHasher) -> Analysis:
+def analyse(root: str, tasks: list[Task], hasher: TermHasher) -> Iterator[Analysis]:
+    """Each step is done for all the files before the next, while its code and tables are in the CPU's cache."""
+    read = [(task, *_read(root, task)) for task in tasks]
+    parses = [_parse(task, source) if source else None for task, _, source in read]
+    for (task, record, source), parsed in zip(read, parses, strict=True):
+        yield _tabulate(task, record, source, parsed, hasher) if source and parsed else Analysis(record)
+
+
+def _read(root: str, task: Task) -> tuple[FileRecord, FileText | None]:
+    """There is no text if the file is skipped, or has not changed."""
     record = FileRecord(task.path, task.stamp, task.settings.key())
     try:
         if task.stamp == UNNAMEABLE:
@@ -52,23 +62,22 @@ def analyse(root: str, task: Task, hasher: TermHasher) -> Analysis:
         raw = read_raw(root, task.path)
         record = msgspec.structs.replace(record, raw_digest=hashlib.sha256(raw).hexdigest()[:24])
         if task.known_digest and record.raw_digest == task.known_raw_digest:
-            return Analysis(msgspec.structs.replace(record, digest=task.known_digest))
+            return msgspec.structs.replace(record, digest=task.known_digest), None
         source = source_text(task.path, raw, redact=task.settings.redact)
     except Skipped as skipped:
-        return Analysis(msgspec.structs.replace(record, reason=str(skipped)))
+        return msgspec.structs.replace(record, reason=str(skipped)), None
     digest = hashlib.sha256((source.kernel + source.text).encode(errors="replace")).hexdigest()[:24]
-    record = msgspec.structs.replace(record, digest=digest)
-    if digest == task.known_digest:
-        return Analysis(record)
-    settings = task.settings
-    parsed = parse_source(
+    return msgspec.structs.replace(record, digest=digest), None if digest == task.known_digest else source
+
+
+def _parse(task: Task, source: FileText) -> Parsed:
+    return parse_source(
         task.path,
         source.text,
-        chunking=settings.chunking,
-        budget_chars=settings.budget_chars,
+        chunking=task.settings.chunking,
+        budget_chars=task.settings.budget_chars,
         plain=bool(task.failure or source.kernel),
     )
-    return _tabulate(task, record, source, parsed, hasher)
 
 
 def _tabulate(

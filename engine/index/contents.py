@@ -11,11 +11,12 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from ctxdeck.engine.index.chunk_rows import CHUNK_ROW
 from ctxdeck.engine.index.corpus import Corpus, Incoming
 from ctxdeck.engine.index.definitions import Extent, innermost_by_line, read_extents
 from ctxdeck.engine.index.edits import EditFeed
 from ctxdeck.engine.index.locking import ReadWriteLock
-from ctxdeck.engine.index.records import CHUNK_ROW, Analysis, FileRecord, Outline
+from ctxdeck.engine.index.records import Analysis, FileRecord, Outline
 from ctxdeck.engine.index.shards import Shard, ShardFiles
 from ctxdeck.engine.index.store import Store
 from ctxdeck.engine.storage.sqlite import is_damage, sqlite3

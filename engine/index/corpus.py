@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.index.chunk_rows import CHUNK_ROW
 from ctxdeck.engine.index.postings import MAX_SLOTS, Ints, Postings
-from ctxdeck.engine.index.records import CHUNK_KINDS, CHUNK_ROW, FileRecord
+from ctxdeck.engine.index.records import CHUNK_KINDS, FileRecord
 from ctxdeck.engine.index.shards import Shard, Shards
 from ctxdeck.engine.index.vector_column import VectorColumn
 

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterable
 import msgspec
 
 from ctxdeck.engine.errors import EngineError
+from ctxdeck.engine.index import PARSE_WORKER
 from ctxdeck.engine.index.records import Analysis, FileRecord, Task
 from ctxdeck.engine.system.processes import usable_cores
-from ctxdeck.engine.system.workers import Child, StartFailed
+from ctxdeck.engine.system.workers import Child, StartFailed, started_ahead
 
 log = logging.getLogger(__name__)
 
-WORKER_MODULE = "ctxdeck.engine.index.parse_worker"
 MAX_WORKERS = 16
 FILES_PER_WORKER = 24
 BATCH_FILES = 16
@@ -39,14 +39,15 @@ class ParsePool:
         self._threads = 0
         self._children: set[Child] = set()
         self._closed = False
+        if child := started_ahead.pop(PARSE_WORKER, None):
+            self._add_thread(child)
 
     def submit(self, tasks: Iterable[Task], *, urgent: bool) -> None:
         with self._changed:
             (self._tasks.extendleft if urgent else self._tasks.extend)(tasks)
             wanted = min(-(-len(self._tasks) // FILES_PER_WORKER), usable_cores(), MAX_WORKERS)
             while self._threads < wanted:
-                self._threads += 1
-                threading.Thread(target=self._run, name="parse", daemon=True).start()
+                self._add_thread(None)
             self._changed.notify(wanted)
 
     def close(self) -> None:
@@ -57,28 +58,34 @@ class ParsePool:
             for child in self._children:
                 child.kill()
 
-    def _run(self) -> None:
+    def _add_thread(self, starting: Child | None) -> None:
+        self._threads += 1
+        threading.Thread(target=self._run, args=(starting,), name="parse", daemon=True).start()
+
+    def _run(self, starting: Child | None) -> None:
         try:
-            self._feed_worker()
+            self._feed_worker(self._start_child(starting) if starting else None)
         except Exception as error:
             # The tasks that this thread took would otherwise be waited for without end.
             self._fail(error)
 
-    def _feed_worker(self) -> None:
-        child = None
+    def _feed_worker(self, child: Child | None) -> None:
         while batch := self._next_batch():
+            # A worker answers once it has parsed all that it was sent, so after a failure the files go singly.
+            at_once = len(batch)
             while batch and not self._closed:
                 try:
                     child = child or self._start_child()
-                    child.send(list(batch))
-                    while batch:
+                    child.send(sent := list(batch)[:at_once])
+                    for _ in sent:
                         analysis = child.receive(Analysis, FILE_SECONDS)
                         self._deliver(batch.popleft(), analysis)
                 except OSError as error:
                     self._end_child(child)
                     child = None
-                    if not self._closed:
+                    if at_once == 1 and not self._closed:
                         self._retry_or_skip(batch, error)
+                    at_once = 1
         self._end_child(child)
 
     def _next_batch(self) -> deque[Task]:
@@ -86,8 +93,9 @@ class ParsePool:
         batch: deque[Task] = deque()
         with self._changed:
             self._changed.wait_for(lambda: self._tasks or self._closed, LINGER_SECONDS)
-            size = 0
-            while self._tasks and len(batch) < BATCH_FILES and size < BATCH_BYTES:
+            # Batches shrink towards the end, so that all workers finish together.
+            size, files = 0, min(BATCH_FILES, 1 + len(self._tasks) // (2 * self._threads))
+            while self._tasks and len(batch) < files and size < BATCH_BYTES:
                 batch.append(self._tasks.popleft())
                 size += batch[-1].stamp[0]
             self._threads -= not batch
@@ -110,11 +118,12 @@ class ParsePool:
         else:
             batch.appendleft(msgspec.structs.replace(task, retried=True))
 
-    def _start_child(self) -> Child:
+    def _start_child(self, starting: Child | None = None) -> Child:
         """Tries again, since a worker can be killed from outside while it starts."""
         for _ in range(START_ATTEMPTS):
             try:
-                child = Child(WORKER_MODULE, self._root)
+                child, starting = starting or Child(PARSE_WORKER, self._root, wait=False), None
+                child.wait_until_started()
             except StartFailed as error:
                 failure = f"the parsing process does not start ({error}). See the engine's log"
             else:

@@ -16,8 +16,8 @@ def main() -> None:
     gc.set_threshold(100_000)
     with contextlib.suppress(ConnectionError):
         while True:
-            for task in engine.receive(list[Task]):
-                engine.send(analyse(root, task, hasher))
+            for analysis in analyse(root, engine.receive(list[Task]), hasher):
+                engine.send(analysis)
 
 
 if __name__ == "__main__":

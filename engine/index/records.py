@@ -5,7 +5,6 @@ from enum import IntEnum
 from typing import Literal
 
 import msgspec
-import numpy as np
 
 from ctxdeck.engine.api.settings import Indexer
 from ctxdeck.engine.syntax.model import Chunk
@@ -14,22 +13,6 @@ from ctxdeck.engine.workspace.stamps import Stamp
 
 CHUNK_ID_BYTES = 6
 CHUNK_KINDS = ("type", "function", "variable", "imports", "code", "section", "text")
-CHUNK_ROW = np.dtype(
-    [
-        ("id", "<i8"),
-        ("vector_key", "<i8"),
-        ("start", "<i4"),
-        ("end", "<i4"),
-        ("body_terms", "<u2"),
-        ("symbol_terms", "<u2"),
-        ("prose_terms", "<u2"),
-        ("kind", "u1"),
-        ("continues", "?"),
-        # How many chunks earlier its definition begins.
-        ("from_opener", "<u2"),
-    ]
-)
-"""The numbers that ranking needs of every chunk, in a form that loads without decoding."""
 # Long inputs cost a long-context model quadratic memory, and tell a short one nothing more.
 MAX_PASSAGE_CHARS = 2000
 MAX_HEADER_IMPORTS = 4

@@ -17,6 +17,7 @@ Match = tuple[int, Captures]
 
 _QUERIES = Path(__file__).with_name("queries")
 _INCLUDE = re.compile(r"^; include (\S+)$", re.MULTILINE)
+_NAME_PATTERN = re.compile(r"^(?!;).*@reference\b.*", re.MULTILINE)
 _FILLERS = {"mask": b" ", "rename": b"_", "separate": b";"}
 _PARSER_READ_BYTES = 1 << 16
 _NODE_READ_BYTES = 64
@@ -32,7 +33,9 @@ class Grammar:
         module, _, function = LANGUAGES[name].grammar.partition(":")
         query = _query_source(name)
         self._language = Language(getattr(import_module(module), function or "language")())
-        self._query = Query(self._language, query)
+        # Most matches would be names, and a second walk of the tree costs less than a match object for each.
+        self._names = Query(self._language, "\n".join(_NAME_PATTERN.findall(query)))
+        self._query = Query(self._language, _NAME_PATTERN.sub("", query))
         self._disguises = [
             (re.compile("|".join(patterns).encode(), re.MULTILINE), partial(_fill_last_group, filler))
             for directive, filler in _FILLERS.items()
@@ -41,7 +44,10 @@ class Grammar:
         self._threads = threading.local()
 
     def run(self, source: bytes, seconds: float) -> tuple[Node, list[Match]]:
-        """The tree and all the query's matches. The limit is CPU time, so a busy machine changes nothing."""
+        """The tree and all the query's matches. The limit is CPU time, so a busy machine changes nothing.
+
+        One match holds every `@reference`, in no order.
+        """
         late = _deadline(seconds)
         for pattern, fill in self._disguises:
             source = pattern.sub(fill, source)
@@ -55,6 +61,8 @@ class Grammar:
         # Each predicate fetches its node's text through the same callback, and walks over all that it gets.
         read_bytes = _NODE_READ_BYTES
         matches = QueryCursor(self._query).matches(tree.root_node, progress_callback=late)
+        if names := QueryCursor(self._names).captures(tree.root_node, progress_callback=late):
+            matches.append((-1, names))
         if late():
             raise DeadlineError
         return tree.root_node, matches

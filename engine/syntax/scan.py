@@ -112,11 +112,11 @@ class Scan:
         claimed: dict[int, int] = {}
         names, marks = self.names, self.marks
         for order, (pattern, captures) in enumerate(matches):
-            # Most matches are plain names, which need no scope yet.
+            # Plain names need no scope yet.
             if "reference" in captures:
                 names += captures["reference"]
-                if "typed" in captures:
-                    marks.setdefault(names[-1].end_byte, facts.TYPE)
+                for node in captures.get("typed", ()):
+                    marks.setdefault(node.end_byte, facts.TYPE)
                 continue
             known = roles.get(pattern)
             if known is None:

@@ -1,5 +1,6 @@
 """A worker process, and the length-prefixed messages that pass between it and the engine."""
 
+import contextlib
 import os
 import socket
 from typing import Any, TypeVar
@@ -61,8 +62,10 @@ class Child(Channel):
         except OSError as error:
             raise StartFailed(error.strerror or str(error)) from None
         super().__init__(connection)
-        if not wait:
-            return
+        if wait:
+            self.wait_until_started()
+
+    def wait_until_started(self) -> None:
         try:
             self.receive(bool, START_SECONDS)
         except OSError as error:
@@ -77,6 +80,16 @@ class Child(Channel):
         self.kill()
         self._process.wait()
         super().close()
+
+
+started_ahead: dict[str, Child] = {}
+"""By module. Whoever takes one out waits until it has started, and closes it in the end."""
+
+
+def start_ahead(module: str, *arguments: str) -> None:
+    """Lets a worker do its imports on another core while this process does its own. Call it on the main thread."""
+    with contextlib.suppress(StartFailed):
+        started_ahead[module] = Child(module, *arguments, wait=False)
 
 
 def parent_channel(niceness: int) -> Channel:

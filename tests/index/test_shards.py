@@ -59,7 +59,7 @@ class Indexed:
         for path, text in texts.items():
             (self.root / path).write_text(text)
             task = Task(path, stamp_of(self.root / path), ParseSettings(True, "legacy", 1200, True))
-            analyses.append(analyse(str(self.root), task, TermHasher()))
+            analyses += analyse(str(self.root), [task], TermHasher())
         self.contents.commit(analyses, removed)
         self.texts = {path: text for path, text in (self.texts | texts).items() if path not in removed}
 

@@ -65,6 +65,7 @@ def test_a_worker_that_dies_loses_nothing(graph, files, build, resolved_here, mo
             killed[0].kill()
         keep(self, resolutions)
 
+    monkeypatch.setattr(resolve_pool, "STORED_TOGETHER", 1)
     monkeypatch.setattr(Edges, "store", kill_a_busy_worker)
     graph.sync(files, lambda: 1)
     assert killed
