@@ -35,7 +35,9 @@ def run(*command):
 def first_full_answer(client, operation, **arguments):
     while (answer := client.call(operation, arguments)).data["stale"]:
         assert "failed" not in answer.text.partition("\n")[0], answer.text
-        time.sleep(0.02)
+        # Searching again and again would take a core from the build.
+        while client.call("index_status").data["state"] == "indexing":
+            time.sleep(0.05)
 
 
 def new_worktree(root):
