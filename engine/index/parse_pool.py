@@ -1,9 +1,12 @@
-"""The parsing processes: started when there is work, replaced when one dies, gone when idle."""
+"""The parsing processes: started when there is work, replaced when one dies, gone when idle.
+
+While files are being edited, one stays.
+"""
 
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import msgspec
 
@@ -22,6 +25,8 @@ BATCH_BYTES = 150_000
 # The parser has a shorter deadline of its own. This one catches a worker that hangs.
 FILE_SECONDS = 60.0
 LINGER_SECONDS = 20.0
+# Starting a worker and its grammar takes longer than all else that an edit needs.
+LINGER_AFTER_EDIT_SECONDS = 600.0
 START_ATTEMPTS = 3
 
 
@@ -38,13 +43,14 @@ class ParsePool:
         self._changed = threading.Condition()
         self._threads = 0
         self._children: set[Child] = set()
-        self._closed = False
+        self._closed = self._has_edits = False
         if child := started_ahead.pop(PARSE_WORKER, None):
             self._add_thread(child)
 
-    def submit(self, tasks: Iterable[Task], *, urgent: bool) -> None:
+    def submit(self, tasks: list[Task], *, urgent: bool) -> None:
         with self._changed:
             (self._tasks.extendleft if urgent else self._tasks.extend)(tasks)
+            self._has_edits |= urgent and any(task.known_digest for task in tasks)
             wanted = min(-(-len(self._tasks) // FILES_PER_WORKER), usable_cores(), MAX_WORKERS)
             while self._threads < wanted:
                 self._add_thread(None)
@@ -93,6 +99,8 @@ class ParsePool:
         batch: deque[Task] = deque()
         with self._changed:
             self._changed.wait_for(lambda: self._tasks or self._closed, LINGER_SECONDS)
+            if self._threads == 1 and self._has_edits:
+                self._changed.wait_for(lambda: self._tasks or self._closed, LINGER_AFTER_EDIT_SECONDS)
             # Batches shrink towards the end, so that all workers finish together.
             size, files = 0, min(BATCH_FILES, 1 + len(self._tasks) // (2 * self._threads))
             while self._tasks and len(batch) < files and size < BATCH_BYTES:
