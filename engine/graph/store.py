@@ -12,6 +12,7 @@ from ctxdeck.engine.storage.sqlite import Connection, sqlite3
 from ctxdeck.engine.syntax.gc_pause import collector_paused
 
 if TYPE_CHECKING:
+    from ctxdeck.engine.graph.resolution.units import Unit
     from ctxdeck.engine.graph.resolve_pool import ResolvePool
     from ctxdeck.engine.graph.update import Update
 
@@ -41,6 +42,7 @@ class Graph:
         self.database = Database(path, schema.FORMAT, _create, manual_checkpoints=True)
         self._digests: dict[str, str] | None = None
         self._file_ids: dict[str, int] = {}
+        self._units: dict[str, Unit | None] = {}
 
     @property
     def is_built(self) -> bool:
@@ -88,7 +90,7 @@ class Graph:
 
     def destroy(self) -> int:
         """Deletes the file, returning the bytes freed. The next sync builds it again."""
-        self._digests = None
+        self._digests, self._units = None, {}
         return self.database.destroy()
 
     @contextlib.contextmanager
@@ -98,11 +100,13 @@ class Graph:
         db = self.database.db.conn
         # If the change fails, what is held in memory must be read again.
         self._digests = None
-        update = Update(db, self.project, self._file_ids, source.text, is_first=not self.is_built)
+        update = Update(
+            db, self.project, self._file_ids, self._units, source.text, is_first=not self.is_built
+        )
         db.execute(f"PRAGMA cache_size = -{_BUILD_CACHE_KIB}")
         with collector_paused(), self.database.write():
             yield update
-            update.project.release()
+            update.project.rest()
         db.execute(f"PRAGMA cache_size = -{_RESTING_CACHE_KIB}")
         self._digests = wanted
 
@@ -118,7 +122,7 @@ class Graph:
         if is_first:
             # SQLite sorts without the interpreter, which meanwhile frees what resolution held.
             with ThreadPoolExecutor(1, "release") as aside:
-                aside.submit(update.project.release)
+                aside.submit(update.project.rest)
                 for statement in schema.EDGE_INDEXES:
                     db.execute(statement)
         update.edges.settle_routes()
@@ -130,7 +134,7 @@ class Graph:
         if named and named[0] != self.project:
             self._rename(named[0])
         rows = self.database.db.conn.execute("SELECT path, id, digest FROM files").fetchall()
-        self._file_ids = {path: file_id for path, file_id, _ in rows}
+        self._file_ids, self._units = {path: file_id for path, file_id, _ in rows}, {}
         self._digests = {path: digest for path, _, digest in rows}
         return self._digests
 

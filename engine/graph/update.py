@@ -17,7 +17,6 @@ from ctxdeck.engine.graph.resolution.project import (
     listing_key,
     name_key,
     path_key,
-    read_unit,
 )
 from ctxdeck.engine.graph.resolution.units import SLOT_BITS, Unit, id_range
 from ctxdeck.engine.graph.resolving import hashed, hashes, read_blocks, read_uses
@@ -57,11 +56,12 @@ class Update:
         db: sqlite3.Connection,
         name: str,
         file_ids: dict[str, int],
+        units: dict[str, Unit | None],
         text: Callable[[str], str | None],
         *,
         is_first: bool,
     ) -> None:
-        """`file_ids` is kept in step with the `files` table. With `is_first`, no file has been resolved yet."""
+        """`file_ids` and `units` are kept in step with the tables. With `is_first`, no file has been resolved yet."""
         self._db = db
         self._name = name
         self._file_ids = file_ids
@@ -69,7 +69,7 @@ class Update:
         self._changed_keys: set[str] = set()
         self._moves: dict[int, dict[int, int]] = {}
         """For each edited file, its unchanged blocks."""
-        self.project = Project(db, name, file_ids, text)
+        self.project = Project(db, name, file_ids, text, units)
         self.edges = Edges(db, name)
 
     def apply(
@@ -141,7 +141,7 @@ class Update:
 
     def _replace_symbols(self, path: str, parsed: Facts | None) -> None:
         db, file_id = self._db, self._file_ids[path]
-        old, earlier = read_unit(db, path, file_id), None
+        old, earlier = self.project.take(path), None
         if old:
             earlier = read_uses(db, file_id) if parsed and not self._is_first else None
             if not parsed and not self._is_first:

@@ -1,6 +1,7 @@
 """Decides what one call reaches: by resolution if it can, else by a guess on the name."""
 
-from typing import NamedTuple
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ctxdeck.engine.graph.resolution.builtins import ELEMENT_METHODS, WRAPPING_FUNCTIONS
 from ctxdeck.engine.graph.resolution.guessing import MAX_GUESSES, Guesses
@@ -24,7 +25,7 @@ from ctxdeck.engine.syntax.facts import Call, Expr
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
 
 
-class Targets(NamedTuple):
+class Targets(Struct, frozen=True):
     defs: tuple[Def, ...] = ()
     """Hidden ones too."""
     sure: bool = False
@@ -60,7 +61,7 @@ class Calls:
             is_local = callee[-1] != call.name and callee[-1].isidentifier()
             is_local |= call.is_bare and len(callee) > 1 and found.defs[0].kind == "field"
             is_passed_on = call.name in self._rules.forwarding and found.defs[0].name != call.name
-            return found._replace(indirect=True) if is_local or is_passed_on else found
+            return replace(found, indirect=True) if is_local or is_passed_on else found
         if table := self._table(callee, scope):
             return Targets((table,), True, indirect=True)
         if value is not None:
@@ -130,7 +131,7 @@ class Calls:
         if is_alias or not is_declared:
             found = self._of_value(held, call, scope, depth + 1)
             if found.defs or variable.kind not in HOLDS_VALUE:
-                return found._replace(indirect=True, through=variable)
+                return replace(found, indirect=True, through=variable)
         return Targets((variable,), True, wrapped=self._wrapped(variable, call, scope, depth))
 
     def _wrapped(self, variable: Def, call: Call, scope: Def | None, depth: int) -> Targets | None:

@@ -320,8 +320,8 @@ class Linker:
             on_way = [
                 each for one in targets.defs[:1] for each in one.outward() if each.name in link.value[:-1]
             ]
-            named = targets._replace(
-                defs=(*targets.defs, *(each for each in on_way if each.kind in TYPE_KINDS))
+            named = Targets(
+                (*targets.defs, *(each for each in on_way if each.kind in TYPE_KINDS)), targets.sure
             )
             self._refer(unit.scope(link.scope), named, kind, (link.name_line,))
         for target in targets.defs if is_alias else ():

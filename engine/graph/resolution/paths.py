@@ -8,6 +8,7 @@ from ctxdeck.engine.index.records import Role
 from ctxdeck.engine.index.roles import role_of
 
 
+@lru_cache(maxsize=4096)
 def within(folder: str, relative: str) -> str:
     path = posixpath.normpath(posixpath.join(folder, relative))
     return "" if path == "." else path

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby
 from operator import attrgetter
 from time import thread_time
@@ -20,6 +20,8 @@ T = TypeVar("T")
 MAX_NAMESAKES = 64
 # Loaded symbols and remembered answers are dropped between files when there are more than this.
 _MAX_HELD = 200_000
+# About 20 MB of them stay loaded between syncs, since the next edit is likely to need the same.
+_MAX_HELD_AT_REST = 40_000
 _MAX_DEPTH = 48
 FILE_SECONDS = 5.0
 """The CPU time that resolving one file may take, so a busy machine changes nothing."""
@@ -29,6 +31,7 @@ _OUTLINE = msgpack.Decoder(Outline)
 _SLOTS = msgpack.Decoder(list[int])
 
 
+@lru_cache(maxsize=4096)
 def path_key(path: str) -> str:
     """Shared by a folder and by files that differ only in suffix, since imports try those together."""
     return "/" + stem_of(path)
@@ -58,6 +61,10 @@ def read_unit(db: sqlite3.Connection, path: str, file_id: int) -> Unit | None:
     return Unit(path, file_id, _OUTLINE.decode(row[1]), _SLOTS.decode(row[0])) if row else None
 
 
+def _size(unit: Unit | None) -> int:
+    return len(unit.defs) + len(unit.outline.links) if unit else 1
+
+
 def table(value: object) -> dict[str, Any]:
     """A part of a manifest, which counts as empty if it is anything else."""
     return value if isinstance(value, dict) else {}
@@ -71,22 +78,28 @@ class Project:
     """Lives for one sync."""
 
     def __init__(
-        self, db: sqlite3.Connection, name: str, file_ids: dict[str, int], text: Callable[[str], str | None]
+        self,
+        db: sqlite3.Connection,
+        name: str,
+        file_ids: dict[str, int],
+        text: Callable[[str], str | None],
+        units: dict[str, Unit | None] | None = None,
     ) -> None:
+        """`units` has the outlines that are loaded already, and gets those that are loaded now."""
         self.name = name
         self.keys: set[str] = set()
         """What the file being resolved has looked up so far."""
         self._db = db
         self._text = text
         self._file_ids = file_ids
-        self._units: dict[str, Unit | None] = {}
+        self._units = {} if units is None else units
         self._names: dict[tuple[str, str], list[int]] = {}
         self._answers: dict[Hashable, tuple[Any, tuple[str, ...]]] = {}
         self._partial: dict[Hashable, Any] = {}
         self._pending: set[Hashable] = set()
         self.cuts = 0
         """How many answers so far have depended on what was asked before them."""
-        self._held = 0
+        self._held = sum(map(_size, self._units.values()))
         self._steps = 0
         self._deadline = math.inf
 
@@ -103,18 +116,30 @@ class Project:
         if self._held + len(self._answers) + len(self._names) > _MAX_HELD:
             self.release()
 
-    def release(self) -> None:
-        for unit in filter(None, self._units.values()):
-            unit.release()
-        self._units.clear()
+    def release(self, kept: int = 0) -> None:
+        """Drops the answers, and the outlines too if they hold more than `kept` symbols and imports."""
         self._names.clear()
         self._answers.clear()
-        self._held = 0
+        if self._held > kept:
+            for unit in filter(None, self._units.values()):
+                unit.release()
+            self._units.clear()
+            self._held = 0
+
+    def rest(self) -> None:
+        """At the end of a sync."""
+        self.release(_MAX_HELD_AT_REST)
+
+    def take(self, path: str) -> Unit | None:
+        """The outline that is about to be replaced."""
+        unit = self._load(path)
+        self._held -= _size(self._units.pop(path))
+        return unit
 
     def keep(self, unit: Unit) -> None:
         if self._held < _MAX_HELD // 2:
             self._units[unit.path] = unit
-            self._held += len(unit.defs) + len(unit.outline.links)
+            self._held += _size(unit)
         else:
             unit.release()
 
@@ -124,7 +149,11 @@ class Project:
         if known is not None:
             self.keys.update(known[1])
             return known[0]  # type: ignore[no-any-return]
-        if key in self._pending or key in self._partial or len(self._pending) > _MAX_DEPTH:
+        if (
+            key in self._pending
+            or (self._partial and key in self._partial)
+            or len(self._pending) > _MAX_DEPTH
+        ):
             self.cuts += 1
             return self._partial.get(key)
         self.step()
@@ -228,7 +257,7 @@ class Project:
     def _load(self, path: str) -> Unit | None:
         if path not in self._units:
             unit = self._units[path] = read_unit(self._db, path, self._file_ids[path])
-            self._held += len(unit.defs) + len(unit.outline.links) if unit else 0
+            self._held += _size(unit)
         return self._units[path]
 
     @cached_property

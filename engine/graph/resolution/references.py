@@ -67,7 +67,7 @@ class References:
             self._project.keys.add(value.key)
             return Targets((value,), True) if self._suits(value, kind) else _NONE
         if not isinstance(value, Choice):
-            return _EXTERNAL if isinstance(value, Outside | Space | Returns) else _NONE
+            return _EXTERNAL if isinstance(value, (Outside, Space, Returns)) else _NONE
         if kind in (facts.IMPORT, facts.EXPORT):
             defs = list(value.defs[:MAX_GUESSES])
         elif kind in _AS_TYPE:

@@ -122,7 +122,7 @@ class Resolver:
 
     def select(self, value: Value, name: str, unit: Unit, receiver: Value = None) -> tuple[Value, Value]:
         """What a member is looked for in, and the member. `receiver` is what `value` was reached through."""
-        if isinstance(value, Def | Choice):
+        if isinstance(value, (Def, Choice)):
             if own := self._own_member(value, name):
                 return value, own
             value = self.types.specialised(self.settle(value), receiver)
