@@ -62,25 +62,28 @@ def measure(root: Path, options: argparse.Namespace) -> tuple[list[list], bool]:
         symbols, edges = read_graph(graph.database.db)
         graph.close()
     by_kind, missed = score(sites, edges, options.verbose)
-    listed = Counter() if options.edges_only else score_listed(root, symbols, sites, missed, options.verbose)
-    rows, passed = [], True
+    listed = (
+        Counter()
+        if options.edges_only
+        else score_listed(root, symbols, edges, sites, missed, options.verbose)
+    )
+    real, false, text, unknown = (listed["listed", each] for each in ("real", "false", "text", "unknown"))
+    stated = " / ".join(str(listed["stated", each]) for each in ("real", "false", "text"))
+    rows, passed = [], real >= MIN_LISTED_REAL * (real + false + text)
     for kind, counts in by_kind.items():
         figures = [
             (share(counts["right resolved"], counts["resolved"]), MIN_PRECISION),
-            (share(counts["right guessed"], counts["guessed"]), 0),
             (share(counts["found"], counts["sites"]), MIN_FOUND),
             (
                 None if options.edges_only else share(counts["found"] + listed[kind], counts["sites"]),
                 MIN_FOUND_OR_LISTED,
             ),
-            (share(listed["real"], listed["real"] + listed["false"]), MIN_LISTED_REAL),
         ]
         passed &= all(figure is None or figure >= target for figure, target in figures)
         shares = ["" if figure is None else f"{figure:.1%}" for figure, _ in figures]
-        judged = (
-            f"{listed['real'] + listed['false']} of {listed['real'] + listed['false'] + listed['unknown']}"
-        )
-        rows.append([root.name, kind, f"{counts['sites']:,}", *shares, judged, listed["text"]])
+        guesses = f"{counts['right guessed']} of {counts['guessed']}"
+        possible = [f"{real} of {real + false + text}", text, unknown, stated]
+        rows.append([root.name, kind, f"{counts['sites']:,}", *shares, guesses, *possible])
     return rows, passed
 
 
@@ -99,9 +102,9 @@ def main() -> int:
     parser.add_argument("--verbose", action="store_true", help="list what is wrong or missed")
     options = parser.parse_args()
     results = [measure(root.resolve(), options) for root in options.checkouts]
-    header = ["Project", "Of", "Sites", "Right, resolved", "Right, guessed", "Found", "Found or listed"]
+    header = ["Project", "Of", "Sites", "Right, resolved", "Found", "Found or listed", "Right, guessed"]
     print_table(
-        [*header, "Listed, real", "Listed, judged", "False, in text"],
+        [*header, "Real, of listed", "In text", "Not judged", "Stated: real / false / text"],
         [row for rows, _ in results for row in rows],
     )
     return 0 if all(passed for _, passed in results) else 1

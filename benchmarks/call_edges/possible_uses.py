@@ -13,9 +13,12 @@ SAMPLE = 1000
 
 
 def score_listed(
-    root: Path, symbols: list[Symbol], sites: list[dict], missed: list[dict], verbose: bool
+    root: Path, symbols: list[Symbol], edges: dict, sites: list[dict], missed: list[dict], verbose: bool
 ) -> Counter:
-    """How many missed sites are listed; and of what is listed for a sample of symbols, how much is real."""
+    """How many missed sites are listed; and of what is listed for a sample of symbols, how much is real.
+
+    The uses that a trace states without an edge are judged too, so that none escapes by being called sure.
+    """
     counts, lines, named = Counter(), by_line(sites), defaultdict(list)
     asked, used = {site["path"] for site in sites}, {site["name"] for site in sites}
     for symbol in symbols:
@@ -29,10 +32,25 @@ def score_listed(
         ).data
         assert not data["stale"], data["stale"]
         shown.update((symbol, use["path"], use["line"]) for use in data["uses"])
+        stated[symbol] = {
+            (use["path"], use["line"])
+            for use in data["uses"]
+            if use["path"] in asked
+            and all(
+                edge.target.qualified_name != symbol.qualified_name
+                for edge in edges.get((use["path"], use["line"]), ())
+            )
+        }
         shown.update((symbol, step["path"], line) for step in data["callers"] for line in step["lines"])
         return {(use["path"], use["line"]) for use in data["possible_uses"]}
 
-    shown = set()
+    def judge(symbol: Symbol, place: tuple[str, int]) -> str:
+        here = [site for site in lines.get(place, ()) if site["name"] == symbol.name]
+        if any(symbol.is_among(site["targets"]) for site in here):
+            return "real"
+        return "text" if not here else "unknown" if any(site["targets"] is None for site in here) else "false"
+
+    shown, stated = set(), {}
     with scratch_home():
         client = Client(root)
         try:
@@ -48,14 +66,12 @@ def score_listed(
                     print("unlisted" if meant else "no symbol", "{}:{}".format(*place), site["targets"][0])
             candidates = [one for one in symbols if one.name in used]
             for symbol in random.Random(0).sample(candidates, min(SAMPLE, len(candidates))):
-                for place in (each for each in listed(symbol) if each[0] in asked):
-                    here = [site for site in lines.get(place, ()) if site["name"] == symbol.name]
-                    is_real = any(symbol.is_among(site["targets"]) for site in here)
-                    is_unknown = not is_real and any(site["targets"] is None for site in here)
-                    counts["unknown" if is_unknown else "real" if is_real else "false"] += 1
-                    counts["text"] += not here
-                    if verbose and not is_real and not is_unknown:
-                        print("false" if here else "text", "{}:{}".format(*place), symbol[:3])
+                found = [("listed", place) for place in listed(symbol) if place[0] in asked]
+                for how, place in found + [("stated", place) for place in stated[symbol]]:
+                    verdict = judge(symbol, place)
+                    counts[how, verdict] += 1
+                    if verbose and verdict in ("false", "text"):
+                        print(how, verdict, "{}:{}".format(*place), symbol[:3])
         finally:
             client.stop()
     return counts

@@ -90,7 +90,7 @@ class Use(Result, frozen=True):
     symbol: str
     """The title of the definition around it."""
     kind: str = ""
-    """`read`, `write`, `type`, `base`, `raise`, `catch`, `decorator`, `import` or `export`, if it is resolved."""
+    """If resolved: `read`, `write`, `type`, `base`, `raise`, `catch`, `decorator`, `import`, `export` or `string`."""
     text: str = ""
     """The line, if it is not resolved."""
     confidence: Certainty = "guessed"

@@ -33,17 +33,19 @@ class TypeTest(NamedTuple):
 def marked_tests(scan: Scan) -> Iterator[TypeTest]:
     for found in scan.narrowings:
         captures, types = found.captures, []
+        name, holds = scan.text(captures["name"][0]), "negated" not in captures
         if "guard" in captures:
             text = scan.text(captures["guard"][0]) + "()"
         elif "key" in captures:
             tags = [scan.text(each)[1:-1] for each in (*captures["value"], *_falling_through(found.node))]
             text = "=".join((scan.text(captures["key"][0]), *tags))
+            if found.node.type != "switch_case":
+                yield TypeTest(name, found.node, found.scope, [], "!" + text, not holds)
         elif len(found.node.children_by_field_name("type")) > 1:
             continue
         else:
             types = [text := scan.text(captures["type"][0])]
-        name = scan.text(captures["name"][0])
-        yield TypeTest(name, found.node, found.scope, types, text, "negated" not in captures)
+        yield TypeTest(name, found.node, found.scope, types, text, holds)
 
 
 def called_test(scan: Scan, call: Occurrence) -> TypeTest | None:

@@ -56,7 +56,60 @@ FILES = {
             patch("shop.models.send_reminder")  # !shop.models.send_reminder
             return os.first().due_date  # ?Invoice.due_date
     """,
-    "shop/far.py": "def label(thing):\n    return thing.name\n",
+    "shop/far.py": """
+        def label(thing, sock):
+            sock.send(render(due_date=1))
+            thing.evict()  # ?Cache.evict
+            return thing.name
+    """,
+    "shop/cache.py": """
+        from typing import TypedDict, Unpack
+        try:
+            import zstd
+        except ImportError:
+            zstd = None
+
+        class Limits(TypedDict):
+            max_age: int
+
+        class Cache:
+            saved = [
+                "hits",  # !Cache.hits
+                "misses",
+            ]
+            title = translate("hits")
+            hits = 0
+            misses = 0
+            def evict(self, sock, **limits: Unpack[Limits]):
+                sock.send("{hits: 1}")
+                return limits.get("max_age")  # !Limits.max_age
+            def send(self): ...
+    """,
+    "shop/views.py": """
+        from flask import Blueprint, url_for
+        from shop.cache import zstd  # !zstd
+        pages = Blueprint("auth", __name__)
+
+        @pages.route("/login")
+        def login():
+            url_for("admin.login")  # ?login
+            return url_for("auth.login")  # !login
+    """,
+    "shop/base.html": "{{ url_for('auth.login') }} # !login\n",
+    "box/Box.java": """
+        class Box {
+            int depth;
+            Object read() throws Exception {
+                String.class.getDeclaredField("depth");
+                return Box.class.getDeclaredField("depth"); // !Box.depth
+            }
+        }
+    """,
+    "web/mock.ts": """
+        export class Shelf { restock() {} }
+        function stub() { const shelf = { restock: fn() }; return { shelf } }
+        function check() { const { shelf } = stub(); expect(shelf.restock) }
+    """,
     "web/shapes.ts": """
         export interface Ring { kind: "ring"; size: number }
         export interface Bar { kind: "bar"; size: number }
@@ -91,7 +144,9 @@ def client(shared_engine):
     return shared_engine(FILES)[1]
 
 
-@pytest.mark.parametrize("name", [*sorted({name for _, name, _ in MARKS}), "Invoice.save_draft"])
+@pytest.mark.parametrize(
+    "name", [*sorted({name for _, name, _ in MARKS}), "Invoice.save_draft", "Cache.send", "Shelf.restock"]
+)
 def test_exactly_the_marked_lines_are_shown(client, name):
     data = client.call("trace_path", function_name=name, direction="inbound", depth=1).data
     shown = {
@@ -100,6 +155,11 @@ def test_exactly_the_marked_lines_are_shown(client, name):
         for use in uses
     }
     assert shown == {each for each in MARKS if each[1] == name}
+
+
+def test_a_string_that_names_it_is_a_kind_of_use(client):
+    text = client.call("trace_path", function_name="login", direction="inbound").text
+    assert " string (2):\n  shop/base.html:1" in text
 
 
 def test_a_name_in_a_string_is_pointed_to_though_it_is_not_listed(client):

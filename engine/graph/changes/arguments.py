@@ -91,8 +91,8 @@ class _SignatureChange:
                 else:
                     self._check_call((hop.path, line), arguments, is_resolved=hop.confidence == "resolved")
         account = findings.accountant.account(nodes, {site for hop in hops for site in hop.sites})
-        for mention in account.likely:
-            self._check_unseen((mention.path, mention.line))
+        for site in account.without_edges:
+            self._check_unseen(site)
         lines = list(filter(self._is_at_risk, account.others.get("unknown_receivers", ())))
         findings.skip_unknown_receivers(account.name, self._callee.source.title, lines)
         if account.unread:

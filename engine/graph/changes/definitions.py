@@ -60,8 +60,8 @@ def _check_setter(findings: Findings, change: SymbolChange) -> None:
             lines = [one for one in hop.sites if assigns.search(view.source_line(*one))]
             findings.add(lines, cause, change.source, certain=hop.confidence == "resolved")
         possible = findings.accountant.account(nodes) if nodes else None
-        for one in possible.likely if possible else ():
-            findings.add([(one.path, one.line)] * bool(assigns.search(one.text)), cause, change.source)
+        for site in possible.without_edges if possible else ():
+            findings.add([site] * bool(assigns.search(view.source_line(*site))), cause, change.source)
         # A base may promise that it can, and a renamed setter still hangs on it.
         inherited = [
             one.site for one in nodes if change.successor or findings.meanings.bases(view.node(one.parent_id))

@@ -212,7 +212,7 @@ def _fill_in(view: View, report: Report, findings: Findings, changes: Sequence[S
         if change.old and is_used_by_name and not is_test_case(found[0], called=True):
             account = accountant.account(found, known)
             report.modified_accounts.append(account)
-            possible += [as_use(view, one.path, one.line) for one in account.likely[:DEFAULT_LIMIT]]
+            possible += [as_use(view, *site) for site in account.without_edges[:DEFAULT_LIMIT]]
     moved = {file.old.path: file for file in findings.files if file.change == "renamed"}
     moved |= {file.path: file for file in moved.values()}
     files = [

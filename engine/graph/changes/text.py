@@ -129,7 +129,7 @@ class Report:
         if not steps and self.modified_accounts:
             yield "Callers: none resolved, outside the tests and the change itself."
         uses, most = self.changes.possible_uses, self.params.limit or min(limit, MAX_POSSIBLE_USES)
-        if total := sum(len(one.likely) for one in self.modified_accounts):
+        if total := sum(len(one.without_edges) for one in self.modified_accounts):
             yield f"Possible uses of what changed, not resolved ({total:,}):"
             yield from (f" {use_line(use)}" for use in uses[:most])
             yield from _more(total - len(uses[:most]), "possible use")

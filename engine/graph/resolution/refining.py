@@ -10,13 +10,13 @@ from ctxdeck.engine.syntax import facts
 
 _MAX_ALTERNATIVES = 64
 _GUARDED = re.compile(r":\w+ is (.+)")
-_TAGS = re.compile(r"""["']([^"']*)["']""")
+_TAG = re.compile(r"""["']([^"']*)["']""")
 _PROMISES = ("Promise", "PromiseLike")
 _FIRST = facts.PARAMETER + "0"
 
 
 def narrowed(resolver: Evaluator, value: Value, test: str, unit: Unit, scope: Def | None) -> Value:
-    """`test` is a type, `isCircle()` for a type guard, or `kind=circle=ring` for the values of a tag."""
+    """`test` is a type, a guard as `isRing()`, a tag's values as `kind=ring=dot`, or one it lacks as `!kind=bar`."""
     if "=" in test:
         key, *tags = test.split("=")
         return _with_tag(resolver, value, key, tags)
@@ -45,7 +45,7 @@ def _guarded_type(resolver: Evaluator, guard: Value) -> Value:
 
 
 def _with_tag(resolver: Evaluator, value: Value, key: str, tags: list[str]) -> Value:
-    values, kept = [value], list[Value]()
+    values, kept, is_excluded, key = [value], list[Value](), key[0] == "!", key.lstrip("!")
     for each in values:
         if len(values) > _MAX_ALTERNATIVES:
             return value
@@ -55,19 +55,25 @@ def _with_tag(resolver: Evaluator, value: Value, key: str, tags: list[str]) -> V
             resolver.project.keys.add(f"{each.of.unit.path}:{key}")
             inner = resolver.types.specialised(resolver.value_of(each.of), each)
             values += resolver.types.stands_for(each) or [inner]
-        elif each and _may_have_tag(resolver, each, key, tags):
-            kept.append(each)
+        elif each:
+            own = _tags_of(resolver, each, key)
+            if not own or (own - {*tags} if is_excluded else own & {*tags}):
+                kept.append(each)
     kept = list(dict.fromkeys(kept))
     return value if not kept else kept[0] if len(kept) == 1 else Either(tuple(kept), True)
 
 
-def _may_have_tag(resolver: Evaluator, value: Value, key: str, tags: list[str]) -> bool:
+def _tags_of(resolver: Evaluator, value: Value, key: str) -> set[str]:
+    """Empty if it may have any."""
     for field in defs_of(resolver.member(value, key))[:1]:
         # An alias has one field for all the objects that it lists.
         is_shared = field.outer and read_type(_declared(resolver, field.outer)[1:]).form == "union"
-        declared = _TAGS.findall(_declared(resolver, field))
-        return bool(is_shared) or not declared or not {*tags}.isdisjoint(declared)
-    return True
+        options = [
+            _TAG.fullmatch(each.strip()) for each in _declared(resolver, field).lstrip(":| ").split("|")
+        ]
+        if not is_shared and all(options):
+            return {each[1] for each in options if each}
+    return set()
 
 
 def awaited(resolver: Evaluator, value: Value) -> Value:

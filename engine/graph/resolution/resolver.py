@@ -114,7 +114,7 @@ class Resolver:
             else:
                 receiver, value = self.select(value, step, unit, receiver)
             callee = None
-        if isinstance(receiver, Instance) and isinstance(value, Def) and value.is_read:
+        if isinstance(receiver, Instance | Either) and isinstance(value, Def) and value.is_read:
             held = self.value_of(value)
             filled = self.types.specialised(held, receiver)
             return value if filled == held or (is_callee and not defs_of(filled)) else filled

@@ -17,7 +17,8 @@ from ctxdeck.engine.graph.tools.likelihood import Judgement, Subject, family_of,
 from ctxdeck.engine.graph.tools.meanings import Meanings
 from ctxdeck.engine.graph.tools.mentions import Mention, files_with, mentions_in
 from ctxdeck.engine.graph.tools.nodes import CALLABLES, PLACES, Node, sql_list
-from ctxdeck.engine.graph.tools.possible_uses import PossibleUses
+from ctxdeck.engine.graph.tools.possible_uses import PossibleUses, Verdict
+from ctxdeck.engine.graph.tools.strings import STRING
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
 from ctxdeck.engine.index.records import Role
 from ctxdeck.engine.index.roles import role_of
@@ -66,6 +67,11 @@ class Account:
             self.others.setdefault(judgement, []).append((mention.path, mention.line))
         if judgement == "strings" and mention.has("quoted") and is_distinctive(self.name):
             self.quoted.append((mention.path, mention.line))
+
+    @property
+    def without_edges(self) -> list[Line]:
+        """The sure uses, then the likely ones."""
+        return [(one.path, one.line) for one in self.resolved] + [(one.path, one.line) for one in self.likely]
 
     @property
     def counts(self) -> dict[str, int]:
@@ -128,7 +134,7 @@ class Accountant:
                 if (path, one.line) in skipped:
                     continue
                 if whole_file or not is_parsed:
-                    account.add(one, whole_file or judge.unparsed(one))
+                    self._add(account, one, whole_file or judge.text_line(one))
                 elif explained >= len(one.occurrences):
                     account.add(one, "other_symbols")
                 elif all(each.form == "comment" for each in one.occurrences):
@@ -151,12 +157,16 @@ class Accountant:
         for one in lines:
             here = meanings.get(one.line, [])
             sure = (each for each in here if each.status == "resolved" and each.kind != facts.KEY)
-            ours = next((each.kind for each in sure if own.intersection(each.nodes)), "")
-            if ours or (judgement := judge.line(one, here, is_imported=is_imported)) == "sure":
-                use = as_use(self._view, path, one.line)
-                account.resolved.append(replace(use, kind=ours or facts.READ, text="", confidence="resolved"))
-            else:
-                account.add(one, judgement)
+            ours = [each for each in sure if own.intersection(each.nodes)]
+            verdict = "sure" if ours else judge.line(one, here, is_imported=is_imported)
+            self._add(account, one, verdict, next((each.kind for each in ours or here), facts.READ))
+
+    def _add(self, account: Account, mention: Mention, verdict: Verdict, kind: str = "") -> None:
+        if verdict == "sure" or verdict == STRING:
+            use, kind = as_use(self._view, mention.path, mention.line), kind if verdict == "sure" else STRING
+            account.resolved.append(replace(use, kind=kind, text="", confidence="resolved"))
+        else:
+            account.add(mention, verdict)
 
     def mentions(self, account: Account, home: str) -> Iterator[tuple[str, list[Mention]]]:
         """By file, the nearest to `home` first. Those that there is no time for are counted in the account."""

@@ -18,6 +18,7 @@ from ctxdeck.engine.graph.resolution.values import (
     Space,
     Super,
     Value,
+    Written,
     defs_of,
 )
 from ctxdeck.engine.graph.resolving import FileResolver
@@ -50,7 +51,7 @@ class Meaning(NamedTuple):
 class Receiver(NamedTuple):
     """What is known of the value before the dot."""
 
-    state: Literal["unknown", "ours", "outside", "outside_result", "module"]
+    state: Literal["unknown", "ours", "outside", "outside_result", "module", "literal"]
     types: frozenset[int] = frozenset()
     """The project's types that it may have, with their bases."""
     outside_type: Outside | None = None
@@ -118,12 +119,14 @@ class Meanings:
             expr = expr[:-1] if expr[-1] == AWAIT else expr
             is_class = len(expr) == 2 and expr[0][0].isupper() and not unit.language.headers
             is_untyped = expr[-1] == CALL and value == Outside(expr[-2]) and not is_class
-            if is_untyped or (value == OUTSIDE and CALL in expr):
+            if is_untyped or (value == OUTSIDE and CALL in expr and not is_class):
                 return Receiver("outside_result")
             return Receiver("outside", outside_type=value if isinstance(value, Outside) else None)
         values: list[Value] = [value]
         types, is_open = set[int](), False
         for each in itertools.islice(values, MAX_TYPES):
+            if isinstance(each, Written):
+                return Receiver("literal")
             if isinstance(each, Record) and meaning.expr[-1] in each.names:
                 return Receiver("outside")
             is_open |= each is None
@@ -151,26 +154,46 @@ class Meanings:
             return False
         return not (unit.language.embedded or unit.language.bare_strings or unit.language.grammar[0] == ".")
 
-    def of_path(self, path: str, scope: Node | None, names: Sequence[str], *, from_root: bool) -> Meaning:
-        """What a dotted name would mean if it were code. With `from_root`, it starts with a module's full name."""
+    def of_path(self, path: str, scope: Node | None, names: Sequence[str]) -> Meaning:
+        """What a dotted name would mean if it were code. What a local variable holds is not known."""
         unit, around = self.project.unit(path), scope and self._definition(scope)
         assert unit
-        resolver = self._resolver
-        if from_root:
-            modules = (
-                (resolver.rules(unit).module(".".join(names[:at]), unit), at)
-                for at in range(len(names) - 1, 0, -1)
-            )
-            module, length = next((each for each in modules if isinstance(each[0], Unit)), (None, 0))
-            start, names = module and resolver.walk(module, names[length:-1], unit), names[-1:]
-        else:
-            root = THIS if around and names[0] in ("self", "this", "cls") else names[0]
-            is_declared = root in unit.links or root in unit.children
-            if root != THIS and (not is_declared or (scope and root in scope.parameters)):
-                return Meaning(0, "unknown")
-            start, names = resolver.evaluate((root, *names[1:-1]), unit, around), names[1:][-1:]
-        value = resolver.select(start, names[0], unit)[1] if names else start
-        return self._meaning(0, value, unit)
+        root = THIS if around and names[0] in ("self", "this", "cls") else names[0]
+        scopes = (unit, *(around.outward() if around else ()))
+        is_declared = any(root in (one.links or ()) or root in one.children for one in scopes)
+        is_declared |= bool(unit.language.namespaces) and root[0].isupper()
+        if root != THIS and (not is_declared or (scope and root in scope.parameters)):
+            return Meaning(0, "unknown")
+        value = self._resolver.evaluate((root, *names[1:-1]), unit, around)
+        return self._meaning(
+            0, self._resolver.select(value, names[-1], unit)[1] if names[1:] else value, unit
+        )
+
+    def of_full_name(self, path: str, names: Sequence[str]) -> Meaning:
+        """What a name means that starts with a module's full name."""
+        self.project.start_file()
+        resolver, unit = self._resolver, self.project.unit(path)
+        assert unit
+        for length in (0,) if unit.language.namespaces else range(len(names) - 1, 0, -1):
+            module = resolver.rules(unit).module(".".join(names[:length]), unit)
+            if isinstance(module, Unit | Space):
+                holder = resolver.walk(module, names[length:-1], unit)
+                meant = self._meaning(0, resolver.select(holder, names[-1], unit)[1], unit)
+                if meant.status == "resolved" or isinstance(holder, Unit):
+                    return meant._replace(status="resolved")
+                break
+        return Meaning(0, "unknown")
+
+    def is_taken_from(self, path: str, meaning: Meaning, module: str) -> bool:
+        """Whether a use imports its name from a file, or reads it as a member of that file."""
+        resolver, unit, use = self._resolver, self.project.unit(path), meaning.use
+        assert unit
+        assert use
+        if not isinstance(use, Link) and len(meaning.expr) == 1:
+            use = next(iter(unit.links.get(meaning.expr[0], ())), use)
+        expr = (use.value if isinstance(use, Link) else meaning.expr)[:-1]
+        source = resolver.evaluate(expr, unit, unit.scope(use.scope)) if expr else None
+        return isinstance(source, Unit) and source.path == module
 
     def _definition(self, node: Node) -> Def | None:
         self.project.start_file()
@@ -192,7 +215,7 @@ class Meanings:
             # A local variable stands for its value, so a call of one may bear another name.
             is_written_so = isinstance(use, Link) or name == site.name == _expression(use)[-1]
             if unit and site.line and is_written_so:
-                meaning = self._meaning(site.line, site.value, unit)
+                meaning = self._meaning(site.line, _as_used(site.value, use, unit), unit)
                 yield meaning._replace(kind=site.kind, is_import=isinstance(use, Link), use=use)
 
     def _meaning(self, line: int, value: Value, user: Unit) -> Meaning:
@@ -208,6 +231,15 @@ class Meanings:
         if isinstance(value, Outside | Space | Returns):
             return Meaning(line, "outside")
         return Meaning(line, "unknown" if value is None else "resolved")
+
+
+def _as_used(value: Value, use: Call | Reference | Link, unit: Unit) -> Value:
+    """In Java, a field and a method may have one name."""
+    if isinstance(value, Choice) and value.variable and unit.language.overloads and not isinstance(use, Link):
+        return Choice(
+            tuple(value.functions or value.defs) if isinstance(use, Call) else (value.variable,), value.sure
+        )
+    return value
 
 
 def _expression(use: Call | Reference) -> Expr:

@@ -95,7 +95,9 @@ def _occurrence(line: str, start: int, end: int, spans: list[re.Match[str]]) -> 
             return Occurrence("comment")
         if _NAMES_ONLY.fullmatch(line, around.start() + 1, around.end() - 1):
             return Occurrence("quoted", receiver or _last_word(before.removesuffix(":")))
-        if not _INTERPOLATED.search(line, max(around.start(), start - CONTEXT_CHARS), start):
+        is_code = _INTERPOLATED.search(line, max(around.start(), start - CONTEXT_CHARS), start)
+        # That is more likely a key of some JSON.
+        if not is_code or (line.startswith(":", end) and not dot):
             return Occurrence("string")
     if dot:
         return Occurrence("member", receiver)

@@ -15,6 +15,7 @@ from ctxdeck.engine.graph.tools.meanings import Meaning, Meanings, Receiver
 from ctxdeck.engine.graph.tools.mentions import Mention, Occurrence
 from ctxdeck.engine.graph.tools.nodes import TYPES, VALUES, Node
 from ctxdeck.engine.graph.tools.receivers import Access, Receivers
+from ctxdeck.engine.graph.tools.strings import STRING, Strings
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.index.terms import parts_of
 from ctxdeck.engine.syntax import facts
@@ -27,7 +28,8 @@ _BY_NAME = (
     r"(?:(?:get|set|has|del)attr|patch\.object|spyOn|stub|public_send|ByName|[gG]et(?:Declared)?(?:Method|Field|Property)|url_for"
     r"|ForeignKey|To(?:One|Many)Field|relationship|Reflect\.\w+)"
 )
-_QUOTED_TYPE = r"(?:\b(?!Literal)(?:[A-Z][a-z]\w*|list|dict|set|tuple|type)\[[^=(]*|bound=|\bcast\()"
+Verdict = Judgement | Literal["sure", "string"]
+"""The last two are uses, in code and in a string."""
 
 
 class PossibleUses(Judge):
@@ -53,40 +55,55 @@ class PossibleUses(Judge):
         self.receivers = Receivers(
             view, meanings, nodes[0], [one for one in rivals if one.file_path in self._rival_files]
         )
+        self._strings = Strings(view, meanings, nodes, rivals)
         is_field = self._node.label in VALUES and bool(subject.owner)
         self.replaced = {one.id for one in view.targets(self._node, "OVERRIDE")} if is_field else set()
         """The members of its bases that a field stands in for."""
 
-    def line(
-        self, mention: Mention, meanings: Sequence[Meaning], *, is_imported: bool
-    ) -> Judgement | Literal["sure"]:
+    def line(self, mention: Mention, meanings: Sequence[Meaning], *, is_imported: bool) -> Verdict:
         within = self._subject.within
         if within and not within[0] <= mention.line <= within[1]:
             return "other_symbols"
         if meanings:
-            return strongest({self._of_use(mention, one) for one in meanings})
+            found = {self._of_use(mention, one) for one in meanings}
+            return "sure" if "sure" in found else strongest({one for one in found if one != "sure"})
         is_in_string = self._is_in_long_string(mention)
         if not self._meanings.is_read(mention.path, mention.line, is_in_string=is_in_string):
             return self.parsed(mention, (), is_imported=is_imported)
         if self._wants_calls:
             return "strings" if is_in_string or mention.has("quoted", "string") else "other_symbols"
-        if (
-            re.search(rf"""["'`].*\{{[{{%][^}}]*\b{self._word}\b""", "`" * is_in_string + mention.text)
-            and self.unparsed(mention) == "likely"
-        ):
-            return "likely"
+        if (is_meant := self._strings.is_endpoint(mention)) is not None:
+            return STRING if is_meant else "strings"
+        if re.search(rf"""["'`].*\{{[{{%][^}}]*\b{self._word}\b""", "`" * is_in_string + mention.text):
+            return self._in_template(mention)
         if is_in_string:
             # Such a string may be a template or a script.
-            is_called = re.search(rf"\b{self._word}\(", mention.text)
             is_telling = self._is_distinctive or mention.path == self._subject.path
-            return "likely" if is_called and is_telling and not self._is_used else "strings"
-        if mention.has("quoted") and (meant := self._meant_by_string(mention)):
-            return "sure" if self._own.intersection(meant.nodes) else "strings"
+            return "likely" if self._is_called(mention) and is_telling and not self._is_used else "strings"
+        if mention.has("quoted") and (is_meant := self._strings.names_it(mention)) is not None:
+            return STRING if is_meant else "strings"
         return strongest({self._of_word(mention, one) for one in mention.occurrences})
 
+    def text_line(self, mention: Mention) -> Verdict:
+        """A line of a file that is not parsed."""
+        is_meant = self._strings.is_endpoint(mention)
+        return self.unparsed(mention) if is_meant is None else STRING if is_meant else "other_files"
+
+    def _in_template(self, mention: Mention) -> Verdict:
+        """A template that is written in a string."""
+        if self._subject.within and self._is_called(mention):
+            return STRING
+        is_bare_member = self._subject.owner and not mention.has("member")
+        return "likely" if not is_bare_member and self.unparsed(mention) == "likely" else "strings"
+
+    def _is_called(self, mention: Mention) -> bool:
+        return bool(re.search(rf"\b{self._word}\(", mention.text))
+
     def _is_in_long_string(self, mention: Mention) -> bool:
+        # No definition starts inside a string, so a stray quote further up changes nothing.
+        first = next((one.line for one in self._view.around(mention.path, mention.line)), 0)
         marks = self._long_quotes(mention.path)
-        before = "".join(text for number, text in marks if number < mention.line)
+        before = "".join(text for number, text in marks if first <= number < mention.line)
         before += "" if mention.has("string") else mention.text.partition(self._subject.name)[0]
         return any(before.count(quotes) % 2 for quotes in _LONG_QUOTES)
 
@@ -98,7 +115,7 @@ class PossibleUses(Judge):
             (number, quotes) for number, text in marked for quotes in _LONG_QUOTES if text.count(quotes) % 2
         ]
 
-    def _of_use(self, mention: Mention, meaning: Meaning) -> Judgement:
+    def _of_use(self, mention: Mention, meaning: Meaning) -> Judgement | Literal["sure"]:
         subject = self._subject
         if self._wants_calls and not isinstance(meaning.use, Call):
             return "other_symbols"
@@ -110,6 +127,13 @@ class PossibleUses(Judge):
             return self._of_access(mention, meaning)
         elif meaning.nodes or meaning.status == "resolved" or meaning.kind == facts.KEY:
             is_likely = not self._own.isdisjoint(meaning.nodes)
+        elif meaning.status == "outside" and self._meanings.is_taken_from(
+            mention.path, meaning, subject.path
+        ):
+            # The variable stands in for an import that may fail.
+            return "sure" if self._node.label == "Variable" else "other_symbols"
+        elif meaning.status == "outside" and self._meanings.receiver(mention.path, meaning).state == "module":
+            is_likely = False
         elif meaning.status == "outside" and (module := self._meanings.source_of(mention.path, meaning)):
             is_likely = self._may_lead_here(module)
         elif len(meaning.expr) > 1:
@@ -138,7 +162,7 @@ class PossibleUses(Judge):
             return "likely"
         return "unknown_receivers" if state == "unknown" else "other_symbols"
 
-    def _of_access(self, mention: Mention, meaning: Meaning) -> Judgement:
+    def _of_access(self, mention: Mention, meaning: Meaning) -> Judgement | Literal["sure"]:
         if meaning.kind == facts.KEY:
             is_open = (
                 meaning.status == "unknown"
@@ -153,15 +177,24 @@ class PossibleUses(Judge):
         is_other = meaning.status == "resolved" and self.replaced.isdisjoint(meaning.nodes)
         if is_type or is_other or meaning.expr[-2] == facts.SUPER:
             return "other_symbols"
+        is_on_owner = meaning.status == "unknown" and meaning.expr[:-1] == (self._subject.owner,)
+        if is_on_owner and mention.path == self._subject.path:
+            # A function may define a class again and again.
+            classes = self._view.nodes("name = ? AND +file_path = ?", meaning.expr[0], mention.path)
+            if len(classes) > 1 and (above := [one for one in classes if one.line <= mention.line]):
+                is_own = any(one.id in self._own for one in self._view.members(above[-1]))
+                return "sure" if is_own else "other_symbols"
         receiver = self._meanings.receiver(mention.path, meaning)
         word = next((one.receiver for one in mention.occurrences if one.form == "member"), "")
-        access = Access(mention, word, receiver, isinstance(meaning.use, Call), meaning.nodes)
+        access = Access(mention, word, receiver, isinstance(meaning.use, Call))
         if meaning.status == "outside" and not self._rules.libraries_return_ours:
             # But for a generic function.
             is_open = receiver.state == "outside_result" and self._is_distinctive
             return "unknown_receivers" if is_open else "other_symbols"
         if receiver.state == "module":
             is_likely = False
+        elif meaning.status == "resolved" and self._node.parent_id in receiver.types:
+            return "sure"
         elif meaning.status == "resolved" or receiver.state == "outside":
             is_likely = self._node.parent_id in receiver.types or self.receivers.is_narrowed(access)
             # An `Error` may be one of ours.
@@ -172,10 +205,13 @@ class PossibleUses(Judge):
         elif meaning.expr[:-1] == (facts.THIS,) and self._is_subtype(receiver):
             # A base or a mixin may use what only its subclasses have.
             is_likely = True
+        elif meaning.status == "outside" and receiver.state == "ours" and not self._is_subtype(receiver):
+            # It comes from a base outside the project.
+            is_likely = self.receivers.is_narrowed(access)
+        elif meaning.expr[-2][0] == facts.PARAMETER and self.receivers.is_library_name(access):
+            return "unknown_receivers"
         elif meaning.nodes and receiver.types:
-            is_likely = self._own.intersection(meaning.nodes) != set() and not self.receivers.is_ruled_out(
-                access
-            )
+            is_likely = not self._own.isdisjoint(meaning.nodes)
         else:
             return "likely" if self.receivers.is_likely(access) else "unknown_receivers"
         return "likely" if is_likely else "other_symbols"
@@ -195,8 +231,10 @@ class PossibleUses(Judge):
         if one.form != "key" or not subject.owner or subject.is_callable or self._has_objects:
             return "other_symbols"
         # Only some languages put spaces around the `=` of a named argument, and there a comma follows.
-        if re.search(rf"{self._word} :?= (?!.*[,)]$)", mention.text) or (
-            LANGUAGES[subject.language].explicit_this and f"{subject.name}=" not in mention.text
+        language = LANGUAGES[subject.language]
+        assigned = rf"{self._word} *:?= " + "(?!.*[,)]$)" * language.named_arguments
+        if re.search(assigned, mention.text) or (
+            language.explicit_this and f"{subject.name}=" not in mention.text
         ):
             return "other_symbols"
         is_parameter = any(
@@ -205,34 +243,20 @@ class PossibleUses(Judge):
         return "other_symbols" if is_parameter and len(mention.occurrences) == 1 else self._of_key(mention)
 
     def _of_key(self, mention: Mention) -> Judgement:
-        """Only a name of its own tells a key from any other."""
-        is_declared = self._subject.owner == self._node.parent_class and not self._node.is_test
+        """Only a name of its own tells a key from any other. If a constructor assigns the field, it is a parameter."""
+        node = self._node
+        is_declared = self._subject.owner == node.parent_class and not (node.is_test or node.assigned)
         is_likely = (
             is_declared and self._is_distinctive and (self._is_only_member or self._is_near(mention.path))
         )
         return "likely" if is_likely else "unknown_receivers"
 
-    def _meant_by_string(self, mention: Mention) -> Meaning | None:
-        """For `getattr(self, "name")`, `patch("a.b.name")` and `list["Name"]`, if the resolver can tell."""
-        text, quoted = mention.text, rf"""["']{self._word}["']"""
-        around = [node for node in self._view.around(mention.path, mention.line) if node.label not in VALUES]
-        if found := re.search(rf"(?:(?:get|set|has|del)attr|patch\.object|spyOn)\(([\w.]+), {quoted}", text):
-            names = [*found[1].split("."), self._subject.name]
-        elif re.search(rf"__slots__ = .*{quoted}", text):
-            names = ["self", self._subject.name]
-        elif self._node.label in TYPES and not self._has_objects and re.search(_QUOTED_TYPE + quoted, text):
-            names = [self._subject.name]
-        elif found := re.search(rf"""["']((?:\w+\.)+{self._word})[."']""", text):
-            meant = self._meanings.of_path(mention.path, None, found[1].split("."), from_root=True)
-            return meant if meant.status == "resolved" else None
-        else:
-            return None
-        meant = self._meanings.of_path(mention.path, next(iter(around), None), names, from_root=False)
-        return None if meant.status == "unknown" else meant
-
     def _is_named(self, mention: Mention, one: Occurrence) -> bool:
         """Whether a string, or one of Ruby's symbols, names the subject and is not just the same word."""
         subject, text = self._subject, mention.text
+        # In `shop.app:create`, the name before the colon is a module's.
+        if f".{subject.name}:" in text:
+            return False
         if one.receiver == subject.owner if subject.owner else self._names_holder(one.receiver):
             return True
         is_symbol = LANGUAGES[subject.language].bare_calls and f":{subject.name}" in text
@@ -240,13 +264,16 @@ class PossibleUses(Judge):
         lookup = re.search(rf"""{_BY_NAME}\((?:([\w.]+), )?["'](?:\w+\.)?{self._word}["']""", text)
         if lookup and lookup[1] and subject.owner:
             word = lookup[1].rpartition(".")[2]
-            return self.receivers.is_likely(Access(mention, word, Receiver("unknown"), subject.is_callable))
+            access = Access(mention, word, Receiver("unknown"), subject.is_callable)
+            return subject.name not in self._rules.common_methods and self.receivers.is_likely(access)
+        if lookup and subject.owner and self._rival_files:
+            return bool(re.search(rf"\b{re.escape(subject.owner)}\b", text))
         if is_symbol or lookup:
             return self._is_near(mention.path) if self._rival_files or not self._is_distinctive else True
         around = [node for node in self._view.around(mention.path, mention.line) if node.label not in VALUES]
         # As in `list_display = ["full_name"]`, a class's body may list its own members.
         if subject.owner and around and around[0].label == "Class" and around[0].id == self._node.parent_id:
-            return True
+            return not re.search(rf"""\w\(["']{self._word}""", text)
         # A name of several words that no code uses is likely to be reached through a string.
         is_unique = self._is_distinctive and not (self._rival_files or self._node.is_test or subject.within)
         return bool(is_whole) and is_unique and not self._is_used and len(parts_of(subject.name)) > 1

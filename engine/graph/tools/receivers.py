@@ -12,7 +12,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ctxdeck.engine.graph.resolution.builtins import COMMON_FIELDS, COMMON_METHODS
+from ctxdeck.engine.graph.resolution.builtins import COMMON_FIELDS
+from ctxdeck.engine.graph.resolution.languages import rules_of
 from ctxdeck.engine.graph.tools.likelihood import OWN_OBJECT, is_distinctive
 from ctxdeck.engine.graph.tools.meanings import Meanings, Receiver
 from ctxdeck.engine.graph.tools.mentions import Mention
@@ -29,12 +30,16 @@ CLOSEST_RIVALS = 6
 
 Evidence = dict[str, float]
 
-# Rounded from a logistic fit to the oracles of `benchmarks.call_edges`.
+# Rounded from a logistic fit to the oracles of `benchmarks.call_edges`. Those for literals, and for library and unique
+# names, are set by reasoning.
 WEIGHTS: Evidence = {
-    # That it is no member of the project's. The first three are what is known of the receiver.
+    # That it is no member of the project's. The first four are what is known of the receiver.
     "unknown": 1.5,
     "ours": 4.5,
     "outside_result": 4.5,
+    "literal": 6,
+    "library_name": 2.5,
+    "unique_method": -3,
     "common_name": 1.5,
     "distinctive_name": -1,
     "unique_name": -3,
@@ -58,8 +63,8 @@ WEIGHTS: Evidence = {
     "object_key": -4,
 }
 
+_OF_RECEIVER = ("owner_beside_receiver", "receiver_like_owner", "receiver_seen", "has_others")
 _WORD = re.compile(r"[\w$]+")
-_COMPARED = re.compile(r"""(?:case|===?) ["'](\w+)["']""")
 
 
 class Access(NamedTuple):
@@ -68,8 +73,6 @@ class Access(NamedTuple):
     """The one before the dot."""
     receiver: Receiver
     is_call: bool = False
-    taken_for: tuple[int, ...] = ()
-    """The members that it may resolve to."""
 
 
 class _Context(NamedTuple):
@@ -97,41 +100,49 @@ class Receivers:
         words = {"", *(one.receiver for one in mention.occurrences if one.form == "member")}
         self._uses.update(itertools.product(targets, ("", mention.path), words - {*OWN_OBJECT}))
 
-    def is_ruled_out(self, access: Access) -> bool:
-        """For a value of one of several types, by a test such as `case "circle":` that picks another of them."""
-        compared = _COMPARED.findall(self._before(access))[-1:]
-        options = [one for one in self.candidates if compared and one.id in access.taken_for]
-        tagged = [
-            one for one in options if re.search(rf"""[:=] ["']{compared[0]}["']""", self._owner_text(one))
-        ]
-        return bool(tagged) and self.candidates[0] not in tagged
-
     def is_narrowed(self, access: Access) -> bool:
         """Whether the subject's type is named beside the receiver, as in `isinstance(error, Timeout)`."""
         word, owner = re.escape(access.word), re.escape(self.candidates[0].parent_class or " ")
         test = re.compile(
-            rf"(?:isinstance\({word}, .*|{word}\)?[ .](?:instanceof|is|is_a\?|toBeInstanceOf)[ (]\S*)\b{owner}\b"
+            rf"(?:isinstance\({word}, .*|\b{word}\)?[ .](?:instanceof|is|is_a\?|toBeInstanceOf)[ (]\S*)\b{owner}\b"
             rf"|\bis{owner}\({word}\)"
         )
-        return bool(access.word and test.search(self._before(access)))
+        lines = self._view.index.lines(access.mention.path)[self._span(access)[0] - 1 : access.mention.line]
+        return bool(access.word and test.search("\n".join(lines)))
 
     def is_likely(self, access: Access) -> bool:
         context, (subject, *rivals) = self.context(access), self.candidates
-        own = _odds(self.clues(access, context, subject)) * _odds(self.fit(access, context, subject))
-        others = _odds(self.against_all(access, context))
+        clues = self.clues(access, context, subject) | self.fit(access, context, subject)
+        against = self.against_all(access, context)
+        own, others = _odds(clues), _odds(against)
+        # That a file knows the type is no reason to list each `send` or `render` in it.
+        is_plain_call = access.is_call and rivals and not against["distinctive_name"]
+        if (against["library_name"] or is_plain_call) and not any(map(clues.get, _OF_RECEIVER)):
+            return False
         if own < MIN_CHANCE * (own + others):
             return False
         ranked = sorted(((_odds(self.clues(access, context, one)), one) for one in rivals), reverse=True)
         others += sum(odds * _odds(self.fit(access, context, one)) for odds, one in ranked[:CLOSEST_RIVALS])
         return own >= MIN_CHANCE * (own + others)
 
+    def is_library_name(self, access: Access) -> bool:
+        name, rules = self.candidates[0].name, rules_of(self.candidates[0].language or "")
+        return (
+            name in rules.common_methods
+            or name.endswith("__")
+            or (access.is_call and name in rules.library_methods)
+        )
+
     def against_all(self, access: Access, context: _Context) -> Evidence:
-        name = self.candidates[0].name
+        name, is_library = self.candidates[0].name, self.is_library_name(access)
+        is_telling, is_unique = is_distinctive(name) and not is_library, len(self.candidates) == 1
         return {
-            access.receiver.state: 1,
-            "common_name": name in COMMON_METHODS or name in COMMON_FIELDS or name.endswith("__"),
-            "distinctive_name": is_distinctive(name),
-            "unique_name": is_distinctive(name) and len(self.candidates) == 1,
+            "literal" if self._is_literal(access) else access.receiver.state: 1,
+            "library_name": is_library,
+            "common_name": name in COMMON_FIELDS and not is_library,
+            "distinctive_name": is_telling,
+            "unique_name": is_telling and is_unique,
+            "unique_method": is_unique and access.is_call and not is_library and not is_telling,
             "call": access.is_call,
             "other_members": min(len(context.other_members), 3),
         }
@@ -170,10 +181,8 @@ class Receivers:
 
     def context(self, access: Access) -> _Context:
         path, line = access.mention.path, access.mention.line
-        function = next((one for one in self._view.around(path, line) if one.label in CALLABLES), None)
-        first = max(function.start_line if function else 1, line - LINES_AROUND)
-        last = min(function.end_line if function else math.inf, line + LINES_AROUND)
-        lines = self._view.index.lines(path)[first - 1 : int(last)]
+        first, last = self._span(access)
+        lines = self._view.index.lines(path)[first - 1 : last]
         earlier, text = lines[: line - first + 1], "\n".join(lines)
         beside = [{*words} for words in map(_WORD.findall, earlier) if access.word in words]
         members = (
@@ -185,15 +194,19 @@ class Receivers:
             sorted({*members} - {self.candidates[0].name})[:MAX_OTHER_MEMBERS],
         )
 
-    def _before(self, access: Access) -> str:
-        line = access.mention.line
-        return "\n".join(self._view.index.lines(access.mention.path)[max(0, line - LINES_AROUND) : line])
+    def _span(self, access: Access) -> tuple[int, int]:
+        """The first and last of the lines around it, within its function."""
+        path, line = access.mention.path, access.mention.line
+        function = next((one for one in self._view.around(path, line) if one.label in CALLABLES), None)
+        first, last = (function.start_line, function.end_line) if function else (1, line + LINES_AROUND)
+        return max(first, line - LINES_AROUND), min(last, line + LINES_AROUND)
 
-    def _owner_text(self, member: Node) -> str:
-        owner = self._view.node(member.parent_id)
-        return "\n".join(
-            self._view.index.lines(owner.file_path)[(owner.start_line or 1) - 1 : owner.end_line or 0]
-        )
+    def _is_literal(self, access: Access) -> bool:
+        """Whether the receiver is an object without a type, by the last variable of its name."""
+        if not access.word or LANGUAGES[self.candidates[0].language or ""].family != "js":
+            return False
+        above = "\n".join(self._view.index.lines(access.mention.path)[: access.mention.line])
+        return re.findall(rf"\b(?:const|let) {re.escape(access.word)}\b( = {{)?", above)[-1:] == [" = {"]
 
     def _read_file(self, path: str) -> tuple[set[str], set[str]]:
         """Its words, and the files that it imports or uses."""

@@ -1,5 +1,7 @@
 ; Without a semicolon before it, a generic call signature is taken for type arguments, and the rest of the file is lost.
 ; separate ^(?![ \t]*(?://|/?\*)).*[>\w\])]\r?\n(?:[ \t]*(?:(?://|/?\*).*)?\r?\n)*+[ \t]*( )<(?=\r?\n|\w+(?: extends |, | = |>\())
+; The grammar does not know a type parameter's variance.
+; mask [<,]\s*((?:in |out ){1,2})(?=[A-Z]\w*\s*(?:[,>=]|extends ))
 
 (required_parameter pattern: (object_pattern [(shorthand_property_identifier_pattern) @name @key @local
                              (object_assignment_pattern left: (shorthand_property_identifier_pattern) @name @key @local)
