@@ -22,9 +22,11 @@ _PLAIN_ARGUMENTS = re.compile(rb"""\((?:[\w .,=*&+-]++|"[^"\\,\n]*+"|'[^'\\,\n]*
 
 
 @lru_cache(maxsize=4096)
-def _plain_arguments(text: bytes) -> tuple[str, int]:
+def _plain_arguments(text: bytes) -> tuple[str, int, tuple[Expr, ...]] | None:
+    if not _PLAIN_ARGUMENTS.fullmatch(text):
+        return None
     texts = list(filter(None, map(str.strip, text[1:-1].decode("utf-8", "replace").split(","))))
-    return as_json(texts), len(texts)
+    return as_json(texts), len(texts), ()
 
 
 class CallReader:
@@ -80,8 +82,8 @@ class CallReader:
             values = tuple([self._value(node, call) for node in nodes[:MAX_ARGUMENTS]])
             return as_json(self._texts(nodes)), len(nodes), values
         start, end = call.captures["arguments"][0].byte_range if "arguments" in call.captures else (0, 0)
-        if end - start <= _MAX_ARGUMENT_CHARS and _PLAIN_ARGUMENTS.fullmatch(self._source, start, end):
-            return *_plain_arguments(self._source[start:end]), ()
+        if end - start <= _MAX_ARGUMENT_CHARS and (plain := _plain_arguments(self._source[start:end])):
+            return plain
         nodes = _argument_nodes(call)
         return as_json(self._texts(nodes)), len(nodes), ()
 

@@ -6,7 +6,7 @@ casts inside them, and those are stepped over as wholes.
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from operator import attrgetter
 
 from tree_sitter import Node
@@ -78,7 +78,6 @@ class Expressions:
         self._has_characters = language.overloads
         self._depth = 0
         self._has_fixtures = language.fixtures
-        self._callees: dict[int, Expr] = {}
         # By start, from the shortest to the longest. A cast outranks a call of the same extent.
         self._wholes: dict[int, tuple[list[int], list[Occurrence]]] = {}
         found_in_order = sorted(scan.calls + scan.casts, key=attrgetter("node.end_byte"))
@@ -127,22 +126,21 @@ class Expressions:
         return self.between(node.start_byte, end, scope, end)
 
     def callee(self, call: Occurrence) -> Expr:
-        expr = self._callees.get(id(call))
-        if expr is None:
+        if not call.callee:
             captures = call.captures
             callee = captures["callee"][0] if "callee" in captures else call.node
             start = callee.start_byte if call.role == "new" else call.node.start_byte
             if "tokens" in captures:
                 start = self._path_start(start)
             if "never_local" in captures:
-                expr = (self._scan.text(callee),)
+                expr: Expr = (self._scan.text(callee),)
             else:
                 expr = self.between(start, callee.end_byte, call.scope, call.node.end_byte - 1)
                 # The TypeScript grammar reads `await load<T>()` as a call of `await load`.
                 if expr[-1] == facts.AWAIT:
                     expr = expr[:-1]
-            self._callees[id(call)] = expr
-        return expr
+            call.callee = expr
+        return call.callee
 
     def _path_start(self, name: int) -> int:
         """Where the path that leads to a name begins, among tokens that have no tree."""
@@ -216,7 +214,9 @@ class Expressions:
         """The expression in a range of bytes. Calls that end after `limit` are not part of it."""
         source = self._source
         if _DOTTED.fullmatch(source, start, end) and not (self._bare_calls and self.whole(start, limit)):
-            return self.dotted(source[start:end].decode().split("."), scope, start)
+            first, *members = source[start:end].decode().split(".")
+            root = self.named(first, scope, start)[0]
+            return (*root, *members[: _MAX_STEPS - 1]) if members else root
         if self._depth > _MAX_DEPTH:
             return NOTHING_KNOWN
         self._depth += 1
@@ -244,10 +244,6 @@ class Expressions:
         """The result of the call that ends at a byte."""
         call = self._calls_by_end.get(end)
         return self.result(self.whole(call.node.start_byte, end) or call) if call else None
-
-    def dotted(self, names: Sequence[str], scope: Scope, at: int) -> Expr:
-        root, _ = self.named(names[0], scope, at)
-        return root if len(names) == 1 else (*root, *names[1:_MAX_STEPS])
 
     def named(self, name: str, scope: Scope, at: int) -> tuple[Expr, bool]:
         """What a name stands for, and whether it is a local or a keyword rather than a symbol's name."""

@@ -24,6 +24,7 @@ _BASE_NAME = re.compile(rb"(?:extends\s+)?[*\s]*[\w$.:\\]+")
 # Strings are matched only to be passed over.
 _WORDS = re.compile(rb""""(?:[^"\\\n]|\\.)*"|(?<![\w.>#])([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*[?!]?)(\s*\()?""")
 _BEFORE_SELECTOR = frozenset(b"?!& \t\r\n")
+_SELECTOR_AHEAD = re.compile(rb"[?!&\s]*+[-.:\\]")
 _ENDS_RECEIVER = re.compile(rb"[\w)>\]\x80-\xff]")
 
 
@@ -88,7 +89,7 @@ class ReferenceReader:
 
     def _read_names(self, names: list[Node]) -> None:
         """The hottest loop of a parse, so it is written out in one piece."""
-        source, marks = self._source, self._scan.marks
+        source, marks, bound = self._source, self._scan.marks, self._scan.bound
         selectors, expressions = self._selectors, self._expressions
         plain = facts.CALLED if self._language.bare_calls else facts.READ
         opened = iter(self._scan.opened)
@@ -119,6 +120,12 @@ class ReferenceReader:
                 expr, is_reference = (name,), True
             else:
                 around = scope if start >= scope.body_start else self._bindings_from(scope)
+                # What a local holds matters only if one of its members follows.
+                if name in bound and not _SELECTOR_AHEAD.match(source, end):
+                    binding = expressions.binding(name, around, start)
+                    if binding and not binding.definition:
+                        previous_end = end
+                        continue
                 expr, is_local = expressions.named(name, around, start)
                 is_reference = not is_local
             previous_end = end

@@ -52,6 +52,8 @@ class Occurrence(Struct, gc=False):
     node: Node
     captures: Captures
     scope: Scope
+    callee: facts.Expr = ()
+    """Of a call, once it has been read."""
 
 
 class Scan:
