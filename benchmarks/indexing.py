@@ -3,6 +3,7 @@
     python -m benchmarks.indexing FOLDER [--semble PYTHON]
 
 FOLDER's Python files are copied into a scratch repository. The targets are for Django 5.2's `django` package.
+Bare parsing is timed just before and just after each build, each time as the best of three, and the two are averaged.
 """
 
 import argparse
@@ -26,6 +27,10 @@ def bare_parse(sources):
     parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_python.language()))
     for source in sources:
         parser.parse(source)
+
+
+def best_parse(sources):
+    return min(timed(bare_parse, sources)[0] for _ in range(3))
 
 
 def run(*command):
@@ -56,7 +61,7 @@ def new_worktree(root):
 
 def one_round(root, sources, semble):
     """Each figure and its yardstick are taken moments apart, since machines are noisy."""
-    figures = {"parse": min(timed(bare_parse, sources)[0] for _ in range(3))}
+    figures, before = {}, best_parse(sources)
     with scratch_home():
         client = Client(root)
         try:
@@ -65,6 +70,7 @@ def one_round(root, sources, semble):
             figures["graph"] = (
                 figures["text"] + timed(first_full_answer, client, "read_symbol", name="main")[0]
             )
+            figures["parse"] = (before + best_parse(sources)) / 2
             figures["refresh"] = statistics.median(timed(client.call, "reindex")[0] for _ in range(7))
             pairs = [
                 (run(sys.executable, "-c", "pass"), run(CTXDECK, "search", QUERY, "--project", root))
@@ -87,7 +93,7 @@ def main():
     parser.add_argument(
         "--semble", metavar="PYTHON", help="time semble's first search too, with this interpreter"
     )
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     files = sorted(options.folder.rglob("*.py"))
     with scratch_repository(options.folder.parent, files) as root:
@@ -109,6 +115,7 @@ def main():
         row("refresh with no change", "refresh", None, "100 ms"),
         row("`ctxdeck search`, whole process", "search", "python", "8× `python -c pass`"),
     ]
+    print("First builds against bare parsing:", *(f"{one['graph'] / one['parse']:.1f}×" for one in rounds))
     print_table([f"{len(files)} files", "median", "against", "at most"], rows)
 
 
