@@ -60,9 +60,11 @@ def _parameter(scan: Scan, name: str, node: Node, captures: Captures, *, is_afte
     has_default = any(child.type in ("=", "?", "equals_value_clause") for child in node.children)
     is_starred = text.startswith("*") and ("name" in captures or "type" not in captures)
     is_rest = "rest" in captures or is_starred or text.startswith("...") or text.endswith("...")
+    # The type of a rest is not that of one argument, so the queries leave it out.
+    declared = node.child_by_field_name("type") if is_rest and "type" not in captures else None
     return Parameter(
         name.lstrip("$"),
-        _type(scan, captures),
+        _type(scan, {"type": [declared]} if declared else captures),
         optional=is_block or has_default or "optional" in captures or bool(node.child_by_field_name("value")),
         collects="named" if is_starred and text.startswith("**") else "positional" if is_rest else "",
         by_position=not (

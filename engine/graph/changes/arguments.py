@@ -19,7 +19,8 @@ from ctxdeck.engine.graph.changes.fitting import (
     signatures_of,
     wrong_literal,
 )
-from ctxdeck.engine.graph.changes.versions import Definition, FileChange, Source, title_of
+from ctxdeck.engine.graph.changes.overloads import LostOverloads
+from ctxdeck.engine.graph.changes.versions import Definition, FileChange, Source, Version, title_of
 from ctxdeck.engine.graph.tools.accounting import Line
 from ctxdeck.engine.graph.tools.formatting import shortened
 from ctxdeck.engine.graph.tools.mentions import mentions_in
@@ -37,6 +38,8 @@ class Callee(NamedTuple):
     header: str
     before: list[Signature]
     after: list[Signature]
+    old: Version | None = None
+    """The text that `before` is from."""
 
 
 def callee_of(
@@ -57,7 +60,8 @@ def callee_of(
         before, after = ([one for one in each if not one.parameters] for each in (before, after))
     if not before or not after or not nodes:
         return None
-    return Callee(nodes, Source(file.path, title_of(new[0].key)), new[-1].detail.signature, before, after)
+    source = Source(file.path, title_of(new[0].key))
+    return Callee(nodes, source, new[-1].detail.signature, before, after, file.old)
 
 
 def check_calls(findings: Findings, callee: Callee) -> None:
@@ -75,10 +79,14 @@ class _SignatureChange:
         self._reordered = _what_changed(before, after)
         self._retyped = [old for old in before if all(_other_types(old, new, language) for new in after)]
         is_narrower = any(all(_is_narrower(old, new, language) for new in after) for old in before)
-        self.matters = bool(self._reordered or self._retyped or is_narrower)
-        self._lost_overloads = len(after) < len(before) and all(
-            _shape(one) in map(_shape, before) for one in after
-        )
+        shapes = list(map(_shape, after))
+        lost = [one for one in before if _shape(one) not in shapes]
+        self._lost_overloads = None
+        if callee.old and lost and all(one in map(_shape, before) for one in shapes):
+            self._lost_overloads = LostOverloads(findings.view, callee.old, before, lost, language)
+        self._has_lost_rest = _collects(lost) or not _collects(after)
+        self._are_declared = before[0].is_declaration and not after[0].is_declaration
+        self.matters = bool(self._reordered or self._retyped or is_narrower or self._lost_overloads)
         self._old_names = [] if self._reordered or self._retyped else _renamed_parameters(before, after)
 
     def check(self) -> None:
@@ -110,10 +118,13 @@ class _SignatureChange:
                 self._add(line, problem, certain=fitted and is_sure)
         elif self._retyped and (problem := wrong_literal(after, arguments, language)):
             self._add(line, problem, certain=is_sure and language.checks_types)
-        elif not self._findings.was_rewritten(*line):
-            # A spread goes to an overload that collects it, if one is left.
-            is_collected = self._lost_overloads and _collects(after) and not _collects(self._retyped)
-            self._add(line, self._doubt(arguments) if "" in problems or is_collected else self._unseen)
+        elif self._findings.was_rewritten(*line):
+            return
+        elif not self._lost_overloads:
+            self._add(line, self._doubt(arguments) if "" in problems else self._unseen)
+        # A spread goes to an overload that collects it, if one is left.
+        elif self._lost_overloads.may_matter(line, arguments) if "" in problems else self._has_lost_rest:
+            self._add(line, self._unseen)
 
     def _check_unseen(self, line: Line) -> None:
         if self._is_at_risk(line):
@@ -123,8 +134,6 @@ class _SignatureChange:
         """Why a call that still fits in number may be wrong."""
         for old in self._retyped:
             if arguments is None or misfit(old, arguments, self._language) == "":
-                if self._lost_overloads:
-                    return "has lost an overload that may have fitted"
                 filled = {"", *(one.name for one, _ in given(old, arguments or [], self._language))}
                 for name, text in _other_types(old, self._after[-1], self._language).items():
                     if arguments is None or name in filled:
@@ -142,10 +151,12 @@ class _SignatureChange:
         """Declared overloads are nothing to code that no checker reads."""
         user = LANGUAGES[language_of(path)]
         is_checked = bool(user.grammar) and (user.checks_arity or not self._language.checks_arity)
-        return is_checked or not self._lost_overloads
+        return is_checked or not (self._lost_overloads or self._are_declared)
 
     @property
     def _unseen(self) -> str:
+        if self._lost_overloads:
+            return "has lost an overload that may have fitted"
         return self._doubt(None) or f"takes other arguments, and these uses were not checked{self._header}"
 
     @property
@@ -236,7 +247,8 @@ def _other_types(old: Signature, new: Signature, language: Language) -> dict[str
     for one, at_its_place in itertools.zip_longest(old.parameters, new.parameters[: len(old.parameters)]):
         other = by_name.get(one.name) or (at_its_place if one.by_position else None)
         is_new_type = not is_unknown(one.type) or (language.checks_types and one.type)
-        if other and other.type and is_new_type and not accepts(other.type, one.type):
+        taken = other.type.removesuffix("[]" * bool(other.collects and not one.collects)) if other else ""
+        if other and taken and is_new_type and not accepts(taken, one.type):
             text = f"now takes `{other.name}` as {instead_of(other.type, one.type)}"
             changes.setdefault("" if one.collects else one.name, text)
     return changes

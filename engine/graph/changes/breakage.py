@@ -36,7 +36,7 @@ def find_breakage(findings: Findings, changes: Sequence[SymbolChange]) -> None:
         if findings.is_late():
             break
         check_contracts(findings, change, predecessors.get(id(change)))
-        if change.old and change.new and change.old.header == change.new.header:
+        if change.old and change.new and change.old.has_header_of(change.new):
             continue
         file, key = change.file, change.definition.key
         if change.old and (file.path, key) not in checked:

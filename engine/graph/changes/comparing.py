@@ -61,7 +61,7 @@ class SymbolChange:
             detail.start,
             detail.end,
             self.change,
-            bool(self.old and self.new and self.old.header != self.new.header),
+            bool(self.old and self.new and not self.old.has_header_of(self.new)),
             self.old.detail.start if self.old else 0,
             self.old.detail.end if self.old else 0,
             successor.title if successor and successor.title != self.title else "",
@@ -174,8 +174,8 @@ def _pair_namesakes(
     before, after = [one.own_lines for one in old], [one.own_lines for one in new]
     old = [one for one in old if one.own_lines not in after]
     new = [one for one in new if one.own_lines not in before]
-    for one in sorted(new, key=lambda one: all(one.header != other.header for other in old)):
-        earlier = next((other for other in old if other.header == one.header), old[0]) if old else None
+    for one in sorted(new, key=lambda one: not any(map(one.has_header_of, old))):
+        earlier = next(filter(one.has_header_of, old), old[0]) if old else None
         if earlier:
             old.remove(earlier)
         yield earlier, one

@@ -1,12 +1,16 @@
 """Types that no longer fit their bases and interfaces, because a member came, went or changed."""
 
 import re
+from collections.abc import Sequence
 
 from ctxdeck.engine.graph.changes.comparing import SymbolChange
+from ctxdeck.engine.graph.changes.constructors import check_lost_constructor
 from ctxdeck.engine.graph.changes.findings import Findings
 from ctxdeck.engine.graph.changes.fitting import accepts
+from ctxdeck.engine.graph.changes.interfaces import holders_of, method_names, uses_as, uses_as_outside
 from ctxdeck.engine.graph.changes.keys import is_required_key
-from ctxdeck.engine.graph.changes.users import first_uses, values_of
+from ctxdeck.engine.graph.changes.special_methods import implicit_uses
+from ctxdeck.engine.graph.changes.users import first_uses
 from ctxdeck.engine.graph.resolution.languages import rules_of
 from ctxdeck.engine.graph.resolution.values import Outside
 from ctxdeck.engine.graph.tools.mentions import files_with, mentions_in
@@ -17,16 +21,6 @@ from ctxdeck.engine.syntax.languages import LANGUAGES
 from ctxdeck.engine.workspace.listing import parent_of
 
 _BASES = ("INHERITS", "IMPLEMENTS")
-_HAVE_DEFAULTS = (
-    "__eq__",
-    "__ne__",
-    "__repr__",
-    "__str__",
-    "__bool__",
-    "__getstate__",
-    "__setstate__",
-    "__del__",
-)
 _ABSTRACT = re.compile(r"\babstract|= 0$")
 _OVERRIDES = re.compile(r"\b[oO]verride\b")
 
@@ -59,7 +53,7 @@ class Contracts:
             if change.change == "deleted" and not any(
                 one.is_constructor for one in self._view.members(owner)
             ):
-                self._add_users(owner, f"{owner.title} lost its constructor", "CALLS")
+                check_lost_constructor(self._findings, change, owner)
         elif change.change == "deleted":
             if not (member := self._member(owner)):
                 self._check_removed()
@@ -79,68 +73,36 @@ class Contracts:
             self._add(
                 owner, cause, certain=not self._is_structural and not _ABSTRACT.search(owner.signature or "")
             )
-            if tests := self._only_type_tests(required[0]):
-                self._findings.add(tests, cause, self._change.source)
-            else:
-                self._add_users(owner, cause)
+            self._add_users(owner, cause, as_one_of=[self._view.node(one.parent_id) for one in required])
         elif inherited and self._change.successor:
             self._add(owner, f"{title} was renamed, and no longer overrides {inherited[0].title}")
         elif inherited and self._differs_from(inherited[0]):
             cause = f"{title} went, and {inherited[0].title}, which takes over, is declared otherwise"
             self._add(owner, cause)
             self._add_users(owner, cause)
-        elif owner.label != "Interface" and self._is_structural and self._may_meet_outside_interface():
-            cause = f"{title} went, and {owner.title} may be used as an interface that has it"
-            self._add(owner, cause)
-            self._add_users(owner, cause)
-        elif not inherited and not self._is_structural:
+        elif self._is_structural:
+            self._check_outside_interfaces()
+        elif not inherited:
             if name.startswith("__") and name.endswith("__"):
+                is_derived = self._findings.meanings.has_outside_base(owner)
+                lines = [owner.site, *implicit_uses(self._view, owner, name, has_outside_base=is_derived)]
                 cause = f"{title} went, which the language uses without naming it"
-                self._add(owner, cause)
-                if name not in _HAVE_DEFAULTS:
-                    self._add_users(owner, cause, with_values=True)
+                self._findings.add(lines, cause, self._change.source)
             elif self._may_be_used_from_outside():
-                self._findings.skip("Members that a base outside the project may use", title)
+                self._add(owner, f"{title} went, and a base outside the project may use it")
             for other in filter(None, map(self._member, self._subtypes(owner))):
                 is_marked = bool(_OVERRIDES.search(f"{other.signature} {other.decorators}"))
                 if is_marked or (self._change.successor and other.label == "Method"):
                     self._add(other, f"{title} went, and is still overridden", certain=is_marked)
 
-    def _only_type_tests(self, required: Node) -> list[tuple[str, int]]:
-        """The uses of its interface, if all of them ask at run time whether a value meets it."""
-        view, interface = self._view, self._view.node(required.parent_id)
-        uses = [one for hop in Walk(view, True, ("REFERENCES",)).run_once([interface]) for one in hop.sites]
-        is_test = re.compile(rf"\.\((?:\w+\.)?{re.escape(interface.name)}\)|^case ")
-        return (
-            uses
-            if self._is_structural and all(is_test.search(view.source_line(*one)) for one in uses)
-            else []
-        )
-
-    def _may_meet_outside_interface(self) -> bool:
-        """By a well-known name, through an interface of ours that embeds one, or by a line that asserts it."""
-        view, owner = self._view, self._owner
-        if (
-            self._change.definition.symbol.kind != "method"
-            or self._change.definition.detail.visibility != "public"
-        ):
-            return False
-        asserts = re.compile(
-            rf"\b_ +(?!(?:{self._rules.standard_interfaces})\b)\w+\.\w+ += .*\b{re.escape(owner.name)}\b"
-        )
-        lines = (
-            one for hop in Walk(view, True, ("CALLS", "REFERENCES")).run_once([owner]) for one in hop.sites
-        )
-        own = self._method_names(owner)
-        holders = {one for name in own for one in self._holders_of(name) if one.label == "Interface"}
-        return bool(
-            re.fullmatch(self._rules.standard_methods, self._name)
-            or any(asserts.search(view.source_line(*one)) for one in lines)
-            or any(
-                self._method_names(one) <= own and self._findings.meanings.has_outside_base(one)
-                for one in holders
-            )
-        )
+    def _check_outside_interfaces(self) -> None:
+        owner, old = self._owner, self._change.definition
+        if owner.label == "Interface" or old.symbol.kind != "method" or old.detail.visibility != "public":
+            return
+        lines = uses_as_outside(self._view, owner, self._name, old.detail.parameter_count)
+        if lines is not None:
+            cause = f"{self._change.title} went, and {owner.title} may be used as an interface that has it"
+            self._findings.add([owner.site, *lines], cause, self._change.source)
 
     def _check_positional_literals(self) -> None:
         """They give every field, in order."""
@@ -194,7 +156,7 @@ class Contracts:
             if subtype.label != "Interface" and all(map(self._is_required, found)):
                 is_concrete = not self._is_structural and not _ABSTRACT.search(subtype.signature or "")
                 self._add(subtype, cause, certain=is_concrete and not self._subtypes(subtype))
-                self._add_users(subtype, cause)
+                self._add_users(subtype, cause, as_one_of=[owner])
         if self._rules.has_objects and owner.label != "Class" and not self._was_renamed_everywhere():
             # Most uses of a type only receive its values.
             makes = r"\b(?:as|satisfies) NAME\b|: (?:\w+<)*NAME\b(?:<.*>|[\[\]>])* *[={]"
@@ -244,12 +206,16 @@ class Contracts:
 
     def _bases(self, node: Node) -> list[Node]:
         declared = with_targets(self._view, node, *_BASES)[1:]
-        if not self._is_structural or node.label == "Interface":
+        if (
+            not self._is_structural
+            or node.label == "Interface"
+            or self._change.definition.symbol.kind != "method"
+        ):
             return declared
-        names = self._method_names(node) | {self._name}
-        holders = self._holders_of(self._name)
+        names = method_names(self._view, node) | {self._name}
+        holders = holders_of(self._view, self._name, node.language)
         return declared + [
-            one for one in holders if one.label == "Interface" and self._method_names(one) <= names
+            one for one in holders if one.label == "Interface" and method_names(self._view, one) <= names
         ]
 
     def _subtypes(self, node: Node) -> list[Node]:
@@ -259,18 +225,8 @@ class Contracts:
         # Those that met the interface before have no edge now.
         old = self._change.file.old.by_key
         names = {key[-1] for key in old if key[:-1] == self._change.definition.key[:-1]}
-        holders = self._holders_of(max(sorted(names), key=len)) if names else []
-        return [one for one in holders if one.label != "Interface" and names <= self._method_names(one)]
-
-    def _holders_of(self, name: str) -> list[Node]:
-        methods = self._view.nodes(
-            "name = ? AND +label = 'Method' AND language = ?", name, self._owner.language
-        )
-        return [holder for method in methods for holder in self._view.sources(method, "DEFINES_METHOD")]
-
-    def _method_names(self, node: Node) -> set[str]:
-        parts = with_targets(self._view, node, "INHERITS")
-        return {one.name for part in parts for one in self._view.targets(part, "DEFINES_METHOD")}
+        holders = holders_of(self._view, max(sorted(names), key=len), node.language) if names else []
+        return [one for one in holders if one.label != "Interface" and names <= method_names(self._view, one)]
 
     def _member(self, node: Node) -> Node | None:
         return next((one for one in self._view.members(node) if one.name == self._name), None)
@@ -291,10 +247,13 @@ class Contracts:
     def _add(self, node: Node, cause: str, *, certain: bool = False) -> None:
         self._findings.add([node.site], cause, self._change.source, certain=certain)
 
-    def _add_users(self, node: Node, cause: str, *types: str, with_values: bool = False) -> None:
-        targets = with_sources(self._view, node, "INHERITS")
-        targets += values_of(self._view, targets) if self._is_structural or with_values else []
-        self._findings.add(first_uses(self._view, targets, *types), cause, self._change.source)
+    def _add_users(self, node: Node, cause: str, as_one_of: Sequence[Node] = ()) -> None:
+        view = self._view
+        if self._is_structural and as_one_of:
+            lines = uses_as(view, node, as_one_of)
+        else:
+            lines = first_uses(view, with_sources(view, node, "INHERITS"))
+        self._findings.add(lines, cause, self._change.source)
 
 
 def check_contracts(findings: Findings, change: SymbolChange, predecessor: SymbolChange | None) -> None:
@@ -303,7 +262,7 @@ def check_contracts(findings: Findings, change: SymbolChange, predecessor: Symbo
     if len(key) < 2 or change.definition.symbol.kind not in ("method", "field", "constructor"):
         return
     old, new = change.old, change.new
-    if old and new and (old.detail.signature, old.header) == (new.detail.signature, new.header):
+    if old and new and old.detail.signature == new.detail.signature and old.has_header_of(new):
         return
     if change.change == "added" and key[:-1] not in file.old.by_key:
         return

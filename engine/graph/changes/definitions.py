@@ -115,20 +115,17 @@ def _share_a_package(findings: Findings, one: Node, other: Node) -> bool:
 
 def _check_overloads(findings: Findings, change: SymbolChange) -> None:
     old, new, before = change.old, change.new, change.file.old
-    if (
-        old
-        and new
-        and len(old.signatures) > len(new.signatures) == 2
-        and any("@" in one and "overload" in one for one in new.own_lines)
-    ):
-        lines = [node.site for node in nodes_of(findings.view, change)]
-        findings.add(lines, f"{change.title} has one overload left, which checkers refuse", change.source)
-    if not new or not before.outline or not _lacks_body(new) or (old and _lacks_body(old)):
+    if not new:
         return
     # Among declarations, as in a stub or an interface, one more is no fault.
-    siblings = [one for one in before.definitions if one.key[:-1] == new.key[:-1] and one.signatures]
-    if any(len(one.signatures) > 1 and not _lacks_body(one) for one in siblings):
-        lines = [node.site for node in nodes_of(findings.view, change)]
+    overloaded = [one for one in before.definitions if one.key[:-1] == new.key[:-1] and one.signatures[1:]]
+    if not overloaded:
+        return
+    lines = [node.site for node in nodes_of(findings.view, change)]
+    is_marked = any("@" in one and "overload" in one for one in new.own_lines)
+    if old and is_marked and len(old.signatures) > len(new.signatures) == 2:
+        findings.add(lines, f"{change.title} has one overload left, which checkers refuse", change.source)
+    if _lacks_body(new) and not (old and _lacks_body(old)) and not all(map(_lacks_body, overloaded)):
         findings.add(lines, f"{change.title} has overloads and no implementation", change.source)
 
 

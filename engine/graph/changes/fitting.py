@@ -14,7 +14,7 @@ from ctxdeck.engine.syntax.model import Parameter, Signature
 
 TYPE_CHARS = 60
 
-_NAMED = re.compile(r"(?!lambda:)\$?(\w+)\s*(?:=(?![=>~])|:(?![:=]))\s*")
+_NAMED = re.compile(r"(?!lambda:)(\w+)\s*(?:=(?![=>~])|:(?![:=]))\s*")
 _SPREAD = re.compile(r"\*\*|\.\.\.|.*\.\.\.\Z")
 _PAIR = re.compile(r"""(?:[\w:.]+|"[^"]*"|'[^']*') *=>|["'][^"']*["']: """)
 _UNNAMED_REST = re.compile(r"[(,] ?(?:\.\.\.|\*)\)")
@@ -23,9 +23,15 @@ _NULL = "None"
 _QUALIFIERS = re.compile(r"""\b(?:t|typing|typing_extensions|c?abc|collections)\.|["']|\s""")
 _OLD_SPELLINGS = re.compile(r"\b(?:List|Dict|Set|FrozenSet|Tuple|Type)(?=\[|$)")
 _APPLIED = re.compile(r"([\w.]+)[\[<](.*)[\]>]")
-_TEXT_TYPE = re.compile(r"&?[sS]tr(?:ing)?")
-_NUMBER_TYPE = re.compile(r"number|[uU]?[iI]nt(?:eger|\d*)|[fF]loat\d*|[dD]ouble|[lL]ong|[iuf]\d+|[iu]size")
-_LITERALS = ((re.compile(r'"[^"]*"'), _NUMBER_TYPE), (re.compile(r"-?\d[\d_.]*"), _TEXT_TYPE))
+# Kinds of value that no language takes for each other, each with how its literals and its types are written.
+_KINDS = {
+    "text": (r""""[^"]*"|'[^'\\]{2,}'""", r"&?[sS]tr(?:ing)?"),
+    "number": (
+        r"-?\d[\d_.]*",
+        r"number|[uU]?[iI]nt(?:eger|\d*)|[fF]loat\d*|[dD]ouble|[lL]ong|[iuf]\d+|[iu]size",
+    ),
+    "function": (r"(?:async )?(?:\w+|\([^()]*\)) ?=> .*", r"\(.*\)=>.*|Function"),
+}
 
 
 def signatures_of(definitions: Sequence[Definition]) -> list[Signature]:
@@ -68,13 +74,25 @@ def misfit(signature: Signature, arguments: list[str], language: Language) -> st
 
 
 def wrong_literal(signatures: Sequence[Signature], arguments: list[str], language: Language) -> str:
-    """Text for a number, or a number for text: all that can be said without the types of expressions."""
+    """Such as text for a number: all that can be said without the types of expressions."""
     for parameter, text in given(signatures[0], arguments, language) if len(signatures) == 1 else ():
-        types = alternatives(parameter.type) - {_NULL}
-        for literal, refusing in _LITERALS:
-            if parameter.type and literal.fullmatch(text) and all(map(refusing.fullmatch, types)):
-                return f"takes `{parameter.name}` as {parameter.type}"
+        kind, wanted = literal_kind(text), kinds_of(parameter.type)
+        if kind and wanted and kind not in wanted and "function" not in (kind, *wanted):
+            return f"takes `{parameter.name}` as {parameter.type}"
     return ""
+
+
+def literal_kind(text: str) -> str:
+    return next((kind for kind, (literal, _) in _KINDS.items() if re.fullmatch(literal, text)), "")
+
+
+def kinds_of(written: str) -> set[str]:
+    """Those that a type takes. Empty if it may take others too."""
+    kinds = {
+        next((kind for kind, (_, types) in _KINDS.items() if re.fullmatch(types, one)), "")
+        for one in alternatives(written) - {_NULL}
+    }
+    return set() if "" in kinds else kinds
 
 
 def given(signature: Signature, arguments: list[str], language: Language) -> Iterator[tuple[Parameter, str]]:
@@ -121,25 +139,25 @@ def is_unknown(written: str) -> bool:
 def alternatives(written: str) -> frozenset[str]:
     """The members of a union, each in one spelling."""
     text = _OLD_SPELLINGS.sub(lambda name: name[0].lower(), _QUALIFIERS.sub("", written))
-    if len(members := _split(text, "|")) > 1:
+    if len(members := split(text, "|")) > 1:
         return frozenset(one for member in members if member for one in alternatives(member))
     if text.endswith("?"):
         return alternatives(text[:-1]) | {_NULL}
     if not (applied := _APPLIED.fullmatch(text)):
         return frozenset({_NULL if text in ("null", "undefined") else text})
-    parts = [alternatives(one) for one in _split(applied[2], ",") if one]
+    parts = [alternatives(one) for one in split(applied[2], ",") if one]
     if applied[1] in ("Optional", "Union"):
         return frozenset({_NULL} if applied[1] == "Optional" else ()).union(*parts)
     return frozenset({f"{applied[1]}[{','.join('|'.join(sorted(one)) for one in parts)}]"})
 
 
-def _split(text: str, separator: str) -> list[str]:
+def split(text: str, separator: str) -> list[str]:
     """Outside all brackets."""
     parts, depth = [""], 0
-    for character in text.replace("=>", "→").replace("->", "→"):
-        depth += (character in "([{<") - (character in ")]}>")
-        if character == separator and not depth:
+    for token in re.findall(r"[=-]>|.", text):
+        if token == separator and not depth:
             parts.append("")
         else:
-            parts[-1] += character
+            parts[-1] += token
+            depth += (token in "([{<") - (token in ")]}>")
     return parts

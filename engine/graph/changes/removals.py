@@ -8,6 +8,7 @@ from ctxdeck.engine.graph.changes.bases import LostBases
 from ctxdeck.engine.graph.changes.comparing import SymbolChange
 from ctxdeck.engine.graph.changes.findings import Findings
 from ctxdeck.engine.graph.changes.keys import check_key
+from ctxdeck.engine.graph.changes.leftovers import Leftovers
 from ctxdeck.engine.graph.changes.restoring import RestoredProject
 from ctxdeck.engine.graph.changes.users import files_within_reach, may_hold
 from ctxdeck.engine.graph.changes.versions import TOP_LEVEL, FileChange, Key, Source, title_of
@@ -33,6 +34,7 @@ class _Removal:
     is_gone: bool
     """If not, it exists elsewhere or was a part of something larger, so the name alone proves nothing."""
     is_renamed: bool = False
+    went_with_owner: bool = False
 
 
 class Removals:
@@ -109,6 +111,7 @@ class Removals:
                 Source(file.path, title if change else TOP_LEVEL),
                 is_gone,
                 bool(successor and successor.file is file and not is_member),
+                outer_went,
             )
 
     def _of_links(self, file: FileChange) -> Iterator[_Removal]:
@@ -168,16 +171,35 @@ class Removals:
             old_lines = {line.replace(old_name, name) for line in file.old.lines if old_name in line}
             for line, meanings in self._now.by_line(file.path, name).items() if old_lines else ():
                 was_replaced = "".join(self._view.index.lines(file.path)[line - 1 : line]) in old_lines
-                if was_replaced and any(one.status == "outside" for one in meanings):
+                if was_replaced and any(self._is_foreign(file, one, old_name) for one in meanings):
                     cause = f"`{old_name}` became `{name}` where it seems to be another package's"
                     self._findings.add([(file.path, line)], cause, renamed.source)
+
+    def _is_foreign(self, file: FileChange, meaning: Meaning, old_name: str) -> bool:
+        """Whether only another package can have given the old name its meaning."""
+        now, path = self._now, file.path
+        if meaning.status != "outside":
+            return False
+        if isinstance(link := meaning.use, Link):
+            module = Link("", link.value[:1], link.scope, link.line)
+            return len(link.value) == 1 or now.of_link(path, module).status != "resolved"
+        receiver, rules = now.receiver(path, meaning), rules_of(self._view.index.files[path].language)
+        if receiver.state == "outside_result":
+            # A generic function hands back what it was given.
+            function = self._view.around(path, meaning.line)[-2:][0]
+            made = rf"\breturn {{[^}}]*\b{re.escape(meaning.expr[-1])}\b"
+            return not re.search(made, self._view.source_of(function))
+        # A type that is written in place was renamed with its uses.
+        known = receiver.outside_type
+        return rules.base_may_use(known.name, old_name) if known else receiver.state != "outside"
 
     def _find_uses(self, removal: _Removal) -> None:
         findings, subject = self._findings, removal.subject
         accountant, account = findings.accountant, Account(subject.name)
-        namesakes = accountant.namesakes(subject.name)
+        namesakes, owners = accountant.namesakes(subject.name), self._owners(subject)
         definitions = {(node.file_path, node.line) for node in self._independent(subject, namesakes)}
         judge = Judge(self._view, subject, namesakes)
+        leftovers = Leftovers(self._view, self._before, judge, subject, owners)
         # A second definition in one namespace is usually for another platform or build.
         twins = {
             node.id
@@ -188,13 +210,16 @@ class Removals:
         }
         # A base from another package, or the language, may have one of that name.
         may_be_outside = subject.owner or re.fullmatch(rules_of(subject.language).predeclared, subject.name)
-        is_declaration = any(one.label in ("Interface", "Type") for one in self._owners(subject))
+        is_declaration = any(one.label in ("Interface", "Type") for one in owners)
+        is_erased = is_declaration and rules_of(subject.language).has_objects
+        bases = [base for one in owners for base in with_targets(self._view, one, "INHERITS")[1:]]
+        is_inherited = any(one.name == subject.name for base in bases for one in self._view.members(base))
         for path, mentions in accountant.mentions(account, subject.path):
             is_parsed = accountant.is_parsed(path, subject.language)
             whole_file = judge.by_file(path, is_parsed=is_parsed)
             if whole_file or not is_parsed:
                 for one in mentions:
-                    account.add(one, whole_file or judge.unparsed(one))
+                    account.add(one, whole_file or ("other_files" if is_erased else judge.unparsed(one)))
                 continue
             now = self._now.by_line(path, subject.name)
             all_found = all(
@@ -202,7 +227,9 @@ class Removals:
                 for found in now.values()
                 for one in found
             )
-            before = {} if all_found else self._before.by_line(path, subject.name)
+            # One of several types may have lost the member, which then resolves to that of another.
+            is_same = not now or (all_found and not subject.owner)
+            before = now if is_same else self._before.by_line(path, subject.name)
             is_imported = any(one.is_import for found in now.values() for one in found)
             # What is only declared is nothing to code that no checker reads.
             is_checked = LANGUAGES[self._view.index.files[path].language].checks_arity or not is_declaration
@@ -210,21 +237,31 @@ class Removals:
                 account.others.setdefault("other_symbols", []).extend((path, one.line) for one in mentions)
                 continue
             for one in mentions:
-                meanings = now.get(one.line, [])
-                if lost := _lost(before.get(one.line, []), meanings):
-                    self._add(removal, one, certain=is_checked and not (may_be_outside and "outside" in lost))
-                elif _fell_to_twin(before.get(one.line, []), meanings, twins):
-                    self._add(removal, one, certain=False)
-                elif (path, one.line) in definitions and len(one.occurrences) == 1:
+                earlier, meanings = before.get(one.line, []), now.get(one.line, [])
+                pairs = list(zip(earlier, meanings, strict=False))
+                if lost := [new for old, new in pairs if old.status == "resolved" != new.status]:
+                    constructors = [each for new in lost for each in self._constructors_given(path, new)]
+                    is_sure = not (
+                        constructors or (may_be_outside and "outside" in [new.status for new in lost])
+                    )
+                    if len(constructors) < len(lost) or subject.name not in constructors[0].parameters:
+                        self._add(removal, one, certain=is_checked and is_sure)
+                elif not is_inherited and any(_means_another(*pair, subject, twins) for pair in pairs):
+                    has_own = path != subject.path and not subject.owner and path in meanings[0].paths
+                    if not has_own and not removal.went_with_owner:
+                        self._add(removal, one, certain=False)
+                elif (path, one.line) in definitions and sum(
+                    each.form != "quoted" for each in one.occurrences
+                ) == 1:
                     account.add(one, "other_symbols")
+                elif is_erased and not is_checked:
+                    account.add(one, "other_files")
                 else:
-                    account.add(one, judge.parsed(one, meanings, is_imported=is_imported))
+                    account.add(one, leftovers.line(one, earlier, meanings, is_imported=is_imported))
         if account.unread:
             findings.is_late()
-        bases = [
-            base for one in self._owners(subject) for base in with_targets(self._view, one, "INHERITS")[1:]
-        ]
-        if any(one.name == subject.name for base in bases for one in self._view.members(base)):
+        # The users of a type that went are reported for the type.
+        if is_inherited or removal.went_with_owner:
             return
         if removal.is_gone:
             self._report_unresolved(removal, account)
@@ -232,6 +269,15 @@ class Removals:
             for one in account.likely:
                 if not namesakes or _names_file(one, subject):
                     self._add(removal, one, certain=False)
+
+    def _constructors_given(self, path: str, meaning: Meaning) -> list[Node]:
+        """A named argument sets a field only if its class has no constructor to take it."""
+        view = self._view
+        if meaning.kind != facts.KEY or not rules_of(view.index.files[path].language).record_marker:
+            return []
+        types = view.by_id(self._now.receiver(path, meaning).types).values()
+        found = [one for each in types for one in view.members(each) if one.is_constructor]
+        return sorted(found, key=lambda one: meaning.expr[-1] not in one.parameters)[:1]
 
     def _has_own_name_for(self, path: str, name: str) -> bool:
         """Whether it imports a default or an alias, which is mended where that is exported."""
@@ -259,6 +305,7 @@ class Removals:
         lines = account.others.pop("unknown_receivers", [])
         namesakes = findings.namesakes(account.name)
         of_objects = [one.site for one in set(namesakes) - set(self._independent(removal.subject, namesakes))]
+        of_objects = [one for one in of_objects if not self._meets_another(*one, account.name)]
         owners = self._owners(removal.subject) if lines or of_objects else []
         reached = {path for owner in owners for path in files_within_reach(self._view, owner)}
         findings.add(
@@ -271,6 +318,11 @@ class Removals:
         findings.skip_unknown_receivers(account.name, removal.subject.owner, lines)
         if skipped := unsearched_files(self._view, removal.subject.language, minified=False):
             findings.skip(f"Too large or unreadable, so not searched: {skipped}.")
+
+    def _meets_another(self, path: str, line: int, name: str) -> bool:
+        """Whether an object's member is there for a type that still has it."""
+        meanings = self._now.by_line(path, name).get(line, ())
+        return any(one.kind == facts.KEY and one.status == "resolved" for one in meanings)
 
     def _owners(self, member: Subject) -> list[Node]:
         condition = f"name = ? AND +file_path = ? AND +label IN {sql_list(TYPES)}"
@@ -289,17 +341,11 @@ def _of_bases(lost: LostBases) -> Iterator[_Removal]:
         yield _Removal(subject, lost.cause, lost.change.source, is_gone=False)
 
 
-def _lost(before: list[Meaning], now: list[Meaning]) -> set[str]:
-    """What has become of the uses on one line that resolved, and no longer do."""
-    pairs = zip(before, now, strict=False)
-    return {new.status for old, new in pairs if old.status == "resolved" and new.status != "resolved"}
-
-
-def _fell_to_twin(before: list[Meaning], now: list[Meaning], twins: set[int]) -> bool:
-    return any(
-        twins.intersection(new.nodes) and old.nodes != new.nodes
-        for old, new in zip(before, now, strict=False)
-    )
+def _means_another(old: Meaning, new: Meaning, subject: Subject, twins: set[int]) -> bool:
+    """Whether it has fallen to the member of another type of a union, or to a definition for another build."""
+    if subject.owner or old.status == "unknown":
+        return bool(new.nodes and set(old.nodes) - set(new.nodes))
+    return old.nodes != new.nodes and not twins.isdisjoint(new.nodes)
 
 
 def _names_file(mention: Mention, subject: Subject) -> bool:

@@ -32,12 +32,13 @@ def values_of(view: View, types: Sequence[Node]) -> list[Node]:
     # A field that is assigned in a method has no edges of its own.
     users += view.nodes(f"file_path IN {EACH} AND +assigned", listed({one.file_path for one in users}))
     name = re.compile(rf"\b(?:{'|'.join(re.escape(one.name) for one in types)})\b")
-    return [
-        one
-        for one in users
-        if one.label == "Variable"
-        or name.search((one.signature if one.label in VALUES else one.return_type) or "")
-    ]
+
+    def has_the_type(node: Node) -> bool:
+        if node.return_type or node.label not in VALUES:
+            return bool(name.search(node.return_type or ""))
+        return node.label == "Variable" or bool(name.search(node.signature or ""))
+
+    return [one for one in users if one.name not in ("_", "__all__") and has_the_type(one)]
 
 
 def files_within_reach(view: View, node: Node) -> set[str]:

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,10 +11,11 @@ from msgspec import msgpack
 from ctxdeck.engine.api.changes import Change
 from ctxdeck.engine.graph.resolution.units import plain_name
 from ctxdeck.engine.graph.tools.formatting import grouped
+from ctxdeck.engine.graph.tools.nodes import Node
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Call, Detail, Expr, Facts, Link, Outline, Reference, Symbol, Uses
-from ctxdeck.engine.syntax.model import Signature
+from ctxdeck.engine.syntax.model import Parsed, Signature
 from ctxdeck.engine.syntax.parse import parse_source
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS
 from ctxdeck.engine.workspace.reading import MAX_FILE_BYTES, Skipped, source_text
@@ -41,17 +43,27 @@ class Definition:
     key: Key
     symbol: Symbol
     detail: Detail
-    signatures: list[Signature] = field(default_factory=list)
-    """Several if it has overload declarations."""
+    declarations: list[str] = field(default_factory=list)
+    """The lines above that of its name, which hold its decorators and overloads."""
     own_lines: list[str] = field(default_factory=list)
     """Without those of the definitions inside it, so that a changed method is not a changed class."""
+    all_signatures: Callable[[], dict[str, list[Signature]]] = field(default=dict, compare=False)
 
     @property
-    def header(self) -> object:
-        """A long signature's text is cut, so its parameters are compared too."""
-        if self.symbol.kind not in CALLABLE_KINDS:
-            return None
-        return self.detail.signature, [one.parameters for one in self.signatures]
+    def signatures(self) -> list[Signature]:
+        """Several if it has overload declarations. The first call may parse its file."""
+        namesakes = self.all_signatures().get(self.symbol.name, ())
+        return [one for one in namesakes if self.detail.start <= one.line <= self.detail.line]
+
+    def has_header_of(self, other: "Definition") -> bool:
+        if self.symbol.kind not in CALLABLE_KINDS or other.symbol.kind not in CALLABLE_KINDS:
+            return (self.symbol.kind in CALLABLE_KINDS) == (other.symbol.kind in CALLABLE_KINDS)
+        if self.detail.signature != other.detail.signature:
+            return False
+        if self.declarations == other.declarations and not self.detail.signature.endswith("…"):
+            return True
+        ours, theirs = ([(each.parameters, each.returns) for each in one.signatures] for one in (self, other))
+        return ours == theirs
 
 
 @dataclass(frozen=True)
@@ -63,10 +75,13 @@ class Version:
     keys: list[Key] = field(default_factory=list)
     """One for each symbol of the outline, hidden ones included."""
     definitions: list[Definition] = field(default_factory=list)
-    error_line: int = 0
     failure: str = ""
     """Why a text in a language that we parse has no outline."""
     encoded_uses: bytes = b""
+
+    @property
+    def error_line(self) -> int:
+        return min(self.outline.errors)[0] if self.outline and self.outline.errors else 0
 
     @functools.cached_property
     def uses(self) -> list[Use]:
@@ -128,21 +143,38 @@ def _parse(path: str, text: str) -> Version:
     """An agent asks again and again while it works, and most texts stay the same."""
     if not text:
         return Version(path, [])
-    lines = text.removesuffix("\n").split("\n")
     parsed = parse_source(path, text, with_signatures=True)
     if not parsed.facts:
-        return Version(path, lines, failure=parsed.note)
-    stored = msgpack.decode(parsed.facts, type=Facts)
+        return Version(path, text.removesuffix("\n").split("\n"), failure=parsed.note)
+    signatures = _by_name(parsed)
+    return _decode(path, text, parsed.facts, lambda: signatures)
+
+
+@functools.lru_cache(REMEMBERED_TEXTS)
+def _as_indexed(path: str, text: str, encoded: bytes) -> Version:
+    """The index keeps no signatures, and most edits need none."""
+    signatures = functools.cache(lambda: _by_name(parse_source(path, text, with_signatures=True)))
+    return _decode(path, text, encoded, signatures)
+
+
+def _by_name(parsed: Parsed) -> dict[str, list[Signature]]:
+    return grouped(parsed.signatures, lambda one: one.name)
+
+
+def _decode(
+    path: str, text: str, encoded: bytes, signatures: Callable[[], dict[str, list[Signature]]]
+) -> Version:
+    lines, stored = text.removesuffix("\n").split("\n"), msgpack.decode(encoded, type=Facts)
     outline = msgpack.decode(stored.outline, type=Outline)
     keys = _keys(outline)
     found = [Definition((TOP_LEVEL,), Symbol(TOP_LEVEL, "module", -1), Detail(1, len(lines), 1))]
-    signatures = grouped(parsed.signatures, lambda one: one.name)
     for key, symbol, detail in zip(keys, outline.symbols, stored.details, strict=True):
         if detail and not symbol.flags & facts.HIDDEN:
-            own = [one for one in signatures.get(symbol.name, ()) if detail.start <= one.line <= detail.line]
-            found.append(Definition(key, symbol, detail, own))
+            found.append(
+                Definition(key, symbol, detail, lines[detail.start - 1 : detail.line - 1], [], signatures)
+            )
     _assign_lines(lines, found)
-    return Version(path, lines, outline, keys, found, parsed.error_line, encoded_uses=stored.uses)
+    return Version(path, lines, outline, keys, found, encoded_uses=stored.uses)
 
 
 def _keys(outline: Outline) -> list[Key]:
@@ -172,4 +204,11 @@ def _assign_lines(lines: list[str], definitions: list[Definition]) -> None:
 def current_version(view: View, path: str) -> Version:
     """A file that has crashed or stalled a parser is not given to one again."""
     record = view.index.files.get(path)
-    return _parse(path, (view.index.text(path) or "") if record and not record.reason else "")
+    text = (view.index.text(path) or "") if record and not record.reason else ""
+    encoded = dict(view.index.contents.store.facts([path])).get(path) if text else None
+    return _as_indexed(path, text, encoded) if encoded else _parse(path, text)
+
+
+def definitions_of(view: View, node: Node) -> list[Definition]:
+    found = current_version(view, node.file_path).definitions
+    return [one for one in found if one.symbol.name == node.name and one.detail.start == node.start_line]

@@ -5,8 +5,8 @@ Names, members and types are defined in terms of each other, so they meet here i
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, Protocol
 
 from ctxdeck.engine.graph.resolution import builtins
 from ctxdeck.engine.graph.resolution.project import MAX_NAMESAKES, Project
@@ -102,10 +102,9 @@ class Rules(ABC):
     """An object is made by giving every one of its fields."""
     record_marker = ""
     """A regex for the decorators and bases that make a constructor from a class's fields."""
-    standard_methods = ""
-    """A regex for the methods by which a type meets the standard library's interfaces without saying so."""
-    standard_interfaces = ""
-    """A regex for the interfaces all of whose methods are among those."""
+    standard_interfaces: ClassVar[Mapping[str, tuple[str, str]]] = {}
+    """Those that a type meets without saying so. Each has regexes for its methods, as `Name/arity`, and one for
+    code that needs a value to meet it, which is empty if any code may."""
     mapping_marker = ""
     """A regex for the bases that make a type's fields the keys of a mapping."""
     decorators_wrap = False

@@ -7,7 +7,7 @@ import msgspec
 from ctxdeck.engine.graph.changes.fitting import misfit, signatures_of, wrong_literal
 from ctxdeck.engine.graph.changes.new_code.uses import NewUse
 from ctxdeck.engine.graph.changes.records import record_constructor
-from ctxdeck.engine.graph.changes.versions import Definition, current_version
+from ctxdeck.engine.graph.changes.versions import definitions_of
 from ctxdeck.engine.graph.resolution.paths import is_test
 from ctxdeck.engine.graph.resolution.units import Def
 from ctxdeck.engine.graph.resolution.values import Choice, Outside, callee_of, defs_of
@@ -33,7 +33,7 @@ def check_call(use: NewUse) -> None:
         return
     callee, language = callee_of(value), use.unit.language
     nodes = _functions(view, use, callee)
-    definitions = [one for node in nodes for one in _definitions(view, node)]
+    definitions = [one for node in nodes for one in definitions_of(view, node)]
     signatures = signatures_of(definitions)
     header = definitions[0].detail.signature if definitions else ""
     is_strict = language.checks_arity and callee.unit.language.checks_arity
@@ -107,11 +107,6 @@ def _has_plain_fields(view: View, use: NewUse, record: Def) -> bool:
         elif part.flags & facts.HIDDEN or _OTHER_FIELDS.search(view.source_of(view.node(part.id))):
             return False
     return True
-
-
-def _definitions(view: View, node: Node) -> list[Definition]:
-    found = current_version(view, node.file_path).definitions
-    return [one for one in found if one.symbol.name == node.name and one.detail.start == node.start_line]
 
 
 def _takes_others(use: NewUse, node: Node) -> bool:

@@ -95,6 +95,9 @@ def _is_no_use(use: NewUse, name: str) -> bool:
             return True
     if re.search(rf"""["'][^"']*\b{word}\b[^"']*["']""", line) and _TYPE_OF_VALUES.search(around):
         return True
+    # A type may be taken from a local variable.
+    if f"typeof {name}" in line and re.search(rf"\b(?:let|const|var) {word}\b|[(,]\s*{word}\??:", around):
+        return True
     texts = {use.rules.non_uses: line, _BINDS_A_TYPE: around, _DECLARES_A_GLOBAL: use.text_of(use.unit.path)}
     return any(re.search(form.replace("NAME", word), text) for form, text in texts.items() if form)
 

@@ -111,15 +111,22 @@ def new_uses(findings: Findings, doubts: list[tuple[NewUse, str]]) -> Iterator[N
         except TimeLimitError:
             findings.skip(f"The new code of {file.path} took too long to resolve.")
             continue
-        if unit and not current.error_line:
-            skipped = {0, *macro_lines("\n".join(current.lines), files.resolver.rules(unit).macro_start)}
-            fresh = [
-                site for site in sites if site.line not in skipped and _key(current, site.use) in written
-            ]
-            for site in itertools.takewhile(lambda _: not findings.is_late(), fresh):
-                yield NewUse(findings, file, unit, site, files.resolver, doubts)
-        elif written and file.old.error_line:
-            findings.skip(f"The new code of {file.path}, which does not parse at line {current.error_line}.")
+        # A new error is reported as such.
+        if not unit or (current.error_line and not file.old.error_line):
+            continue
+        skipped = {0, *macro_lines("\n".join(current.lines), files.resolver.rules(unit).macro_start)}
+        fresh = [site for site in sites if site.line not in skipped and _key(current, site.use) in written]
+        if current.error_line:
+            # What the grammar refused may define a name, or hide a use.
+            refused = (line for first, last in unit.outline.errors for line in range(first, last + 1))
+            is_edited = any(findings.was_rewritten(file.path, line) for line in refused)
+            if (written and is_edited) or not all(is_found(site.value) for site in fresh):
+                findings.skip(
+                    f"The new code of {file.path}, which does not parse at line {current.error_line}."
+                )
+            fresh = [site for site in fresh if is_found(site.value)]
+        for site in itertools.takewhile(lambda _: not findings.is_late(), fresh):
+            yield NewUse(findings, file, unit, site, files.resolver, doubts)
 
 
 def _key(version: Version, use: Use) -> tuple[Expr, object, str]:

@@ -1,6 +1,7 @@
 """Go: a package is a folder, and a type implements an interface by having its methods."""
 
 import re
+from typing import ClassVar
 
 from ctxdeck.engine.graph.resolution.builtins import words
 from ctxdeck.engine.graph.resolution.languages.namespaces import SharedNamespaces
@@ -29,14 +30,35 @@ class Go(SharedNamespaces):
         "Close Read Write Len Get Set Name Type Value Next Run Wait Done Err Lock Unlock Header"
     )
     standard_packages = r"[^./]*(/.*)?"
-    standard_interfaces = (
-        r"context\.Context|io\.\w+er|fmt\.\w*Stringer|http\.(?:Handler|ResponseWriter|Flusher)"
-    )
-    standard_methods = (
-        r"Error|String|Unwrap|Is|As|Read\w*|Write\w*|Close|Seek|Flush|Hijack|Header|ServeHTTP|RoundTrip|Len|Less"
-        r"|Swap|Push|Pop|Deadline|Done|Err|Value|Scan|Set|Get|Open|Format|Lock|Unlock|(?:Unm|M)arshal\w+"
-        r"|GoString|Timeout|Temporary|LogValue|Stat"
-    )
+    standard_interfaces: ClassVar = {
+        "error": ("Error/0", ""),
+        "errors": ("Error/0 (?:Unwrap|Timeout|Temporary)/0|(?:Is|As)/1", r"net\.Error"),
+        "context.Context": ("Deadline/0 Done/0 Err/0 Value/1", ""),
+        "driver.Valuer": ("Value/0", r"\bValuer\b"),
+        "encoding": (r"(?:Unm|M)arshal\w+/\d|Gob(?:En|De)code/\d", r"arshaler\b|TextVar\("),
+        "flag.Getter": ("String/0 Set/1 Get/0", r"\bGetter\b"),
+        "flag.Value": ("String/0 Set/1", r"flag\.|Var\w*\("),
+        "fmt.Formatter": ("Format/2", r"\bFormatter\b"),
+        "fmt.GoStringer": ("GoString/0", r"\bGoStringer\b"),
+        "fmt.Stringer": ("String/0", r"\bStringer\b"),
+        "fs.File": ("Stat/0 Read/1 Close/0", ""),
+        "fs.FS": ("Open/1", ""),
+        "heap.Interface": ("Len/0 Less/2 Swap/2 Push/1 Pop/0", r"heap\."),
+        "http.Flusher": ("Flush/0", r"\bFlusher\b"),
+        "http.Handler": ("ServeHTTP/2", ""),
+        "http.Hijacker": ("Hijack/0", r"\bHijacker\b"),
+        "http.ResponseWriter": ("Header/0 Write/1 WriteHeader/1", ""),
+        "http.RoundTripper": ("RoundTrip/1", ""),
+        "io": (r"(?:Read|Write)(?:At|From|To|Byte|Rune|String)/\d|ReadDir/1", r"\b(?:io|fs|bufio)\."),
+        "io.Closer": ("Close/0", ""),
+        "io.Reader": ("Read/1", ""),
+        "io.Seeker": ("Seek/2", ""),
+        "io.Writer": ("Write/1", ""),
+        "slog.LogValuer": ("LogValue/0", r"\bLogValuer\b"),
+        "sort.Interface": ("Len/0 Less/2 Swap/2", r"sort\."),
+        "sql.Scanner": ("Scan/1", r"\bScanner\b"),
+        "sync.Locker": ("Lock/0 Unlock/0", r"sync\."),
+    }
 
     def find_module(self, name: str, importer: Unit) -> Value:
         homes = self.project.folders_by_name("go.mod", _module_name)
