@@ -1,3 +1,4 @@
+import os
 import queue
 import threading
 
@@ -34,13 +35,13 @@ def open_pool(repo):
     def deliver(_, analysis):
         served.put((threading.current_thread(), analysis))
 
-    yield lambda: pools.append(parse_pool.ParsePool(str(repo), deliver, served.put)) or parse
+    yield lambda: pools.append(parse_pool.ParsePool(os.fspath(repo), deliver, served.put)) or parse
     pools[0].close()
 
 
 @pytest.mark.parametrize("has_died", [False, True])
 def test_a_worker_that_was_started_ahead_is_used_or_replaced(repo, started, open_pool, has_died):
-    workers.start_ahead(PARSE_WORKER, str(repo))
+    workers.start_ahead(PARSE_WORKER, os.fspath(repo))
     if has_died:
         workers.started_ahead[PARSE_WORKER].kill()
     open_pool()()
