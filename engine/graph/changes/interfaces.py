@@ -11,7 +11,7 @@ from ctxdeck.engine.graph.tools.nodes import CALLABLES, TYPES, USES, Node
 from ctxdeck.engine.graph.tools.view import EACH, View, listed
 from ctxdeck.engine.graph.tools.walking import closure, with_sources, with_targets
 
-_EMBEDDED = re.compile(r"(?m)(?:^|[{;])\s*(\w+\.\w+|error)(?:\[.*\])?\s*(?=$|[;}]|//)")
+_EMBEDDED = re.compile(r"(?m)(?:^|[{;])\s*\*?(\w+\.\w+|error)(?:\[.*\])?\s*(?=$|[;}]|//)")
 _SITES = (
     "SELECT n.file_path, e.line, n.start_line, n.end_line FROM edges e CROSS JOIN nodes n ON n.id = e.source"
     f" WHERE e.target IN {EACH} AND e.type IN ('CALLS', 'REFERENCES') AND e.line ORDER BY 1, 2"
