@@ -38,6 +38,9 @@ def check_name(use: NewUse, name: str) -> None:
         or name in use.file.old.unbound_names
     ):
         return
+    # It starts the name of a namespace inside the file's own.
+    if f"{name}\\" in use.findings.view.source_line(*use.line) and unit.language.namespaces == "declared":
+        return
     homes = [one.file_path for one in use.findings.namesakes(name) if _is_importable(use, one)]
     if is_predeclared and not homes:
         return
