@@ -33,6 +33,7 @@ _PATH_BACKWARDS = re.compile(rb"(?:(?:\.|::)\w*)*")
 _ROOT = rb"(\\|::)?(%s)"
 _PREFIX = re.compile(rb"(?:await|try[?!]?|new|mut|typename)\s+|[&*(]\s*")
 _AWAITS = (b"await ", b"(await ")
+_SLICE = re.compile(rb"[\w .+-]*:(?!:\w)")
 _MEMBER_FOLLOWS = re.compile(rb"\s*[?!]?\.")
 # A member that no dot can reach, as in `schema["~standard"]`.
 _QUOTED_MEMBER = re.compile(rb"""["'](~\w+|[A-Za-z]\w*-[\w-]+)["']\]""")
@@ -399,8 +400,9 @@ class Expressions:
             return self.declared(whole.captures, whole.scope)
         callee = self.callee(whole)
         if callee in self._copiers and "arguments" in whole.captures:
-            start, end = whole.captures["arguments"][0].byte_range
-            if (value := self.between(start + 1, end - 1, whole.scope, end - 1))[0] != facts.UNKNOWN:
+            first = whole.captures["arguments"][0].named_children[:1]
+            is_list = whole.captures["arguments"][0].type != "generator_expression"
+            if first and is_list and (value := self.of(first[0], whole.scope))[0] != facts.UNKNOWN:
                 return (*value, *self._copiers[callee])
         if callee == (facts.SUPER,) or self.is_variable(whole):
             return callee
@@ -436,7 +438,7 @@ class Expressions:
                 at = self._after_brackets(at, end, step[2][-1:])
                 if at < 0:
                     return NOTHING_KNOWN
-                if step[2] == b"[":
+                if step[2] == b"[" and not _SLICE.match(self._source, step.end(), at):
                     steps.append(facts.INDEX)
             elif awaits and step[0].endswith(b")"):
                 steps, awaits = _awaited(steps), False

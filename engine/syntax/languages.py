@@ -76,6 +76,8 @@ class Language(NamedTuple):
     """A bare name can mean a member of the enclosing type."""
     explicit_this: bool = False
     """A method's first parameter is the current object, and a local is in scope all over its function."""
+    body_scope: bool = False
+    """A parameter does not hide what its function's signature names."""
     overloads: bool = False
     """Functions of one name may be different functions, told apart by their parameters."""
     accessors: bool = False
@@ -134,10 +136,11 @@ _HEADERS = (".h", ".hpp", ".hh", ".hxx", ".inl", ".ipp")
 _ROWS = (
     Language("python", "py pyi pyw ipynb", "tree_sitter_python", "python:Python", routes="python",
              main_guard="if __name__ ==", constructors="__init__ __new__", visibility="underscore",
-             interpreters="python pypy uv", explicit_this=True, fixtures=True, named_tests=True, indented=True,
-             comment="#", named_arguments=True, star_spreads=True, checks_types=False, package_file="__init__",
+             interpreters="python pypy uv", explicit_this=True, body_scope=True, fixtures=True, named_tests=True,
+             indented=True, comment="#", named_arguments=True, star_spreads=True, checks_types=False,
+             package_file="__init__", type_test="isinstance",
              copiers="list tuple set sorted reversed iter copy.copy copy.deepcopy deepcopy closing contextlib.closing "
-                     "next=__next__ anext=__next__", type_test="isinstance"),
+                     "next=__next__ anext=__next__ enumerate=__enumerate__"),
     _JAVASCRIPT,
     _TYPESCRIPT,
     _TSX,
@@ -146,7 +149,7 @@ _ROWS = (
     _COMPONENT._replace(name="astro", suffixes="astro", embedded="astro"),
     Language("go", "go", "tree_sitter_go", "go:Go", "folder", routes="go", manifests="go.mod", base="",
              visibility="capital", unused_imports_fail=True, named_tests=True, aliases="golang",
-             copiers="sync.OnceValue slices.Clone maps.Clone"),
+             body_scope=True, copiers="sync.OnceValue slices.Clone maps.Clone"),
     Language("rust", "rs", "tree_sitter_rust", "rust:Rust", routes="axum", manifests="Cargo.toml", this="self Self",
              base="", selectors=". ::", separator="::", visibility="private", relative_paths=True,
              test_module="#[cfg(test)]"),

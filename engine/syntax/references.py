@@ -135,8 +135,8 @@ class ReferenceReader:
                 self._exprs.append(expr)
 
     def _bindings_from(self, scope: Scope) -> Scope:
-        """Where locals hold all over a function, they still do not hide what its own signature names."""
-        return (scope.parent or scope) if self._language.explicit_this else scope
+        """For a name in a function's signature."""
+        return (scope.parent or scope) if self._language.body_scope else scope
 
     def _receiver(self, node: Node, selector: int, scope: Scope, previous: Expr, previous_end: int) -> Expr:
         source, end = self._source, selector

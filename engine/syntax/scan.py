@@ -280,7 +280,8 @@ class Scan:
             scope.function.branches += 1
 
     def _return(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:
-        if scope.function and not scope.in_closure:
+        # A function that is itself returned has opened its own scope by now.
+        if scope.function and not scope.in_closure and node.start_byte != scope.start:
             scope.function.returns.append((node, scope))
 
     def _base(self, role: str, node: Node, captures: Captures, scope: Scope) -> None:

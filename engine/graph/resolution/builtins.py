@@ -36,6 +36,8 @@ CALLBACK_METHODS = words(
 )
 PAIR_METHODS = words("items entries entrySet")
 TEXT_METHODS = words("toString ToString")
+# Iterating over these gives a key and its value.
+PAIRS = words("Map ReadonlyMap MutableMap")
 PAIR_ITEMS = ("getKey", "getValue")
 GENERATORS = words("Iterator Generator AsyncIterator AsyncGenerator")
 MAPPINGS = words(

@@ -28,6 +28,8 @@ def narrowed(resolver: Evaluator, value: Value, test: str, unit: Unit, scope: De
         # One of ours may extend a library's class, but hardly a built-in type such as `str`.
         is_built_in = tested.name.islower() and not isinstance(value, Outside)
         return tested if value is None or is_built_in else value
+    if isinstance(tested, Either) and isinstance(value, Instance) and value.of.kind == "class":
+        return Either((value, tested), False)
     if not (isinstance(tested, Instance) and isinstance(value, Instance)) or value.of.kind == "alias":
         return tested or value
     if tested.of in resolver.members.lineage(value.of):

@@ -356,6 +356,8 @@ class Resolver:
         if isinstance(value, Outside):
             if step == facts.ENTER and not value.arguments:
                 return value
+            if step == facts.ELEMENT and value.name in builtins.PAIRS and len(value.arguments) == 2:
+                return Outside("Array", value.arguments)
             is_keys = step == facts.ELEMENT and value.name in builtins.MAPPINGS
             return value.arguments[0] if is_keys and value.arguments else _element(value)
         if not isinstance(value, Instance):
@@ -386,6 +388,8 @@ def _of_container(value: Outside, name: str, user: Unit | None) -> Value:
         return Returns(element, callback)
     if name in builtins.SAME_ELEMENT_METHODS:
         return Returns(Outside("Array", (element,)), callback)
+    if name == "__enumerate__":
+        return Returns(Outside("Array", (Outside("Array", (OUTSIDE, element)),)))
     if name == "reduce":
         return Returns(None, (Returns(None, (None, element)),))
     if is_pair and name in builtins.PAIR_METHODS:

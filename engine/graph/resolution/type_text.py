@@ -12,11 +12,12 @@ _PATH = re.compile(r"(\\?)([\w$]+(?:(?:\.|::|\\)[\w$]+)*)\s*")
 _SEPARATOR = re.compile(r"\.|::|\\")
 _TOKEN = re.compile(r"=>|->| [?:] |[<>\[\](){},|&+;]")
 _NULLS = frozenset({"None", "null", "undefined", "void", "nil", "false", "never", ""})
+_PYTHON_GENERICS = ("list", "dict", "set", "frozenset", "tuple", "type", "deque", "defaultdict")
 _FIELD = re.compile(r"(?:readonly )?([\w$]+)(?:\??: ?| )(.+)")
 _INDEXED = re.compile(r"(.+)\[number\]|(typeof .+|.+[\])>])\[['\"]([\w$]+)['\"]\]")
 _SAME_KEYS = re.compile(r"\{ ?(?:-?readonly )?\[\w+ in keyof (\w+)\]")
 _LABEL = re.compile(r"^\w+\??: ")
-_RESULT_NAME = re.compile(r"^(?!typeof|keyof)[a-z]\w* (?=[\w*\[])")
+_RESULT_NAME = re.compile(r"^(?!typeof|keyof|chan |mut |dyn |impl )[a-z]\w* (?=[\w*\[])")
 _GO_FUNCTION = re.compile(r"func\((?:[^()]|\([^()]*\))*\) (.+)")
 _GO_ELEMENT = re.compile(r"(?:map)?\[[^\]]*\]\s*(?=[\w*\[])|\.\.\.")
 
@@ -93,7 +94,13 @@ def _skip(text: str) -> int:
 
 def results(text: str) -> list[str]:
     """The type in a pair of brackets, or a Go function's results, without their names."""
-    return [_RESULT_NAME.sub("", each) for each in _split(text[1:-1], ",")]
+    types, shared = list[str](), ""
+    # In `(start, end Position)`, a name has the type of the next.
+    for each in reversed(_split(text[1:-1], ",")):
+        if named := _RESULT_NAME.match(each):
+            shared = each[named.end() :]
+        types.insert(0, shared or each)
+    return types
 
 
 def _named(text: str) -> TypeText:
@@ -105,7 +112,8 @@ def _named(text: str) -> TypeText:
     rest = text[match.end() :]
     if not rest or rest.startswith("("):
         return TypeText("typeof" if is_typeof else "name", path)
-    if rest[0] + rest[-1] not in ("<>", "[]") or (rest.startswith(("['", '["')) and path[-1][0].islower()):
+    is_member = rest.startswith(("['", '["')) and path[-1][0].islower() and path[-1] not in _PYTHON_GENERICS
+    if rest[0] + rest[-1] not in ("<>", "[]") or is_member:
         return _UNKNOWN
     arguments = _split(rest[1:-1], ",")
     return TypeText(

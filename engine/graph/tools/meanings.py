@@ -139,11 +139,14 @@ class Meanings:
         return Receiver("unknown" if is_open else "ours", frozenset(types))
 
     def source_of(self, path: str, meaning: Meaning) -> str | None:
-        """The module, as the file spells it, that the first name of a use is imported from."""
+        """The module, as the file spells it, that the first name of a use is imported from. Empty if it is ours."""
         unit, link = self.project.unit(path), meaning.use
         if unit and not isinstance(link, Link):
             link = next(iter(unit.links.get(meaning.expr[0], ())), None)
-        return "".join(spelled_modules([link], unit.language)) if unit and isinstance(link, Link) else None
+        if not unit or not isinstance(link, Link):
+            return None
+        is_ours = isinstance(self._resolver.evaluate(link.value[:1], unit, None), Unit)
+        return "" if is_ours else "".join(spelled_modules([link], unit.language))
 
     def is_read(self, path: str, line: int, *, is_in_string: bool) -> bool:
         """Whether each use on the line is sure to have a meaning. After an error, code may look like a string."""

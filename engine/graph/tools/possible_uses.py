@@ -134,8 +134,11 @@ class PossibleUses(Judge):
             return "sure" if self._node.label == "Variable" else "other_symbols"
         elif meaning.status == "outside" and self._meanings.receiver(mention.path, meaning).state == "module":
             is_likely = False
-        elif meaning.status == "outside" and (module := self._meanings.source_of(mention.path, meaning)):
-            is_likely = self._may_lead_here(module)
+        elif (
+            meaning.status == "outside"
+            and (module := self._meanings.source_of(mention.path, meaning)) is not None
+        ):
+            is_likely = bool(module) and self._may_lead_here(module)
         elif len(meaning.expr) > 1:
             return self._of_module_member(mention, meaning)
         else:
@@ -257,7 +260,9 @@ class PossibleUses(Judge):
         # In `shop.app:create`, the name before the colon is a module's.
         if f".{subject.name}:" in text:
             return False
-        if one.receiver == subject.owner if subject.owner else self._names_holder(one.receiver):
+        # JavaScript has no dotted names for modules, so `babel.config` is a file's.
+        is_in_module = not self._has_objects and self._names_holder(one.receiver)
+        if one.receiver == subject.owner if subject.owner else is_in_module:
             return True
         is_symbol = LANGUAGES[subject.language].bare_calls and f":{subject.name}" in text
         is_whole = re.search(rf"""["'](?:\w+\.)?{self._word}["']""", text)

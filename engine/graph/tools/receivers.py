@@ -125,6 +125,14 @@ class Receivers:
         others += sum(odds * _odds(self.fit(access, context, one)) for odds, one in ranked[:CLOSEST_RIVALS])
         return own >= MIN_CHANCE * (own + others)
 
+    @functools.cached_property
+    def _is_unique(self) -> bool:
+        """A field that is only assigned may be one of a library's base class."""
+        subject, *rivals = self.candidates
+        return not rivals and not (
+            subject.assigned and self._meanings.has_outside_base(self._view.node(subject.parent_id))
+        )
+
     def is_library_name(self, access: Access) -> bool:
         name, rules = self.candidates[0].name, rules_of(self.candidates[0].language or "")
         return (
@@ -135,7 +143,7 @@ class Receivers:
 
     def against_all(self, access: Access, context: _Context) -> Evidence:
         name, is_library = self.candidates[0].name, self.is_library_name(access)
-        is_telling, is_unique = is_distinctive(name) and not is_library, len(self.candidates) == 1
+        is_telling, is_unique = is_distinctive(name) and not is_library, self._is_unique
         return {
             "literal" if self._is_literal(access) else access.receiver.state: 1,
             "library_name": is_library,

@@ -28,6 +28,10 @@
                            arguments: (arguments . [(arrow_function body: (_) @body) (function_expression name: (_)? @name body: (_) @body)])) @function)
  (#any-of? @_f "memo" "forwardRef" "observer"))
 
+(return_statement (function_expression name: (_)) @return)
+(return_statement (function_expression name: (_) @name body: (_) @body) @function)
+(return_statement (function_expression name: (_) @value) @cast)
+
 (import_statement (import_clause (identifier) @as @default) source: (_) @module) @import
 (import_statement (import_clause (namespace_import (identifier) @as)) source: (_) @module) @import
 (import_statement (import_clause (named_imports (import_specifier name: _ @name alias: _? @as)))
