@@ -89,6 +89,10 @@ class Contents:
             with self.store.snapshot():
                 yield self.store
 
+    @property
+    def has_snapshot(self) -> bool:
+        return self._snapshots.locked()
+
     def load(self, *, inherited: bool = False) -> None:
         """`inherited`: the files are copies of another worktree's."""
         if not self.store.path.exists():

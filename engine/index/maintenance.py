@@ -34,7 +34,7 @@ class Maintenance:
         if removed or self._edits >= max(MIN_EDITS, len(self._contents.records) // 10):
             self._edits, self._checked_up_to = 0, ""
             self._due = time.monotonic() + QUIET_SECONDS
-        elif self._due is None and self._contents.has_unsaved_postings:
+        elif self._contents.has_unsaved_postings:
             self._due = time.monotonic() + QUIET_SECONDS
 
     def keep_words(self, words: Iterable[str]) -> None:
@@ -45,6 +45,10 @@ class Maintenance:
     def step(self) -> None:
         due, self._due = self._due, None
         if not self._contents.store.path.exists():
+            return
+        if self._contents.has_snapshot:
+            # The graph is catching up. It needs the cores, and keeps both journals from being emptied.
+            self._due = time.monotonic() + QUIET_SECONDS
             return
         self._contents.lock.give_way()
         self._contents.save_postings()

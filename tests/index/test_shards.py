@@ -12,6 +12,7 @@ from ctxdeck.engine.index import contents as contents_module
 from ctxdeck.engine.index import corpus, shards
 from ctxdeck.engine.index.analysis import analyse
 from ctxdeck.engine.index.contents import Contents
+from ctxdeck.engine.index.maintenance import Maintenance
 from ctxdeck.engine.index.postings import Field, pack
 from ctxdeck.engine.index.records import ParseSettings, Task
 from ctxdeck.engine.index.shards import Shard, Shards
@@ -182,3 +183,17 @@ def test_a_snapshot_of_a_discarded_index_makes_no_new_one(indexed):
     with indexed.contents.snapshot() as store:
         assert store is None
     assert not list(indexed.state.iterdir())
+
+
+def test_maintenance_waits_while_the_graph_reads_the_index(tmp_path, monkeypatch):
+    monkeypatch.setattr(contents_module, "MIN_SAVED_ENTRIES", 1)
+    indexed = Indexed(tmp_path)
+    indexed.write({"a.py": "apple = bread\n"})
+    maintenance = Maintenance(indexed.contents, on_words_dropped=pytest.fail)
+    with indexed.contents.snapshot():
+        maintenance.step()
+    assert indexed.contents.has_unsaved_postings
+    assert maintenance.seconds_until_due is not None
+    maintenance.step()
+    assert not indexed.contents.has_unsaved_postings
+    indexed.contents.store.close()
