@@ -20,7 +20,7 @@ from ctxdeck.engine.graph.changes.fitting import (
     wrong_literal,
 )
 from ctxdeck.engine.graph.changes.overloads import LostOverloads
-from ctxdeck.engine.graph.changes.versions import Definition, FileChange, Source, Version, title_of
+from ctxdeck.engine.graph.changes.versions import Definition, FileChange, Source, title_of
 from ctxdeck.engine.graph.tools.accounting import Line
 from ctxdeck.engine.graph.tools.formatting import shortened
 from ctxdeck.engine.graph.tools.mentions import mentions_in
@@ -38,8 +38,6 @@ class Callee(NamedTuple):
     header: str
     before: list[Signature]
     after: list[Signature]
-    old: Version | None = None
-    """The text that `before` is from."""
 
 
 def callee_of(
@@ -61,7 +59,7 @@ def callee_of(
     if not before or not after or not nodes:
         return None
     source = Source(file.path, title_of(new[0].key))
-    return Callee(nodes, source, new[-1].detail.signature, before, after, file.old)
+    return Callee(nodes, source, new[-1].detail.signature, before, after)
 
 
 def check_calls(findings: Findings, callee: Callee) -> None:
@@ -82,8 +80,8 @@ class _SignatureChange:
         shapes = list(map(_shape, after))
         lost = [one for one in before if _shape(one) not in shapes]
         self._lost_overloads = None
-        if callee.old and lost and all(one in map(_shape, before) for one in shapes):
-            self._lost_overloads = LostOverloads(findings.view, callee.old, before, lost, language)
+        if lost and all(one in map(_shape, before) for one in shapes):
+            self._lost_overloads = LostOverloads(findings.view, lost, after, language)
         self._has_lost_rest = _collects(lost) or not _collects(after)
         self._are_declared = before[0].is_declaration and not after[0].is_declaration
         self.matters = bool(self._reordered or self._retyped or is_narrower or self._lost_overloads)

@@ -139,19 +139,19 @@ def is_unknown(written: str) -> bool:
 def alternatives(written: str) -> frozenset[str]:
     """The members of a union, each in one spelling."""
     text = _OLD_SPELLINGS.sub(lambda name: name[0].lower(), _QUALIFIERS.sub("", written))
-    if len(members := split(text, "|")) > 1:
+    if len(members := _split(text, "|")) > 1:
         return frozenset(one for member in members if member for one in alternatives(member))
     if text.endswith("?"):
         return alternatives(text[:-1]) | {_NULL}
     if not (applied := _APPLIED.fullmatch(text)):
         return frozenset({_NULL if text in ("null", "undefined") else text})
-    parts = [alternatives(one) for one in split(applied[2], ",") if one]
+    parts = [alternatives(one) for one in _split(applied[2], ",") if one]
     if applied[1] in ("Optional", "Union"):
         return frozenset({_NULL} if applied[1] == "Optional" else ()).union(*parts)
     return frozenset({f"{applied[1]}[{','.join('|'.join(sorted(one)) for one in parts)}]"})
 
 
-def split(text: str, separator: str) -> list[str]:
+def _split(text: str, separator: str) -> list[str]:
     """Outside all brackets."""
     parts, depth = [""], 0
     for token in re.findall(r"[=-]>|.", text):

@@ -12,9 +12,11 @@ from ctxdeck.engine.graph.tools.nodes import Node
 from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.graph.tools.walking import with_sources, with_targets
 from ctxdeck.engine.syntax import facts
+from ctxdeck.engine.syntax.facts import Call
 
 LINES_ABOVE = 200
 _BRACKETS = re.compile(r"""//.*|/\*[\s\S]*?\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|([()\[\]{}])""")
+_PLAIN_DATA = re.compile(r"(?:(?:unknown|str|string|number|int|bool|boolean|undefined|None)(?: \| )?)+")
 _ALIAS_PREFIX = re.compile(r"^[@~#$][\w-]*/")
 
 
@@ -22,13 +24,20 @@ class Leftovers:
     """The judge goes by how a line is written. What the resolver made of it before the removal rules more out."""
 
     def __init__(
-        self, view: View, before: Meanings, judge: Judge, subject: Subject, owners: Sequence[Node]
+        self,
+        view: View,
+        before: Meanings,
+        judge: Judge,
+        subject: Subject,
+        owners: Sequence[Node],
+        declared_type: str,
     ) -> None:
         self._view = view
         self._before = before
         self._judge = judge
         self._subject = subject
         self._owners = owners
+        self._is_data = not subject.is_callable and bool(_PLAIN_DATA.fullmatch(declared_type))
         self._has_objects = rules_of(subject.language).has_objects
 
     def line(
@@ -62,6 +71,8 @@ class Leftovers:
         subject = self._subject
         if meaning.nodes or meaning.status == "resolved":
             return meaning.status == "unknown" and subject.path in meaning.paths
+        if self._is_data and subject.owner and isinstance(meaning.use, Call):
+            return False
         if len(meaning.expr) < 2:
             return not (meaning.is_import and subject.owner)
         receiver = self._before.receiver(path, meaning)

@@ -13,6 +13,7 @@ from ctxdeck.engine.graph.changes.restoring import RestoredProject
 from ctxdeck.engine.graph.changes.users import files_within_reach, may_hold
 from ctxdeck.engine.graph.changes.versions import TOP_LEVEL, FileChange, Key, Source, title_of
 from ctxdeck.engine.graph.resolution.languages import rules_of
+from ctxdeck.engine.graph.resolution.values import Outside
 from ctxdeck.engine.graph.tools.accounting import Account, unsearched_files
 from ctxdeck.engine.graph.tools.likelihood import Judge, Subject
 from ctxdeck.engine.graph.tools.meanings import Meaning, Meanings
@@ -35,6 +36,7 @@ class _Removal:
     """If not, it exists elsewhere or was a part of something larger, so the name alone proves nothing."""
     is_renamed: bool = False
     went_with_owner: bool = False
+    declared_type: str = ""
 
 
 class Removals:
@@ -90,6 +92,12 @@ class Removals:
                 continue
             if (key in kept or symbol.kind == "namespace") and file.change == "renamed" and outer:
                 continue
+            # What is assigned to a local value follows that value's name.
+            is_on_a_local = symbol.owner and outer and key[:-1] not in old.by_key
+            if is_on_a_local and any(
+                one[:-2] + one[-1:] == key[:-2] + key[-1:] for one in kept - {*old.keys}
+            ):
+                continue
             scope = file.new.by_key.get(key[:-1]) if is_local else None
             subject = Subject(
                 symbol.name,
@@ -112,6 +120,7 @@ class Removals:
                 is_gone,
                 bool(successor and successor.file is file and not is_member),
                 outer_went,
+                change.definition.detail.declared_type if change else "",
             )
 
     def _of_links(self, file: FileChange) -> Iterator[_Removal]:
@@ -199,7 +208,7 @@ class Removals:
         namesakes, owners = accountant.namesakes(subject.name), self._owners(subject)
         definitions = {(node.file_path, node.line) for node in self._independent(subject, namesakes)}
         judge = Judge(self._view, subject, namesakes)
-        leftovers = Leftovers(self._view, self._before, judge, subject, owners)
+        leftovers = Leftovers(self._view, self._before, judge, subject, owners, removal.declared_type)
         # A second definition in one namespace is usually for another platform or build.
         twins = {
             node.id
@@ -212,8 +221,7 @@ class Removals:
         may_be_outside = subject.owner or re.fullmatch(rules_of(subject.language).predeclared, subject.name)
         is_declaration = any(one.label in ("Interface", "Type") for one in owners)
         is_erased = is_declaration and rules_of(subject.language).has_objects
-        bases = [base for one in owners for base in with_targets(self._view, one, "INHERITS")[1:]]
-        is_inherited = any(one.name == subject.name for base in bases for one in self._view.members(base))
+        is_inherited = any(self._inherits(one, subject.name) for one in owners)
         for path, mentions in accountant.mentions(account, subject.path):
             is_parsed = accountant.is_parsed(path, subject.language)
             whole_file = judge.by_file(path, is_parsed=is_parsed)
@@ -269,6 +277,17 @@ class Removals:
             for one in account.likely:
                 if not namesakes or _names_file(one, subject):
                     self._add(removal, one, certain=False)
+
+    def _inherits(self, owner: Node, name: str) -> bool:
+        view, rules = self._view, rules_of(owner.language or "")
+        outside = (one.name for one in self._now.bases(owner) if isinstance(one, Outside))
+        # A base that may use a member of any name is one whose members are not known.
+        known = (base for base in outside if not rules.base_may_use(base, "") and not name.startswith("_"))
+        return any(rules.base_may_use(base, name) for base in known) or any(
+            one.name == name
+            for base in with_targets(view, owner, "INHERITS")[1:]
+            for one in view.members(base)
+        )
 
     def _constructors_given(self, path: str, meaning: Meaning) -> list[Node]:
         """A named argument sets a field only if its class has no constructor to take it."""

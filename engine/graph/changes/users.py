@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
+from ctxdeck.engine.api.changes import Breakage
 from ctxdeck.engine.graph.changes.findings import Findings
 from ctxdeck.engine.graph.changes.versions import Source
 from ctxdeck.engine.graph.resolution.languages import rules_of
@@ -89,16 +90,23 @@ def check_broken_types(findings: Findings) -> None:
         return [one for one in users if one.label in ("Type", "Variable") and is_type(one)]
 
     def has_broken_header(node: Node, line: int) -> bool:
-        """Where the types of callbacks and results are inferred from it, its callers get other ones."""
+        """Where the types of callbacks and results are inferred from a generic one, its callers get other ones."""
         language = LANGUAGES[node.language or ""]
         if node.label not in CALLABLES or not (language.checks_arity and rules_of(language.name).has_objects):
             return False
+        if f"{node.name}<" not in (node.signature or ""):
+            return False
         return view.source_line(node.file_path, line).rstrip("{} ,=>") in (node.signature or "")
+
+    def is_default(node: Node, found: Breakage) -> bool:
+        """Of a type parameter. That then takes anything, so no user minds."""
+        default = rf"(?:^|[<,] ?)\w+(?: extends [^=]+)? = {re.escape(found.changed_title)}\b"
+        return rules_of(node.language or "").has_objects and bool(re.search(default, found.text))
 
     by_change: dict[Source, dict[Node, None]] = {}
     for one in findings.broken:
         node = next(iter(view.around(one.path, one.line)), None) if one.certain else None
-        if node and (is_type(node) or has_broken_header(node, one.line)):
+        if node and not is_default(node, one) and (is_type(node) or has_broken_header(node, one.line)):
             by_change.setdefault(Source(one.changed_path, one.changed_title), {})[node] = None
     named = {one.path for one in findings.broken}
     for source, broken in by_change.items():
