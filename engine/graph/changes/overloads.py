@@ -31,9 +31,11 @@ class LostOverloads:
         # Where overloads have bodies of their own, other code runs now.
         if self._language.overloads or f"{self._lost[0].name}<" in self._view.source_line(*line):
             return bool(lost)
+        # In Python the implementation is the last of them, and no checker looks at it.
+        declared = [one for one in kept if one.is_declaration or one is not self._kept[-1]]
         # A checker need not choose the next one in order, so all that may take the call must give the same.
         return not all(
-            any(self._stands_in(one, old, arguments) for one in kept)
+            any(self._stands_in(one, old, arguments) for one in declared)
             and all(one.returns == old.returns for one in kept)
             for old in lost
         )
