@@ -1,12 +1,13 @@
 """Resolving one file into rows. It only reads the graph, so any process can do it."""
 
 import logging
+import re
 from array import array
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 from zlib import crc32
 
-from msgspec import Struct, json, msgpack
+from msgspec import Raw, Struct, json, msgpack
 
 from ctxdeck.engine.graph.nodes import containment
 from ctxdeck.engine.graph.resolution.blocks import Resolved
@@ -26,6 +27,9 @@ log = logging.getLogger(__name__)
 CALL = "call"
 
 _USES = msgpack.Decoder(Uses)
+_RAW_USES = msgpack.Decoder(list[list[Raw]])
+_CALL, _REFERENCE = msgpack.Decoder(Call), msgpack.Decoder(Reference)
+_USES_OF_FILE = "SELECT uses FROM uses WHERE file = ?"
 _BLOCKS = msgpack.Decoder(dict[int, Resolved])
 
 
@@ -54,7 +58,23 @@ class Site(NamedTuple):
 
 
 def read_uses(db: sqlite3.Connection, file_id: int) -> Uses:
-    return _USES.decode(db.execute("SELECT uses FROM uses WHERE file = ?", (file_id,)).fetchone()[0])
+    return _USES.decode(db.execute(_USES_OF_FILE, (file_id,)).fetchone()[0])
+
+
+def _read_uses_of(db: sqlite3.Connection, file_id: int, names: Collection[str]) -> Uses:
+    """At least the calls and references that end in these names. For one name, most need no decoding."""
+    if len(names) != 1:
+        return read_uses(db, file_id)
+    holds = re.compile(re.escape(msgpack.encode(next(iter(names))))).search
+    calls, _, _, _, references, _ = _RAW_USES.decode(db.execute(_USES_OF_FILE, (file_id,)).fetchone()[0])
+    return Uses(
+        calls=[_CALL.decode(one) for one in filter(holds, calls)],
+        references=[_REFERENCE.decode(one) for one in filter(holds, references)],
+        decorators=[],
+        routes=[],
+        mounts=[],
+        stores=[],
+    )
 
 
 def read_blocks(db: sqlite3.Connection, file_id: int) -> dict[int, Resolved]:
@@ -77,15 +97,16 @@ class FileResolver:
         self._project = project
         self.resolver = Resolver(project)
 
-    def _start(self, path: str) -> tuple[Unit, Uses]:
+    def _start(self, path: str) -> Unit:
         self._project.start_file(timed=True)
         unit = self._project.unit(path)
         assert unit
-        return unit, read_uses(self._db, unit.base >> SLOT_BITS)
+        return unit
 
-    def sites(self, path: str, names: Container[str]) -> list[Site]:
+    def sites(self, path: str, names: Collection[str]) -> list[Site]:
         """What each use of these names in a file with an outline leads to now. It may raise `TimeLimitError`."""
-        unit, uses = self._start(path)
+        unit = self._start(path)
+        uses = _read_uses_of(self._db, unit.base >> SLOT_BITS, names)
         rules, references = self.resolver.rules(unit), References(self.resolver, unit)
         sites = []
         for link in unit.outline.links:
@@ -104,7 +125,8 @@ class FileResolver:
 
     def resolve(self, path: str) -> Resolution:
         """For a file that has an outline."""
-        unit, uses = self._start(path)
+        unit = self._start(path)
+        uses = read_uses(self._db, unit.base >> SLOT_BITS)
         file_id, routes, failure = unit.base >> SLOT_BITS, None, ""
         blocks = read_blocks(self._db, file_id)
         linker = Linker(self.resolver, unit, blocks, lambda: self._targets(file_id) if blocks else set())

@@ -41,7 +41,8 @@ def ask_graph(call: Call, params: Params, tool: Callable[[View], tuple[R, str]])
     with engine.part(GraphPart).reading() as (connection, version):
         memo, metadata = engine.part(GraphCaches).memo(version), getattr(params, "include_metadata", False)
         view = View(connection, engine.index, memo, text_tools, metadata)
-        result, text = tool(view)
+        with view.cleanup:
+            result, text = tool(view)
     cited = tuple(sorted(view.cited & engine.index.files.keys()))
     return Reply(result, text, tuple(view.served), cited, code_keys(engine.index, view.served))
 

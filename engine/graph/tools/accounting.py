@@ -4,7 +4,7 @@ import functools
 import itertools
 import time
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -146,12 +146,15 @@ class Accountant:
             if self.is_late:
                 account.unread += 1
             else:
-                self._judge_lines(account, judge, own, path, lines)
+                self._judge_lines(account, judge, own, path, list(lines))
         return account
 
     def _judge_lines(
-        self, account: Account, judge: PossibleUses, own: set[int], path: str, lines: Iterable[Mention]
+        self, account: Account, judge: PossibleUses, own: set[int], path: str, lines: Sequence[Mention]
     ) -> None:
+        if all(map(judge.is_variable, lines)):
+            account.others.setdefault("other_symbols", []).extend((path, one.line) for one in lines)
+            return
         meanings = self.meanings.by_line(path, account.name)
         is_imported = any(each.is_import for found in meanings.values() for each in found)
         for one in lines:

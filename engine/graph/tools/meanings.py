@@ -66,6 +66,8 @@ class Meanings:
 
     def __init__(self, view: View, project: Project | None = None) -> None:
         self.project = project or Project(view.db, view.index.project.name, file_ids(view), view.index.text)
+        # Outlines are full of cycles, which the collector would find during some later answer.
+        view.cleanup.callback(self.project.release)
         self._files = FileResolver(view.db, self.project)
         self._resolver = self._files.resolver
         self._cut_short: set[str] = set()

@@ -60,6 +60,20 @@ class PossibleUses(Judge):
         self.replaced = {one.id for one in view.targets(self._node, "OVERRIDE")} if is_field else set()
         """The members of its bases that a field stands in for."""
 
+    def is_variable(self, mention: Mention) -> bool:
+        """Whether the line shows, with no resolving, that the word is a variable and not the member."""
+        subject, language = self._subject, LANGUAGES[self._subject.language]
+        return (
+            bool(subject.owner)
+            and language.explicit_this
+            and language.named_arguments
+            and mention.path != subject.path
+            and all(one.form in ("bare", "key") for one in mention.occurrences)
+            and f"{subject.name}=" not in mention.text
+            and not re.search(r"\{[{%]", mention.text)
+            and not self._is_in_long_string(mention)
+        )
+
     def line(self, mention: Mention, meanings: Sequence[Meaning], *, is_imported: bool) -> Verdict:
         within = self._subject.within
         if within and not within[0] <= mention.line <= within[1]:
@@ -100,10 +114,10 @@ class PossibleUses(Judge):
         return bool(re.search(rf"\b{self._word}\(", mention.text))
 
     def _is_in_long_string(self, mention: Mention) -> bool:
+        marks = [one for one in self._long_quotes(mention.path) if one[0] < mention.line]
         # No definition starts inside a string, so a stray quote further up changes nothing.
-        first = next((one.line for one in self._view.around(mention.path, mention.line)), 0)
-        marks = self._long_quotes(mention.path)
-        before = "".join(text for number, text in marks if first <= number < mention.line)
+        first = next((one.line for one in self._view.around(mention.path, mention.line)), 0) if marks else 0
+        before = "".join(text for number, text in marks if first <= number)
         before += "" if mention.has("string") else mention.text.partition(self._subject.name)[0]
         return any(before.count(quotes) % 2 for quotes in _LONG_QUOTES)
 

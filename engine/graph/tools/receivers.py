@@ -93,7 +93,9 @@ class Receivers:
             *{one.qualified_name: one for one in rivals if one.label in ("Method", "Field")}.values(),
         ]
         self._uses: Counter[tuple[int, str, str]] = Counter()
-        self._of_file = functools.cache(self._read_file)
+        self._used_by = functools.cache(self._files_used_by)
+        self._has_word = functools.cache(self._find_word)
+        self._text = functools.lru_cache(1)(view.index.text)
 
     def learn(self, mention: Mention, targets: Iterable[int]) -> None:
         """From a line on which the name is resolved."""
@@ -157,11 +159,11 @@ class Receivers:
 
     def clues(self, access: Access, context: _Context, member: Node) -> Evidence:
         path, owner = access.mention.path, member.parent_class
-        words, imported = self._of_file(path)
+        imported = self._used_by(path)
         parts, uses = parts_of(access.word)[-1:], self._uses[member.id, "", ""]
         return {
             "imported": member.file_path == path or member.file_path in imported,
-            "owner_in_file": owner in words,
+            "owner_in_file": self._has_word(path, owner) if owner else False,
             "owner_nearby": owner in context.words,
             "owner_beside_receiver": owner in context.beside_receiver,
             "receiver_like_owner": bool(parts) and parts[0] in parts_of(owner or ""),
@@ -191,7 +193,7 @@ class Receivers:
         path, line = access.mention.path, access.mention.line
         first, last = self._span(access)
         lines = self._view.index.lines(path)[first - 1 : last]
-        earlier, text = lines[: line - first + 1], "\n".join(lines)
+        earlier, text = [one for one in lines[: line - first + 1] if access.word in one], "\n".join(lines)
         beside = [{*words} for words in map(_WORD.findall, earlier) if access.word in words]
         members = (
             re.findall(rf"(?<![\w$]){re.escape(access.word)}[?!]?(?:\.|->)(\w+)", text) if access.word else []
@@ -216,15 +218,20 @@ class Receivers:
         above = "\n".join(self._view.index.lines(access.mention.path)[: access.mention.line])
         return re.findall(rf"\b(?:const|let) {re.escape(access.word)}\b( = {{)?", above)[-1:] == [" = {"]
 
-    def _read_file(self, path: str) -> tuple[set[str], set[str]]:
-        """Its words, and the files that it imports or uses."""
+    def _find_word(self, path: str, word: str) -> bool:
+        text = self._text(path) or ""
+        return word in text and bool(
+            re.search(rf"{re.escape(word)}(?<![\w$].{{{len(word)}}})(?![\w$])", text)
+        )
+
+    def _files_used_by(self, path: str) -> set[str]:
         rows = self._view.rows(
             "SELECT DISTINCT b.file_path FROM nodes a CROSS JOIN edges e ON e.source = a.id"
             " CROSS JOIN nodes b ON b.id = e.target WHERE a.file_path = ? AND e.confidence = 'resolved'"
             " AND e.type IN ('IMPORTS', 'CALLS', 'REFERENCES')",
             path,
         )
-        return set(_WORD.findall(self._view.index.text(path) or "")), {each for (each,) in rows}
+        return {each for (each,) in rows}
 
 
 def _odds(evidence: Evidence) -> float:

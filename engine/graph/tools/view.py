@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -63,6 +64,8 @@ class View:
     metadata: bool = False
     served: list[Span] = field(default_factory=list)
     cited: set[str] = field(default_factory=set)
+    cleanup: ExitStack = field(default_factory=ExitStack)
+    """Run when the answer is done."""
 
     @property
     def is_large(self) -> bool:
