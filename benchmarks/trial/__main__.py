@@ -1,6 +1,6 @@
-"""The paired trial: two fresh agents work the same tasks, one with only a shell and one with ctxdeck too.
+"""The paired trial: pairs of fresh agents work the same tasks, one with only a shell and one with ctxdeck too.
 
-    python -m benchmarks.trial prepare ROUND MIRRORS WORK    # then give WORK/shell.md and WORK/ctxdeck.md to two agents
+    python -m benchmarks.trial prepare ROUND MIRRORS WORK    # then give each WORK/{shell,ctxdeck}-N.md to a fresh agent
     python -m benchmarks.trial report WORK...                # calls, tokens, and what the ledger makes of them
     python -m benchmarks.trial fit WORK...                   # the figures for engine/savings/baseline.py
 
@@ -9,6 +9,7 @@ is judged by reading it beside WORK/fixes/.
 """
 
 import argparse
+import itertools
 import json
 import os
 import shlex
@@ -16,6 +17,7 @@ import subprocess
 import sys
 import tomllib
 import uuid
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -76,7 +78,6 @@ def prepare(name, mirrors, work):
     schemas = "\n".join(
         json.dumps(tool, separators=(",", ":")) for tool in client.call("agent_tools").data["tools"]
     )
-    listed = "\n".join(f"{n}. ({task['repo']}) {task['symptom']}" for n, task in enumerate(tasks, 1))
     for arm in ("shell", "ctxdeck"):
         call = work / f"call-{arm}"
         command = shlex.join([sys.executable, "-m", "benchmarks.trial.calls", str(work), arm])
@@ -86,10 +87,18 @@ def prepare(name, mirrors, work):
         )
         call.chmod(0o755)
         tools = TOOLS.format(call=call, schemas=schemas, guidance=client.call("guidance").text)
-        brief = BRIEF.format(
-            call=call, tools=tools * (arm != "shell"), answers=work / f"answers-{arm}.md", tasks=listed
-        )
-        (work / f"{arm}.md").write_text(brief)
+        for number, listed in enumerate(deal(tasks), 1):
+            answers = work / f"answers-{arm}-{number}.md"
+            brief = BRIEF.format(call=call, tools=tools * (arm != "shell"), answers=answers, tasks=listed)
+            (work / f"{arm}-{number}.md").write_text(brief)
+
+
+def deal(tasks):
+    """The tasks of each pair of agents. None gets a repository twice, since it would remember its way around."""
+    by_repository = defaultdict(list)
+    for number, task in enumerate(tasks, 1):
+        by_repository[task["repo"]].append(f"{number}. ({task['repo']}) {task['symptom']}")
+    return ["\n".join(filter(None, own)) for own in itertools.zip_longest(*by_repository.values())]
 
 
 def check_out(mirror, revision, root):

@@ -52,7 +52,7 @@ def read_log(work, arm, task):
 
 def main(work, arm, task, tool, given):
     root = Path(work, "trees", task)
-    agent = Conversation(root, f"{arm}-{task}") if arm.startswith("ctxdeck") else None
+    agent = Conversation(root, f"{Path(work).name}-{arm}-{task}") if arm.startswith("ctxdeck") else None
     if agent and not read_log(work, arm, task):
         agent.begin(f"Task {task}")
     added = ""
