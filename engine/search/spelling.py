@@ -9,7 +9,7 @@ from ctxdeck.engine.search.lexical import Lexical
 from ctxdeck.engine.search.query import Query
 
 MIN_WORD_CHARS = 4
-TWO_EDITS_FROM, MAX_WORDS_FOR_TWO_EDITS = 9, 4
+TWO_EDITS_FROM, MAX_SHORT_QUERY_WORDS = 9, 4
 MAX_CORRECTIONS = 6
 MIN_SHARED_CHARS = 5
 MAX_ALIKE = 24
@@ -50,16 +50,12 @@ def corrections(contents: Contents, query: Query, lexical: Lexical) -> dict[str,
         for word, spread in zip(query.core.values(), lexical.files.spread.tolist(), strict=False)
         if not spread and len(word) >= MIN_WORD_CHARS and word.isalpha() and word.isascii()
     ]
-    # Among many words, one that is two edits from the project's is likelier to be plain English than a slip.
-    is_short = len(query.core) <= MAX_WORDS_FOR_TWO_EDITS
-    closest = {
-        word: _closest(contents, word, 1 + (is_short and len(word) >= TWO_EDITS_FROM))
-        for word in unknown[:MAX_CORRECTIONS]
-    }
+    is_short = len(query.core) <= MAX_SHORT_QUERY_WORDS
+    closest = {word: _closest(contents, word, is_short) for word in unknown[:MAX_CORRECTIONS]}
     return {word: correction for word, correction in closest.items() if correction}
 
 
-def _closest(contents: Contents, word: str, edits: int) -> str:
+def _closest(contents: Contents, word: str, is_short: bool) -> str:
     from rapidfuzz import process
     from rapidfuzz.distance import OSA
 
@@ -71,10 +67,10 @@ def _closest(contents: Contents, word: str, edits: int) -> str:
             word,
             _words(contents, contents.revision, initial),
             scorer=OSA.distance,
-            score_cutoff=edits,
+            score_cutoff=1 + (is_short and len(word) >= TWO_EDITS_FROM),
             limit=None,
         )
-        if _is_slip(word, match)
+        if _is_slip(word, match) and (is_short or _is_sure_slip(word, match))
     ]
     if not near:
         return ""
@@ -89,6 +85,13 @@ def _closest(contents: Contents, word: str, edits: int) -> str:
 def _is_slip(word: str, match: str) -> bool:
     """Short words are often one letter from another real word, so for them only swapped or dropped letters count."""
     return len(word) > 5 or sorted(word) == sorted(match) or (len(match) > len(word) and word[0] == match[0])
+
+
+def _is_sure_slip(word: str, match: str) -> bool:
+    """Among many words an unknown one is mostly plain English: "border" is no slip for "order"."""
+    return sorted(word) == sorted(match) or (
+        (word[0], word[-1]) == (match[0], match[-1]) and len(word) != len(match)
+    )
 
 
 @functools.lru_cache(26)

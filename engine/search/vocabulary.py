@@ -8,10 +8,10 @@ def _words(text: str) -> frozenset[str]:
 
 
 STOP_WORDS = _words(
-    """a about also am an and any are as at be been being but by can could did do does doing done for from had has
-    have how i if in into is it its just like may me might must my no not of on onto or our out over s shall should so
-    some such t than that the their them then there these they this those to too up us very via vs was we were what
-    when where whether which while who why will with within would you your"""
+    """a about also although am an and any are as at be been being but by can could did do does doing done for from
+    had has have how i if in into is it its just like may me might must my no not of on onto or our out over s shall
+    should so some such t than that the their them then there these they this those though to too up us very via vs
+    was we were what when where whether which while who why will with within would you your"""
 )
 FILLER_WORDS = _words(
     """actually code correct correctly defined definition defines handled handles handling happen happens implement

@@ -64,6 +64,9 @@ def test_a_plain_word_among_many_is_not_corrected_to_a_distant_one(shop):
     assert "read proccesser as processor" in shop.call("context_search", query="refund proccesser").text
     wordy = "issue a refund through the payment gateway for an order, as its proccesser does"
     assert "[read " not in shop.call("context_search", query=wordy).text
+    wordy = "issue a refund through the payment gateway for an {}"
+    assert "[read " not in shop.call("context_search", query=wordy.format("border")).text
+    assert "read odrer as order" in shop.call("context_search", query=wordy.format("odrer")).text
 
 
 def test_a_trace_lists_its_frames_innermost_first_and_not_a_librarys_namesake(shop):
