@@ -31,7 +31,7 @@ class SearchParams(Params, frozen=True):
         Meta(
             min_length=1,
             max_length=MAX_REPORT_CHARS,
-            description="What the code does, names, or a whole bug report or error.",
+            description="Likely names, then words that the code may hold. Or a whole error.",
         ),
     ]
     top_k: Annotated[int, Meta(ge=1, le=MAX_TOP_K)] | None = None

@@ -11,16 +11,18 @@ FIRST_LINE = (
 _ADVICE = (
     (
         "context_search",
-        "Give context_search the names that you expect, the surest first, then words that the code may use. "
-        "Several names bring the call path between them. Or paste a whole bug report or stack trace. "
-        "If you will edit, set imports=true. Put any grep that you would run next in the same call: "
-        'also="/retry_count/".',
+        "Ask context_search in the code's words, since a user's sentence about a symptom finds little: first guess "
+        "the names of the functions, classes or files at fault (wrong guesses do no harm), then add a few words that "
+        "their code may hold. Several names bring the call path between them. Paste a stack trace, or a report "
+        "with code in it, whole. If you will edit, set imports=true. Add the grep that you would have run: "
+        'also="/retry_count|def backoff/" brings its lines, and the definitions around the rare ones.',
     ),
     (
         "context_search expand_chunk",
         "Code comes whole and current unless marked (cut), with its helpers, constants and callers: edit from it, "
-        "and do not read it again. If the fix needs more, get all that it may need in one expand_chunk call, "
-        'which mixes ranges, names and greps: "a.py:10-80 Class.method /retry_\\w+/ src:/timeout/i".',
+        "and do not read it again. A call costs more than spare lines do: if the fix needs more, get all that it "
+        "may need, helpers and callers too, in one expand_chunk call, "
+        'which mixes ranges, names and greps: "a.py:10-80 small.py Class.method /retry_\\w+/ src:/timeout/i".',
     ),
     ("search_code", "search_code lists every occurrence of a string, as a rename needs."),
     ("code_map read_symbol", "code_map outlines a large file or a folder; read_symbol reads one definition."),
