@@ -34,6 +34,8 @@ class Question:
     """Relative to the indexed root."""
     kind: str | None = None
     """The filter that it is asked with."""
+    reads: tuple[Target, ...] | None = None
+    """What a reader of the targets would fetch next, if that is known."""
 
     def ndcg(self, hits):
         """`hits` are (path, start_line, end_line)."""

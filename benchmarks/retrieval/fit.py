@@ -13,19 +13,24 @@ import msgspec
 from benchmarks.retrieval.exam import RANKS, load_exam, mean_by_repository
 from benchmarks.retrieval.fitting import fit_weights
 from benchmarks.retrieval.fixes import load_fixes
+from benchmarks.retrieval.follow_ups import collect_follow_ups
 from benchmarks.retrieval.samples import collect, collect_reports
 from benchmarks.retrieval.state import add_state_arguments, use_state
 from benchmarks.retrieval.tasks import load_tasks
 from ctxdeck.engine.search.ranking import SignalRanking
 
 
-def held_out_weights(samples, folds):
+def held_out_weights(samples, follow_ups, folds):
     """By repository, weights fitted without it. The largest repositories go to different folds."""
     sizes = Counter(sample.repository for sample in samples)
     names = sorted(sizes, key=lambda name: (-sizes[name], name))
     groups = [names[first::folds] for first in range(min(folds, len(names)))]
-    fitted = [fit_weights([one for one in samples if one.repository not in group]) for group in groups]
+    fitted = [fit_weights(_without(group, samples), _without(group, follow_ups)) for group in groups]
     return {name: weights for group, weights in zip(groups, fitted, strict=True) for name in group}
+
+
+def _without(repositories, samples):
+    return [one for one in samples if one.repository not in repositories]
 
 
 def ndcg(sample, weights):
@@ -63,8 +68,9 @@ def main():
     samples += collect(tasks, vectors=not options.no_model)
     options.no_model = True
     use_state(options)
+    follow_ups = collect_follow_ups(tasks)
     samples += collect_reports(load_fixes(options.reports), options) if options.reports else []
-    held_out, scores = held_out_weights(samples, options.folds), defaultdict(list)
+    held_out, scores = held_out_weights(samples, follow_ups, options.folds), defaultdict(list)
     for one in samples:
         if not one.is_stranger:
             way = "with vectors" if one.is_embedded else "words only"
@@ -76,7 +82,7 @@ def main():
         for name, weights in held_out.items():
             write_weights(weights, Path(options.held_out, f"{name}.json"))
     if options.output:
-        write_weights(fit_weights(samples), options.output)
+        write_weights(fit_weights(samples, follow_ups), options.output)
 
 
 if __name__ == "__main__":

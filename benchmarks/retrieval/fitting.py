@@ -16,7 +16,7 @@ from ctxdeck.engine.search.signals import (
 
 # How strongly each kind of weight is pulled back to its prior. There are only a few hundred questions.
 FILE_PULL, DEFINITION_PULL, REPORT_PULL, FORM_PULL, CONFIDENCE_PULL = 6.0, 2.0, 4.0, 0.3, 0.7
-DESCRIBED_PULL, NEED_PULL = 20.0, 3.0
+DESCRIBED_PULL, NEED_PULL, NEIGHBOUR_PULL = 20.0, 3.0, 0.7
 # Where a file's and a chunk's signals are fitted together, many say the same, so each starts low.
 _START = {name: kind.prior / 3 for name, kind in (FILE_SIGNALS | CHUNK_SIGNALS).items() if not kind.fixed}
 _SIDELINED = ("test", "example", "docs", "ancillary", "changelog")
@@ -29,7 +29,7 @@ STEPS = 10
 CHUNKS_FITTED = 250
 
 
-def fit_weights(samples):
+def fit_weights(samples, follow_ups=()):
     usable = [sample for sample in samples if sample.measured]
     reports = [sample for sample in usable if sample.measured.report]
     short = [sample for sample in usable if not sample.measured.report]
@@ -41,7 +41,13 @@ def fit_weights(samples):
     # Fewer repositories may have vectors, so that fit starts from the one without them.
     embedded = [sample for sample in short if sample.measured.has_vectors]
     with_vectors = _fit_profile(embedded, form, words_only) if embedded else words_only
-    return Weights(form, words_only, with_vectors, _fit_reports(reports, form) if reports else None)
+    for_reports = _fit_reports(reports, form) if reports else None
+    return Weights(form, words_only, with_vectors, for_reports, fit_neighbours(follow_ups))
+
+
+def fit_neighbours(follow_ups):
+    rows, wanted = [one.signals for one in follow_ups], [one.is_wanted for one in follow_ups]
+    return _logistic(rows, wanted, NEIGHBOUR_PULL) if rows else {}
 
 
 def _fit_profile(samples, form, start):

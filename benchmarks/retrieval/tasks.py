@@ -36,10 +36,12 @@ def load_tasks(file, options, *, symptoms=False):
     questions = defaultdict(list)
     for number, task in enumerate(json.loads(Path(file).read_bytes())):
         needs = tuple(Target(*need) for need in task["needs"])
-        told = [{"query": task["task"]}] if symptoms and "task" in task and number % 2 == 0 else []
+        reads = tuple(Target(*read) for read in task["reads"]) if "reads" in task else None
         questions[task["repo"], task["revision"]] += [
-            Question(search["query"], "task", needs, search.get("kind")) for search in task["searches"] + told
+            Question(search["query"], "task", needs, search.get("kind"), reads) for search in task["searches"]
         ]
+        if symptoms and "task" in task and number % 2 == 0:
+            questions[task["repo"], task["revision"]].append(Question(task["task"], "task", needs))
     repositories = []
     for (repository, revision), own in questions.items():
         name = repository.partition("/")[2].lower()

@@ -8,18 +8,17 @@ from ctxdeck.engine.api.search import Part, PartForm, PartRole
 from ctxdeck.engine.api.text import counted
 from ctxdeck.engine.index.index import Index
 from ctxdeck.engine.search.blocks import Block, BlockWriter, Style, cost_of, heading
-from ctxdeck.engine.search.excerpts import CUT
+from ctxdeck.engine.search.excerpts import CUT, FOLDED
 from ctxdeck.engine.search.imports import import_lines
 from ctxdeck.engine.search.mentions import Mentions
-from ctxdeck.engine.search.neighbours import MAX_EDGES, Symbol, Use
+from ctxdeck.engine.search.neighbours import MAX_EDGES, Symbol, Use, distinct
 from ctxdeck.engine.search.slicing import Slice, Wanted
 
 WHOLE_NOTE = "The code above is whole and current"
-CUT_NOTE = ", except where marked (cut): expand_chunk reads any range"
 # The share of the budget that code leaves for the lines around it, and the most that they get.
-MARGIN_SHARE, MAX_MARGIN_TOKENS = 0.2, 300
+MARGIN_SHARE, MAX_MARGIN_TOKENS = 0.2, 220
 CLOSING_TOKENS, POINTER_TOKENS = 36, 90
-MAX_MENTIONS, MAX_IMPORTING = 5, 2
+MAX_MENTIONS, MAX_IMPORTING, IMPORTING_SHARE = 5, 2, 0.7
 MIN_BUDGET_FOR_NOTE = 180
 ORDER_EXPONENT = 0.05
 FIRST_HIT_LEAD = 1.2
@@ -57,9 +56,9 @@ class Answer:
         self._left = budget - cost_of("\n".join(opening)) - min(CLOSING_TOKENS, budget // 3)
         paths = [line for path in self._slice.paths if (line := self._path_line(path))]
         blocks = self._choose_blocks(min(int(self._left * MARGIN_SHARE), MAX_MARGIN_TOKENS))
-        imports = self._imports(blocks) if self._style.imports else []
         # What is said about the code must leave room to name the next best hits.
         self._left -= (kept := min(POINTER_TOKENS, self._left // 3))
+        imports = self._imports(blocks) if self._style.imports else []
         annotated = sorted(filter(self._is_annotated, blocks), key=lambda block: -block.wanted.need)
         notes = {
             block.wanted: self._users(block.wanted, MAX_TESTS * (not position))
@@ -69,10 +68,13 @@ class Answer:
         self._left += kept
         pointers, unnamed = self._pointers({block.wanted for block in blocks})
         for wanted, lines in notes.items():
-            lines[:0] = self._unquoted(wanted)
+            lines[:0] = [
+                *self._listed("overridden by", "related", wanted.overrides, wanted),
+                *self._listed("calls", "helper", self._unquoted(wanted), wanted),
+            ]
         closing = []
         if blocks and self._style.level != "minimal" and budget >= MIN_BUDGET_FOR_NOTE:
-            closing.append(f"[{WHOLE_NOTE}{CUT_NOTE * any(block.form == 'cut' for block in blocks)}]")
+            closing.append(_closing_note(blocks))
         weak += (
             len(self._hits)
             - len({block.wanted for block in blocks} & set(self._hits))
@@ -104,7 +106,7 @@ class Answer:
             own = wanted.definition
             least = MIN_LINE_TOKENS * min(own.end - max(own.head, own.start) + 3, 60)
             is_orphan = wanted.role == "state" and not self._is_quoted(wanted.anchor)
-            if wanted is not top and (is_orphan or not self._style.affords(wanted.need, least)):
+            if wanted is not top and (is_orphan or not self._style.affords(wanted.need, least, wanted.role)):
                 continue
             is_small = wanted.role == "state" or (own.lines <= SMALL_LINES and wanted.need >= SMALL_NEED)
             room = self._left - (margin // 2 if is_small else margin)
@@ -117,18 +119,25 @@ class Answer:
         return blocks
 
     def _sections(self, blocks: list[Block], notes: dict[Wanted, list[str]]) -> list[list[str]]:
-        """A file's code stays together, in the order of its lines. The file of the best hit comes first."""
+        """The best hit comes first. A file's other code stays with it, in the order of its lines."""
         rank = {wanted: position for position, wanted in enumerate(self._hits)}
         blocks = sorted(blocks, key=lambda one: (_ORDER.index(one.wanted.role), rank.get(one.wanted, 0)))
         files = list(dict.fromkeys(block.wanted.definition.path for block in blocks))
-        blocks.sort(key=lambda one: files.index(one.wanted.definition.path))
+        best = next(iter(blocks), None)
+        blocks.sort(
+            key=lambda one: (
+                files.index(one.wanted.definition.path),
+                _section_key(one)[1],
+                one is not best,
+                one.wanted.definition.start,
+            )
+        )
         sections = []
         for (path, is_state), group in itertools.groupby(blocks, _section_key):
             own = list(group)
             for block in own:
                 self._note(block.wanted, block.wanted.role, block.form, block.spans)
             if is_state:
-                own.sort(key=lambda block: block.wanted.definition.start)
                 sections.append(
                     [f"{path} (values used above)", *(line for block in own for line in block.body)]
                 )
@@ -153,16 +162,18 @@ class Answer:
         needs = Counter[str]()
         for block in blocks:
             needs[block.wanted.definition.path] += round(100 * block.wanted.need)
-        likely = [path for path, need in needs.most_common(MAX_IMPORTING) if 3 * need >= max(needs.values())]
+        least = IMPORTING_SHARE * max(needs.values(), default=0)
+        likely = [path for path, need in needs.most_common(MAX_IMPORTING) if need >= least]
         listed = (import_lines(self._index, path) for path in likely)
         return [line for lines in listed if self._spend("\n".join(lines)) for line in lines]
 
     def _users(self, wanted: Wanted, tests: int) -> list[str]:
         """A line each for its first callers and tests. Those that the search also found come first."""
         needs = {(one.path, one.head): other.need for one, other in self._slice.wanted.items()}
-        firsts = {use.symbol: use for use in reversed(wanted.users)}.values()
+        # A caller that is cut may use it again in the part that is left out.
+        unseen_first = sorted(wanted.users, key=lambda use: use.line in self._taken[use.symbol.path])
         users = sorted(
-            firsts,
+            distinct(unseen_first),
             key=lambda use: (
                 use.is_guess,
                 -needs.get((use.symbol.path, use.symbol.line), 0.0),
@@ -173,14 +184,15 @@ class Answer:
         )
         quoted = [use for use in users if use.line in self._taken[use.symbol.path] and not use.is_guess]
         names = (
-            f"line {use.line}" if use.symbol.label == "Module" else use.symbol.title[:80] for use in quoted
+            f"{use.symbol.path}:{use.line}" if use.symbol.label == "Module" else use.symbol.title[:80]
+            for use in quoted
         )
         in_view = f"  used by {', '.join(names)} (quoted)"
         lines, left_out = [in_view] if quoted and self._spend(in_view) else [], 0
         groups: tuple[tuple[PartRole, int], ...] = (("caller", MAX_CALLERS), ("test", tests))
         for role, most in groups:
             own = [use for use in users if bool(use.symbol.is_test) == (role == "test") and use not in quoted]
-            shown = [line for use in own[:most] if (line := self._user_line(role, use))]
+            shown = [line for use in own[:most] if (line := self._user_line(role, use, wanted))]
             lines += shown
             left_out += len(own) - len(shown)
         if left_out:
@@ -188,13 +200,16 @@ class Answer:
             lines += [more] if lines and self._spend(more) else []
         return lines
 
-    def _user_line(self, role: PartRole, use: Use) -> str:
+    def _user_line(self, role: PartRole, use: Use, used: Wanted) -> str:
         symbol = use.symbol
         span = _span(symbol) if symbol.label != "Module" else Span(symbol.path, use.line, use.line)
         verb = ("perhaps " * use.is_guess) + ("tested" if role == "test" else "used")
-        line = f"  {verb} by {_place(span)} {symbol.title[:80]}"
+        line = f"  {verb} by {_place(span, used.definition.path)} {symbol.title[:80]}"
         if quotes := role == "caller" and use.line not in self._taken[symbol.path]:
             line += f", line {use.line}: {self._code(symbol.path, use.line)}"
+            later = sorted({one.line for one in used.users if one.symbol == symbol} - {use.line})
+            listed = ", ".join(map(str, later[:MAX_CALLERS])) + CUT * (len(later) > MAX_CALLERS)
+            line += f" (also at {listed})" * bool(later)
         if not self._spend(line):
             return ""
         self.parts.append(
@@ -222,8 +237,8 @@ class Answer:
         self.parts += [Part("mention", path, line, line, "", "line") for path, line in others]
         return lines
 
-    def _unquoted(self, wanted: Wanted) -> list[str]:
-        """Where to read the functions that it calls and the answer lacks."""
+    def _unquoted(self, wanted: Wanted) -> list[Symbol]:
+        """The functions that it calls and the answer lacks, the likeliest first."""
         needs = {(one.path, one.head): other.need for one, other in self._slice.wanted.items()}
         symbols = [
             use.symbol
@@ -232,13 +247,16 @@ class Answer:
             and not use.is_guess
             and use.symbol.line not in self._taken[use.symbol.path]
         ]
-        symbols.sort(key=lambda symbol: -needs.get((symbol.path, symbol.line), 0.0))
+        return sorted(symbols, key=lambda symbol: -needs.get((symbol.path, symbol.line), 0.0))
+
+    def _listed(self, verb: str, role: PartRole, symbols: list[Symbol], under: Wanted) -> list[str]:
         named = symbols[:MAX_UNQUOTED]
-        line = "  calls " + ", ".join(f"{_place(_span(one))} {one.name[:60]}" for one in named)
+        places = (f"{_place(_span(one), under.definition.path)} {one.title[:60]}" for one in named)
+        line = f"  {verb} {', '.join(places)}"
         line += f" and {len(symbols) - len(named)} more" * (len(symbols) > len(named))
         if not named or not self._spend(line):
             return []
-        self.parts += [Part("helper", one.path, one.start, one.end, one.title, "pointer") for one in named]
+        self.parts += [Part(role, one.path, one.start, one.end, one.title, "pointer") for one in named]
         return [line]
 
     def _path_line(self, path: list[Symbol]) -> str:
@@ -283,6 +301,13 @@ class Answer:
         return True
 
 
+def _closing_note(blocks: list[Block]) -> str:
+    marks = ["(cut)"] * any(block.form == "cut" for block in blocks)
+    marks += ["(comment)"] * any(FOLDED in block.body for block in blocks)
+    gaps = f", except where marked {' or '.join(marks)}: expand_chunk reads any range"
+    return f"[{WHOLE_NOTE}{gaps * bool(marks)}]"
+
+
 def _section_key(block: Block) -> tuple[str, bool]:
     return block.wanted.definition.path, block.wanted.role == "state" and block.form == "whole"
 
@@ -291,5 +316,6 @@ def _span(symbol: Symbol) -> Span:
     return Span(symbol.path, symbol.start, symbol.end)
 
 
-def _place(span: Span) -> str:
-    return f"{span.path}:{span.start_line}-{span.end_line}"
+def _place(span: Span, under: str = "") -> str:
+    """Under a file's code, a place in that file goes without its path."""
+    return f"{span.path * (span.path != under)}:{span.start_line}-{span.end_line}"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ctxdeck.engine.api.base import Span
-from ctxdeck.engine.api.search import PartForm
+from ctxdeck.engine.api.search import PartForm, PartRole
 from ctxdeck.engine.api.settings import CompressionLevel
 from ctxdeck.engine.index.definitions import MAX_WHOLE_LINES
 from ctxdeck.engine.index.index import Index
@@ -19,7 +19,7 @@ from ctxdeck.engine.tokens import estimate_tokens
 CHARS_PER_TOKEN = 4
 MAX_CHARS_PER_TOKEN = 4.5
 TYPICAL_TOKENS = 400
-# What any block costs the reader beyond its length, so that accessors do not get in merely by being small.
+# What a block of code costs the reader beyond its length, so that accessors do not get in merely by being small.
 ATTENTION_TOKENS = 100
 MAX_REPEATED_LINES = 12
 # Twice the code needs less than twice the need, since half a definition is of little use.
@@ -30,7 +30,7 @@ MIN_CUT_LINES = 110
 TOP_CUT_TOKENS, CUT_TOKENS = 1000, 560
 MIN_CALLER_LINES, CALLER_TOKENS = 40, 380
 CUT_WORTH = 0.9
-PIECE_MARGIN, MAX_CUT_TOKENS = 1.5, 1700
+PIECE_MARGIN, MAX_CUT_TOKENS = 1.5, 1900
 MAX_SYMBOL_CHARS = 80
 MAX_SIBLING_HEADINGS = 8
 
@@ -50,8 +50,9 @@ class Style:
     is_held: Callable[[Span], bool]
     """Whether the conversation has these lines already."""
 
-    def affords(self, need: float, tokens: float) -> bool:
-        return bool(need >= self.price * ((tokens + ATTENTION_TOKENS) / TYPICAL_TOKENS) ** SIZE_EXPONENT)
+    def affords(self, need: float, tokens: float, role: PartRole = "hit") -> bool:
+        tokens += ATTENTION_TOKENS * (role != "state")
+        return bool(need >= self.price * (tokens / TYPICAL_TOKENS) ** SIZE_EXPONENT)
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ class BlockWriter:
 
     def block(self, room: int, *, is_top: bool) -> Block | None:
         """Whole if that is worth its tokens. Only the top hit, long callers and very long definitions are ever cut."""
-        style, excerpt, need = self._style, self._excerpt, self._wanted.need
+        style, excerpt, need, role = self._style, self._excerpt, self._wanted.need, self._wanted.role
         numbers = self._at_level()
         new = [number for number in numbers if number not in self._taken]
         if not new:
@@ -96,10 +97,10 @@ class BlockWriter:
         # A few lines twice are better than a hole in a definition.
         numbers = new if len(numbers) - len(new) > MAX_REPEATED_LINES else numbers
         least_tokens = excerpt.size(numbers) / MAX_CHARS_PER_TOKEN
-        if least_tokens < room and (is_top or style.affords(need, least_tokens)):
+        if least_tokens < room and (is_top or style.affords(need, least_tokens, role)):
             whole = self._written(numbers)
             is_due = is_top and (whole.cost <= ALWAYS_WHOLE_TOKENS or style.level == "full")
-            if whole.cost <= room and (is_due or style.affords(need, whole.cost)):
+            if whole.cost <= room and (is_due or style.affords(need, whole.cost, role)):
                 return whole
         likely = self._likely_tokens()
         if is_top:

@@ -15,8 +15,7 @@ from ctxdeck.engine.search.candidates import Candidates, Evidence, relative
 from ctxdeck.engine.search.lexical import TermScores, saturate, totals
 from ctxdeck.engine.search.query import MAX_WORDS
 from ctxdeck.engine.search.signals import CHUNK_SIGNALS, SignalTable, Values
-from ctxdeck.engine.search.traits import first_test_line
-from ctxdeck.engine.syntax.languages import LANGUAGES
+from ctxdeck.engine.search.traits import inline_tests
 
 MAX_DEFINITIONS_READ = 12
 MAX_IMPORTS_READ = 40
@@ -154,10 +153,12 @@ def _measure_definitions(
         signals["named_early"] = named * signals["function"]
         signals["named_with_owner"] = (named > 0) * signals["owner_words"]
     if evidence.query.sidelined_roles()[Role.TEST]:
-        records = [corpus.records[slot] for slot in candidates.files.tolist()]
-        if any(LANGUAGES[record.language].test_module for record in records):
-            firsts = np.array([first_test_line(evidence.contents, record) for record in records])
-            signals["inline_test"] = corpus.chunks["end"][slots] >= firsts[candidates.owners]
+        for owner, slot in enumerate(candidates.files.tolist()):
+            for lines in inline_tests(evidence.contents, corpus.records[slot]):
+                ends = corpus.chunks["end"][slots]
+                signals["inline_test"][
+                    (candidates.owners == owner) & (lines.start <= ends) & (ends < lines.stop)
+                ] = 1
 
 
 @functools.lru_cache(1)

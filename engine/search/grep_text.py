@@ -1,6 +1,8 @@
 """The text of an exhaustive search."""
 
 import itertools
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from ctxdeck.engine.api.base import Span
@@ -28,12 +30,12 @@ class GrepText:
     index: Index
     params: GrepParams
     max_chars: int = MAX_READ_CHARS
-    advice: str = ""
-    """How to get the rest, if not by paging."""
+    advice: Callable[[list[Match]], str] | None = None
+    """From the matches that were listed, what to say of the rest. Without it they are paged."""
     quoted_above: int = 0
     """Matches that were taken out of the result, since the same answer quotes their lines."""
     whole_lines: int = 0
-    """A match in code comes with its whole definition, if that is no longer."""
+    """A match in code comes with its whole definition, or the block that it opens, if that is no longer."""
     lines: list[str] = field(default_factory=list)
     served: list[Span] = field(default_factory=list)
     _heading: str = ""
@@ -59,7 +61,8 @@ class GrepText:
             rest, is_full = result.total - self.quoted_above - offset - shown, shown < len(result.matches)
         if rest > 0:
             paging = f"pass offset={offset + shown}{'' if is_full else ', or a higher limit'}"
-            self.lines.append(f"[{rest:,} more: {self.advice or paging}]")
+            advice = self.advice(result.matches[:shown]) if self.advice else paging
+            self.lines.append(f"[{rest:,} more: {advice}]")
         return "\n".join(
             [found + _unsearched_note(result, named=not (self.advice and result.total)), *self.lines]
         )
@@ -117,6 +120,12 @@ class GrepText:
             extent = self.index.contents.innermost_extent(match.path, match.line)
             if extent and 0 < extent.end - extent.start < self.whole_lines:
                 return extent.start, extent.end, ""
+            if last := _block_end(self.index.lines(match.path), match.line, self.whole_lines):
+                return (
+                    max(1, match.line - params.context),
+                    min(total, max(last, match.line + params.context)),
+                    "",
+                )
         if params.mode != "full":
             return max(1, match.line - params.context), min(total, match.line + params.context), ""
         first, last, _ = enclosing_extent(self.index, match.path, match.line)
@@ -132,12 +141,25 @@ class GrepText:
         return start, start + most - 1, f"[cut from lines {first}-{last}: {advice}]"
 
 
+def _block_end(lines: Sequence[str], first: int, most: int) -> int:
+    """The last line of the indented block that a line opens, or 0 if it opens none that short."""
+    depths = [
+        (number, len(line) - len(line.lstrip()))
+        for number, line in enumerate(lines[first - 1 : first + most], first)
+        if line.strip()
+    ]
+    inner = list(itertools.takewhile(lambda one: one[1] > depths[0][1], depths[1:]))
+    is_closed = len(inner) + 1 < len(depths) or first + most >= len(lines)
+    return inner[-1][0] if inner and is_closed else 0
+
+
 def _unsearched_note(result: GrepResult, *, named: bool) -> str:
     """Beside matches, binary files go unmentioned: nobody takes a count of lines to cover them."""
     texts = [(path, reason) for path, reason in result.unsearched.items() if reason != "binary"]
-    if texts and not named:
-        return f" Not searched: {counted(result.unsearched_total, 'skipped file')}."
     binary = len(result.unsearched) - len(texts)
+    if texts and not named:
+        reasons = ", ".join(dict.fromkeys(re.split("[:,.]", reason)[0] for _, reason in texts))
+        return f" Not searched: {counted(result.unsearched_total, 'file')} ({reasons}{', binary' * bool(binary)})."
     others = result.unsearched_total - len(texts[:MAX_NAMED_SKIPS])
     if not texts and (result.total or not binary):
         return ""

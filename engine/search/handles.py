@@ -1,7 +1,8 @@
 """From what an agent calls some code (a hit's id, a range, a path or a name) to its lines."""
 
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,8 +40,8 @@ def chunk_id(number: int) -> str:
     return f"{number:0{2 * CHUNK_ID_BYTES}x}"
 
 
-def locate(index: Index, handle: str, last_path: str = "") -> list[Located]:
-    """What a handle stands for now. A bare range lies in `last_path`."""
+def locate(index: Index, handle: str, last_path: str = "", near: Sequence[str] = ()) -> list[Located]:
+    """What a handle stands for now. A bare range lies in `last_path`. Namesakes close to it or `near` come first."""
     handle = handle.strip().strip("`'\"")
     if given := _ID.fullmatch(handle):
         corpus = index.contents.corpus
@@ -52,7 +53,11 @@ def locate(index: Index, handle: str, last_path: str = "") -> list[Located]:
     if (given := _RANGE.fullmatch(handle)) and (given[1] or last_path):
         return [_range(*_file(index, given[1] or last_path), int(given[2]), int(given[3] or given[2]))]
     name = _NAME.fullmatch(handle)
-    if name and handle not in index.files and (found := _named(index, name[2], name[1] or "")):
+    if (
+        name
+        and handle not in index.files
+        and (found := _named(index, name[2], name[1] or "", [last_path, *near]))
+    ):
         return found
     if "/" in handle or "\\" in handle or handle in index.files or matching_paths(index.contents, handle)[0]:
         record, note = _file(index, handle)
@@ -120,7 +125,7 @@ def _range(record: FileRecord, note: str, start: int, end: int) -> Located:
     return Located(Span(record.path, start, min(end, record.lines)), note=note)
 
 
-def _named(index: Index, name: str, file: str) -> list[Located]:
+def _named(index: Index, name: str, file: str, near: Sequence[str]) -> list[Located]:
     """The definitions of `name` or `Class.name`, code before tests."""
     contents, parts = index.contents, _QUALIFIER.split(name)
     chunks = contents.corpus.chunks
@@ -131,7 +136,14 @@ def _named(index: Index, name: str, file: str) -> list[Located]:
         files = chunks["file"][chunks.postings.find([key], chunks.alive_filter)[1]]
         records = [contents.corpus.records[slot] for slot in set(files.tolist())]
         owner = definition_key(parts[-2]) if len(parts) > 1 else ""
-        records.sort(key=lambda one: (one.role != Role.CODE, owner not in definition_key(one.path), one.path))
+        records.sort(
+            key=lambda one: (
+                one.role != Role.CODE,
+                owner not in definition_key(one.path),
+                -max(len(posixpath.commonpath([path, one.path])) for path in near),
+                one.path,
+            )
+        )
     found = [
         (record, extent)
         for record in records[:MAX_NAMESAKE_FILES]

@@ -1,4 +1,4 @@
-"""What a file imports, in two lines: enough to see whether an edit needs one more, and where to put it."""
+"""What a file imports: enough to see whether an edit needs one more, and where to put it."""
 
 import msgspec
 
@@ -8,11 +8,14 @@ from ctxdeck.engine.search.quoting import location, numbered
 from ctxdeck.engine.syntax.facts import WILDCARD, Facts, Outline
 
 MAX_NAMES = 80
-MAX_LINE_CHARS = 200
+MAX_LINE_CHARS, MAX_QUOTED_CHARS = 200, 450
 
 
 def import_lines(index: Index, path: str) -> list[str]:
-    """The names that it binds, or the modules if an import binds none or all. Empty if the file was not parsed."""
+    """A few lines as they stand. Of more, the names that they bind, or the modules if one binds none or all.
+
+    Empty if the file was not parsed.
+    """
     encoded = [facts for _, facts in index.contents.store.facts([path]) if facts]
     if not encoded:
         return []
@@ -29,6 +32,9 @@ def import_lines(index: Index, path: str) -> list[str]:
     # One at the foot of a file would stretch the range over all its code.
     opening = [line for line in lines if any(chunk.start <= line <= chunk.end for chunk in blocks)]
     first, last = min(link.line for link in links), opening[-1] if opening else lines[0]
+    code = numbered(index.lines(path), range(first, last + 1))
+    if len("".join(code)) <= MAX_QUOTED_CHARS:
+        return [f"{location(index, Span(path, first, last))} imports", *code]
     listed = ", ".join(names[:MAX_NAMES]) + f" and {len(names) - MAX_NAMES} more" * (len(names) > MAX_NAMES)
     anchor = [line for line in numbered(index.lines(path), [first]) if len(line) <= MAX_LINE_CHARS]
     return [f"{location(index, Span(path, first, last))} imports {listed}", *anchor]

@@ -19,7 +19,7 @@ PLACE_WEIGHT = 0.3
 # The chunk by which a long hit ranks gets at least this share of its need.
 RANKED_PIECE = 0.3
 MIN_PIECED_LINES = 40
-MAX_NAMED, SURE_NAMES, NAMES_EXPONENT = 6, 2, 1.5
+MAX_NAMED = 6
 _FLOW = re.compile(
     r"(?i)\b(?:flows?|reach(?:es)?|leads? to|ends? up|gets? (?:to|from)"
     r"|call (?:path|chain)|from .{3,60} to|lifecycle|pipeline)\b"
@@ -71,10 +71,10 @@ class Needs:
         if self._ranking is None or query.report or query.identifier:
             return []
         keys = [term_hash(name) ^ Field.DEFINED for name, certainty in query.names.items() if certainty == 1]
-        names, slots, _ = chunks.postings.find(keys[:MAX_NAMED], chunks.alive_filter)
+        places, slots, _ = chunks.postings.find(keys[:MAX_NAMED], chunks.alive_filter)
         candidates, found = self._ranking.measured.candidates.chunks, []
-        for name in dict.fromkeys(names.tolist()):
-            if len(positions := np.flatnonzero(np.isin(candidates, slots[names == name]))):
+        for place in dict.fromkeys(places.tolist()):
+            if len(positions := np.flatnonzero(np.isin(candidates, slots[places == place]))):
                 wanted = self._wanted(
                     int(candidates[positions[self._ranking.chunk_chances[positions].argmax()]])
                 )
@@ -83,10 +83,9 @@ class Needs:
                     len(parts_of(wanted.definition.symbol.rpartition(".")[2])) > 1
                     or wanted.need > MIN_RELATED_NEED
                 ):
+                    # The first name is what the asker wants to see. Later ones are guesses at where to look.
+                    wanted.need = NAMED_NEED / (1 + place)
                     found.append(wanted)
-        # One or two names are what the asker wants to see. Many are guesses at where to look.
-        for wanted in found:
-            wanted.need = NAMED_NEED * min(1.0, SURE_NAMES / len(keys)) ** NAMES_EXPONENT
         # In `Order.cancel` the class only says which `cancel` is meant.
         owners = {owner for one in (*found, *hits[:1]) for owner in one.definition.symbol.split(".")[:-1]}
         return [one for one in found if one.definition.symbol.rpartition(".")[2] not in owners]

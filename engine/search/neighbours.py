@@ -1,5 +1,6 @@
 """What the graph knows about a definition: what it uses, what uses it, and how calls lead from it to another."""
 
+import posixpath
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -52,6 +53,14 @@ class Use(NamedTuple):
     is_guess: bool
 
 
+def distinct(uses: Iterable[Use]) -> list[Use]:
+    """The first for each symbol."""
+    firsts: dict[Symbol, Use] = {}
+    for use in uses:
+        firsts.setdefault(use.symbol, use)
+    return list(firsts.values())
+
+
 class Neighbours:
     """For a graph that is in step with the index."""
 
@@ -69,13 +78,28 @@ class Neighbours:
         return self._uses(query, definition.path, definition.start, definition.end, first, last)
 
     def users_of(self, definition: Definition) -> list[Use]:
-        """At most `MAX_EDGES`, in order of place. Imports are no uses."""
+        """At most `MAX_EDGES`, in order of place. Imports are no uses, nor is a type used by its own methods."""
         query = f"""SELECT {_NODE}, {_EDGE} FROM edges e CROSS JOIN nodes n ON n.id = e.source
             WHERE e.target IN {EACH} AND {_USES}
             LIMIT {MAX_EDGES}"""
         uses = self._uses(query, listed(self._ids(definition)))
         outside = [use for use in uses if not definition.holds(use.symbol.path, use.line)]
+        if definition.kind == "type":
+            folder = posixpath.dirname(definition.path)
+            outside = [
+                use
+                for use in outside
+                if (use.symbol.owner, posixpath.dirname(use.symbol.path)) != (definition.symbol, folder)
+            ]
         return sorted(outside, key=lambda use: (use.symbol.path, use.line))
+
+    def overrides(self, definition: Definition) -> list[Symbol]:
+        """The methods outside tests that override or implement it."""
+        if definition.kind != "function":
+            return []
+        query = f"""SELECT {_NODE} FROM edges e CROSS JOIN nodes n ON n.id = e.source
+            WHERE e.target IN {EACH} AND e.type = 'OVERRIDE' AND NOT n.is_test ORDER BY n.file_path, n.line"""
+        return list(map(Symbol._make, self._db.execute(query, [listed(self._ids(definition))])))
 
     def call_path(self, first: Definition, last: Definition) -> list[Symbol]:
         """The shortest, with both ends. It is searched from both, and given up where the graph is dense."""

@@ -4,39 +4,97 @@ import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.index import Source
-from ctxdeck.engine.api.search import GrepParams, Match, Sources
+from ctxdeck.engine.api.search import GrepParams, GrepResult, Match, Sources
 from ctxdeck.engine.errors import EngineError, bad_argument
 from ctxdeck.engine.graph.tools.formatting import fair_shares
 from ctxdeck.engine.index.index import Index
 from ctxdeck.engine.index.records import Role
 from ctxdeck.engine.search.grep import grep
-from ctxdeck.engine.search.grep_text import MAX_READ_CHARS, GrepText
+from ctxdeck.engine.search.grep_text import MAX_READ_CHARS
 from ctxdeck.engine.search.handles import Located, locate, split_handles
+from ctxdeck.engine.search.matches import by_text, list_matches
 from ctxdeck.engine.search.quoting import location, quote
 from ctxdeck.engine.search.traits import role_at
 
 MAX_READS, MAX_PATTERNS = 30, 8
 MIN_SHARE_CHARS = 400
 NUMBER_CHARS = 5
-MATCHES_FOUND, MATCHES_SHOWN, OTHER_MATCHES = 300, 20, 3
-# So few matches come with the lines around them, or with all of a short function.
-FEW_MATCHES, CONTEXT_LINES, WHOLE_LINES = 8, 2, 16
+MATCHES_FOUND = 300
 _PATTERN = re.compile(r"(?<![^\s,;])(?:([^\s:,;]++):)?/((?:\\.|[^/\\\n])++)/(i?)(?![^\s,;])")
 _NOTHING = Source("", 0, 0, "", "", 0)
 
 
-def read(
-    index: Index, given: str | list[str], above: Sequence[Span] = (), near: Collection[str] = ()
-) -> tuple[Sources, str, list[Span]]:
-    """What cannot be read is a line of the text, unless nothing can be.
+class Reading:
+    """Found at once, and written later. What cannot be read is a line of the text, unless nothing can be."""
 
-    `above` is what the same answer quotes, and `near` are the files that it names.
-    """
-    texts = [given] if isinstance(given, str) else given
+    def __init__(self, index: Index, given: str | list[str]) -> None:
+        self._index = index
+        self._places: list[Located] = []
+        self._greps: list[tuple[GrepParams, GrepResult]] = []
+        self._errors: list[EngineError] = []
+        wishes = _wishes(index, [given] if isinstance(given, str) else given)
+        paths = (one.partition(":")[0] for one in wishes if isinstance(one, str))
+        near = [path for path in paths if path in index.files]
+        for one in wishes:
+            try:
+                if isinstance(one, str):
+                    self._places += locate(
+                        index, one, self._places[-1].span.path if self._places else "", near
+                    )
+                else:
+                    self._greps.append((one, grep(index, one)))
+            except EngineError as error:
+                self._errors.append(error)
+        if not self._places and not self._greps:
+            raise self._errors[0]
+
+    def code_matches(self) -> list[list[Match]]:
+        """The matches outside tests and docs, for each alternative of each pattern."""
+        contents = self._index.contents
+        return [
+            group
+            for _, result in self._greps
+            for group in by_text(
+                [one for one in result.matches if role_at(contents, one.path, one.line) == Role.CODE]
+            )
+        ]
+
+    def write(
+        self, above: Sequence[Span] = (), near: Collection[str] = ()
+    ) -> tuple[Sources, str, list[Span]]:
+        """`above` is what the same answer quotes, and `near` are the files that it names."""
+        index, places = self._index, _without_repeats(self._places)
+        searched = [
+            list_matches(index, *one, MAX_READ_CHARS // 2 // len(self._greps), above, near)
+            for one in self._greps
+        ]
+        repeated = [one for one in places if _is_within(one.span, above)]
+        places = [one for one in places if one not in repeated]
+        sizes = [[len(line) + NUMBER_CHARS for line in _lines(index, one.span)] for one in places]
+        room = MAX_READ_CHARS - sum(len(text) for _, text in searched)
+        shares = fair_shares(list(map(sum, sizes)), room, MIN_SHARE_CHARS)
+        quoted = [_quoted(index, *one) for one in zip(places, sizes, shares, strict=True)]
+        sources = [source for source, _, _ in quoted]
+        result = Sources(
+            **asdict(sources[0] if sources else _NOTHING),
+            more=sources[1:],
+            matches=[match for matches, _ in searched for match in matches],
+            truncated=any(is_cut for _, _, is_cut in quoted),
+        )
+        parts = [
+            *(f"{location(index, one.span)} is quoted above" for one in repeated),
+            *(text for _, text, _ in quoted),
+            *(text for _, text in searched),
+            *(f"[{error.message}]" for error in self._errors),
+        ]
+        return result, "\n\n".join(parts), [Span(one.path, one.start_line, one.end_line) for one in sources]
+
+
+def _wishes(index: Index, texts: list[str]) -> list[str | GrepParams]:
     patterns = [
         GrepParams(pattern, True, bool(flag), MATCHES_FOUND, file_pattern=path)
         for text in texts
@@ -49,64 +107,7 @@ def read(
         raise bad_argument(
             f"expand_chunk takes at most {MAX_READS} places and {MAX_PATTERNS} patterns at once."
         )
-    places: list[Located] = []
-    searched: list[tuple[list[Match], str]] = []
-    errors: list[EngineError] = []
-    wishes: list[str | GrepParams] = [*handles, *patterns]
-    for one in wishes:
-        try:
-            if isinstance(one, str):
-                places += locate(index, one, places[-1].span.path if places else "")
-            else:
-                searched.append(_search(index, one, MAX_READ_CHARS // 2 // len(patterns), above, near))
-        except EngineError as error:
-            errors.append(error)
-    if not places and not searched:
-        raise errors[0]
-    places = _without_repeats(places)
-    repeated = [one for one in places if _is_within(one.span, above)]
-    places = [one for one in places if one not in repeated]
-    sizes = [[len(line) + NUMBER_CHARS for line in _lines(index, one.span)] for one in places]
-    room = MAX_READ_CHARS - sum(len(text) for _, text in searched)
-    shares = fair_shares(list(map(sum, sizes)), room, MIN_SHARE_CHARS)
-    quoted = [_quoted(index, *one) for one in zip(places, sizes, shares, strict=True)]
-    sources = [source for source, _, _ in quoted]
-    result = Sources(
-        **asdict(sources[0] if sources else _NOTHING),
-        more=sources[1:],
-        matches=[match for matches, _ in searched for match in matches],
-        truncated=any(is_cut for _, _, is_cut in quoted),
-    )
-    parts = [
-        *(f"{location(index, one.span)} is quoted above" for one in repeated),
-        *(text for _, text, _ in quoted),
-        *(text for _, text in searched),
-        *(f"[{error.message}]" for error in errors),
-    ]
-    return result, "\n\n".join(parts), [Span(one.path, one.start_line, one.end_line) for one in sources]
-
-
-def _search(
-    index: Index, params: GrepParams, room: int, above: Sequence[Span], near: Collection[str]
-) -> tuple[list[Match], str]:
-    """The first matches: code before tests and docs, and those in the files that are `near` before others."""
-    result = grep(index, params)
-    new = [one for one in result.matches if not _is_within(Span(one.path, one.line, one.line), above)]
-    roles = {one: role_at(index.contents, one.path, one.line) for one in new}
-    new.sort(key=lambda one: (roles[one], one.path not in near))
-    code = sum(role == Role.CODE for role in roles.values())
-    # Tests and docs repeat what code says, so beside code a few of them are enough.
-    matches = new[: min(code + OTHER_MATCHES, MATCHES_SHOWN) if code else MATCHES_SHOWN]
-    params = replace(params, context=CONTEXT_LINES * (len(matches) <= FEW_MATCHES))
-    writer = GrepText(
-        index,
-        params,
-        room,
-        advice="search_code lists them all",
-        quoted_above=len(result.matches) - len(new),
-        whole_lines=WHOLE_LINES * (code <= FEW_MATCHES),
-    )
-    return matches, f"/{params.pattern}/ {writer.render(replace(result, matches=matches))}"
+    return [*handles, *patterns]
 
 
 def _without_repeats(places: list[Located]) -> list[Located]:

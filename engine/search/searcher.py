@@ -2,12 +2,12 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from ctxdeck.engine.api.base import Span
-from ctxdeck.engine.api.search import Confidence, Hit, Part, SearchParams, SearchResult
+from ctxdeck.engine.api.search import Confidence, Hit, Match, Part, SearchParams, SearchResult
 from ctxdeck.engine.api.settings import DEFAULT_EMBEDDING_MODEL, Retrieval, Settings
 from ctxdeck.engine.errors import bad_argument
 from ctxdeck.engine.index.embedding.base import ModelUnavailable
@@ -64,6 +64,8 @@ class Surroundings:
     """None until it is in step with the index."""
     holds: Callable[[Span], bool] = lambda span: False
     """Whether the asker's conversation has these lines already."""
+    matches: Sequence[list[Match]] = ()
+    """Of the greps that were asked for with the search, a list for each text that they found."""
 
 
 @dataclass(frozen=True)
@@ -210,7 +212,9 @@ class Searcher:
             for wanted in (*needs.related(listed), *named):
                 program.add(wanted)
             program.connect(needs.path_ends(named, listed))
-            program.widen(words)
+            for matches in surroundings.matches:
+                program.add_matches(matches)
+            program.widen(words, load_weights(retrieval.weights).for_neighbours)
             program.mentions = [one for one in find_mentions(evidence) if one.name not in params.also]
         lines = frozenset(
             (contents.corpus.records[file].path, line) for file, line, _ in evidence.named.lines

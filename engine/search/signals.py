@@ -187,6 +187,12 @@ class Weights(msgspec.Struct, frozen=True):
     words_only: Profile
     with_vectors: Profile
     reports: Profile | None = None
+    neighbours: dict[str, float] = {}
+    """For the chance that the reader of a definition also needs one that it uses, or that uses it."""
+
+    @property
+    def for_neighbours(self) -> dict[str, float]:
+        return self.neighbours or load_weights("").neighbours
 
     def profile(self, *, vectors: bool, report: bool) -> Profile:
         if report:

@@ -1,32 +1,31 @@
 """The slice of the program around the best hits: what a reader would fetch next, and how likely they are to."""
 
 import itertools
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from ctxdeck.engine.api.search import PartRole
+from ctxdeck.engine.api.search import Match, PartRole
 from ctxdeck.engine.index.contents import Contents
 from ctxdeck.engine.index.definitions import MAX_WHOLE_LINES
 from ctxdeck.engine.search.definitions import MAX_HIT_LINES, Definition, definition_at
 from ctxdeck.engine.search.mentions import Mentions
-from ctxdeck.engine.search.neighbours import Neighbours, Symbol, Use
+from ctxdeck.engine.search.neighbour_signals import caller_signals, use_signals
+from ctxdeck.engine.search.neighbours import Neighbours, Symbol, Use, distinct
+from ctxdeck.engine.search.signals import probability
+from ctxdeck.engine.search.traits import is_comment
 
 SEEDS = 3
 MIN_SEED_NEED, MIN_NEED = 0.1, 0.004
-WRAPPER_LINES = 7
-WRAPPER_CALLS = 3
-WRAPPER_DEPTH = 2
+WRAPPER_LINES, WRAPPER_CALLS, WRAPPER_DEPTH = 7, 3, 2
 SMALL_HIT_LINES = 8
-# The share of a definition's need that passes to what it uses in the same file. What it uses from other files is
-# mostly general, such as a logger, and counts only as far as the query's words are in its name.
-SHARES = {"function": 0.16, "variable": 0.12, "type": 0.07}
-NAME_SHARE, FAR_SHARE = 0.5, 0.005
-# So many uses share that in full. A definition that uses more needs each of them less.
-FULL_SHARES = 4
-WRAPPED_SHARE = 0.7
-CALLER_SHARE = 0.14
-FOLLOWING_SHARE = 0.05
+# Shares of a definition's need that pass to others. Too few tasks show these cases to fit them.
+WRAPPED_SHARE, FOLLOWING_SHARE = 0.7, 0.05
+# A reader seldom fetches a constant or a field of the same file, but guesses at it. Together they get at least this.
+VALUES_SHARE = 0.15
+FEW_CALLERS = 4
+# The need of the only definition that a grep finds, and how fast that falls as it finds more.
+MATCHED_NEED, MATCHED_EXPONENT, MAX_MATCHED = 0.3, 0.7, 8
 NAMED_NEED, ON_PATH_NEED = 0.5, 0.2
 MAX_PATH_ENDS = 4
 
@@ -47,9 +46,10 @@ class Wanted:
     """What it was reached from."""
     may_quote: bool = True
     calls: set[int] = field(default_factory=set)
-    """Its lines that use a hit, which a cut keeps."""
+    """Its lines that use a hit or match a grep, which a cut keeps."""
     uses: list[Use] = field(default_factory=list)
     users: list[Use] = field(default_factory=list)
+    overrides: list[Symbol] = field(default_factory=list)
 
 
 class Slice:
@@ -60,6 +60,8 @@ class Slice:
         self._contents = contents
         self._graph = graph
         self._allows = allows
+        self._words: Mapping[str, float] = {}
+        self._weights: Mapping[str, float] = {}
 
     def add(self, wanted: Wanted) -> Wanted:
         """A definition that is wanted for two reasons keeps its first role, and is needed for either."""
@@ -69,8 +71,28 @@ class Slice:
         known.may_quote &= self._allows(wanted.definition.path)
         return known
 
-    def widen(self, words: Mapping[str, float]) -> None:
-        """`words` are the query's, each with its share of it."""
+    def add_matches(self, matches: list[Match]) -> None:
+        """Whoever greps for something rare goes on to read the definitions around it."""
+        lines = defaultdict(set)
+        for match in matches:
+            around = definition_at(self._contents, match.path, match.line)
+            if (
+                around is None
+                or around.kind == "imports"
+                or is_comment(self._contents, match.path, match.line)
+            ):
+                continue
+            if around.kind != "type" or around.lines <= MAX_HIT_LINES:
+                lines[around].add(match.line)
+            if len(lines) > MAX_MATCHED:
+                return
+        for definition, own in lines.items():
+            need = MATCHED_NEED / len(lines) ** MATCHED_EXPONENT
+            self.add(Wanted(definition, "related", need)).calls.update(own)
+
+    def widen(self, words: Mapping[str, float], weights: Mapping[str, float]) -> None:
+        """`words` are the query's, each with its share of it. `weights` are for the neighbours' signals."""
+        self._words, self._weights = words, weights
         seed: Wanted | None = next(iter(self.wanted.values()))
         done: list[Wanted] = []
         # A helper that turns out to be much needed is followed in its turn.
@@ -80,9 +102,10 @@ class Slice:
             done.append(seed)
             if self._graph and seed.may_quote and seed.definition.kind not in ("section", "text", "imports"):
                 need = seed.need
-                self._add_uses(self._graph, seed, need, words, WRAPPER_DEPTH)
+                self._add_uses(self._graph, seed, need, WRAPPER_DEPTH)
                 if seed.role != "helper":
                     self._add_users(self._graph, seed, need)
+                    seed.overrides = self._graph.overrides(seed.definition)
             waiting = (
                 one
                 for one in self.wanted.values()
@@ -109,53 +132,40 @@ class Slice:
         if own.lines <= SMALL_HIT_LINES and following and following.start > own.end:
             self.add(Wanted(following, "related", FOLLOWING_SHARE * hit.need, label="(follows)", anchor=hit))
 
-    def _add_uses(
-        self, graph: Neighbours, user: Wanted, need: float, words: Mapping[str, float], depth: int
-    ) -> None:
-        own, lines = user.definition, self._contents.lines(user.definition.path)
-        uses = [use for first, last in _shown_lines(user) for use in graph.used_by(own, first, last)]
-        user.uses = list({use.symbol: use for use in reversed(uses)}.values())[::-1]
+    def _add_uses(self, graph: Neighbours, user: Wanted, need: float, depth: int) -> None:
+        own = user.definition
+        user.uses = distinct(use for lines in _shown_lines(user) for use in graph.used_by(own, *lines))
         calls = sum(use.symbol.kind == "function" for use in user.uses)
+        values = sum(use.symbol.kind == "variable" and use.symbol.path == own.path for use in user.uses)
         wraps = own.kind == "function" and own.end - own.head < WRAPPER_LINES and calls <= WRAPPER_CALLS
-        peers = Counter(use.symbol.kind for use in user.uses if use.symbol.path == own.path)
-        for use in user.uses:
-            symbol, is_far = use.symbol, use.symbol.path != own.path
-            is_own = not is_far and (symbol.label != "Field" or f"{symbol.owner}." in own.symbol)
-            share = (
-                SHARES[symbol.kind] * FULL_SHARES / max(peers[symbol.kind], FULL_SHARES) if is_own else 0.0
-            )
-            share *= 1 + 3 * _overlap(words, lines[use.line - 1])
-            share += NAME_SHARE * _overlap(words, symbol.name) ** 2 + FAR_SHARE
+        for use, signals in use_signals(own, self._contents.lines(own.path), user.uses, self._words):
+            symbol, share = use.symbol, probability(self._weights, signals)
+            if symbol.kind == "variable" and symbol.path == own.path:
+                share = max(share, VALUES_SHARE / (values + 2))
             if is_wrapped := wraps and symbol.kind == "function":
-                share = max(share, WRAPPED_SHARE / calls)
-            if depth < WRAPPER_DEPTH and not is_wrapped:
+                share = max(share, WRAPPED_SHARE / calls / (1 + use.is_guess))
+            elif depth < WRAPPER_DEPTH:
                 share /= 2
+            # Values are listed without a label, so a guess could not be marked as one.
+            if use.is_guess and symbol.kind == "variable":
+                continue
             if need * share >= MIN_NEED and (definition := graph.definition(symbol)):
                 role: PartRole = "state" if symbol.kind == "variable" else "helper"
-                passed, label = (
-                    need * share / (1 + use.is_guess),
-                    f"({'perhaps ' * use.is_guess}used by {_name(own)})",
-                )
-                helper = self.add(Wanted(definition, role, passed, label=label, anchor=user))
+                label = f"({'perhaps ' * use.is_guess}used by {_name(own)})"
+                helper = self.add(Wanted(definition, role, need * share, label=label, anchor=user))
                 if is_wrapped and depth and not helper.uses:
-                    self._add_uses(graph, helper, passed, words, depth - 1)
+                    self._add_uses(graph, helper, need * share, depth - 1)
 
     def _add_users(self, graph: Neighbours, used: Wanted, need: float) -> None:
         used.users = graph.users_of(used.definition)
-        callers = {use.symbol: use.line for use in used.users if not use.symbol.is_test and not use.is_guess}
+        callers = caller_signals(used.definition, used.users, self._words)
         found = {(one.path, one.head) for one in self.wanted}
-        for symbol, line in callers.items():
+        for use, signals in callers:
             # One of many callers counts only if the search found it too.
-            is_telling = len(callers) <= FULL_SHARES or (symbol.path, symbol.line) in found
-            if is_telling and symbol.label != "Module" and (definition := graph.definition(symbol)):
-                share = CALLER_SHARE / min(len(callers), FULL_SHARES)
-                label = f"(uses {_name(used.definition)})"
-                self.add(Wanted(definition, "caller", need * share, label=label, anchor=used)).calls.add(line)
-
-
-def _overlap(words: Mapping[str, float], text: str) -> float:
-    lowered = text.lower()
-    return sum(share for word, share in words.items() if word in lowered)
+            is_telling = len(callers) <= FEW_CALLERS or (use.symbol.path, use.symbol.line) in found
+            if is_telling and (definition := graph.definition(use.symbol)):
+                passed, label = need * probability(self._weights, signals), f"(uses {_name(used.definition)})"
+                self.add(Wanted(definition, "caller", passed, label=label, anchor=used)).calls.add(use.line)
 
 
 def _shown_lines(wanted: Wanted) -> list[tuple[int, int]]:

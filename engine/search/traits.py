@@ -1,8 +1,6 @@
 """What ranking knows about a file whatever the query, worked out when it is first a candidate."""
 
 import functools
-import itertools
-import math
 import re
 from dataclasses import dataclass
 
@@ -43,18 +41,21 @@ def traits_of(path: str) -> Traits:
 
 
 @functools.lru_cache(4096)
-def first_test_line(contents: Contents, record: FileRecord) -> float:
-    marker = LANGUAGES[record.language].test_module
-    lines = contents.lines(record.path) if marker else []
-    opens_tests = (
-        number
-        for number, (line, following) in enumerate(itertools.pairwise(lines), 1)
-        if line == marker and following.startswith("mod ") and following.endswith("{")
-    )
-    return next(opens_tests, math.inf)
+def inline_tests(contents: Contents, record: FileRecord) -> list[range]:
+    """The lines of the modules in which a file keeps its own tests."""
+    opening = LANGUAGES[record.language].test_module
+    text = "\n".join(contents.lines(record.path)) if opening else ""
+    modules = re.finditer(rf"(?m)^{opening}(?s:.*?)(?:^\}}|\Z)", text) if opening else ()
+    return [
+        range(text.count("\n", 0, one.start()) + 1, text.count("\n", 0, one.end()) + 2) for one in modules
+    ]
 
 
 def role_at(contents: Contents, path: str, line: int) -> int:
-    """The file's, unless the line is among the tests that some languages keep at a file's end."""
+    """The file's, unless the line is among the tests that some languages keep beside the code."""
     record = contents.records[path]
-    return Role.TEST if line >= first_test_line(contents, record) else record.role
+    return Role.TEST if any(line in lines for lines in inline_tests(contents, record)) else record.role
+
+
+def is_comment(contents: Contents, path: str, line: int) -> bool:
+    return any(first <= line <= last for first, last in contents.outline(path).comments)

@@ -40,7 +40,7 @@ class Language(NamedTuple):
     headers: tuple[str, ...] = ()
     """The endings of files whose private names are in sight of those that include them."""
     test_module: str = ""
-    """The line above the module in which a file keeps its own tests."""
+    """A regex for the opening of a module in which a file keeps its own tests."""
     file_names: str = ""
     """Whole names of files, in lower case."""
     interpreters: str = ""
@@ -152,7 +152,7 @@ _ROWS = (
              body_scope=True, copiers="sync.OnceValue slices.Clone maps.Clone"),
     Language("rust", "rs", "tree_sitter_rust", "rust:Rust", routes="axum", manifests="Cargo.toml", this="self Self",
              base="", selectors=". ::", separator="::", visibility="private", relative_paths=True,
-             test_module="#[cfg(test)]"),
+             test_module=r"#\[cfg\((?:all\()?test\b.*\s(?:(?:#\[|//).*\n)*(?:pub\S* )?mod \w+ \{"),
     Language("java", "java", "tree_sitter_java", "java:Java", "declared", "jvm", "spring", this="this",
              generator="lombok", constructors=TYPE_NAME, visibility="package", implicit_this=True, overloads=True),
     Language("kotlin", "kt kts", "tree_sitter_kotlin", "kotlin:Kotlin", "declared", "jvm", "spring", this="this",

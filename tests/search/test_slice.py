@@ -55,6 +55,8 @@ DEPOT = {
         def check_in(customer):
             return print_shipping_label(customer.parcel, 1)
         """,
+    "depot/post.py": "".join(f"from depot.stamps import stamp_{number}\n" for number in range(30))
+    + "\n\ndef stamp_everything():\n    return 1\n",
     "depot/tariff.py": f'''
 def tariff_for(parcel):
     """Work out the tariff.
@@ -76,6 +78,38 @@ def tariff_for(parcel):
     "yard/scales.rs": "fn weigh_lorry() -> u32 {\n    7\n}\n\n#[cfg(test)]\nmod tests {\n    fn heavy() {\n"
     + "        assert_eq!(weigh_lorry(), 7);\n" * 12
     + "    }\n}\n",
+    "yard/crane.rs": "#[cfg(all(test, unix))]\n#[allow(clippy::unwrap_used)]\npub(crate) mod checks {\n"
+    + "    fn hoists_a_heavy_crate() {\n"
+    + "        assert!(hoist(heavy_crate));\n" * 12
+    + "    }\n}\n\nfn hoist(heavy: Crate) -> bool {\n    winch(heavy)\n}\n",
+    "yard/vans.py": """
+        class Van:
+            def __init__(self):
+                self.load = 0
+
+            def drive_route(self, stops):
+                for stop in stops:
+                    self.load -= stop.parcels
+                return self.load
+        """.replace("self.load = 0", "self.load = 0" + "\n                self.load += 1" * 50),
+    "yard/fleet.py": """
+        from yard.vans import Van
+
+
+        class ElectricVan(Van):
+            def drive_route(self, stops):
+                return self.charge()
+
+
+        def audit(van):
+            mileage = van.odometer
+        """
+    + "    mileage += van.trip()\n        " * 20
+    + "    return mileage\n",
+    "yard/signs.css": ".sign {\n  color: red;\n  margin: 0;\n  padding: 0;\n  border-top: 1px;\n}\n",
+    "yard/bays.py": "".join(f"def bay_{number}():\n    return common_lookup()\n\n\n" for number in range(60))
+    + "def last_bay():\n    return rare_lookup()\n",
+    **{f"{name}/schema.py": f"class Record:\n    kind = '{name}'\n" for name in ("a", "b", "c", "d")},
     "yard/gate.go": "package yard\n\ntype Gate struct{}\n\n// Lift raises the barrier.\nfunc (g *Gate) Lift() {\n"
     + "\tstep()\n" * 60
     + "}\n",
@@ -209,7 +243,10 @@ def test_imports_are_named_only_when_asked_for(depot):
     query = "print the shipping label of a parcel"
     assert " imports " not in depot.call("context_search", query=query).text
     text = depot.call("context_search", query=query, imports=True).text
-    assert "depot/labels.py:2-2 imports spool_job\n2 from depot.printing import spool_job" in text
+    assert "depot/labels.py:2-2 imports\n2 from depot.printing import spool_job" in text
+    text = depot.call("context_search", query="stamp_everything", imports=True).text
+    assert "imports stamp_0, stamp_1, " in text
+    assert text.count("from depot.stamps") == 1
     text = depot.call("context_search", query="_write_device", imports=True).text
     assert "depot/printing.py has no imports at its top level" in text
 
@@ -226,6 +263,45 @@ def test_a_pattern_with_few_matches_brings_short_functions_whole_and_code_before
     text = depot.call("expand_chunk", id="/weigh_lorry/").text
     assert text.index("yard/scales.rs") < text.index("fn weigh_lorry") < text.index("assert_eq!")
     assert text.count("assert_eq!") < 8
+
+
+def test_a_rare_match_of_a_grep_brings_its_definition_into_the_answer(depot):
+    answer = depot.call("context_search", query="print_shipping_label", also="/odometer|common_lookup/")
+    assert ("related", "audit", "whole") in parts(answer)
+    assert not any(symbol.startswith("bay_") for _, symbol, _ in parts(answer))
+
+
+def test_a_long_list_of_matches_keeps_the_rare_alternative_and_says_where_the_rest_are(depot):
+    text = depot.call("expand_chunk", id="/common_lookup|rare_lookup/").text
+    assert "return rare_lookup()" in text
+    assert "[41 more: of code, in yard/bays.py (41). search_code lists them all]" in text
+    assert "Not searched: 1 file (lock file)." in text
+    assert "more: all in tests, docs or data]" in depot.call("expand_chunk", id="/weigh_lorry/").text
+    assert " more" not in depot.call("expand_chunk", id=r"/def bay_[123]\d/").text
+
+
+def test_a_match_that_opens_a_short_block_brings_the_block(depot):
+    assert "border-top: 1px" in depot.call("expand_chunk", id=r"/^\.sign/").text
+
+
+def test_a_method_names_those_that_override_it(depot):
+    text = depot.call("context_search", query="Van.drive_route stops parcels load").text
+    assert "overridden by yard/fleet.py:5-6 ElectricVan.drive_route" in text
+
+
+def test_tests_inside_a_file_of_code_are_told_from_it_wherever_they_stand(depot):
+    text = depot.call("expand_chunk", id=r"/hoist\(/").text
+    assert "winch(heavy)" in text
+    assert "[9 more: all in tests, docs or data]" in text
+
+
+def test_a_name_is_read_from_the_file_that_the_same_call_names(depot):
+    assert "kind = 'd'" not in depot.call("expand_chunk", id="Record").text
+    assert "kind = 'd'" in depot.call("expand_chunk", id="Record d/schema.py:1-1").text
+
+
+def test_an_answer_does_not_call_itself_whole_without_naming_a_folded_comment(depot):
+    assert "except where marked (comment)" in depot.call("context_search", query="tariff_for").text
 
 
 def test_a_match_in_a_doc_comment_gives_the_whole_range_of_its_definition(depot):

@@ -17,7 +17,7 @@ from ctxdeck.engine.runtime.graph import GraphPart, SearchPart
 from ctxdeck.engine.search.enclosing import name_enclosing
 from ctxdeck.engine.search.grep import grep
 from ctxdeck.engine.search.grep_text import GrepText
-from ctxdeck.engine.search.reading import read
+from ctxdeck.engine.search.reading import Reading
 from ctxdeck.engine.search.searcher import Surroundings
 from ctxdeck.engine.service.held_code import code_keys, held_code
 from ctxdeck.engine.service.registry import Call, Reply, operation
@@ -34,18 +34,22 @@ def context_search(call: Call, params: SearchParams) -> Reply[SearchResult]:
     index, graph = call.engine.index, call.engine.part(GraphPart)
     if not index.indexer.jobs:
         graph.catch_up(GRAPH_PATIENCE)
+    also, more = None, ""
+    try:
+        also = Reading(index, params.also) if params.also.strip() else None
+    except EngineError as error:
+        more = f"[{error.message}]"
     with graph.reading() as (connection, version):
-        surroundings = Surroundings(None if version is None else connection, held_code(call))
+        surroundings = Surroundings(
+            None if version is None else connection, held_code(call), also.code_matches() if also else ()
+        )
         result, text = call.engine.part(SearchPart).searcher.search(params, call.settings, surroundings)
     served = tuple(span for part in result.parts if part.form != "held" for span in part.quoted)
     cited = {*(hit.path for hit in result.hits), *(part.path for part in result.parts)}
-    if params.also.strip():
-        try:
-            sources, more, spans = read(index, params.also, served, cited)
-        except EngineError as error:
-            more = f"[{error.message}]"
-        else:
-            served, cited = (*served, *spans), cited | {match.path for match in sources.matches}
+    if also:
+        sources, more, spans = also.write(served, cited)
+        served, cited = (*served, *spans), cited | {match.path for match in sources.matches}
+    if more:
         text = f"{text}\n\n{more}"
         result = replace(result, tokens=estimate_tokens(text))
     return Reply(result, text, served, tuple(cited), code_keys(index, served))
@@ -54,7 +58,7 @@ def context_search(call: Call, params: SearchParams) -> Reply[SearchResult]:
 @operation(tool="core", reads="index")
 def expand_chunk(call: Call, params: ExpandParams) -> Reply[Sources]:
     """Get all that is still missing in one call: ranges, definitions by name, and the lines that match regexes."""
-    sources, text, served = read(call.engine.index, params.id)
+    sources, text, served = Reading(call.engine.index, params.id).write()
     cited = tuple({match.path for match in sources.matches})
     return Reply(sources, text, tuple(served), cited, code_keys(call.engine.index, served))
 
