@@ -77,15 +77,16 @@ class _SignatureChange:
         self._reordered = _what_changed(before, after)
         self._retyped = [old for old in before if all(_other_types(old, new, language) for new in after)]
         is_narrower = any(all(_is_narrower(old, new, language) for new in after) for old in before)
-        shapes = list(map(_shape, after))
-        lost = [one for one in before if _shape(one) not in shapes]
+        # Two may differ only in their type parameters, which a signature does not hold.
+        old_shapes, shapes = list(map(_shape, before)), list(map(_shape, after))
+        lost = [one for one in before if old_shapes.count(_shape(one)) > shapes.count(_shape(one))]
         self._lost_overloads = None
-        if lost and all(one in map(_shape, before) for one in shapes):
+        if lost and all(one in old_shapes for one in shapes):
             self._lost_overloads = LostOverloads(findings.view, lost, after, language)
         self._has_lost_rest = _collects(lost) or not _collects(after)
         self._are_declared = before[0].is_declaration and not after[0].is_declaration
         self.matters = bool(self._reordered or self._retyped or is_narrower or self._lost_overloads)
-        self._old_names = [] if self._reordered or self._retyped else _renamed_parameters(before, after)
+        self._old_names = [] if self._reordered or self._retyped else _lost_names(before, after)
 
     def check(self) -> None:
         findings, nodes = self._findings, self._callee.nodes
@@ -174,9 +175,13 @@ def _shape(signature: Signature) -> object:
     return signature.parameters, signature.returns
 
 
-def _renamed_parameters(before: list[Signature], after: list[Signature]) -> list[str]:
-    """Their old names, if nothing else about the parameters changed."""
+def _lost_names(before: list[Signature], after: list[Signature]) -> list[str]:
+    """The old names of those that were renamed, or that went and had to be named. Empty if more changed."""
     old, new = ([one for each in signatures for one in each.parameters] for signatures in (before, after))
+    names = {one.name for one in new}
+    gone = [one for one in old if not (one.by_position or one.collects or one.name in names)]
+    if gone and [one for one in old if one not in gone] == new:
+        return [one.name for one in gone]
     if [replace(one, name="") for one in old] != [replace(one, name="") for one in new]:
         return []
     return [one.name for one, other in zip(old, new, strict=True) if one.name != other.name]

@@ -56,4 +56,5 @@ def check_uses_as_base(findings: Findings, lost: LostBases) -> None:
 
 
 def _place(base: Def | Outside) -> tuple[str, str]:
-    return base.unit.path if isinstance(base, Def) else "", base.name
+    """Python's `Dict` is its `dict`."""
+    return (base.unit.path, base.name) if isinstance(base, Def) else ("", base.name.lower())

@@ -12,6 +12,7 @@ from ctxdeck.engine.graph.changes.imports import check_imports
 from ctxdeck.engine.graph.changes.new_code.checking import check_new_code
 from ctxdeck.engine.graph.changes.records import check_records
 from ctxdeck.engine.graph.changes.removals import Removals
+from ctxdeck.engine.graph.changes.replacements import check_replacements
 from ctxdeck.engine.graph.changes.restoring import RestoredProject
 from ctxdeck.engine.graph.changes.users import check_broken_types
 from ctxdeck.engine.graph.changes.versions import FileChange, Source, current_version
@@ -29,6 +30,7 @@ def find_breakage(findings: Findings, changes: Sequence[SymbolChange]) -> None:
     check_imports(findings, project, before, files)
     lost = list(lost_bases(findings, before, changes))
     Removals(findings, project, before).check(files, changes, lost)
+    check_replacements(findings, changes)
     check_broken_types(findings)
     predecessors = {id(one.successor): one for one in changes if one.successor}
     checked, renames = set(), new_names(changes)

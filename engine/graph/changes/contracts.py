@@ -153,13 +153,16 @@ class Contracts:
         cause = f"{owner.title} now requires `{self._name}`"
         for subtype in self._subtypes(owner):
             found = [one for each in (subtype, *self._bases(subtype)) if (one := self._member(each))]
-            if subtype.label != "Interface" and all(map(self._is_required, found)):
+            is_partial = f"Partial<{owner.name}" in (subtype.signature or "")
+            if subtype.label != "Interface" and not is_partial and all(map(self._is_required, found)):
                 is_concrete = not self._is_structural and not _ABSTRACT.search(subtype.signature or "")
                 self._add(subtype, cause, certain=is_concrete and not self._subtypes(subtype))
                 self._add_users(subtype, cause, as_one_of=[owner])
         if self._rules.has_objects and owner.label != "Class" and not self._was_renamed_everywhere():
             # Most uses of a type only receive its values.
-            makes = r"\b(?:as|satisfies) NAME\b|: (?:\w+<)*NAME\b(?:<.*>|[\[\]>])* *[={]"
+            makes = r"\bsatisfies NAME\b|: (?:(?!Partial)\w+<)*NAME\b(?:<.*>|[\[\]>])* *[={]"
+            # An assertion lets an object lack a member, but not have another in its place.
+            makes += r"|\bas NAME\b" * bool(self._predecessor)
             self._add_literals(cause, "REFERENCES", written=makes)
             if first_uses(self._view, with_sources(self._view, owner, "INHERITS")):
                 self._findings.skip(

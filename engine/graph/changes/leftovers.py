@@ -13,9 +13,12 @@ from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.graph.tools.walking import with_sources, with_targets
 from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Call
+from ctxdeck.engine.syntax.languages import LANGUAGES
 
 LINES_ABOVE = 200
-_BRACKETS = re.compile(r"""//.*|/\*[\s\S]*?\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|([()\[\]{}])""")
+_BRACKETS = re.compile(
+    r"""(?<!\S)//.*|/\*[\s\S]*?\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`\n]*`|\\.|([()\[\]{}])"""
+)
 _PLAIN_DATA = re.compile(r"(?:(?:unknown|str|string|number|int|bool|boolean|undefined|None)(?: \| )?)+")
 _ALIAS_PREFIX = re.compile(r"^[@~#$][\w-]*/")
 
@@ -98,6 +101,14 @@ class Leftovers:
             seen = sum(len(each.expr) > 1 and each.kind != facts.KEY for each in meanings)
             return not is_import and seen < sum(each.form == "member" for each in mention.occurrences)
         if one.form in ("key", "bare") and self._subject.owner:
+            language = LANGUAGES[self._subject.language]
+            # Where a member needs no receiver, the parser has told it from a local variable.
+            if (
+                one.form == "bare"
+                and language.implicit_this
+                and not (language.headers or language.bare_calls)
+            ):
+                return False
             has_key = any(each.kind == facts.KEY for each in meanings)
             is_own_file = mention.path == self._subject.path and one.form == "bare"
             is_no_key = self._has_objects and not is_own_file and self._is_no_key(mention.path, mention.line)

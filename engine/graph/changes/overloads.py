@@ -10,6 +10,7 @@ from ctxdeck.engine.graph.tools.view import View
 from ctxdeck.engine.syntax.languages import Language
 from ctxdeck.engine.syntax.model import Signature
 
+_TYPE_PARAMETER = re.compile(r"\b(?:[A-Z]\d?|T[A-Z]\w*)\b")
 _UNTYPED_CALLBACK = re.compile(r"(?:async )?(?:\w+ ?=>|(?:function ?\w*)?\([^:()]*[\w}\]] ?[,)])")
 
 
@@ -49,11 +50,12 @@ class LostOverloads:
     def _stands_in(self, kept: Signature, lost: Signature, arguments: list[str]) -> bool:
         """Whether it takes whatever the lost one took in these places."""
         new, old = (list(given(one, arguments, self._language)) for one in (kept, lost))
-        # A result that is spelt the same may be made of other type parameters.
-        is_generic = re.search(r"\b(?:[A-Z]\d?|T[A-Z]\w*)\b", lost.returns)
+        # Type parameters that are spelt the same may have other constraints.
+        if _TYPE_PARAMETER.search(" ".join([lost.returns, *(one.type for one, _ in old)])):
+            return False
         return len(new) == len(old) == len(arguments) and all(
             wide.type == narrow.type
-            or (accepts(wide.type, narrow.type) and not is_generic and not _UNTYPED_CALLBACK.match(text))
+            or (accepts(wide.type, narrow.type) and not _UNTYPED_CALLBACK.match(text))
             for (wide, text), (narrow, _) in zip(new, old, strict=True)
         )
 

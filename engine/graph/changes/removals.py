@@ -60,10 +60,6 @@ class Removals:
             if self._findings.is_late():
                 break
             self._find_uses(removal)
-        by_new_name = {one.successor.definition.key[-1]: one for one in changes if one.successor}
-        for name, change in by_new_name.items():
-            if name != change.definition.key[-1] and not self._findings.is_late():
-                self._find_wrong_replacements(change, name, files)
 
     def _of_symbols(
         self, file: FileChange, deleted: dict[tuple[str, Key], SymbolChange]
@@ -160,11 +156,15 @@ class Removals:
         judge, now = Judge(self._view, subject, ()), self._now.by_line(file.path, name)
         may_come_unseen = unit.language.namespaces in ("declared", "global") or facts.WILDCARD in unit.links
         may_come_unseen |= bool(re.fullmatch(rules_of(unit.language.name).predeclared, name))
-        imports = {one.line for one in unit.outline.links}
+        # A member may have taken the import's place.
+        bindings = {one.line for one in unit.outline.links}
+        bindings.update(one.line for one in self._findings.namesakes(name) if one.file_path == file.path)
+        is_a_condition = re.compile(rf"#!?\[cfg(?:_attr)?\((?:\w+\()*{re.escape(name)}\b")
         for mention in mentions_in(self._view.index, file.path, name):
             meanings = now.get(mention.line, [])
             if (
-                (mention.line in imports and not meanings)
+                (mention.line in bindings and not meanings)
+                or is_a_condition.search(mention.text)
                 or not mention.has("bare")
                 or any(one.status == "resolved" for one in meanings)
             ):
@@ -172,35 +172,6 @@ class Removals:
             if meanings or judge.parsed(mention, (), is_imported=True) == "likely":
                 cause, certain = f"{name} {words} {file.path}", bool(meanings) and not may_come_unseen
                 self._findings.add([(file.path, mention.line)], cause, Source(file.path), certain=certain)
-
-    def _find_wrong_replacements(self, renamed: SymbolChange, name: str, files: Sequence[FileChange]) -> None:
-        """A search and replace also hits what other packages have of the old name."""
-        old_name = renamed.definition.key[-1]
-        for file in files:
-            old_lines = {line.replace(old_name, name) for line in file.old.lines if old_name in line}
-            for line, meanings in self._now.by_line(file.path, name).items() if old_lines else ():
-                was_replaced = "".join(self._view.index.lines(file.path)[line - 1 : line]) in old_lines
-                if was_replaced and any(self._is_foreign(file, one, old_name) for one in meanings):
-                    cause = f"`{old_name}` became `{name}` where it seems to be another package's"
-                    self._findings.add([(file.path, line)], cause, renamed.source)
-
-    def _is_foreign(self, file: FileChange, meaning: Meaning, old_name: str) -> bool:
-        """Whether only another package can have given the old name its meaning."""
-        now, path = self._now, file.path
-        if meaning.status != "outside":
-            return False
-        if isinstance(link := meaning.use, Link):
-            module = Link("", link.value[:1], link.scope, link.line)
-            return len(link.value) == 1 or now.of_link(path, module).status != "resolved"
-        receiver, rules = now.receiver(path, meaning), rules_of(self._view.index.files[path].language)
-        if receiver.state == "outside_result":
-            # A generic function hands back what it was given.
-            function = self._view.around(path, meaning.line)[-2:][0]
-            made = rf"\breturn {{[^}}]*\b{re.escape(meaning.expr[-1])}\b"
-            return not re.search(made, self._view.source_of(function))
-        # A type that is written in place was renamed with its uses.
-        known = receiver.outside_type
-        return rules.base_may_use(known.name, old_name) if known else receiver.state != "outside"
 
     def _find_uses(self, removal: _Removal) -> None:
         findings, subject = self._findings, removal.subject

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from pathlib import Path
 
 from ctxdeck.engine.graph.changes.findings import Findings
 from ctxdeck.engine.graph.changes.new_code.uses import WORD, NewUse, closest
@@ -17,7 +18,7 @@ from ctxdeck.engine.index.terms import definition_key, parts_of
 from ctxdeck.engine.syntax import facts
 
 _OF_TEST_LIBRARIES = re.compile(r"assert|refute|expect|must_|wont_|to(?:Be|Have|Match|Contain|Throw)")
-_OF_BUILT_IN_TYPES = {name for kind in (str, bytes, int, float, list, dict, set) for name in dir(kind)}
+_OF_PYTHONS_TYPES = {name for kind in (str, bytes, int, float, list, dict, set, Path) for name in dir(kind)}
 
 
 def judge_doubts(findings: Findings, doubts: Sequence[tuple[NewUse, str]]) -> None:
@@ -50,7 +51,7 @@ def _may_be_meant_as_ours(use: NewUse) -> bool:
         # Where all functions are methods, a bare call is of one that is built in.
         query = "SELECT 1 FROM nodes WHERE label = 'Function' AND language = ? AND NOT is_test LIMIT 1"
         return name[0].isupper() or language.implicit_this or bool(view.rows(query, language.name))
-    if not is_distinctive(name) or name in _OF_BUILT_IN_TYPES:
+    if not is_distinctive(name) or name in _OF_PYTHONS_TYPES or name in use.rules.library_methods:
         return False
     resolver = use.resolver
     values = [resolver.settle(use.value_of(use.expr[:end])) for end in range(1, len(use.expr))]
