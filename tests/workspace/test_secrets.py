@@ -6,6 +6,7 @@ from benchmarks.secrets.forms import misses, read_forms
 from ctxdeck.engine.workspace.secrets import is_secret_file, redact_secrets
 
 # Joined from pieces, so that scanners do not take this file for a leak.
+DIGEST = "sha256:" + "14cea493d9a34af3" * 4
 RANDOM = "q8Zr3LmX0aT7vKp2Nw9Yc4Hd6Jf1Bs5GuE3x"
 KEY_LINE = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj"
 BEGIN, END = (f"-----{edge} RSA PRIVATE" + " KEY-----" for edge in ("BEGIN", "END"))
@@ -136,6 +137,11 @@ def test_a_bare_word_is_a_literal_in_configuration_and_a_variable_in_code():
             "a.md",
             "Passwords are hashed with PBKDF2, SHA-256 or Argon2id.\nThe token is an OAuth2 JWT (RFC7519).",
         ),
+        (
+            "a.md",
+            f"| No change in this pass. |\n| Image `minio/minio:RELEASE.2025-09-07T16-13-09Z@{DIGEST}` |",
+        ),
+        ("a.yml", f"auth: registry.example.org:5000/team/gate:r7-X2k@{DIGEST}\ntoken: gate@{DIGEST}"),
         ("", "Fix the token refresh in commit 3f2a9c1d7be04a55, then bump auth-client to v2.14.0-rc1"),
         ("", "Pass `errorInfo` on, so that tests pass on SO36303462 in parse_token (jv_parse.c:167)"),
         ("", "app/auth.py:4-6 check_password id=2f96bf43dbe4"),

@@ -57,10 +57,11 @@ _ELSEWHERE = re.compile(
     r"|\$ANSIBLE_VAULT|@Microsoft\.|projects/[\w-]+/|[A-Za-z]:\\|\.\.?/|~/|![A-Z][a-z]+ |!(?:vault|secret|env)\b"
     r"|/(?:etc|run|var|home|usr|opt|tmp|mnt|dev|Users)/|ssh-(?:rsa|ed25519)|-----BEGIN"
 )
-# Regular expressions, format strings, markup, JSON, routes and versions.
+# Regular expressions, format strings, markup, JSON, routes, versions and images that are pinned by digest.
 _STRUCTURED = re.compile(
     r"""\[\^?(?:a-z|A-Z|0-9)|\\[dwsS][+*{]|\(\?[:=!P]|%[sd]\W+%[sd]|^%[A-Za-z]\W%[A-Za-z]|</[a-z]+>|<(?:span|div|br)"""
     r"""|^[\[{]+\\?"\w+\\?":|^/:\w+/|^(?:/[a-z0-9_-]+){3}|^\[[0-9a-f:]+\]|^xn--|\w\.[a-z]{1,4}:\d+\)?$|(?:^|[@^~=])v?\d+\.\d+\.\d|\*{4}|[\x00-\x08\x0e-\x1f]|^[a-z][\w.]{2,}:[a-z][\w-]+:"""
+    r"|^[\w./:-]+@sha(?:256|512):[0-9a-f]{12}"
 )
 _ESCAPED = re.compile(r"(?:[\w.~+/-]*+%[0-9A-F]{2})++[\w.~+/-]*+")
 _PLACEHOLDER = re.compile(
