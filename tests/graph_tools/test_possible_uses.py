@@ -105,6 +105,13 @@ FILES = {
             }
         }
     """,
+    "box/Crate.java": """
+        class Tray { Tray holder() { return null; } public String toString() { return ""; } }
+        class Crate extends Tray {
+            Crate holder() { return null; }
+            void check(Crate crate, Object tray) { Crate holder = crate.holder(); tray.toString(); }
+        }
+    """,
     "web/mock.ts": """
         export class Shelf { restock() {} }
         function stub() { const shelf = { restock: fn() }; return { shelf } }
@@ -145,7 +152,15 @@ def client(shared_engine):
 
 
 @pytest.mark.parametrize(
-    "name", [*sorted({name for _, name, _ in MARKS}), "Invoice.save_draft", "Cache.send", "Shelf.restock"]
+    "name",
+    [
+        *sorted({name for _, name, _ in MARKS}),
+        "Invoice.save_draft",
+        "Cache.send",
+        "Shelf.restock",
+        "Tray.holder",
+        "Tray.toString",
+    ],
 )
 def test_exactly_the_marked_lines_are_shown(client, name):
     data = client.call("trace_path", function_name=name, direction="inbound", depth=1).data

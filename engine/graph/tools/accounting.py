@@ -156,11 +156,13 @@ class Accountant:
             account.others.setdefault("other_symbols", []).extend((path, one.line) for one in lines)
             return
         meanings = self.meanings.by_line(path, account.name)
+        # A name also means the methods that the nearest one overrides or overloads.
+        most = 1 if LANGUAGES[self._view.index.files[path].language].overloads else None
         is_imported = any(each.is_import for found in meanings.values() for each in found)
         for one in lines:
             here = meanings.get(one.line, [])
             sure = (each for each in here if each.status == "resolved" and each.kind != facts.KEY)
-            ours = [each for each in sure if own.intersection(each.nodes)]
+            ours = [each for each in sure if own.intersection(each.nodes[:most])]
             verdict = "sure" if ours else judge.line(one, here, is_imported=is_imported)
             self._add(account, one, verdict, next((each.kind for each in ours or here), facts.READ))
 

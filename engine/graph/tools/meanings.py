@@ -240,11 +240,11 @@ class Meanings:
 
 def _as_used(value: Value, use: Call | Reference | Link, unit: Unit) -> Value:
     """In Java, a field and a method may have one name."""
-    if isinstance(value, Choice) and value.variable and unit.language.overloads and not isinstance(use, Link):
-        return Choice(
-            tuple(value.functions or value.defs) if isinstance(use, Call) else (value.variable,), value.sure
-        )
-    return value
+    if not isinstance(value, Choice) or not unit.language.overloads or isinstance(use, Link):
+        return value
+    if value.variable and not (isinstance(use, Call) and value.functions):
+        return Choice((value.variable,), value.sure)
+    return Choice(tuple(value.functions), value.sure) if value.variable else value
 
 
 def _expression(use: Call | Reference) -> Expr:

@@ -194,6 +194,9 @@ class PossibleUses(Judge):
         is_other = meaning.status == "resolved" and self.replaced.isdisjoint(meaning.nodes)
         if is_type or is_other or meaning.expr[-2] == facts.SUPER:
             return "other_symbols"
+        if meaning.expr[:-1] == (facts.TYPED + "Object",) and not self._has_objects:
+            # It may run any override of `equals` or `toString`.
+            return "unknown_receivers"
         is_on_owner = meaning.status == "unknown" and meaning.expr[:-1] == (self._subject.owner,)
         if is_on_owner and mention.path == self._subject.path:
             # A function may define a class again and again.
