@@ -26,9 +26,9 @@ FILES = {
             return {"NZ": 0.15}.get(country, 0)
         ''',
     "shop/refunds.py": '''
-        def refund(order, basket):
+        def refund(order, old_cart):
             """Give the money back, less the tax."""
-            return -basket.total(order, "NZ")
+            return -old_cart.total(order, "NZ")
         ''',
     "docs/guide.md": "# Guide\n\n## Tax\n\nTax is added at checkout.\n",
     "logo.png": b"\x89PNG\0\0\0",
