@@ -45,6 +45,12 @@ def one_line(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
+def _decorator_text(scan: Scan, node: Node) -> str:
+    """Without the comment that Python's grammar counts as its end."""
+    end = next((child.end_byte for child in reversed(node.children) if not child.is_extra), node.end_byte)
+    return one_line(scan.source[node.start_byte : end].decode("utf-8", "replace"), _MAX_DECORATOR_CHARS)
+
+
 def docstring(scan: Scan, node: Node | None) -> str:
     if node is None:
         return ""
@@ -82,7 +88,7 @@ class Header:
         self._definition = definition
         self._language = language
         self.decorators = definition.decorators
-        self.decorator_texts = [one_line(scan.text(node), _MAX_DECORATOR_CHARS) for node in self.decorators]
+        self.decorator_texts = [_decorator_text(scan, node) for node in self.decorators]
         self._start = self._first_byte()
         self.words = _WORD.findall(scan.source, self._start, definition.name_start)
         """The modifiers and keywords before the name."""

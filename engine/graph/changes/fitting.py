@@ -22,6 +22,7 @@ _ANY = {"any", "Any", "unknown", "object", "interface{}"}
 _NULL = "None"
 _QUALIFIERS = re.compile(r"""\b(?:t|typing|typing_extensions|c?abc|collections)\.|["']|\s""")
 _OLD_SPELLINGS = re.compile(r"\b(?:List|Dict|Set|FrozenSet|Tuple|Type)(?=\[|$)")
+_PARAMETER_NAME = re.compile(r"(?<=[(,.])\w+(?=\??:)")
 _APPLIED = re.compile(r"([\w.]+)[\[<](.*)[\]>]")
 # Kinds of value that no language takes for each other, each with how its literals and its types are written.
 _KINDS = {
@@ -139,6 +140,7 @@ def is_unknown(written: str) -> bool:
 def alternatives(written: str) -> frozenset[str]:
     """The members of a union, each in one spelling."""
     text = _OLD_SPELLINGS.sub(lambda name: name[0].lower(), _QUALIFIERS.sub("", written))
+    text = _PARAMETER_NAME.sub("_", text) if "=>" in text and "{" not in text else text
     if len(members := _split(text, "|")) > 1:
         return frozenset(one for member in members if member for one in alternatives(member))
     if text.endswith("?"):

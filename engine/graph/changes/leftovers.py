@@ -59,6 +59,12 @@ class Leftovers:
             return "other_symbols"
         return self._judge.parsed(mention._replace(occurrences=rest), (), is_imported=is_imported)
 
+    def text_line(self, mention: Mention) -> Judgement:
+        """Of a file that is not parsed. Go has no way to look up a package's own names by a string."""
+        is_string = all(one.form == "quoted" and not one.receiver for one in mention.occurrences)
+        is_out_of_reach = not self._subject.owner and LANGUAGES[self._subject.language].namespaces == "folder"
+        return "strings" if is_string and is_out_of_reach else self._judge.unparsed(mention)
+
     def _is_no_key(self, path: str, line: int) -> bool:
         """Whether the name stands where an object's key cannot: outside braces, or in a type's declaration."""
         lines, name = self._view.index.lines(path), re.escape(self._subject.name)

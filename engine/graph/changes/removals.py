@@ -198,7 +198,7 @@ class Removals:
             whole_file = judge.by_file(path, is_parsed=is_parsed)
             if whole_file or not is_parsed:
                 for one in mentions:
-                    account.add(one, whole_file or ("other_files" if is_erased else judge.unparsed(one)))
+                    account.add(one, whole_file or ("other_files" if is_erased else leftovers.text_line(one)))
                 continue
             now = self._now.by_line(path, subject.name)
             all_found = all(

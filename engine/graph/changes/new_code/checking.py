@@ -3,7 +3,7 @@
 from ctxdeck.engine.graph.changes.findings import Findings
 from ctxdeck.engine.graph.changes.imports import ASSIGNS_EXPORTS
 from ctxdeck.engine.graph.changes.new_code.calls import check_call
-from ctxdeck.engine.graph.changes.new_code.doubts import judge_doubts
+from ctxdeck.engine.graph.changes.new_code.doubts import check_quoted_names, judge_doubts
 from ctxdeck.engine.graph.changes.new_code.members import check_access, check_member
 from ctxdeck.engine.graph.changes.new_code.modules import check_import
 from ctxdeck.engine.graph.changes.new_code.names import check_name
@@ -21,6 +21,9 @@ def check_new_code(findings: Findings) -> None:
         check_call(use)
         check_access(use)
     judge_doubts(findings, doubts)
+    for file in findings.files:
+        if not findings.is_late():
+            check_quoted_names(findings, file)
 
 
 def _check_resolution(use: NewUse) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ctxdeck.engine.graph.changes.findings import Findings
 from ctxdeck.engine.graph.changes.new_code.uses import WORD, NewUse, closest
+from ctxdeck.engine.graph.changes.versions import FileChange, Source
 from ctxdeck.engine.graph.resolution.builtins import COMMON_FIELDS
 from ctxdeck.engine.graph.resolution.paths import is_test
 from ctxdeck.engine.graph.resolution.values import Outside, Returns, Space, Value
@@ -17,6 +18,7 @@ from ctxdeck.engine.graph.tools.nodes import TYPES, sql_list
 from ctxdeck.engine.index.terms import definition_key, parts_of
 from ctxdeck.engine.syntax import facts
 
+_QUOTED = re.compile(r"""["'](\w+)["']""")
 _OF_TEST_LIBRARIES = re.compile(r"assert|refute|expect|must_|wont_|to(?:Be|Have|Match|Contain|Throw)")
 _OF_PYTHONS_TYPES = {name for kind in (str, bytes, int, float, list, dict, set, Path) for name in dir(kind)}
 
@@ -33,9 +35,32 @@ def judge_doubts(findings: Findings, doubts: Sequence[tuple[NewUse, str]]) -> No
         if causes := [(use, cause) for use, cause in found if cause]:
             for use, cause in causes:
                 use.report(cause, certain=False)
+        elif replaced := closest(name, _words_that_went(first.file)):
+            for use, _ in found:
+                use.report(f"`{name}` occurs nowhere else, and `{replaced}` stood here", certain=False)
         elif _may_be_meant_as_ours(first) or _is_misspelt(first, name):
             reason = "New names that no other code has, so a library's or mistakes"
             findings.skip(reason, f"`{name}` ({lines[0][0]}:{lines[0][1]})")
+
+
+def check_quoted_names(findings: Findings, file: FileChange) -> None:
+    """Strings that named a symbol, and now differ from it by a slip."""
+    gone = set(file.old.lines) - set(file.new.lines)
+    named = {word for line in gone for word in _QUOTED.findall(line)}
+    if not named or not file.new.outline:
+        return
+    for number, line in enumerate(findings.view.index.lines(file.path), 1):
+        for word in _QUOTED.findall(line) if findings.was_rewritten(file.path, number) else ():
+            meant, place = closest(word, named) * (word not in named), (file.path, number)
+            if meant and findings.namesakes(meant) and not _occurs_elsewhere(findings, word, [place]):
+                cause = f"`{word}` occurs nowhere else, and `{meant}` stood here"
+                findings.add([place], cause, Source(file.path))
+
+
+def _words_that_went(file: FileChange) -> set[str]:
+    """The names that were used on the lines that a diff removed."""
+    gone = set(file.old.lines) - set(file.new.lines)
+    return file.old.used_names.intersection(WORD.findall("\n".join(gone)))
 
 
 def _may_be_meant_as_ours(use: NewUse) -> bool:

@@ -32,11 +32,11 @@ def check_name(use: NewUse, name: str) -> None:
     is_predeclared = bool(re.fullmatch(rules.predeclared, name))
     # Patterns such as `…Event` stand for a host's many names, and may match one of ours.
     may_be_ours = rules.open_globals and name[0].isupper() and is_distinctive(name)
-    if (
-        (is_predeclared and not may_be_ours)
-        or _is_bound(use, name, around)
-        or name in use.file.old.unbound_names
-    ):
+    if name in use.file.old.unbound_names or _is_bound(use, name, around):
+        return
+    if is_predeclared and rules.open_globals and (own := closest(name, (*unit.children, *unit.links))):
+        use.doubt(f"`{name}` is not defined or imported, but `{own}` is")
+    if is_predeclared and not may_be_ours:
         return
     # It starts the name of a namespace inside the file's own.
     if f"{name}\\" in use.findings.view.source_line(*use.line) and unit.language.namespaces == "declared":
