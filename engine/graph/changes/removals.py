@@ -26,6 +26,9 @@ from ctxdeck.engine.syntax.facts import Link
 from ctxdeck.engine.syntax.languages import LANGUAGES
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS
 
+# One type of a union declares a member so, only to let code read it on all of them.
+_ABSENT = ("undefined", "never")
+
 
 @dataclass(frozen=True)
 class _Removal:
@@ -229,6 +232,10 @@ class Removals:
                     has_own = path != subject.path and not subject.owner and path in meanings[0].paths
                     if not has_own and not removal.went_with_owner:
                         self._add(removal, one, certain=False)
+                elif removal.declared_type in _ABSENT and any(
+                    subject.path in each.paths for each in meanings
+                ):
+                    self._add(removal, one, certain=False)
                 elif (path, one.line) in definitions and sum(
                     each.form != "quoted" for each in one.occurrences
                 ) == 1:

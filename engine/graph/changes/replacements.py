@@ -75,6 +75,13 @@ def _is_foreign(findings: Findings, file: FileChange, meaning: Meaning, old_name
         function = findings.view.around(path, meaning.line)[-2:][0]
         made = rf"\breturn {{[^}}]*\b{re.escape(meaning.expr[-1])}\b"
         return not re.search(made, findings.view.source_of(function))
-    # A type that is written in place was renamed with its uses.
     known = receiver.outside_type
-    return rules.base_may_use(known.name, old_name) if known else receiver.state != "outside"
+    if not known:
+        # A type that is written in place was renamed with its uses.
+        return (
+            receiver.state != "outside"
+            or not LANGUAGES[findings.view.index.files[path].language].checks_types
+        )
+    # An `Error` may be one of ours, and then has more members than the language gives it.
+    owners = findings.view.by_id(one.parent_id or 0 for one in findings.namesakes(meaning.expr[-1])).values()
+    return not any(known in now.bases(one) for one in owners) or rules.base_may_use(known.name, old_name)

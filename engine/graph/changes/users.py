@@ -90,13 +90,14 @@ def check_broken_types(findings: Findings) -> None:
         return [one for one in users if one.label in ("Type", "Variable") and is_type(one)]
 
     def has_broken_header(node: Node, line: int) -> bool:
-        """Where the types of callbacks and results are inferred from a generic one, its callers get other ones."""
+        """Where the types of callbacks and results are inferred from it, its callers get other ones."""
         language = LANGUAGES[node.language or ""]
         if node.label not in CALLABLES or not (language.checks_arity and rules_of(language.name).has_objects):
             return False
-        if f"{node.name}<" not in (node.signature or ""):
-            return False
-        return view.source_line(node.file_path, line).rstrip("{} ,=>") in (node.signature or "")
+        # Its overloads stand above its name.
+        return line < node.line or view.source_line(node.file_path, line).rstrip("{} ,=>") in (
+            node.signature or ""
+        )
 
     def is_default(node: Node, found: Breakage) -> bool:
         """Of a type parameter. That then takes anything, so no user minds."""
