@@ -118,6 +118,14 @@ class FileChange:
     def path(self) -> str:
         return self.new.path
 
+    @functools.cached_property
+    def removed_lines(self) -> set[str]:
+        return set(self.old.lines) - set(self.new.lines)
+
+    @functools.cached_property
+    def names_on_removed_lines(self) -> set[str]:
+        return self.old.used_names.intersection(re.findall(r"#?[\w$]+", "\n".join(self.removed_lines)))
+
 
 def expression_of(use: Use) -> Expr:
     return use.callee if isinstance(use, Call) else use.value if isinstance(use, Link) else use.expr

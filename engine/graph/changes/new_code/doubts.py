@@ -35,7 +35,7 @@ def judge_doubts(findings: Findings, doubts: Sequence[tuple[NewUse, str]]) -> No
         if causes := [(use, cause) for use, cause in found if cause]:
             for use, cause in causes:
                 use.report(cause, certain=False)
-        elif replaced := closest(name, _words_that_went(first.file)):
+        elif replaced := closest(name, first.file.names_on_removed_lines):
             for use, _ in found:
                 use.report(f"`{name}` occurs nowhere else, and `{replaced}` stood here", certain=False)
         elif _may_be_meant_as_ours(first) or _is_misspelt(first, name):
@@ -45,8 +45,7 @@ def judge_doubts(findings: Findings, doubts: Sequence[tuple[NewUse, str]]) -> No
 
 def check_quoted_names(findings: Findings, file: FileChange) -> None:
     """Strings that named a symbol, and now differ from it by a slip."""
-    gone = set(file.old.lines) - set(file.new.lines)
-    named = {word for line in gone for word in _QUOTED.findall(line)}
+    named = {word for line in file.removed_lines for word in _QUOTED.findall(line)}
     if not named or not file.new.outline:
         return
     for number, line in enumerate(findings.view.index.lines(file.path), 1):
@@ -55,12 +54,6 @@ def check_quoted_names(findings: Findings, file: FileChange) -> None:
             if meant and findings.namesakes(meant) and not _occurs_elsewhere(findings, word, [place]):
                 cause = f"`{word}` occurs nowhere else, and `{meant}` stood here"
                 findings.add([place], cause, Source(file.path))
-
-
-def _words_that_went(file: FileChange) -> set[str]:
-    """The names that were used on the lines that a diff removed."""
-    gone = set(file.old.lines) - set(file.new.lines)
-    return file.old.used_names.intersection(WORD.findall("\n".join(gone)))
 
 
 def _may_be_meant_as_ours(use: NewUse) -> bool:

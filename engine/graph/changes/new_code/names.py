@@ -34,8 +34,8 @@ def check_name(use: NewUse, name: str) -> None:
     may_be_ours = rules.open_globals and name[0].isupper() and is_distinctive(name)
     if name in use.file.old.unbound_names or _is_bound(use, name, around):
         return
-    if is_predeclared and rules.open_globals and (own := closest(name, (*unit.children, *unit.links))):
-        use.doubt(f"`{name}` is not defined or imported, but `{own}` is")
+    if is_predeclared and closest(name, use.file.names_on_removed_lines & {*unit.children, *unit.links}):
+        use.doubt("")
     if is_predeclared and not may_be_ours:
         return
     # It starts the name of a namespace inside the file's own.
