@@ -14,7 +14,7 @@ from ctxdeck.engine.system.workers import Child, StartFailed
 log = logging.getLogger(__name__)
 
 WORKER_MODULE = "ctxdeck.engine.graph.resolve_worker"
-BATCH_FILES = 32
+BATCH_FILES = 64
 BATCH_SECONDS = 60.0
 STORED_TOGETHER = 64
 
@@ -31,6 +31,11 @@ class ResolvePool:
         self._batches: dict[Child, list[str]] = {}
         self._selector = selectors.DefaultSelector()
 
+    @property
+    def waiting(self) -> int:
+        """How many files nobody has begun."""
+        return len(self._waiting)
+
     def start_workers(self, count: int, database: str, project: str) -> None:
         """Workers see what is committed by now."""
         with contextlib.suppress(StartFailed):
@@ -43,9 +48,6 @@ class ResolvePool:
         """Several files' at a time, since they are stored faster together."""
         done: list[Resolution] = []
         while self._waiting or any(self._batches.values()):
-            if len(done) >= STORED_TOGETHER:
-                yield done
-                done = []
             # Windows refuses to wait on nothing.
             if ready := self._batches and self._selector.select(0 if self._waiting else BATCH_SECONDS):
                 done += [result for key, _ in ready for result in self._serve(key.data)]
@@ -56,6 +58,10 @@ class ResolvePool:
                 log.warning("The processes that resolve the graph do not answer")
                 for worker in list(self._batches):
                     self._dismiss(worker)
+            # Best just after the workers have been given more, since nobody serves them meanwhile.
+            if len(done) >= STORED_TOGETHER * (1 if ready else 4):
+                yield done
+                done = []
         yield done
 
     def close(self) -> None:

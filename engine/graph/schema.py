@@ -143,7 +143,7 @@ CREATE TABLE mounts (
 CREATE TABLE handlers (node INTEGER PRIMARY KEY);
 """
 
-# Made at the end of the first build, which is faster than keeping them up row by row.
+# Made late in the first build, which is faster than keeping them up row by row.
 NODE_INDEXES = (
     "CREATE INDEX nodes_by_name ON nodes (name)",
     "CREATE INDEX nodes_by_qualified_name ON nodes (qualified_name)",

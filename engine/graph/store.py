@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 FILES_PER_WORKER = 250
 """Fewer are resolved before a process has started."""
+_FILES_AFTER_INDEXES = 150
 # Index pages are written all over during a build, and each one that leaves the cache is written again.
 _BUILD_CACHE_KIB = 16 * 1024
 _RESTING_CACHE_KIB = 2 * 1024
@@ -104,9 +105,10 @@ class Graph:
             db, self.project, self._file_ids, self._units, source.text, is_first=not self.is_built
         )
         db.execute(f"PRAGMA cache_size = -{_BUILD_CACHE_KIB}")
-        with collector_paused(), self.database.write():
+        with collector_paused(), ThreadPoolExecutor(1, "release") as aside, self.database.write():
             yield update
-            update.project.rest()
+            # SQLite commits without the interpreter, which meanwhile frees what resolution held.
+            aside.submit(update.project.rest)
         db.execute(f"PRAGMA cache_size = -{_RESTING_CACHE_KIB}")
         self._digests = wanted
 
@@ -116,15 +118,13 @@ class Graph:
         db, is_first = self.database.db.conn, not self.is_built
         for statement in schema.NODE_INDEXES if is_first else ():
             db.execute(statement)
+        indexes = list(schema.EDGE_INDEXES) if is_first else []
         for resolutions in pool.resolutions(FileResolver(db, update.project).resolve):
             update.edges.store(resolutions)
+            # Shortly before the end, so that the workers have something to do meanwhile.
+            while indexes and pool.waiting < _FILES_AFTER_INDEXES:
+                db.execute(indexes.pop())
         db.execute("DELETE FROM pending")
-        if is_first:
-            # SQLite sorts without the interpreter, which meanwhile frees what resolution held.
-            with ThreadPoolExecutor(1, "release") as aside:
-                aside.submit(update.project.rest)
-                for statement in schema.EDGE_INDEXES:
-                    db.execute(statement)
         update.edges.settle_routes()
 
     def _known(self) -> dict[str, str]:

@@ -44,7 +44,7 @@ class ParsePool:
         self._threads = 0
         self._children: set[Child] = set()
         self._closed = self._has_edits = False
-        if child := started_ahead.pop(PARSE_WORKER, None):
+        for child in started_ahead.pop(PARSE_WORKER, ()):
             self._add_thread(child)
 
     def submit(self, tasks: list[Task], *, urgent: bool) -> None:

@@ -4,11 +4,10 @@ import gc
 import os
 import sys
 
-from ctxdeck.engine.index import PARSE_WORKER
 from ctxdeck.engine.locations import RunFiles
+from ctxdeck.engine.service.startup import start_parsers
 from ctxdeck.engine.system.endpoint import Listener
 from ctxdeck.engine.system.locks import FileLock
-from ctxdeck.engine.system.workers import start_ahead
 
 # Our matrices are small, and a pool of spinning BLAS threads would only take cores from the parsers.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -17,7 +16,7 @@ gc.disable()
 
 root, lock, *listening, mode = sys.argv[1:]
 if mode == "active":
-    start_ahead(PARSE_WORKER, root)
+    start_parsers(root)
 
 from ctxdeck.engine.service.process import serve_and_exit  # noqa: E402
 

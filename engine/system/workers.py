@@ -82,14 +82,14 @@ class Child(Channel):
         super().close()
 
 
-started_ahead: dict[str, Child] = {}
+started_ahead: dict[str, list[Child]] = {}
 """By module. Whoever takes one out waits until it has started, and closes it in the end."""
 
 
 def start_ahead(module: str, *arguments: str) -> None:
     """Lets a worker do its imports on another core while this process does its own. Call it on the main thread."""
     with contextlib.suppress(StartFailed):
-        started_ahead[module] = Child(module, *arguments, wait=False)
+        started_ahead.setdefault(module, []).append(Child(module, *arguments, wait=False))
 
 
 def parent_channel(niceness: int) -> Channel:

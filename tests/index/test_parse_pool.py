@@ -43,7 +43,7 @@ def open_pool(repo):
 def test_a_worker_that_was_started_ahead_is_used_or_replaced(repo, started, open_pool, has_died):
     workers.start_ahead(PARSE_WORKER, os.fspath(repo))
     if has_died:
-        workers.started_ahead[PARSE_WORKER].kill()
+        workers.started_ahead[PARSE_WORKER][0].kill()
     open_pool()()
     assert len(started) == 1 + has_died
 
