@@ -10,6 +10,7 @@ import sys
 import uuid
 from pathlib import Path
 
+from ctxdeck.app.agents.hook.translation import MAX_CONTEXT_CHARS
 from ctxdeck.engine.client import Client, EngineError
 
 # Where Claude Code cuts a command's output.
@@ -41,7 +42,9 @@ class Conversation:
         """The text that the hook would add."""
         if not self.hooks:
             return ""
-        answer = self.client.call("agent_event", event=event, cwd=self.root, **more, **self.identity)
+        answer = self.client.call(
+            "agent_event", event=event, cwd=self.root, max_chars=MAX_CONTEXT_CHARS, **more, **self.identity
+        )
         return "".join(f"\n{injection['text']}" for injection in answer.data["injections"])
 
 
