@@ -104,7 +104,8 @@ class BlockWriter:
                 return whole
         likely = self._likely_tokens()
         if is_top:
-            tokens = min(room, max(likely, TOP_CUT_TOKENS)) if style.level == "standard" else room
+            sure = int(need * MAX_CUT_TOKENS)
+            tokens = min(room, max(likely, sure, TOP_CUT_TOKENS)) if style.level == "standard" else room
             return self._cut(numbers, tokens)
         # Of a caller, the lines around its call are enough.
         least, tokens = (

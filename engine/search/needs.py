@@ -6,7 +6,7 @@ import re
 import numpy as np
 
 from ctxdeck.engine.index.postings import Field
-from ctxdeck.engine.index.terms import parts_of, term_hash
+from ctxdeck.engine.index.terms import definition_key, parts_of, term_hash
 from ctxdeck.engine.search.candidates import Evidence
 from ctxdeck.engine.search.definitions import Definition, definition_of, hit_span
 from ctxdeck.engine.search.ranking import Ranked, SignalRanking
@@ -70,19 +70,20 @@ class Needs:
         query, chunks = self._evidence.query, self._evidence.contents.corpus.chunks
         if self._ranking is None or query.report or query.identifier:
             return []
-        keys = [term_hash(name) ^ Field.DEFINED for name, certainty in query.names.items() if certainty == 1]
-        places, slots, _ = chunks.postings.find(keys[:MAX_NAMED], chunks.alive_filter)
+        names = [name for name, certainty in query.names.items() if certainty == 1][:MAX_NAMED]
+        keys = [term_hash(name) ^ Field.DEFINED for name in names]
+        places, slots, _ = chunks.postings.find(keys, chunks.alive_filter)
         candidates, found = self._ranking.measured.candidates.chunks, []
         for place in dict.fromkeys(places.tolist()):
             if len(positions := np.flatnonzero(np.isin(candidates, slots[places == place]))):
                 wanted = self._wanted(
                     int(candidates[positions[self._ranking.chunk_chances[positions].argmax()]])
                 )
-                # `requests.post` does not mean the project's `_post`, unless more speaks for that.
-                if (
-                    len(parts_of(wanted.definition.symbol.rpartition(".")[2])) > 1
-                    or wanted.need > MIN_RELATED_NEED
-                ):
+                # `requests.post` does not mean the project's `_post`, nor `user_id` any type with that field,
+                # unless more speaks for that.
+                name = wanted.definition.symbol.rpartition(".")[2]
+                is_meant = len(parts_of(name)) > 1 and definition_key(name) == names[place]
+                if is_meant or wanted.need > MIN_RELATED_NEED:
                     # The first name is what the asker wants to see. Later ones are guesses at where to look.
                     wanted.need = NAMED_NEED / (1 + place)
                     found.append(wanted)

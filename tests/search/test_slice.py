@@ -106,6 +106,8 @@ def tariff_for(parcel):
         """
     + "    mileage += van.trip()\n        " * 20
     + "    return mileage\n",
+    "yard/berths.py": "class LoadingBerth:\n    dock_number: int\n"
+    + "".join(f"    gauge_{n}: int\n" for n in range(9)),
     "yard/signs.css": ".sign {\n  color: red;\n  margin: 0;\n  padding: 0;\n  border-top: 1px;\n}\n",
     "yard/bays.py": "".join(f"def bay_{number}():\n    return common_lookup()\n\n\n" for number in range(60))
     + "def last_bay():\n    return rare_lookup()\n",
@@ -282,6 +284,11 @@ def test_a_long_list_of_matches_keeps_the_rare_alternative_and_says_where_the_re
 
 def test_a_match_that_opens_a_short_block_brings_the_block(depot):
     assert "border-top: 1px" in depot.call("expand_chunk", id=r"/^\.sign/").text
+
+
+def test_a_guessed_name_that_is_only_a_field_does_not_bring_its_whole_type(depot):
+    query = "print_shipping_label parcel copies text squeezed address dock_number"
+    assert "class LoadingBerth" not in depot.call("context_search", query=query).text
 
 
 def test_a_method_names_those_that_override_it(depot):
