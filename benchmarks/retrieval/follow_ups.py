@@ -58,7 +58,9 @@ def _neighbours(index, graph, question, settings):
         first, last = own.start, own.end
         if own.lines > MAX_WHOLE_LINES:
             first, last = max(first, target.start_line - SEEN_LINES), min(last, target.end_line + SEEN_LINES)
-        uses = use_signals(own, index.lines(own.path), distinct(graph.used_by(own, first, last)), words)
+        uses = use_signals(
+            graph, own, index.lines(own.path), distinct(graph.used_by(own, first, last)), words
+        )
         for use, signals in (*uses, *caller_signals(own, graph.users_of(own), words)):
             if not any(_overlaps(hit, use.symbol) for hit in hits):
                 yield signals, any(_gives(use.symbol, one) for one in question.reads + question.targets)

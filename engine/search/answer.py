@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.search import Part, PartForm, PartRole
 from ctxdeck.engine.api.text import counted
+from ctxdeck.engine.index.definitions import MAX_WHOLE_LINES
 from ctxdeck.engine.index.index import Index
 from ctxdeck.engine.search.blocks import Block, BlockWriter, Style, cost_of, heading
 from ctxdeck.engine.search.excerpts import CUT, FOLDED
@@ -24,6 +25,7 @@ ORDER_EXPONENT = 0.05
 FIRST_HIT_LEAD = 1.2
 SMALL_LINES, SMALL_NEED = 15, 0.08
 MIN_LINE_TOKENS = 7
+MAX_RIVALS, RIVAL_SHARE, RIVAL_LINES = 2, 0.3, 40
 MAX_CALLERS, MAX_TESTS, MAX_UNQUOTED = 3, 2, 4
 MIN_ANNOTATED_NEED, SHORT_SHARE = 0.25, 0.5
 MAX_CALL_CHARS = 110
@@ -75,12 +77,8 @@ class Answer:
         closing = []
         if blocks and self._style.level != "minimal" and budget >= MIN_BUDGET_FOR_NOTE:
             closing.append(_closing_note(blocks))
-        weak += (
-            len(self._hits)
-            - len({block.wanted for block in blocks} & set(self._hits))
-            - len(pointers)
-            - unnamed
-        )
+        quoted_hits = sum(block.wanted.role == "hit" for block in blocks)
+        weak += len(self._hits) - quoted_hits - len(pointers) - unnamed
         pointers[:0] = ["Other hits:"] * bool(pointers and blocks)
         if unnamed:
             closing.append(f"[{counted(unnamed + weak, 'more hit')}: raise max_tokens]")
@@ -101,6 +99,14 @@ class Answer:
         waiting.sort(key=lambda one: -one.need / (one.definition.lines + 3) ** ORDER_EXPONENT)
         # Values come last, since a type that is quoted has its fields. What is small may use the margin.
         waiting.sort(key=lambda one: (one is not top, one.role == "state"))
+        if top and top.definition.lines > MAX_WHOLE_LINES:
+            # It will be cut anyway, and would otherwise take all the room.
+            rivals = [
+                one
+                for one in waiting
+                if one.need >= RIVAL_SHARE * top.need and one.definition.lines <= RIVAL_LINES
+            ]
+            waiting.sort(key=lambda one: one not in rivals[:MAX_RIVALS])
         blocks: list[Block] = []
         for wanted in waiting:
             own = wanted.definition

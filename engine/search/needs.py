@@ -70,7 +70,8 @@ class Needs:
         query, chunks = self._evidence.query, self._evidence.contents.corpus.chunks
         if self._ranking is None or query.report or query.identifier:
             return []
-        names = [name for name, certainty in query.names.items() if certainty == 1][:MAX_NAMED]
+        spelt = (name for name, certainty in query.names.items() if certainty == 1)
+        names = sorted(spelt, key="".join(query.words).find)[:MAX_NAMED]
         keys = [term_hash(name) ^ Field.DEFINED for name in names]
         places, slots, _ = chunks.postings.find(keys, chunks.alive_filter)
         candidates, found = self._ranking.measured.candidates.chunks, []

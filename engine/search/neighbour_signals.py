@@ -6,16 +6,17 @@ from collections.abc import Mapping, Sequence
 
 from ctxdeck.engine.index.definitions import MAX_WHOLE_LINES
 from ctxdeck.engine.search.definitions import Definition
-from ctxdeck.engine.search.neighbours import Use, distinct
+from ctxdeck.engine.search.neighbours import Neighbours, Use, distinct
 
 Signals = list[tuple[Use, dict[str, float]]]
 
 
 def use_signals(
-    own: Definition, lines: Sequence[str], uses: list[Use], words: Mapping[str, float]
+    graph: Neighbours, own: Definition, lines: Sequence[str], uses: list[Use], words: Mapping[str, float]
 ) -> Signals:
     """`lines` are its file's, and `words` the query's, each with its share of it."""
     kinds = Counter(use.symbol.kind for use in uses)
+    popularity = graph.popularity(use.symbol for use in uses)
     return [
         (
             use,
@@ -25,6 +26,7 @@ def use_signals(
                 "value_of_another_file": use.symbol.kind == "variable" and use.symbol.path != own.path,
                 "others_of_its_kind": math.log(kinds[use.symbol.kind]),
                 "words_on_the_line": _overlap(words, lines[use.line - 1]),
+                "users": math.log(popularity[use.symbol.id]),
                 "guessed": use.is_guess,
             },
         )

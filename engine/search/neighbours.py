@@ -11,7 +11,7 @@ from ctxdeck.engine.search.definitions import Definition, definition_at
 from ctxdeck.engine.storage.sqlite import sqlite3
 from ctxdeck.engine.syntax.model import ChunkKind
 
-MAX_EDGES = 100
+MAX_EDGES, MANY_USERS = 100, 30
 MAX_PATH_CALLS = 6
 MAX_PATH_EDGES = 3000
 
@@ -92,6 +92,12 @@ class Neighbours:
                 if (use.symbol.owner, posixpath.dirname(use.symbol.path)) != (definition.symbol, folder)
             ]
         return sorted(outside, key=lambda use: (use.symbol.path, use.line))
+
+    def popularity(self, symbols: Iterable[Symbol]) -> dict[int, int]:
+        """By id, the edges that lead to each, up to `MANY_USERS`."""
+        count = f"SELECT count(*) FROM (SELECT 1 FROM edges WHERE target = value LIMIT {MANY_USERS})"
+        ids = listed([symbol.id for symbol in symbols])
+        return dict(self._db.execute(f"SELECT value, ({count}) FROM json_each(?)", [ids]))
 
     def overrides(self, definition: Definition) -> list[Symbol]:
         """The methods outside tests that override or implement it."""

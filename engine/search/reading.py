@@ -24,7 +24,8 @@ MAX_READS, MAX_PATTERNS = 30, 8
 MIN_SHARE_CHARS = 400
 NUMBER_CHARS = 5
 MATCHES_FOUND = 300
-_PATTERN = re.compile(r"(?<![^\s,;])(?:([^\s:,;]++):)?/((?:\\.|[^/\\\n])++)/(i?)(?![^\s,;])")
+# A pattern may hold blanks, or bare slashes, but with both it could not be told from a list of absolute paths.
+_PATTERN = re.compile(r"(?<![^\s,;])(?:([^\s:,;]++):)?/((?:\\.|[^/\\\n])++|\S+?)/(i?)(?![^\s,;])")
 _NOTHING = Source("", 0, 0, "", "", 0)
 
 

@@ -68,6 +68,8 @@ class Slice:
         known = self.wanted.setdefault(wanted.definition, wanted)
         if known is not wanted:
             known.need += (1 - known.need) * wanted.need
+            # A hit that is too weak for code of its own may still be the helper of a good one.
+            known.may_quote |= wanted.may_quote and wanted.role != "caller"
         known.may_quote &= self._allows(wanted.definition.path)
         return known
 
@@ -138,7 +140,7 @@ class Slice:
         calls = sum(use.symbol.kind == "function" for use in user.uses)
         values = sum(use.symbol.kind == "variable" and use.symbol.path == own.path for use in user.uses)
         wraps = own.kind == "function" and own.end - own.head < WRAPPER_LINES and calls <= WRAPPER_CALLS
-        for use, signals in use_signals(own, self._contents.lines(own.path), user.uses, self._words):
+        for use, signals in use_signals(graph, own, self._contents.lines(own.path), user.uses, self._words):
             symbol, share = use.symbol, probability(self._weights, signals)
             if symbol.kind == "variable" and symbol.path == own.path:
                 share = max(share, VALUES_SHARE / (values + 2))

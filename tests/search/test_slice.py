@@ -282,6 +282,10 @@ def test_a_long_list_of_matches_keeps_the_rare_alternative_and_says_where_the_re
     assert " more" not in depot.call("expand_chunk", id=r"/def bay_[123]\d/").text
 
 
+def test_a_pattern_may_hold_a_bare_slash(depot):
+    assert "device.write(data)" in depot.call("expand_chunk", id="/dev/lp0|absent/ bystander").text
+
+
 def test_a_match_that_opens_a_short_block_brings_the_block(depot):
     assert "border-top: 1px" in depot.call("expand_chunk", id=r"/^\.sign/").text
 
@@ -289,6 +293,18 @@ def test_a_match_that_opens_a_short_block_brings_the_block(depot):
 def test_a_guessed_name_that_is_only_a_field_does_not_bring_its_whole_type(depot):
     query = "print_shipping_label parcel copies text squeezed address dock_number"
     assert "class LoadingBerth" not in depot.call("context_search", query=query).text
+
+
+def test_a_helper_is_quoted_though_it_is_also_a_weak_hit(depot):
+    query = "print_shipping_label parcel copies text squeezed address"
+    assert 'return " ".join(value.split())' in depot.call("context_search", query=query).text
+
+
+def test_a_long_hit_leaves_room_for_a_short_one_that_was_named(depot):
+    answer = depot.call(
+        "context_search", query="run_sorter conveyor alarm jammed bay print_shipping_label", max_tokens=900
+    )
+    assert parts(answer) >= {("hit", "run_sorter", "cut"), ("hit", "print_shipping_label", "whole")}
 
 
 def test_a_method_names_those_that_override_it(depot):
