@@ -20,8 +20,7 @@ _ADVICE = (
     (
         "context_search expand_chunk",
         "Code comes whole and current unless marked (cut), with its helpers, constants and callers: edit from it, "
-        "and do not read it again. A call costs more than spare lines do: if the fix needs more, get all that it "
-        "may need, helpers and callers too, in one expand_chunk call, "
+        "and do not read it again. If the fix needs more, get all that it needs in one expand_chunk call, "
         'which mixes ranges, names and greps: "a.py:10-80 small.py Class.method /retry_\\w+/ src:/timeout/i".',
     ),
     ("search_code", "search_code lists every occurrence of a string, as a rename needs."),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.search import Confidence, Hit, Match, Part, SearchParams, SearchResult
-from ctxdeck.engine.api.settings import DEFAULT_EMBEDDING_MODEL, Retrieval, Settings
+from ctxdeck.engine.api.settings import DEFAULT_EMBEDDING_MODEL, MIN_ANSWER_TOKENS, Retrieval, Settings
 from ctxdeck.engine.errors import bad_argument
 from ctxdeck.engine.index.embedding.base import ModelUnavailable
 from ctxdeck.engine.index.index import Index
@@ -54,6 +54,8 @@ LOW_POINTERS = 3
 # Below this share of `confidence_low` no code is shown at all; above it, a glimpse of the closest hit.
 HOPELESS = 0.4
 GLIMPSE_TOKENS = 700
+# The greps and reads of `also` come on top, and are likelier to be wanted than the last of the hits.
+BESIDE_ALSO = 5 / 6
 
 
 @dataclass(frozen=True)
@@ -194,6 +196,8 @@ class Searcher:
             params.max_tokens or retrieval.max_tokens,
             params.compression or settings.compression.level,
         )
+        if params.also.strip() and not params.max_tokens:
+            budget = max(MIN_ANSWER_TOKENS, int(budget * BESIDE_ALSO))
         listed = hits[: sum(score >= retrieval.confidence_threshold for score in scores)]
         with_code = sum(score >= retrieval.marginal_ratio * scores[0] for score in scores[: len(listed)])
         if is_low := ordered.quality < retrieval.confidence_low:

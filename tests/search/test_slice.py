@@ -307,6 +307,15 @@ def test_a_long_hit_leaves_room_for_a_short_one_that_was_named(depot):
     assert parts(answer) >= {("hit", "run_sorter", "cut"), ("hit", "print_shipping_label", "whole")}
 
 
+def test_a_search_leaves_room_for_its_greps_unless_it_is_given_a_budget(depot):
+    def answer(**more):
+        text = depot.call("context_search", query="run_sorter advance stage tariff_for weigh", **more).text
+        return text.partition("\n\n/absent/")[0]
+
+    assert answer(also="/absent/", max_tokens=2400) == answer()
+    assert len(answer(also="/absent/")) < len(answer())
+
+
 def test_a_method_names_those_that_override_it(depot):
     text = depot.call("context_search", query="Van.drive_route stops parcels load").text
     assert "overridden by yard/fleet.py:5-6 ElectricVan.drive_route" in text
