@@ -64,7 +64,7 @@ def load_exam(folder, checkouts, only=()):
     for entry in json.loads((folder / "repos.json").read_bytes()):
         labels = folder / "annotations" / f"{entry['name']}.json"
         if labels.exists() and (not only or entry["name"] in only):
-            checkout = _checkout(entry, Path(checkouts).resolve() / entry["name"])
+            checkout = _checkout(entry, Path(checkouts, entry["name"]).resolve())
             inner = entry.get("benchmark_root") or ""
             questions = tuple(_question(one, inner) for one in json.loads(labels.read_bytes()))
             repositories.append(Repository(folder.name, entry["name"], checkout / inner, questions))
