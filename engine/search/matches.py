@@ -55,11 +55,12 @@ def list_matches(
     room_left = min(OTHER_MATCHES, max(0, MATCHES_SHOWN - len(code))) if code else MATCHES_SHOWN
     chosen.update(_in_turns(others, lambda one: one.path)[:room_left])
     matches = [one for one in new if one in chosen]
+    is_all_found = result.complete and result.total == len(result.matches)
     writer = GrepText(
         index,
         replace(params, context=CONTEXT_LINES * (len(matches) <= FEW_MATCHES)),
         room,
-        advice=lambda shown: _rest(code, shown, is_known=result.total == len(result.matches)),
+        advice=lambda shown: (_rest(code, shown) if is_all_found else "") + "search_code lists them all",
         quoted_above=len(result.matches) - len(new),
         whole_lines=WHOLE_LINES * (len(code) <= FEW_MATCHES),
     )
@@ -82,13 +83,11 @@ def _in_turns(matches: list[Match], group_of: Callable[[Match], Hashable]) -> li
     return sorted(matches, key=turns.__getitem__)
 
 
-def _rest(code: list[Match], shown: list[Match], *, is_known: bool) -> str:
+def _rest(code: list[Match], shown: list[Match]) -> str:
     """Where the unlisted matches are, so that the reader can tell whether they matter."""
     files = Counter(one.path for one in code if one not in shown)
-    if not is_known:
-        return "search_code lists them all"
     if not files:
-        return "all in tests, docs or data"
+        return "all in tests, examples, docs, data or vendored code. "
     named = [f"{path} ({count})" for path, count in files.most_common(MAX_FILES_NAMED)]
     named += [counted(len(files) - len(named), "more file")] * (len(files) > len(named))
-    return f"of code, in {', '.join(named)}. search_code lists them all"
+    return f"of code, in {', '.join(named)}. "

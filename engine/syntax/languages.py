@@ -152,7 +152,7 @@ _ROWS = (
              body_scope=True, copiers="sync.OnceValue slices.Clone maps.Clone"),
     Language("rust", "rs", "tree_sitter_rust", "rust:Rust", routes="axum", manifests="Cargo.toml", this="self Self",
              base="", selectors=". ::", separator="::", visibility="private", relative_paths=True,
-             test_module=r"#\[cfg\((?:all\()?test\b.*\s(?:(?:#\[|//).*\n)*(?:pub\S* )?mod \w+ \{"),
+             test_module=r"#\[cfg\((?:all\()?test\b.*\s(?:(?:#\[|//).*\n)*(?:pub\S* )?mod \w+ \{(?!\})"),
     Language("java", "java", "tree_sitter_java", "java:Java", "declared", "jvm", "spring", this="this",
              generator="lombok", constructors=TYPE_NAME, visibility="package", implicit_this=True, overloads=True),
     Language("kotlin", "kt kts", "tree_sitter_kotlin", "kotlin:Kotlin", "declared", "jvm", "spring", this="this",

@@ -78,6 +78,7 @@ def tariff_for(parcel):
     "yard/scales.rs": "fn weigh_lorry() -> u32 {\n    7\n}\n\n#[cfg(test)]\nmod tests {\n    fn heavy() {\n"
     + "        assert_eq!(weigh_lorry(), 7);\n" * 12
     + "    }\n}\n",
+    "yard/hook.rs": "#[cfg(test)]\nmod none {}\n\nfn lower_hook() {\n" + "    pay_out();\n" * 12 + "}\n",
     "yard/crane.rs": "#[cfg(all(test, unix))]\n#[allow(clippy::unwrap_used)]\npub(crate) mod checks {\n"
     + "    fn hoists_a_heavy_crate() {\n"
     + "        assert!(hoist(heavy_crate));\n" * 12
@@ -278,7 +279,7 @@ def test_a_long_list_of_matches_keeps_the_rare_alternative_and_says_where_the_re
     assert "return rare_lookup()" in text
     assert "[41 more: of code, in yard/bays.py (41). search_code lists them all]" in text
     assert "Not searched: 1 file (lock file)." in text
-    assert "more: all in tests, docs or data]" in depot.call("expand_chunk", id="/weigh_lorry/").text
+    assert "more: all in tests, examples," in depot.call("expand_chunk", id="/weigh_lorry/").text
     assert " more" not in depot.call("expand_chunk", id=r"/def bay_[123]\d/").text
 
 
@@ -324,7 +325,9 @@ def test_a_method_names_those_that_override_it(depot):
 def test_tests_inside_a_file_of_code_are_told_from_it_wherever_they_stand(depot):
     text = depot.call("expand_chunk", id=r"/hoist\(/").text
     assert "winch(heavy)" in text
-    assert "[9 more: all in tests, docs or data]" in text
+    assert depot.call("expand_chunk", id="/pay_out|hoist.heavy_crate/").text.count("pay_out();") == 12
+    assert "all in tests" in depot.call("expand_chunk", id="/pay_out|hoist.heavy_crate/").text
+    assert "[9 more: all in tests, examples," in text
 
 
 def test_a_name_is_read_from_the_file_that_the_same_call_names(depot):
