@@ -40,6 +40,7 @@ class Answer:
         self._style = style
         self._slice = program
         self._hits = hits
+        self._needs = {(one.path, one.head): other.need for one, other in program.wanted.items()}
         self._taken: dict[str, set[int]] = defaultdict(set)
         self._left = 0
 
@@ -175,14 +176,13 @@ class Answer:
 
     def _users(self, wanted: Wanted, tests: int) -> list[str]:
         """A line each for its first callers and tests. Those that the search also found come first."""
-        needs = {(one.path, one.head): other.need for one, other in self._slice.wanted.items()}
         # A caller that is cut may use it again in the part that is left out.
         unseen_first = sorted(wanted.users, key=lambda use: use.line in self._taken[use.symbol.path])
         users = sorted(
             distinct(unseen_first),
             key=lambda use: (
                 use.is_guess,
-                -needs.get((use.symbol.path, use.symbol.line), 0.0),
+                -self._needs.get((use.symbol.path, use.symbol.line), 0.0),
                 use.symbol.path != wanted.definition.path,
                 use.symbol.path,
                 use.line,
@@ -245,7 +245,6 @@ class Answer:
 
     def _unquoted(self, wanted: Wanted) -> list[Symbol]:
         """The functions that it calls and the answer lacks, the likeliest first."""
-        needs = {(one.path, one.head): other.need for one, other in self._slice.wanted.items()}
         symbols = [
             use.symbol
             for use in wanted.uses
@@ -253,7 +252,7 @@ class Answer:
             and not use.is_guess
             and use.symbol.line not in self._taken[use.symbol.path]
         ]
-        return sorted(symbols, key=lambda symbol: -needs.get((symbol.path, symbol.line), 0.0))
+        return sorted(symbols, key=lambda symbol: -self._needs.get((symbol.path, symbol.line), 0.0))
 
     def _listed(self, verb: str, role: PartRole, symbols: list[Symbol], under: Wanted) -> list[str]:
         named = symbols[:MAX_UNQUOTED]

@@ -153,12 +153,11 @@ def _measure_definitions(
         signals["named_early"] = named * signals["function"]
         signals["named_with_owner"] = (named > 0) * signals["owner_words"]
     if evidence.query.sidelined_roles()[Role.TEST]:
+        ends = corpus.chunks["end"][slots]
         for owner, slot in enumerate(candidates.files.tolist()):
             for lines in inline_tests(evidence.contents, corpus.records[slot]):
-                ends = corpus.chunks["end"][slots]
-                signals["inline_test"][
-                    (candidates.owners == owner) & (lines.start <= ends) & (ends < lines.stop)
-                ] = 1
+                inside = (candidates.owners == owner) & (lines.start <= ends) & (ends < lines.stop)
+                signals["inline_test"][inside] = 1
 
 
 @functools.lru_cache(1)

@@ -1,6 +1,6 @@
 """Choosing which of a pattern's matches to list, when a grep is only one part of an answer."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Sequence
 
 from msgspec.structs import replace
@@ -8,9 +8,11 @@ from msgspec.structs import replace
 from ctxdeck.engine.api.base import Span
 from ctxdeck.engine.api.search import GrepParams, GrepResult, Match
 from ctxdeck.engine.api.text import counted
+from ctxdeck.engine.graph.tools.formatting import grouped
 from ctxdeck.engine.index.index import Index
 from ctxdeck.engine.index.records import Role
 from ctxdeck.engine.search.grep_text import GrepText
+from ctxdeck.engine.search.quoting import is_within
 from ctxdeck.engine.search.traits import is_comment, role_at
 
 # A list that lacks only a few lines of code would be asked for again, so it may run longer.
@@ -23,9 +25,7 @@ MAX_FILES_NAMED = 4
 
 def by_text(matches: list[Match]) -> list[list[Match]]:
     """For `a|b` those of `a` and those of `b`. A pattern that matches many texts gives one list."""
-    groups = defaultdict(list)
-    for match in matches:
-        groups[match.text[match.start_column : match.end_column].lower()].append(match)
+    groups = grouped(matches, lambda one: one.text[one.start_column : one.end_column].lower())
     return list(groups.values()) if len(groups) <= MAX_ALTERNATIVES else [matches]
 
 
@@ -38,11 +38,7 @@ def list_matches(
     near: Collection[str],
 ) -> tuple[list[Match], str]:
     """Code before tests and docs, and files that are `near` before others. What is quoted `above` is left out."""
-    new = [
-        one
-        for one in result.matches
-        if not any(span.path == one.path and span.start_line <= one.line <= span.end_line for span in above)
-    ]
+    new = [one for one in result.matches if not is_within(Span(one.path, one.line, one.line), above)]
     roles = {one: role_at(index.contents, one.path, one.line) for one in new}
     new.sort(key=lambda one: (roles[one], one.path not in near))
     code, others = ([one for one in new if (roles[one] == Role.CODE) == is_code] for is_code in (True, False))

@@ -21,6 +21,13 @@ def cells_of(index: Index, span: Span) -> str:
     return f" (cell {numbers[0]})" if numbers else ""
 
 
+def is_within(inner: Span, spans: Sequence[Span]) -> bool:
+    return any(
+        outer.path == inner.path and outer.start_line <= inner.start_line <= inner.end_line <= outer.end_line
+        for outer in spans
+    )
+
+
 def numbered(lines: Sequence[str], numbers: Iterable[int]) -> list[str]:
     """Each line, unchanged, after its number and one space.
 

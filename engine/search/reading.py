@@ -17,7 +17,7 @@ from ctxdeck.engine.search.grep import grep
 from ctxdeck.engine.search.grep_text import MAX_READ_CHARS
 from ctxdeck.engine.search.handles import Located, locate, split_handles
 from ctxdeck.engine.search.matches import by_text, list_matches
-from ctxdeck.engine.search.quoting import location, quote
+from ctxdeck.engine.search.quoting import is_within, location, quote
 from ctxdeck.engine.search.traits import role_at
 
 MAX_READS, MAX_PATTERNS = 30, 8
@@ -73,7 +73,7 @@ class Reading:
             list_matches(index, *one, MAX_READ_CHARS // 2 // len(self._greps), above, near)
             for one in self._greps
         ]
-        repeated = [one for one in places if _is_within(one.span, above)]
+        repeated = [one for one in places if is_within(one.span, above)]
         places = [one for one in places if one not in repeated]
         sizes = [[len(line) + NUMBER_CHARS for line in _lines(index, one.span)] for one in places]
         room = MAX_READ_CHARS - sum(len(text) for _, text in searched)
@@ -114,14 +114,7 @@ def _wishes(index: Index, texts: list[str]) -> list[str | GrepParams]:
 def _without_repeats(places: list[Located]) -> list[Located]:
     """A pasted heading gives one definition as a range, a name and an id."""
     spans = [one.span for one in places]
-    return [one for position, one in enumerate(places) if not _is_within(one.span, spans[:position])]
-
-
-def _is_within(inner: Span, spans: Sequence[Span]) -> bool:
-    return any(
-        outer.path == inner.path and outer.start_line <= inner.start_line <= inner.end_line <= outer.end_line
-        for outer in spans
-    )
+    return [one for position, one in enumerate(places) if not is_within(one.span, spans[:position])]
 
 
 def _lines(index: Index, span: Span) -> list[str]:

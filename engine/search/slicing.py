@@ -141,6 +141,9 @@ class Slice:
         values = sum(use.symbol.kind == "variable" and use.symbol.path == own.path for use in user.uses)
         wraps = own.kind == "function" and own.end - own.head < WRAPPER_LINES and calls <= WRAPPER_CALLS
         for use, signals in use_signals(graph, own, self._contents.lines(own.path), user.uses, self._words):
+            # Values are listed without a label, so a guess could not be marked as one.
+            if use.is_guess and use.symbol.kind == "variable":
+                continue
             symbol, share = use.symbol, probability(self._weights, signals)
             if symbol.kind == "variable" and symbol.path == own.path:
                 share = max(share, VALUES_SHARE / (values + 2))
@@ -148,9 +151,6 @@ class Slice:
                 share = max(share, WRAPPED_SHARE / calls / (1 + use.is_guess))
             elif depth < WRAPPER_DEPTH:
                 share /= 2
-            # Values are listed without a label, so a guess could not be marked as one.
-            if use.is_guess and symbol.kind == "variable":
-                continue
             if need * share >= MIN_NEED and (definition := graph.definition(symbol)):
                 role: PartRole = "state" if symbol.kind == "variable" else "helper"
                 label = f"({'perhaps ' * use.is_guess}used by {_name(own)})"

@@ -12,6 +12,7 @@ from ctxdeck.engine.graph.changes.leftovers import Leftovers
 from ctxdeck.engine.graph.changes.restoring import RestoredProject
 from ctxdeck.engine.graph.changes.users import files_within_reach, may_hold
 from ctxdeck.engine.graph.changes.versions import TOP_LEVEL, FileChange, Key, Source, title_of
+from ctxdeck.engine.graph.resolution.builtins import ABSENT_TYPES
 from ctxdeck.engine.graph.resolution.languages import rules_of
 from ctxdeck.engine.graph.resolution.values import Outside
 from ctxdeck.engine.graph.tools.accounting import Account, unsearched_files
@@ -25,9 +26,6 @@ from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Link
 from ctxdeck.engine.syntax.languages import LANGUAGES
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS
-
-# One type of a union declares a member so, only to let code read it on all of them.
-_ABSENT = ("undefined", "never")
 
 
 @dataclass(frozen=True)
@@ -232,7 +230,7 @@ class Removals:
                     has_own = path != subject.path and not subject.owner and path in meanings[0].paths
                     if not has_own and not removal.went_with_owner:
                         self._add(removal, one, certain=False)
-                elif removal.declared_type in _ABSENT and any(
+                elif removal.declared_type in ABSENT_TYPES and any(
                     subject.path in each.paths for each in meanings
                 ):
                     self._add(removal, one, certain=False)

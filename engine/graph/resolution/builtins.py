@@ -46,6 +46,8 @@ MAPPINGS = words(
 CONTAINERS = (
     MAPPINGS | GENERATORS | words("Array Collection List Set Sequence Iterable Vec list set tuple deque")
 )
+# One type of a union declares a member with one of these, only to let code read it on all of them.
+ABSENT_TYPES = words("undefined never")
 PACKAGE_FILES = words("__init__ index mod lib init")
 
 # Outside functions that hand back things of ours.

@@ -31,7 +31,7 @@ from ctxdeck.engine.syntax import facts
 from ctxdeck.engine.syntax.facts import Expr
 from ctxdeck.engine.syntax.scopes import CALLABLE_KINDS, TYPE_KINDS
 
-_ABSENT = ((facts.TYPED + "never",), (facts.TYPED + "undefined",))
+_ABSENT = tuple((facts.TYPED + name,) for name in builtins.ABSENT_TYPES)
 _STAND_INS = ("alias", "type_parameter")
 _REFINING = facts.NARROWED + facts.AWAIT
 _OBJECT = Outside("Collection")
